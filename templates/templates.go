@@ -1,0 +1,113 @@
+// Package templates resolves the entries of a policy's path lists, such as
+// "{{flow.dir}}/scripts", "~/.cache" or "build", to absolute paths.
+package templates
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Values are what the templates stand for.
+type Values struct {
+	FlowDir    string // {{flow.dir}}, and the base of relative entries
+	RuntimeDir string // {{runtime.cwd}}
+	// Getenv supplies HOME, PATH, TMPDIR, VIRTUAL_ENV and CONDA_PREFIX.
+	Getenv func(name string) string
+}
+
+const names = "flow.dir, runtime.cwd, runtime.python, runtime.venv and runtime.tmp"
+
+// Expand splits entry into the absolute directory that it starts from and the
+// rest, as written. The base is empty when the entry grants nothing, as
+// {{runtime.venv}} does outside a virtual environment. Neither part is cleaned,
+// since ".." after a symlink is not a matter of text.
+func (v Values) Expand(entry string) (base, rest string, err error) {
+	base, rest, err = v.cutBase(entry)
+	if err == nil && (strings.Contains(rest, "{{") || strings.Contains(rest, "<<") ||
+		strings.Contains(rest, ">>") || strings.Count(rest, "}") > strings.Count(rest, "{")) {
+		err = errors.New("a template must be whole, and stand at the start of the entry")
+	}
+	return base, strings.TrimLeft(rest, "/"), err
+}
+
+func (v Values) cutBase(entry string) (base, rest string, err error) {
+	switch {
+	case entry == "":
+		return "", "", errors.New("the entry is empty")
+	case strings.HasPrefix(entry, "{{"):
+		return v.cutTemplate(entry[2:], "}}")
+	case strings.HasPrefix(entry, "<<"):
+		return v.cutTemplate(entry[2:], ">>")
+	case entry == "~" || strings.HasPrefix(entry, "~/"):
+		return v.home(), entry[1:], nil
+	case entry[0] == '~':
+		return "", "", errors.New("~user is not expanded; write the absolute path")
+	case entry[0] == '/':
+		return "/", entry, nil
+	}
+	return v.FlowDir, entry, nil
+}
+
+func (v Values) cutTemplate(text, closer string) (base, rest string, err error) {
+	name, rest, closed := strings.Cut(text, closer)
+	if !closed {
+		return "", "", fmt.Errorf("the template is not closed with %s", closer)
+	}
+	if rest != "" && rest[0] != '/' {
+		return "", "", errors.New("only a /suffix may follow a template")
+	}
+	switch name {
+	case "flow.dir":
+		base = v.FlowDir
+	case "runtime.cwd":
+		base = v.RuntimeDir
+	case "runtime.python":
+		base = v.Python()
+	case "runtime.venv":
+		base = v.venv()
+	case "runtime.tmp":
+		if base = v.dir("TMPDIR"); base == "" {
+			base = "/tmp"
+		}
+	default:
+		return "", "", fmt.Errorf("unknown template %q; there are %s, written without spaces", name, names)
+	}
+	return base, rest, nil
+}
+
+// Python returns the path of {{runtime.python}}, or "" if there is none.
+// It looks at files and starts nothing.
+func (v Values) Python() string {
+	if venv := v.venv(); venv != "" {
+		return venv + "/bin/python"
+	}
+	for _, name := range []string{"python3", "python"} {
+		for _, dir := range filepath.SplitList(v.Getenv("PATH")) {
+			info, err := os.Stat(dir + "/" + name)
+			if err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+				return dir + "/" + name
+			}
+		}
+	}
+	return ""
+}
+
+func (v Values) venv() string {
+	if dir := v.dir("VIRTUAL_ENV"); dir != "" {
+		return dir
+	}
+	return v.dir("CONDA_PREFIX")
+}
+
+func (v Values) home() string { return v.dir("HOME") }
+
+func (v Values) dir(variable string) string {
+	dir := v.Getenv(variable)
+	if dir == "" || filepath.IsAbs(dir) {
+		return dir
+	}
+	return v.RuntimeDir + "/" + dir
+}
