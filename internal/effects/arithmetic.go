@@ -1,0 +1,217 @@
+package effects
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+)
+
+// arithmetic walks an expression, and returns its value or Number.
+//
+// The danger is text that bash evaluates late: a variable's value is itself an
+// expression, and a subscript in it runs the substitutions that it holds.
+func (s *step) arithmetic(expr syntax.ArithmExpr) string {
+	s.spend(1)
+	switch expr := expr.(type) {
+	case nil:
+		return "0"
+	case *syntax.ParenArithm:
+		return s.arithmetic(expr.X)
+	case *syntax.Word:
+		return s.arithmeticOperand(expr)
+	case *syntax.UnaryArithm:
+		operand := s.arithmetic(expr.X)
+		switch expr.Op {
+		case syntax.Inc, syntax.Dec:
+			s.arithmeticAssign(expr.X, partial.Number)
+		case syntax.Minus, syntax.Plus:
+			return s.fold("0", expr.Op.String(), operand)
+		default:
+		}
+		return partial.Number
+	case *syntax.BinaryArithm:
+		return s.binaryArithmetic(expr)
+	}
+	s.unsupported(expr, fmt.Sprintf("the construct %T is not followed", expr))
+	return partial.Number
+}
+
+func (s *step) binaryArithmetic(expr *syntax.BinaryArithm) string {
+	op := expr.Op.String()
+	if op == "=" {
+		result := s.arithmetic(expr.Y)
+		s.arithmeticAssign(expr.X, result)
+		return result
+	}
+	left, before := s.arithmetic(expr.X), s.world
+	right := s.arithmetic(expr.Y)
+	switch {
+	case op == "&&" || op == "||" || op == "?" || op == ":": // one side may be skipped
+		s.world = s.join(before, s.world)
+	case strings.HasSuffix(op, "=") && op != "==" && op != "!=" && op != "<=" && op != ">=":
+		s.fold(left, strings.TrimSuffix(op, "="), right)
+		s.arithmeticAssign(expr.X, partial.Number)
+	default:
+		return s.fold(left, op, right)
+	}
+	return partial.Number
+}
+
+func (s *step) fold(left, op, right string) string {
+	a, errA := strconv.ParseInt(left, 10, 32)
+	b, errB := strconv.ParseInt(right, 10, 32)
+	if (op == "/" || op == "%" || op == "**") && (errB != nil || b <= 0) {
+		s.mayAbort()
+		return partial.Number
+	}
+	if errA != nil || errB != nil {
+		return partial.Number
+	}
+	switch op {
+	case "+":
+		return strconv.FormatInt(a+b, 10)
+	case "-":
+		return strconv.FormatInt(a-b, 10)
+	case "*":
+		return strconv.FormatInt(a*b, 10)
+	case "/":
+		return strconv.FormatInt(a/b, 10)
+	}
+	return partial.Number
+}
+
+// nakedElement returns the a[i] of an expression, which has no dollar sign.
+func nakedElement(word *syntax.Word) *syntax.ParamExp {
+	if p, ok := word.Parts[0].(*syntax.ParamExp); ok && len(word.Parts) == 1 && !p.Dollar.IsValid() && p.Index != nil {
+		return p
+	}
+	return nil
+}
+
+func (s *step) arithmeticOperand(word *syntax.Word) string {
+	if p := nakedElement(word); p != nil {
+		key := s.written(p).With(s.subscript(p.Param.Value, p.Index))
+		if !partial.Tame(key.Text) || strings.ContainsAny(key.Text, "$`[]") {
+			s.lateEvaluation(key)
+		}
+		return s.evaluateVariable(p.Param.Value, key, 0)
+	}
+	return s.evaluateText(s.expandWhole(word, inQuotes), 0)
+}
+
+func (s *step) lateEvaluation(word partial.Word) {
+	s.problem(UnknownCode, word, "is evaluated as arithmetic, where a subscript can run a command")
+}
+
+// evaluateText accounts for text that bash evaluates as an expression.
+func (s *step) evaluateText(word partial.Word, depth int) string {
+	text := strings.TrimSpace(word.Text)
+	s.spend(1 + len(text)/8)
+	if n, err := strconv.Atoi(text); err == nil && strconv.Itoa(n) == text {
+		return text
+	}
+	if syntax.ValidName(text) && depth < 8 {
+		return s.evaluateVariable(text, word, depth)
+	}
+	s.mayAbort()
+	plain := strings.NewReplacer("==", "", "!=", "", "<=", "", ">=", "").Replace(text)
+	if depth >= 8 || !partial.Tame(text) || strings.ContainsAny(plain, "[$`=") || strings.Contains(text, partial.Name) ||
+		strings.Contains(text, "++") || strings.Contains(text, "--") || strings.Contains(text, "<<=") || strings.Contains(text, ">>=") {
+		s.lateEvaluation(word)
+		return partial.Number
+	}
+	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && r != '#' && !syntax.ValidName("a"+string(r)) }) {
+		if syntax.ValidName(token) {
+			s.evaluateVariable(token, word, depth)
+		} else if syntax.ValidName(token[:1]) || !partial.Numeric(token) && strings.HasPrefix(token, partial.Count) {
+			s.lateEvaluation(word)
+		}
+	}
+	return partial.Number
+}
+
+func (s *step) evaluateVariable(name string, at partial.Word, depth int) string {
+	v, result := s.get(name), "0"
+	for _, text := range v.values {
+		if result = s.evaluateText(at.With(text), depth+1); v.vague || v.attrs&(array|associative) != 0 {
+			result = partial.Number
+		}
+	}
+	return result
+}
+
+func (s *step) arithmeticAssign(target syntax.ArithmExpr, result string) {
+	word, ok := target.(*syntax.Word)
+	switch {
+	case ok && syntax.ValidName(word.Lit()):
+		s.assign(word.Lit(), s.written(word).With(result))
+	case ok && nakedElement(word) != nil:
+		p := nakedElement(word)
+		s.assignElement(p.Param.Value, s.subscript(p.Param.Value, p.Index), s.written(word).With(result), false)
+	default:
+		s.lateEvaluation(s.written(target))
+	}
+}
+
+// subscript returns the key or index that an expression selects in an array.
+func (s *step) subscript(name string, index syntax.ArithmExpr) string {
+	if s.get(name).attrs&associative == 0 {
+		key := s.arithmetic(index)
+		if !partial.Known(key) || key[0] == '-' {
+			s.mayAbort()
+		}
+		return key
+	}
+	if word, ok := index.(*syntax.Word); ok {
+		return s.expandText(word).Text
+	}
+	// A key such as a-b parses as an expression; only its expansions count.
+	syntax.Walk(index, func(node syntax.Node) bool {
+		word, ok := node.(*syntax.Word)
+		if ok {
+			s.expandText(word)
+		}
+		return !ok
+	})
+	return partial.Any
+}
+
+// letWords walks the expressions of let, which the parser has already read.
+func (s *step) letWords(clause *syntax.LetClause) []partial.Word {
+	words := []partial.Word{{Text: "let", Span: partial.Span{Start: s.segment.Start, End: min(s.segment.End, s.segment.Start+3)}}}
+	for _, expr := range clause.Exprs {
+		if word, ok := expr.(*syntax.Word); ok && nakedElement(word) == nil {
+			words = append(words, s.fields([]*syntax.Word{word})...)
+		} else if written := s.written(expr); strings.ContainsAny(written.Text, "<>&|;*?") {
+			// To bash these are words, in which such characters have other meanings.
+			s.problem(Unsupported, partial.Word{Span: written.Span}, "quote this argument of let, or use (( ))")
+		} else {
+			s.arithmetic(expr)
+		}
+	}
+	return words
+}
+
+// let evaluates quoted expressions, which may assign.
+func (s *step) let(args []partial.Word) flow {
+	for _, arg := range args {
+		if !partial.Known(arg.Text) || strings.ContainsAny(arg.Text, "$`'\"\\;\n") || strings.Count(arg.Text, "(") != strings.Count(arg.Text, ")") {
+			s.evaluateText(arg, 0)
+			continue
+		}
+		s.inSource(arg.With("(("+arg.Text+"))"), s.posix, func() {
+			if stmts := s.source.Tree().Stmts; len(stmts) == 1 {
+				if cmd, ok := stmts[0].Cmd.(*syntax.ArithmCmd); ok {
+					s.arithmetic(cmd.X)
+					return
+				}
+			}
+			s.lateEvaluation(arg)
+		})
+	}
+	return s.ends(either)
+}

@@ -1,0 +1,204 @@
+package effects
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
+)
+
+// An invocation is an expanded simple command.
+type invocation struct {
+	words  []partial.Word
+	arrays map[partial.Word]*syntax.Assign // the elements that go with a declaration's words
+	// What the first word cannot be, because a wrapper runs it.
+	noFunction, noBuiltin bool
+	tool                  bool
+}
+
+func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
+	if len(call.words) == 0 {
+		return s.assignments(assigns)
+	}
+	f := s.redirected(func() flow {
+		if len(assigns) == 0 {
+			return s.invoke(call)
+		}
+		return s.prefixed(assigns, call)
+	})
+	last := call.words[len(call.words)-1]
+	if _, isCall := s.stmt.Cmd.(*syntax.CallExpr); !isCall || last.Loose || s.posix {
+		last.Text = partial.Any
+	}
+	return s.setLastArgument(f, last.Text)
+}
+
+// setLastArgument keeps $_, for the few commands that mention it.
+func (s *step) setLastArgument(f flow, text string) flow {
+	for i := 0; i < len(f) && s.tracksLast; i++ {
+		if f[i].status == failed && len(s.stmt.Redirs) > 0 || s.inTrap {
+			f[i].vars.remove("_")
+		} else {
+			f[i].vars.put("_", scalar(text))
+		}
+	}
+	return f
+}
+
+func (s *step) assignments(assigns []*syntax.Assign) flow {
+	if len(s.stmt.Redirs) > 0 { // shells differ on which comes first
+		before := s.fork(s.world)
+		before.redirected(func() flow { return nil })
+	}
+	for _, a := range assigns {
+		s.assignNode(a)
+	}
+	how := succeeded
+	if s.substituted {
+		how = either
+	}
+	return s.setLastArgument(s.redirected(func() flow { return s.ends(how) }), "")
+}
+
+// prefixed runs a command with NAME=value before it.
+func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
+	before := s.world
+	for i, a := range assigns {
+		if a.Array != nil || a.Index != nil {
+			s.unsupported(a, "an array cannot be assigned before a command")
+			continue
+		}
+		value := s.assignedValue(a)
+		if a.Append {
+			value.Text = s.text(a.Name.Value) + value.Text
+		}
+		if i == 0 && s.in.PrefixIsCommand {
+			s.Runs = append(s.Runs, Run{Name: value.With(a.Name.Value + "="), Segment: s.segment, Dir: s.dir, Call: &programs.Call{}})
+		}
+		s.prefix(a.Name.Value, value)
+	}
+	during := s.world
+	s.inPrefixed++
+	f := s.invoke(call)
+	s.inPrefixed--
+	// Declarations, and in sh the special builtins, may make the value stay.
+	stays := (s.posix || isDeclaration(call.words[0].Text)) && !s.isProgram(call.words[0].Text)
+	for i := range f {
+		for _, a := range assigns {
+			name := a.Name.Value
+			old, now := s.lookup(&before, name), s.lookup(&f[i].world, name)
+			if stays || !now.equal(s.lookup(&during, name)) {
+				f[i].vars.put(name, old.join(now))
+			} else if _, bound := before.vars.get(name); bound {
+				f[i].vars.put(name, old)
+			} else {
+				f[i].vars.remove(name)
+			}
+		}
+	}
+	return f
+}
+
+func (s *step) isProgram(name string) bool {
+	return s.get(functionKey(name)).fn == nil && !strings.Contains(" . : eval exec export readonly set shift trap unset times ", " "+name+" ")
+}
+
+// invoke runs a function, a builtin or a program.
+func (s *step) invoke(call invocation) flow {
+	s.spend(len(call.words))
+	name := call.words[0]
+	if name.Loose || !partial.Known(name.Text[strings.LastIndexByte(name.Text, '/')+1:]) || !partial.Tame(name.Text) {
+		s.problem(UnknownCode, name, "is not known until the command runs, and names the program")
+		s.applyCall(name, programs.Scan(name.With(""), call.words[1:]))
+		s.print(unknownOutput)
+		return s.ends(either)
+	}
+	if fn, defined := s.vars.get(functionKey(name.Text)); defined && !call.noFunction {
+		if fn.fn != nil {
+			return s.callFunction(fn.fn, call.words)
+		}
+		s.problem(UnknownCode, name, "is a function in some branches and not in others")
+	}
+	byPath := strings.Contains(name.Text, "/")
+	program := name.With(path.Base(name.Text))
+	scanned := programs.Scan(program, call.words[1:])
+	run := Run{Name: name, Segment: s.segment, Dir: s.dir, Args: call.words[1:], Call: scanned, Tool: call.tool}
+	if !byPath && (call.noBuiltin || !programs.IsBuiltin(name.Text)) {
+		run.SearchPath = s.text("PATH") + ":"
+	}
+	s.Runs = append(s.Runs, run)
+	if byPath {
+		s.access(Access{Op: Execute, Path: name, Program: program.Text})
+	}
+	if f, ok := s.builtin(program.Text, call, byPath); ok {
+		return f
+	}
+	return s.program(program, call.words[1:], scanned)
+}
+
+// program applies what the tables say of a call.
+func (s *step) program(name partial.Word, args []partial.Word, call *programs.Call) flow {
+	if call.Traits.Has(programs.IsShell) {
+		return s.nestedShell(name, args, call.Traits.Has(programs.IsPOSIX))
+	}
+	if call.Traits.Has(programs.InShell) && len(call.Commands) > 0 {
+		defer s.nest()()
+		s.applyCall(name, call)
+		return s.invoke(invocation{words: call.Commands[0].Words, noFunction: true})
+	}
+	before := s.world
+	child := s.fork(s.world)
+	child.applyCall(name, call)
+	if call.Traits.Has(programs.Nibbles) && !readsFile(call) {
+		s.consume(0, "", name)
+	}
+	switch {
+	case call.Traits.Has(programs.Find):
+		child.find(name, call)
+	case call.Traits.Has(programs.Xargs):
+		child.xargs(name, call)
+	case len(call.Commands) > 0 && !call.Commands[0].Tool:
+		child.wrapped(call.Commands[0].Words, false)
+	default:
+		for _, command := range call.Commands {
+			child.wrapped(command.Words, true)
+		}
+		if s.fds[1].captured {
+			child.print(child.output(call))
+		}
+	}
+	s.out = child.out
+	if s.keepsRedirections = name.Text == "exec" && len(call.Commands) == 0; s.keepsRedirections {
+		s.out = before.out
+	}
+	return s.afterMkdir(call)
+}
+
+func readsFile(call *programs.Call) bool {
+	found := false
+	for _, use := range call.Uses {
+		if use.Role == programs.Read || use.Role == programs.Replace {
+			if found = true; use.Text == "-" || strings.HasPrefix(use.Text, "/dev/") || strings.HasPrefix(use.Text, "/proc/") {
+				return false
+			}
+		}
+	}
+	return found
+}
+
+// wrapped runs a command as a child process, of which only the output comes back.
+func (s *step) wrapped(words []partial.Word, tool bool) {
+	defer s.nest()()
+	f := s.subshell(s.world, func(child world) flow {
+		return s.fork(child).invoke(invocation{words: words, noFunction: true, noBuiltin: true, tool: tool})
+	})
+	for i, b := range f {
+		if i == 0 {
+			s.out = b.out
+		}
+		s.out = s.out.join(b.out)
+	}
+}

@@ -1,0 +1,91 @@
+package effects
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+)
+
+func isOneOf(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+
+const (
+	fileTests       = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S"
+	fileComparisons = "-nt -ot -ef"
+	numberTests     = "-eq -ne -lt -le -gt -ge"
+)
+
+func (s *step) unaryTest(op string, operand partial.Word) {
+	switch {
+	case op == "-v" || op == "-R":
+		s.target(operand)
+	case isOneOf(fileTests, op):
+		s.access(Access{Path: operand, Program: "test", Link: op == "-L" || op == "-h"})
+	}
+}
+
+// conditional walks the inside of [[ ]], of which a part may be skipped.
+func (s *step) conditional(expr syntax.TestExpr) {
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		s.expandText(expr)
+	case *syntax.ParenTest:
+		s.conditional(expr.X)
+	case *syntax.UnaryTest:
+		if word, ok := expr.X.(*syntax.Word); ok {
+			s.unaryTest(expr.Op.String(), s.expandText(word))
+		} else {
+			s.conditional(expr.X)
+		}
+	case *syntax.BinaryTest:
+		op := expr.Op.String()
+		for _, side := range []syntax.TestExpr{expr.X, expr.Y} {
+			before := s.world
+			switch word, ok := side.(*syntax.Word); {
+			case ok && isOneOf(numberTests, op):
+				s.evaluateText(s.expandText(word), 0)
+			case ok && isOneOf(fileComparisons, op):
+				s.unaryTest("-e", s.expandText(word))
+			default:
+				s.conditional(side)
+			}
+			s.world = s.join(before, s.world)
+		}
+	default:
+		s.unsupported(expr, fmt.Sprintf("the construct %T is not followed", expr))
+	}
+}
+
+// test walks the arguments of test or [.
+func (s *step) test(name string, args []partial.Word) {
+	if name == "[" && len(args) > 0 && args[len(args)-1].Text == "]" {
+		args = args[:len(args)-1]
+	}
+	for _, arg := range args {
+		if arg.Loose && partial.HasAny(arg.Text) {
+			s.problem(UnknownCode, arg, "is not quoted, and could split into a test that runs a command")
+		}
+	}
+	// With more than three words the grammar is ambiguous, so every reading counts.
+	for i, arg := range args {
+		binary := i+2 < len(args) && isOneOf("= == != < > "+numberTests+" "+fileComparisons, args[i+1].Text)
+		operand := i > 0 && isOneOf("= == != < > -n -z "+numberTests, args[i-1].Text) && (i+1 == len(args) || isOneOf("-a -o )", args[i+1].Text))
+		connective := arg.Text == "-a" && i > 0 && !isOneOf("! ( -a -o", args[i-1].Text)
+		unknown := partial.HasAny(arg.Text) && strings.HasPrefix(strings.TrimPrefix(arg.Text, "-"), partial.Any)
+		switch {
+		case i+1 == len(args) || binary || operand || connective:
+		case isOneOf(fileComparisons, arg.Text) && i > 0:
+			s.unaryTest("-e", args[i-1])
+			s.unaryTest("-e", args[i+1])
+		case unknown && !isOneOf("-a -o )", args[i+1].Text):
+			s.unaryTest("-v", args[i+1])
+			s.unaryTest("-e", args[i+1])
+			s.unaryTest("-e", args[max(i-1, 0)])
+		default:
+			s.unaryTest(arg.Text, args[i+1])
+		}
+	}
+}

@@ -1,0 +1,213 @@
+// Package effects walks a command with the shell's state, and reports what it
+// runs, what it opens, and what cannot be known. It decides nothing.
+//
+// The walk is an abstract interpretation. A [world] is one state that the shell
+// may be in; each statement maps a world to the worlds that may follow. Unknown
+// text is held as markers (package partial). When worlds multiply they are
+// joined, and what differs becomes unknown.
+package effects
+
+import (
+	"errors"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/parser"
+)
+
+// Input is a command and the state that it starts in.
+type Input struct {
+	Command string
+	Dialect parser.Dialect
+	Dir     string // absolute and free of links
+	// LookupEnv is the shell's environment, Env included.
+	LookupEnv func(name string) (string, bool)
+	// Env is what the caller adds, judged as if the command had exported it.
+	Env map[string]string
+	// TrustedPath is shellguard's own PATH, whose entries need no check.
+	TrustedPath string
+	// HiddenEnv says that the shell may have variables that LookupEnv lacks.
+	HiddenEnv bool
+	// PrefixIsCommand takes a leading NAME=value for the executable.
+	PrefixIsCommand bool
+	// MayList keeps globs out of the directories that the policy will refuse anyway.
+	MayList func(dir string) bool
+}
+
+// Effects is everything that a command may do.
+type Effects struct {
+	Runs     []Run
+	Accesses []Access
+	Problems []Problem
+	// Tree is the file system with what the command may add to it.
+	Tree *Tree
+}
+
+// A Run is a program or builtin that may start.
+type Run struct {
+	Name       partial.Word // as written
+	Segment    partial.Span
+	Dir        string
+	SearchPath string // PATH, where a program would be sought; "" for a builtin
+	Args       []partial.Word
+	Call       *programs.Call
+	Tool       bool // started by a program's own means, as npx does
+	Script     bool // a script that a shell seeks in PATH; it has no Call
+}
+
+// As returns the run as it would be if the program had another name.
+func (r Run) As(name string) Run {
+	r.Call = programs.Scan(r.Name.With(name), r.Args)
+	return r
+}
+
+// An Op is what is done to a path.
+type Op int
+
+// The operations.
+const (
+	Read Op = iota
+	Write
+	Execute   // as a program
+	Interpret // as a script
+)
+
+// An Access is a path that may be opened.
+type Access struct {
+	Op      Op
+	Dir     string       // what Path is relative to
+	Path    partial.Word // has no marker that could hold a slash
+	Segment partial.Span
+	Program string // "" for the shell itself
+	Link    bool   // acts on a final link itself
+	Whole   bool   // acts on everything beneath as well
+	Places  bool   // puts a tree or a link there
+	Listed  bool   // stands for names listed from beneath Path, and not for Path itself
+	// From is where the tree that it places comes from, if that can be looked into.
+	From []string
+	// Only narrows Whole to the names that match one of these patterns.
+	Only []string
+	// Files are the descriptors that the command has pointed at a file.
+	Files map[int]string
+
+	makesDir bool
+}
+
+// A Kind classifies a [Problem].
+type Kind int
+
+// The kinds of problem.
+const (
+	UnknownPath Kind = iota // a word that could name any file
+	UnknownCode             // text that could start any program
+	BadSyntax
+	Unsupported // syntax that the walk does not follow
+	OverLimit
+	UnquotedHeredoc
+	LoaderVariable
+	StartupVariable
+	ForkBomb
+)
+
+// A Problem is something other than a known program or path.
+type Problem struct {
+	Kind Kind
+	partial.Word
+	Why string // a sentence about the word, without it; or a whole one if there is none
+}
+
+// The budgets of one walk. Work is in units of roughly a quarter microsecond.
+const (
+	maxWorlds     = 16
+	maxChoices    = 32
+	maxWork       = 2_000_000
+	maxBraceWords = 20_000
+	maxGlobNames  = 100_000
+
+	statementWork = 20
+	wordWork      = 4
+	accessWork    = 8
+)
+
+// A limit is the panic that ends a walk early.
+type limit string
+
+// A walker holds what all worlds share.
+type walker struct {
+	Effects
+	in Input
+
+	source    *source
+	scripts   map[scriptKey]*parser.Script
+	functions map[*syntax.FuncDecl]*function
+	declared  []*function
+	frames    []*frame
+	filters   [][]string
+	trapSpans map[string]partial.Span
+
+	work, globbed int
+	depth         int // of functions, wrappers and shells
+	forks         int // how many pipelines and background jobs enclose this point
+	background    int
+	loops         int // that a break could leave
+	inPrefixed    int // how many calls with NAME=value before them enclose this point
+	inTrap        bool
+	tracksLast    bool // the command mentions $_
+}
+
+// Walk follows the command. It reads the file system and starts nothing.
+func Walk(in Input) (found Effects) {
+	w := &walker{in: in, tracksLast: strings.Contains(in.Command, "$_") || strings.Contains(in.Command, "${_")}
+	w.Tree = &Tree{}
+	defer func() {
+		if r := recover(); r != nil {
+			why, ok := r.(limit)
+			if !ok {
+				panic(r)
+			}
+			found = Effects{Problems: []Problem{{Kind: OverLimit, Why: string(why)}}, Tree: w.Tree}
+		}
+	}()
+	text := partial.FromOutside(in.Command)
+	script, err := parser.Parse(text, in.Dialect)
+	if err != nil {
+		w.parseProblem(err, &source{exact: true})
+		return w.Effects
+	}
+	w.source = &source{Script: script, exact: true}
+	s := step{walker: w, world: world{dir: in.Dir, posix: in.Dialect == parser.POSIX}}
+	s.startShell(partial.Any, nil)
+	for name, value := range in.Env {
+		s.exported(name, partial.Word{Text: partial.FromOutside(value)})
+	}
+	w.script(s.world)
+	w.uncalledFunctions()
+	if dir := w.Tree.racedDir(); dir != "" {
+		w.problem(UnknownPath, partial.Word{Text: dir}, "may be removed while another part of the command enters it")
+	}
+	return w.Effects
+}
+
+func (w *walker) problem(kind Kind, word partial.Word, why string) {
+	w.spend(accessWork)
+	w.Problems = append(w.Problems, Problem{kind, word, why})
+}
+
+func (w *walker) unsupported(node syntax.Node, why string) {
+	w.problem(Unsupported, partial.Word{Span: w.source.span(node)}, why)
+}
+
+func (w *walker) parseProblem(err error, in *source) {
+	e, _ := errors.AsType[*parser.Error](err)
+	kind := [...]Kind{parser.Syntax: BadSyntax, parser.Ambiguous: Unsupported, parser.Limit: OverLimit}[e.Kind]
+	w.problem(kind, partial.Word{Span: in.locate(e.Start, e.End)}, e.Message)
+}
+
+func (w *walker) spend(work int) {
+	if w.work += work; w.work > maxWork {
+		panic(limit("following the command's loops, branches and expansions takes more than the limit of 100,000 steps"))
+	}
+}

@@ -1,0 +1,238 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+func (w *world) absolute(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return name
+	}
+	return strings.TrimSuffix(w.dir, "/") + "/" + name
+}
+
+// resolve returns where a path may lead, or nothing if that is not known. The
+// access itself reports why.
+func (s *step) resolve(name string, followLast bool) []string {
+	if name == "" || !partial.Tame(name) || name[0] != '/' && !partial.Tame(s.dir) {
+		return nil
+	}
+	s.spend(accessWork + len(name)/4)
+	paths, _ := s.Tree.Resolve(s.dir, name, followLast)
+	return paths
+}
+
+func (s *step) kindsAt(name string, followLast bool) (found kinds) {
+	for _, resolved := range s.resolve(name, followLast) {
+		found |= s.Tree.kinds(resolved)
+	}
+	return found
+}
+
+// access reports a path, in each form that its unknown parts allow.
+func (s *step) access(a Access) {
+	text := a.Path.Text
+	if text == "" {
+		return
+	}
+	if text[0] != '/' && !partial.Tame(s.dir) {
+		text = s.absolute(text)
+	}
+	switch listed := partial.IndexListed(text); {
+	case partial.HasAny(a.Path.Text):
+		s.problem(UnknownPath, a.Path, "is not known until the command runs, and names a file")
+	case partial.HasAny(text):
+		s.problem(UnknownPath, a.Path, "is relative to a directory that is not known until the command runs")
+	case text[0] != '/' && slices.ContainsFunc(s.Tree.moved, func(moved string) bool { return pathcheck.Within(s.dir, moved) }):
+		s.problem(UnknownPath, a.Path, "is relative to a directory that the command moves")
+	case listed >= 0:
+		s.accessListed(a, text, listed)
+	default:
+		if strings.Contains(text, partial.Count) {
+			without := a
+			without.Path.Text = strings.Replace(text, partial.Count, "", 1)
+			s.access(without)
+			without.Path.Text = strings.Replace(text, partial.Count, partial.Number, 1)
+			s.access(without)
+			return
+		}
+		s.record(a)
+		if !partial.Known(text) { // a number may complete the name of something that exists
+			g := globber{step: s, hidden: true}
+			for _, match := range g.expand(partial.Quote(text)) {
+				a.Path.Text = match
+				s.record(a)
+			}
+		}
+	}
+}
+
+// accessListed judges a listed name by the directory that it was listed from.
+func (s *step) accessListed(a Access, text string, at int) {
+	dir := text[:strings.LastIndexByte(text[:at], '/')+1]
+	if slices.Contains(strings.Split(text[len(dir):], "/"), "..") {
+		s.problem(UnknownPath, a.Path, "leads upwards from a name that is not known until the command runs")
+		return
+	}
+	if a.Op == Execute {
+		s.problem(UnknownCode, a.Path, "is not known until the command runs, and names the program")
+	}
+	a.Whole, a.Link, a.Only = a.Op != Read, false, s.namePatterns(text[strings.LastIndexByte(text, '/')+1:])
+	a.Path.Text, a.Listed = dir+".", true
+	s.access(a)
+}
+
+// namePatterns returns patterns that a last component with listed names in it matches.
+func (s *step) namePatterns(component string) []string {
+	at := partial.IndexListed(component)
+	if at < 0 {
+		return []string{partial.Quote(component)}
+	}
+	patterns := []string{"*"}
+	if filter := partial.FilterOf(component[at]); filter < len(s.filters) {
+		patterns = slices.Clone(s.filters[filter])
+	}
+	for i, pattern := range patterns { // a name with a slash in it leaves the head behind
+		if patterns[i] = pattern + partial.Quote(component[at+1:]); at > 0 {
+			patterns[i] = "*" + patterns[i]
+		}
+	}
+	return patterns
+}
+
+func (s *step) record(a Access) {
+	s.spend(accessWork + len(a.Path.Text)/16)
+	a.Dir, a.Segment, a.Files = s.dir, s.segment, s.fds.files()
+	s.Accesses = append(s.Accesses, a)
+	if a.Op != Write {
+		return
+	}
+	for _, resolved := range slices.Concat(s.resolve(a.Path.Text, !a.Link), s.resolve(a.Path.Text, false)) {
+		switch {
+		case a.Places:
+		case a.Whole || a.Link:
+			s.Tree.touch(resolved, s.background > 0)
+		case resolved == "/dev/fd/1":
+			s.out = unknownOutput
+		case a.makesDir:
+		case s.Tree.kinds(resolved) == only(pathcheck.Missing) || s.Tree.made[resolved] != nil || s.Tree.lastTouched(resolved) > 0:
+			s.Tree.add(resolved, pathcheck.Entry{Kind: pathcheck.File})
+		}
+	}
+}
+
+func (s *step) possiblePaths(program string, word partial.Word) {
+	for _, use := range programs.Scan(word.With(""), []partial.Word{word}).Uses {
+		s.apply(program, use)
+	}
+}
+
+// applyCall applies a program's uses to its own process, which s is.
+func (s *step) applyCall(name partial.Word, call *programs.Call) {
+	dirs := []world{s.world}
+	for _, use := range call.Uses {
+		if use.Role == programs.Chdir && use.Text != "" {
+			s.access(Access{Path: use.Word, Program: name.Text})
+			s.dir = s.chooseDir(use.Text)
+			dirs = append(dirs, s.world)
+		}
+	}
+	for _, use := range call.Uses {
+		if use.Dirs >= 0 && use.Dirs < len(dirs)-1 {
+			s.fork(dirs[use.Dirs]).apply(name.Text, use)
+		} else {
+			s.apply(name.Text, use)
+		}
+	}
+	s.transfer(name.Text, call)
+}
+
+func (s *step) apply(program string, use programs.Use) {
+	a := Access{Op: Write, Path: use.Word, Program: program}
+	if use.Home {
+		a.Path.Text = s.text("HOME") + "/" + use.Text
+	}
+	switch use.Role {
+	case programs.Read:
+		a.Op = Read
+		s.access(a)
+	case programs.Write:
+		s.access(a)
+	case programs.Replace, programs.Alter:
+		s.access(a)
+		if a.Link = use.Role == programs.Replace; a.Link {
+			s.access(a)
+		}
+		s.Tree.altered = s.Tree.altered || !a.Link
+		for _, resolved := range s.resolve(use.Text, true) {
+			s.Tree.touch(resolved, s.background > 0)
+		}
+	case programs.Rewrite, programs.Remove:
+		a.Whole, a.Link = true, use.Role == programs.Remove
+		s.Tree.altered = s.Tree.altered || !a.Link
+		s.access(a)
+	case programs.Mkdir:
+		a.makesDir = true
+		s.mkdir(a)
+	case programs.Script:
+		s.interpret(program, use)
+	case programs.Shell, programs.Hook:
+		s.shellCommand(use.Word, use.Role == programs.Hook)
+	case programs.Env, programs.Unset:
+		s.environment(use)
+	case programs.UnknownPath:
+		s.problem(UnknownPath, use.Word, use.Why)
+	case programs.UnknownCode:
+		s.problem(UnknownCode, use.Word, use.Why)
+	case programs.Loader, programs.Startup, programs.SearchPath, programs.Prompt:
+		s.applyVariable(program, use.Word, []programs.Use{use})
+	default: // Chdir and the roles of a transfer, which applyCall sees to
+	}
+}
+
+func (s *step) interpret(program string, script programs.Use) {
+	file := script.Word
+	if file.Text == "-" {
+		file.Text = "/dev/stdin"
+	}
+	text, supplied := s.fork(s.world).scriptText(program, file)
+	if !supplied || script.Language == nil {
+		return
+	}
+	defer s.nest()()
+	s.spend(len(text.Text) / 16)
+	for _, use := range script.Language(text) {
+		s.apply(program, use)
+	}
+}
+
+// environment applies env's NAME=value, -u NAME and -i.
+func (s *step) environment(use programs.Use) {
+	name, value, _ := strings.Cut(use.Text, "=")
+	switch {
+	case !partial.Known(name):
+		s.problem(UnknownCode, use.Word, "could name any variable")
+	case use.Role == programs.Unset && name == "":
+		for key := range s.vars.differences(table{}) {
+			if !isMadeKey(key) {
+				s.vars.remove(key)
+			}
+		}
+		s.emptyEnv = true
+		s.vars.put("PWD", variable{})
+	case use.Role == programs.Unset:
+		if s.vars.put(name, variable{}); strings.HasPrefix(name, "BASH_FUNC_") {
+			s.problem(StartupVariable, use.With(name), "")
+		}
+	case use.Text != "-" && !strings.ContainsAny(name, "@(/"):
+		s.vars.put(name, variable{})
+		s.prefix(name, use.With(value))
+	case strings.HasPrefix(name, "BASH_FUNC_") || strings.HasPrefix(value, "() {"):
+		s.problem(StartupVariable, use.With(name), "")
+	}
+}

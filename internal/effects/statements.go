@@ -1,0 +1,288 @@
+package effects
+
+import (
+	"fmt"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/parser"
+)
+
+// script walks the current source, whose lines each start afresh after an error.
+func (w *walker) script(start world) flow {
+	f := start.ends(succeeded)
+	var line uint
+	for _, stmt := range w.source.Tree().Stmts {
+		if stmt.Pos().Line() != line || line == 0 {
+			for i := range f {
+				if f[i].status == aborted {
+					f[i].status = failed
+				}
+			}
+		}
+		line = stmt.Pos().Line()
+		f = w.through(f, either, func(in world) flow { return w.statement(stmt, in) })
+	}
+	return f
+}
+
+func (w *walker) list(stmts []*syntax.Stmt, start world) flow {
+	f := start.ends(succeeded)
+	for _, stmt := range stmts {
+		f = w.through(f, either, func(in world) flow { return w.statement(stmt, in) })
+	}
+	return f
+}
+
+func (w *walker) statement(stmt *syntax.Stmt, in world) flow {
+	if !stmt.Background {
+		return w.foreground(stmt, in)
+	}
+	w.forks++
+	w.background++
+	w.subshell(in, func(child world) flow { return w.foreground(stmt, child) })
+	w.forks--
+	w.background--
+	in.print(unknownOutput)
+	return in.ends(succeeded)
+}
+
+// nest counts one more function, wrapper or shell, until the result is called.
+func (w *walker) nest() (leave func()) {
+	if w.depth++; w.depth > parser.MaxDepth {
+		panic(limit("the command's functions, wrappers and shells are nested deeper than the limit of 100 levels"))
+	}
+	return func() { w.depth-- }
+}
+
+func (w *walker) foreground(stmt *syntax.Stmt, in world) flow {
+	var f flow
+	for c, more := (&choices{}), true; more; more = c.advance() {
+		w.spend(statementWork)
+		s := step{walker: w, world: in, stmt: stmt, choices: c}
+		ended := append(s.run(), c.aborted...)
+		for _, fd := range s.substitutions {
+			for i := range ended {
+				ended[i].fds = ended[i].fds.with(fd, descriptor{})
+			}
+		}
+		if f == nil {
+			f = ended
+		} else {
+			f = append(f, ended...)
+		}
+	}
+	for i, b := range f {
+		if stmt.Negated && (b.status == succeeded || b.status == failed) {
+			f[i].status ^= either
+		}
+	}
+	return w.merge(w.runTraps(in, f))
+}
+
+func (s *step) run() flow {
+	switch cmd := s.stmt.Cmd.(type) {
+	case nil:
+		s.segment = s.source.span(s.stmt)
+		return s.redirected(func() flow { return s.ends(succeeded) })
+	case *syntax.CallExpr:
+		s.segment = s.source.span(cmd)
+		return s.simple(cmd.Assigns, invocation{words: s.commandWords(cmd.Args)})
+	case *syntax.DeclClause:
+		s.segment = s.source.span(cmd)
+		return s.simple(cmd.Assigns, s.declarationWords(cmd))
+	case *syntax.LetClause:
+		s.segment = s.source.span(cmd)
+		return s.simple(nil, invocation{words: s.letWords(cmd)})
+	}
+	if len(s.stmt.Redirs) == 0 {
+		return s.compound()
+	}
+	s.segment = s.source.span(s.stmt.Redirs[0])
+	return s.redirected(s.compound)
+}
+
+func (s *step) compound() flow {
+	switch cmd := s.stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+			return s.pipeline(cmd)
+		}
+		return s.andOr(cmd)
+	case *syntax.Block:
+		return s.list(cmd.Stmts, s.world)
+	case *syntax.Subshell:
+		return s.subshell(s.world, func(child world) flow { return s.list(cmd.Stmts, child) })
+	case *syntax.IfClause:
+		return s.ifClause(cmd, s.world)
+	case *syntax.CaseClause:
+		return s.caseClause(cmd)
+	case *syntax.WhileClause:
+		return s.whileClause(cmd)
+	case *syntax.ForClause:
+		return s.forClause(cmd)
+	case *syntax.FuncDecl:
+		return s.declareFunction(cmd)
+	case *syntax.TestClause:
+		s.segment = s.source.span(cmd)
+		s.conditional(cmd.X)
+		return s.ends(either)
+	case *syntax.ArithmCmd:
+		s.arithmetic(cmd.X)
+		return s.ends(either)
+	case *syntax.TimeClause:
+		if cmd.Stmt == nil {
+			return s.ends(succeeded)
+		}
+		return s.statement(cmd.Stmt, s.world)
+	case *syntax.CoprocClause:
+		s.unsupported(cmd, "coproc is not followed")
+	default:
+		s.unsupported(cmd, fmt.Sprintf("the construct %T is not followed", cmd))
+	}
+	return s.ends(either)
+}
+
+// chain flattens a left-nested run of operators, to keep long ones off the stack.
+func chain(cmd *syntax.BinaryCmd) (first *syntax.Stmt, rest []*syntax.BinaryCmd) {
+	piped := func(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+	for {
+		rest = append(rest, cmd)
+		inner, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || piped(inner) != piped(cmd) || cmd.X.Negated || cmd.X.Background || len(cmd.X.Redirs) > 0 {
+			slices.Reverse(rest)
+			return cmd.X, rest
+		}
+		cmd = inner
+	}
+}
+
+func (s *step) andOr(cmd *syntax.BinaryCmd) flow {
+	first, rest := chain(cmd)
+	f := s.statement(first, s.world)
+	for _, link := range rest {
+		wanted := succeeded
+		if link.Op == syntax.OrStmt {
+			wanted = failed
+		}
+		f = s.through(f, wanted, func(in world) flow { return s.statement(link.Y, in) })
+	}
+	return f
+}
+
+func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
+	stage, rest := chain(cmd)
+	s.forks++
+	defer func() { s.forks-- }()
+	in := s.world
+	for _, link := range rest {
+		outputs := s.capture(in, func(child world) flow { return s.statement(stage, child) })
+		printed := outputs[0]
+		for _, output := range outputs {
+			printed = printed.join(output)
+		}
+		if link.Op == syntax.PipeAll {
+			printed = unknownOutput
+		}
+		stage, in = link.Y, s.world
+		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage}})
+	}
+	return s.subshell(s.world, func(child world) flow {
+		child.fds = in.fds
+		return s.statement(stage, child)
+	})
+}
+
+// subshell runs in a copy of the world, of which only the output comes back.
+func (w *walker) subshell(parent world, run func(world) flow) flow {
+	child := parent
+	child.vars.remove(exitTrapKey)
+	loops := w.loops
+	w.loops = 0
+	f := run(child)
+	w.loops = loops
+	for i, b := range f {
+		f[i] = branch{world: parent, status: either}
+		f[i].out = b.out
+	}
+	return w.merge(f)
+}
+
+// capture returns what a subshell may print.
+func (w *walker) capture(parent world, run func(world) flow) []stream {
+	parent.out, parent.fds = stream{}, parent.fds.with(1, descriptor{captured: true})
+	var outputs []stream
+	for _, b := range w.subshell(parent, run) {
+		outputs = append(outputs, b.out)
+	}
+	if len(outputs) == 0 { // it never ends
+		return []stream{unknownOutput}
+	}
+	return outputs
+}
+
+func (w *walker) ifClause(clause *syntax.IfClause, in world) flow {
+	var done flow
+	pending := in.ends(failed)
+	for ; clause != nil; clause = clause.Else {
+		tested := w.through(pending, failed, func(in world) flow { return w.list(clause.Cond, in) })
+		taken, rest := tested.split(succeeded)
+		if len(taken) == 0 {
+			w.list(clause.Then, in)
+		}
+		done = w.merge(append(done, w.through(taken, succeeded, func(in world) flow { return w.list(clause.Then, in) })...))
+		if pending = rest; len(pending) == 0 && clause.Else != nil {
+			w.ifClause(clause.Else, in)
+			break
+		}
+	}
+	return w.merge(append(done, pending.restatus(failed, succeeded)...))
+}
+
+// split separates the ways of ending that are wanted from the rest.
+func (f flow) split(wanted status) (in, out flow) {
+	for _, b := range f {
+		if b.status&wanted != 0 {
+			in = append(in, branch{b.world, b.status & wanted, b.loops})
+		}
+		if b.status &^= wanted; b.status != 0 {
+			out = append(out, b)
+		}
+	}
+	return in, out
+}
+
+func (f flow) restatus(from, to status) flow {
+	for i := range f {
+		if f[i].status&from != 0 {
+			f[i].status = to
+		}
+	}
+	return f
+}
+
+func (s *step) caseClause(clause *syntax.CaseClause) flow {
+	s.expandText(clause.Word)
+	done := s.ends(succeeded)
+	var falling flow // from items that end in ;& or ;;&
+	for _, item := range clause.Items {
+		entering := s.through(append(s.ends(succeeded), falling...), either, func(in world) flow {
+			matching := s.fork(in)
+			for _, pattern := range item.Patterns {
+				matching.expandText(pattern)
+			}
+			if !matching.same(in) {
+				s.problem(UnknownPath, partial.Word{Span: s.source.span(item.Patterns[0])}, "a case pattern sets a variable")
+			}
+			return s.list(item.Stmts, in)
+		})
+		if item.Op != syntax.Break {
+			live, _ := entering.split(either)
+			falling = s.merge(append(falling, live...))
+		}
+		done = s.merge(append(done, entering...))
+	}
+	return done
+}
