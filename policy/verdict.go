@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Decision says whether a command may run. The zero value denies.
+type Decision int
+
+// The decisions, strictest first.
+const (
+	Deny Decision = iota
+	Ask
+	Allow
+)
+
+var decisionNames = []string{"deny", "ask", "allow"}
+
+func (d Decision) String() string {
+	if d != Ask && d != Allow {
+		d = Deny
+	}
+	return decisionNames[d]
+}
+
+// MarshalText returns "deny", "ask" or "allow".
+func (d Decision) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (d *Decision) UnmarshalText(text []byte) error {
+	if *d = decisionNamed(string(text)); d.String() != string(text) {
+		return fmt.Errorf("%q is not a decision", text)
+	}
+	return nil
+}
+
+func decisionNamed(name string) Decision { return Decision(max(0, slices.Index(decisionNames, name))) }
+
+// A Code names a kind of finding. Codes are stable; messages may improve.
+type Code string
+
+// The codes, which docs/findings.md explains.
+const (
+	CommandNotAllowed Code = "command-not-allowed"
+	RuleMatched       Code = "rule"
+	PathOutside       Code = "path-outside"
+	PathReadOnly      Code = "path-read-only"
+	PathDenied        Code = "path-denied"
+	PathProtected     Code = "path-protected"
+	NoExec            Code = "no-exec"
+	SelfCall          Code = "self-call"
+	UnresolvedPath    Code = "unresolved-path"
+	UnresolvedCommand Code = "unresolved-command"
+	UnresolvedRule    Code = "unresolved-rule"
+	UnquotedHeredoc   Code = "unquoted-heredoc"
+	EnvRefused        Code = "env-refused"
+	ForkBomb          Code = "fork-bomb"
+	SyntaxError       Code = "syntax-error"
+	UnsupportedSyntax Code = "unsupported-syntax"
+	LimitExceeded     Code = "limit-exceeded"
+	EmptyCommand      Code = "empty-command"
+	BadDirectory      Code = "bad-directory"
+	BadRequest        Code = "bad-request"
+	NoPolicy          Code = "no-policy"
+	InternalError     Code = "internal-error"
+)
+
+// A Finding is one reason not to allow a command. Start and End are byte
+// offsets into it, and are equal when no part of it is at fault.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Decision Decision `json:"decision"`
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint"`
+	Start    int      `json:"start"`
+	End      int      `json:"end"`
+}
+
+// A Verdict is the strictest decision of all findings, or Allow if there are none.
+type Verdict struct {
+	Decision Decision  `json:"decision"`
+	Findings []Finding `json:"findings"`
+	// Segments is filled in only for [Request.Explain].
+	Segments []Segment `json:"segments,omitempty"`
+}
+
+// Refusal returns a verdict that denies for one reason.
+func Refusal(code Code, message, hint string) Verdict {
+	return Verdict{Findings: []Finding{{Code: code, Message: message, Hint: hint}}}
+}
+
+// A Segment is one simple command, with what it runs and opens.
+type Segment struct {
+	Start       int       `json:"start"`
+	End         int       `json:"end"`
+	Executables []string  `json:"executables"`
+	Paths       []PathUse `json:"paths"`
+}
+
+// A PathUse is one path of a segment.
+type PathUse struct {
+	Word     string `json:"word"`
+	Access   string `json:"access"` // "read", "write" or "run"
+	Resolved string `json:"resolved"`
+	// Root is what admitted it, or "" if nothing did.
+	Root string `json:"root"`
+}
