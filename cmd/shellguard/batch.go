@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+
+	"github.com/shellguard/shellguard/parser"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// maxLine leaves room for a command of the largest size with every byte escaped.
+const maxLine = 6*parser.MaxBytes + 1<<20
+
+type batchAnswer struct {
+	ID json.RawMessage `json:"id"`
+	policy.Verdict
+}
+
+// batch answers each line of in, with base for what a line leaves out.
+func batch(p *policy.Policy, base policy.Request, in io.Reader, out io.Writer) error {
+	lines, answers := bufio.NewReaderSize(in, 64<<10), bufio.NewWriterSize(out, 64<<10)
+	var line []byte
+	for skipping := false; ; {
+		// The caller may be waiting for an answer unless a whole request is already here.
+		if waiting, _ := lines.Peek(lines.Buffered()); bytes.IndexByte(waiting, '\n') < 0 {
+			if err := answers.Flush(); err != nil {
+				return err
+			}
+		}
+		chunk, err := lines.ReadSlice('\n')
+		partial := errors.Is(err, bufio.ErrBufferFull)
+		if !skipping {
+			line = append(line, chunk...)
+		}
+		if len(line) > maxLine || !partial && len(line) > 0 {
+			if err := printJSON(answers, answer(p, base, line)); err != nil {
+				return err
+			}
+			line, skipping = line[:0], true
+		}
+		if skipping = skipping && partial; errors.Is(err, io.EOF) {
+			return answers.Flush()
+		} else if err != nil && !partial {
+			return errors.Join(err, answers.Flush())
+		}
+	}
+}
+
+func answer(p *policy.Policy, r policy.Request, line []byte) batchAnswer {
+	if len(line) > maxLine {
+		return batchAnswer{Verdict: policy.Refusal(policy.LimitExceeded, "the line is longer than the limit of 25 MiB", "Split it into smaller commands.")}
+	}
+	id, err := readRequest(bytes.TrimPrefix(line, []byte("\uFEFF")), &r)
+	if err != nil {
+		return batchAnswer{id, policy.Refusal(policy.BadRequest, "the line is not a request: "+err.Error(),
+			`Send one JSON object a line: {"id": "1", "command": "ls", "cwd": "src", "env": {"NAME": "value"}}.`)}
+	}
+	return batchAnswer{id, p.Check(r)}
+}
+
+// readRequest is strict about keys: with "Command" or "cdw" let through, the
+// caller would run something other than what was judged.
+func readRequest(line []byte, r *policy.Request) (id json.RawMessage, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(line, &fields); err != nil {
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, errors.New("it is not a JSON object")
+		}
+		return nil, err
+	}
+	var env map[string]string
+	for key, value := range fields {
+		var problem error
+		switch key {
+		case "id":
+		case "command":
+			problem = json.Unmarshal(value, &r.Command)
+		case "cwd":
+			problem = json.Unmarshal(value, &r.Dir)
+		case "env":
+			problem = json.Unmarshal(value, &env)
+		default:
+			err = fmt.Errorf("unknown key %q", key)
+		}
+		if problem != nil {
+			err = fmt.Errorf("%q has the wrong type", key)
+		}
+	}
+	if fields["command"] == nil && err == nil {
+		err = errors.New(`it has no "command"`)
+	}
+	if len(env) > 0 {
+		r.Env = maps.Clone(r.Env)
+		maps.Copy(r.Env, env)
+	}
+	return fields["id"], err
+}

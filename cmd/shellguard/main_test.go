@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/shellguard/shellguard/internal/fixture"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m, "shellguard") }
+
+// TestScripts runs the transcripts, each in $WORK with $WORK/home as HOME and
+// $WORK/tmp as TMPDIR. "status N program args..." is exec with an exact exit status.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			home, tmp := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "tmp")
+			env.Setenv("PATH", fixture.Bin+":"+env.Getenv("PATH"))
+			env.Setenv("HOME", home)
+			env.Setenv("TMPDIR", tmp)
+			return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(tmp, 0o755))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": execWithStatus},
+	})
+}
+
+func execWithStatus(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: status N program args...")
+	}
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exited, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exited.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}

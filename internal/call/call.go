@@ -1,0 +1,116 @@
+// Package call takes one command from its check to its result. "shellguard run"
+// and the MCP server are both made of it.
+package call
+
+import (
+	"maps"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// The statuses that are shellguard's own and not the command's.
+const (
+	StatusFailed  = 125
+	StatusRefused = 126
+)
+
+// A Call is a command and how to run it.
+type Call struct {
+	Policy  *policy.Policy
+	Request policy.Request
+	// Via names the entry point in the audit log: "run" or "mcp".
+	Via     string
+	Timeout time.Duration
+	// Capture puts the output in the result. Without it, and with nothing else
+	// to supervise, the command replaces this process.
+	Capture bool
+	// Confine overrides the policy's confinement mode, if it is set.
+	Confine string
+	// Approve, if set, is asked about a verdict of ask.
+	Approve func(policy.Verdict) (bool, error)
+}
+
+// A Result is the verdict and, if the command ran, what came of it.
+type Result struct {
+	policy.Verdict
+	OK          bool   `json:"ok"`
+	ExitCode    int    `json:"exit_code"`
+	Stdout      string `json:"stdout"`
+	Stderr      string `json:"stderr"`
+	TimedOut    bool   `json:"timed_out"`
+	Truncated   bool   `json:"truncated"`
+	InvalidUTF8 bool   `json:"invalid_utf8"`
+	DurationMS  int64  `json:"duration_ms"`
+	Confined    bool   `json:"confined"`
+
+	// Refused says that the command did not start because of the verdict.
+	Refused bool `json:"-"`
+	// Notes are lines for stderr from shellguard itself. A captured run has them in Stderr.
+	Notes []string `json:"-"`
+}
+
+// Run checks the command and, if it may, runs it. An error means that
+// shellguard failed, and the status is then StatusFailed.
+func (c Call) Run() (Result, error) {
+	s := c.Policy.Settings()
+	shell, err := runner.FindShell(s.Getenv("PATH"))
+	if err != nil {
+		return Result{}, err
+	}
+	c.Request.Dialect = shell.Dialect
+	result := Result{Verdict: c.check()}
+	approved := false
+	if result.Decision == policy.Ask && c.Approve != nil {
+		if approved, err = c.Approve(result.Verdict); err != nil {
+			result.Notes = append(result.Notes, err.Error())
+		}
+	}
+	if err := c.record(result.Verdict, approved); err != nil {
+		return result, err
+	}
+	if result.Decision != policy.Allow && !approved {
+		result.ExitCode, result.Refused = StatusRefused, true
+		return result, nil
+	}
+	process, err := shell.Process(c.Request.Command, s.Abs(c.Request.Dir), runner.Environment(s.Env, c.environment()))
+	if err == nil {
+		err = c.guard(process, runner.Options{Timeout: c.Timeout, Capture: c.Capture}, &result)
+	}
+	result.OK = err == nil && result.ExitCode == 0
+	if c.Capture {
+		for _, note := range result.Notes {
+			result.Stderr += "shellguard: " + note + "\n"
+		}
+		result.Notes = nil
+	}
+	return result, err
+}
+
+// environment returns what is added to shellguard's own. No one can answer a
+// pager when the output is captured.
+func (c Call) environment() map[string]string {
+	if !c.Capture {
+		return c.Request.Env
+	}
+	env := map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
+	maps.Copy(env, c.Request.Env)
+	return env
+}
+
+// start runs the process, in place if there is nothing to supervise.
+func start(process runner.Process, options runner.Options, result *Result) error {
+	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers && process.Attr == nil {
+		return runner.Exec(process)
+	}
+	ended, err := runner.Run(process, options)
+	result.ExitCode, result.TimedOut, result.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
+	result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	result.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
+	result.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
+	if ended.TimedOut && !options.Capture {
+		result.Notes = append(result.Notes, "timed out after "+options.Timeout.String())
+	}
+	return err
+}

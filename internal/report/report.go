@@ -1,0 +1,143 @@
+// Package report renders a verdict as text, for a person or for a model.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/shellguard/shellguard/policy"
+)
+
+// maxShown bounds the findings in a text; the JSON form has them all.
+const maxShown = 50
+
+// Escape shows control characters, which could redraw a terminal or hide text, as escapes.
+func Escape(text string) string {
+	var b strings.Builder
+	for i, r := range text {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
+			fmt.Fprintf(&b, `\x%02x`, text[i])
+		case unicode.IsPrint(r):
+			b.WriteRune(r)
+		default:
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func label(d policy.Decision) string {
+	if d == policy.Ask {
+		return "needs approval"
+	}
+	return "denied"
+}
+
+// Brief returns the findings and their hints, without the command.
+func Brief(v policy.Verdict) string {
+	var b strings.Builder
+	Printer{}.findings(&b, "", v)
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// A Printer writes verdicts with the command's offending parts marked.
+type Printer struct{ Colour bool }
+
+func (p Printer) paint(code, text string) string {
+	if !p.Colour {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Verdict writes v, with its segments if it has them.
+func (p Printer) Verdict(w io.Writer, command string, v policy.Verdict) error {
+	var b strings.Builder
+	for _, segment := range v.Segments {
+		p.segment(&b, command, segment)
+	}
+	if p.findings(&b, command, v); v.Decision == policy.Allow {
+		b.WriteString("shellguard: " + p.paint("1;32", "allowed") + "\n")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) {
+	shown := v.Findings[:min(len(v.Findings), maxShown)]
+	for i, f := range shown {
+		colour := "1;31"
+		if f.Decision == policy.Ask {
+			colour = "1;33"
+		}
+		fmt.Fprintf(b, "shellguard: %s: %s [%s]\n", p.paint(colour, label(f.Decision)), Escape(f.Message), f.Code)
+		if f.Start < f.End && f.End <= len(command) {
+			before, marked, after := excerpt(command, f.Start, f.End)
+			fmt.Fprintf(b, "  %s%s%s\n  %s%s\n", before, p.paint(colour, marked), after,
+				strings.Repeat(" ", width(before)), p.paint(colour, strings.Repeat("^", max(1, width(marked)))))
+		}
+		if i+1 == len(shown) || shown[i+1].Hint != f.Hint {
+			fmt.Fprintf(b, "shellguard: %s: %s\n", p.paint("1", "hint"), Escape(f.Hint))
+		}
+	}
+	if more := len(v.Findings) - len(shown); more > 0 {
+		fmt.Fprintf(b, "shellguard: and %d more findings; --json lists them all\n", more)
+	}
+}
+
+// excerpt returns the line that a span starts on, shortened and escaped.
+func excerpt(command string, start, end int) (before, marked, after string) {
+	const context, longest = 40, 100
+	before = command[strings.LastIndexByte(command[:start], '\n')+1 : start]
+	line, _, _ := strings.Cut(command[start:], "\n")
+	marked, after = line[:min(len(line), end-start)], line[min(len(line), end-start):]
+	if len(before) > context {
+		before = "…" + strings.ToValidUTF8(before[len(before)-context:], "")
+	}
+	if len(marked) > longest {
+		marked, after = shorten(marked, longest), ""
+	}
+	return Escape(before), Escape(marked), Escape(shorten(after, context))
+}
+
+func shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+// width estimates the columns that text takes on a terminal.
+func width(text string) (columns int) {
+	for _, r := range text {
+		switch {
+		case r < 0x300:
+			columns++
+		case unicode.Is(unicode.Mn, r):
+		case r >= 0x2e80 && r <= 0xd7a3 || r >= 0xf900 && r <= 0xfaff || r >= 0xff01 && r <= 0xff60 || r >= 0x1f300:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}
+
+func (p Printer) segment(b *strings.Builder, command string, s policy.Segment) {
+	fmt.Fprintf(b, "%s\n", p.paint("1", Escape(shorten(command[min(s.Start, len(command)):min(s.End, len(command))], 120))))
+	for _, name := range s.Executables {
+		fmt.Fprintf(b, "  runs   %s\n", Escape(name))
+	}
+	for _, path := range s.Paths {
+		admitted := "admitted by " + path.Root
+		if path.Root == "" {
+			admitted = "refused"
+		}
+		fmt.Fprintf(b, "  %-6s %s\n", path.Access, Escape(shorten(path.Word, 120)+" -> "+shorten(path.Resolved, 240)+" ("+admitted+")"))
+	}
+}
