@@ -7,3 +7,6 @@ type Audit struct {
 }
 
 func defaultAudit() Audit { return Audit{Enabled: true} }
+
+// RotatedSuffix is added to the name of a log that is full.
+const RotatedSuffix = ".1"

@@ -1,0 +1,120 @@
+package audit
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// FormatVersion is the version of a line. A new field does not change it.
+const FormatVersion = 1
+
+// What a line keeps, so that neither its size nor its cost follows the command's.
+const (
+	maxCommandBytes = 16 << 10
+	maxTextBytes    = 1 << 10
+	maxItems        = 20
+)
+
+// An Event is a decision to be logged.
+type Event struct {
+	// Via is the entry point: "run", "mcp" or "hook".
+	Via string
+	// Harness, Tool and Session say who called a hook.
+	Harness, Tool, Session string
+
+	Request policy.Request
+	Verdict policy.Verdict
+	// Approved says that a person let a verdict of ask go ahead.
+	Approved bool
+}
+
+// An Entry is one line of the log.
+type Entry struct {
+	Version  int             `json:"version"` // first, as Read relies on it
+	Time     time.Time       `json:"time"`
+	Via      string          `json:"via"`
+	Harness  string          `json:"harness,omitempty"`
+	Tool     string          `json:"tool,omitempty"`
+	Session  string          `json:"session,omitempty"`
+	Decision policy.Decision `json:"decision"`
+	Approved bool            `json:"approved,omitempty"`
+	Dir      string          `json:"cwd"`
+	Command  string          `json:"command"`
+	Env      []string        `json:"env,omitempty"`
+	Files    []File          `json:"files,omitempty"`
+	Findings []Finding       `json:"findings,omitempty"`
+	// Truncated says that a text or a list was cut short.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// A File is a path that a harness's file tool asked for.
+type File struct {
+	Path   string `json:"path"`
+	Access string `json:"access"` // "read", "write" or "remove"
+}
+
+// A Finding is one reason for the decision.
+type Finding struct {
+	Code    policy.Code `json:"code"`
+	Message string      `json:"message"`
+}
+
+// An entryWriter fills in an entry with bounded, redacted text.
+type entryWriter struct {
+	Entry
+	redactor
+}
+
+func newEntry(place settings.Place, e Event) Entry {
+	w := entryWriter{Entry: Entry{Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness, Decision: e.Verdict.Decision, Approved: e.Approved}}
+	w.Tool, w.Session = w.cut(e.Tool, maxTextBytes), w.cut(e.Session, maxTextBytes)
+	if w.Dir = place.Dir; e.Request.Dir != "" {
+		w.Dir = w.cut(place.Abs(e.Request.Dir), maxTextBytes)
+	}
+	w.Command = w.redact(w.cut(e.Request.Command, maxCommandBytes))
+	for _, name := range first(&w, slices.Sorted(maps.Keys(e.Request.Env))) {
+		w.Env = append(w.Env, w.cut(name, maxTextBytes)+"="+w.variable(name, w.cut(e.Request.Env[name], maxTextBytes)))
+	}
+	for _, file := range first(&w, e.Request.Files) {
+		w.Files = append(w.Files, File{w.cut(file.Path, maxTextBytes), access(file)})
+	}
+	if len(e.Verdict.Findings) > 0 {
+		// A message quotes words of the command, and what its variables expand to.
+		w.learn(place.Env, e.Request.Env)
+	}
+	for _, finding := range first(&w, e.Verdict.Findings) {
+		w.Findings = append(w.Findings, Finding{finding.Code, w.redact(w.withoutKnown(w.cut(finding.Message, maxTextBytes)))})
+	}
+	return w.Entry
+}
+
+func access(file policy.File) string {
+	switch {
+	case file.Remove:
+		return "remove"
+	case file.Write:
+		return "write"
+	}
+	return "read"
+}
+
+func first[T any](w *entryWriter, list []T) []T {
+	w.Truncated = w.Truncated || len(list) > maxItems
+	return list[:min(len(list), maxItems)]
+}
+
+// cut shortens text. It drops a last, partial word, since half a secret may not look like one.
+func (w *entryWriter) cut(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	w.Truncated = true
+	const longestWord = 256
+	end := max(strings.LastIndexAny(text[:most], " \t\n")+1, most-longestWord)
+	return strings.ToValidUTF8(text[:end], "\uFFFD") + "…"
+}
