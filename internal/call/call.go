@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/confine"
 	"github.com/shellguard/shellguard/internal/runner"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -30,6 +31,8 @@ type Call struct {
 	Confine string
 	// Approve, if set, is asked about a verdict of ask.
 	Approve func(policy.Verdict) (bool, error)
+
+	sandbox *confine.Sandbox
 }
 
 // A Result is the verdict and, if the command ran, what came of it.
@@ -60,7 +63,11 @@ func (c Call) Run() (Result, error) {
 		return Result{}, err
 	}
 	c.Request.Dialect = shell.Dialect
-	result := Result{Verdict: c.check()}
+	if c.sandbox, err = confine.ForCommands(c.Policy, c.Confine); err != nil {
+		return Result{}, err
+	}
+	c.Request.Confined = c.sandbox.Confined()
+	result := Result{Verdict: c.Policy.Check(c.Request)}
 	approved := false
 	if result.Decision == policy.Ask && c.Approve != nil {
 		if approved, err = c.Approve(result.Verdict); err != nil {
@@ -97,20 +104,4 @@ func (c Call) environment() map[string]string {
 	env := map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
 	maps.Copy(env, c.Request.Env)
 	return env
-}
-
-// start runs the process, in place if there is nothing to supervise.
-func start(process runner.Process, options runner.Options, result *Result) error {
-	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers && process.Attr == nil {
-		return runner.Exec(process)
-	}
-	ended, err := runner.Run(process, options)
-	result.ExitCode, result.TimedOut, result.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
-	result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text
-	result.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
-	result.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
-	if ended.TimedOut && !options.Capture {
-		result.Notes = append(result.Notes, "timed out after "+options.Timeout.String())
-	}
-	return err
 }

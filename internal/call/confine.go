@@ -1,19 +1,23 @@
 package call
 
-import (
-	"errors"
+import "github.com/shellguard/shellguard/internal/runner"
 
-	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/policy"
-)
-
-// check judges the request.
-func (c *Call) check() policy.Verdict { return c.Policy.Check(c.Request) }
-
-// confine starts the process under the kernel's confinement. There is none yet.
+// confine runs the process in the call's sandbox, in place if there is nothing to supervise.
 func (c Call) confine(process runner.Process, options runner.Options, result *Result) error {
-	if c.Confine == "required" || c.Confine == "" && c.Policy.Settings().Confine.Mode == "required" {
-		return errors.New("confinement is required, and this build has none")
+	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers {
+		return c.sandbox.Exec(process)
 	}
-	return start(process, options, result)
+	ended, err := c.sandbox.Run(process, options)
+	result.Confined = err == nil && c.Request.Confined
+	result.ExitCode, result.TimedOut, result.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
+	result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	result.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
+	result.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
+	if ended.TimedOut && !options.Capture {
+		result.Notes = append(result.Notes, "timed out after "+options.Timeout.String())
+	}
+	if advice := c.sandbox.Advice(ended); advice != "" && err == nil {
+		result.Notes = append(result.Notes, advice)
+	}
+	return err
 }

@@ -9,7 +9,13 @@ import (
 
 // adoptOrphans has nothing to do: on macOS an orphan that leaves the process
 // group is out of reach.
-func adoptOrphans(*syscall.SysProcAttr) error { return nil }
+func adoptOrphans() error { return nil }
+
+// dieWithParent has nothing to do: macOS has no such signal.
+func dieWithParent(*syscall.SysProcAttr) {}
+
+// dieBy leaves the signal to show in the exit status, as a shell does.
+func dieBy(syscall.Signal) {}
 
 func processes() (all []process, err error) {
 	const zombie = 5
@@ -20,7 +26,8 @@ func processes() (all []process, err error) {
 	return all, err
 }
 
-func anonymousFile() (*os.File, error) {
+// AnonymousFile returns an empty file that has no name.
+func AnonymousFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "shellguard")
 	if err != nil {
 		return nil, err

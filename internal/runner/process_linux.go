@@ -3,18 +3,32 @@ package runner
 import (
 	"bytes"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // adoptOrphans keeps descendants that call setsid, or whose parent exits, in
-// our tree, and has the child die if we are killed.
-func adoptOrphans(attr *syscall.SysProcAttr) error {
-	attr.Pdeathsig = unix.SIGKILL
-	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+// our tree.
+func adoptOrphans() error {
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
+func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = unix.SIGKILL }
+
+// dieBy returns only if sig does not end the process.
+func dieBy(sig syscall.Signal) {
+	// os/signal cannot restore the default action: Go would print a traceback.
+	const maskBytes = 8
+	var defaultAction [8]uint64
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // the child's core is the one that matters
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&defaultAction)), 0, maskBytes, 0, 0)
+	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
 }
 
 func processes() (all []process, err error) {
@@ -35,7 +49,8 @@ func processes() (all []process, err error) {
 	return all, err
 }
 
-func anonymousFile() (*os.File, error) {
+// AnonymousFile returns an empty file that has no name.
+func AnonymousFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("shellguard", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)

@@ -42,12 +42,7 @@ func Run(p Process, o Options) (Result, error) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	signals := make(chan os.Signal, 16)
-	for _, passed := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2} {
-		if !signal.Ignored(passed) { // as under nohup, which the child should inherit
-			signal.Notify(signals, passed)
-		}
-	}
+	signals := catchSignals()
 	defer signal.Stop(signals)
 
 	files, capture, err := standardFiles(o.Capture)
@@ -58,6 +53,7 @@ func Run(p Process, o Options) (Result, error) {
 	t, err := start(p, files)
 	capture.started()
 	if err != nil {
+		capture.finish()
 		return Result{}, err
 	}
 	if o.Started != nil {
@@ -80,20 +76,32 @@ func start(p Process, files []uintptr) (*tree, error) {
 	// On a terminal the child stays in our process group, so that it can read
 	// the terminal and job control works. Elsewhere it gets its own.
 	t := &tree{ownGroup: !inForeground(), exited: make(chan int, 1)}
+	err := adoptOrphans()
+	if err == nil {
+		t.pid, err = p.fork(files, t.ownGroup)
+	}
+	if err != nil {
+		return nil, err
+	}
+	go t.reap()
+	return t, nil
+}
+
+// fork starts p as a child that dies if this process is killed.
+func (p Process) fork(files []uintptr, ownGroup bool) (pid int, err error) {
 	var attr syscall.SysProcAttr
 	if p.Attr != nil {
 		attr = *p.Attr
 	}
-	attr.Setpgid = t.ownGroup
-	err := errors.Join(adoptOrphans(&attr), p.passInherited())
-	if err == nil {
-		t.pid, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: files, Sys: &attr})
+	attr.Setpgid = ownGroup
+	dieWithParent(&attr)
+	if err = p.PassInherited(); err == nil {
+		pid, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: files, Sys: &attr})
 	}
 	if err != nil {
-		return nil, &os.PathError{Op: "start", Path: p.Path, Err: err}
+		return 0, &os.PathError{Op: "start", Path: p.Path, Err: err}
 	}
-	go t.reap()
-	return t, nil
+	return pid, nil
 }
 
 func inForeground() bool {
@@ -108,16 +116,14 @@ func inForeground() bool {
 // reap collects the child, and the orphans that end before it.
 func (t *tree) reap() {
 	for {
-		var status unix.WaitStatus
-		switch pid, err := unix.Wait4(-1, &status, 0, nil); {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
 		case errors.Is(err, unix.EINTR), err == nil && pid != t.pid:
 			continue
 		case err != nil:
-			t.exited <- 125
-		case status.Signaled():
-			t.exited <- 128 + int(status.Signal())
+			t.exited <- statusLost
 		default:
-			t.exited <- status.ExitStatus()
+			t.exited <- shellStatus(status)
 		}
 		return
 	}

@@ -82,7 +82,7 @@ func (s Shell) Process(command, dir string, env []string) (Process, error) {
 }
 
 func scriptFile(command string) (*os.File, error) {
-	file, err := anonymousFile()
+	file, err := AnonymousFile()
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +113,14 @@ func Exec(p Process) error {
 	if err := os.Chdir(p.Dir); err != nil {
 		return err
 	}
-	if err := p.passInherited(); err != nil {
+	if err := p.PassInherited(); err != nil {
 		return err
 	}
 	return &os.PathError{Op: "exec", Path: p.Path, Err: syscall.Exec(p.Path, p.Args, p.Env)}
 }
 
-func (p Process) passInherited() error {
+// PassInherited keeps p.Inherit open across exec.
+func (p Process) PassInherited() error {
 	for _, file := range p.Inherit {
 		if _, err := unix.FcntlInt(file.Fd(), unix.F_SETFD, 0); err != nil {
 			return err

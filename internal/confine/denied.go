@@ -1,0 +1,159 @@
+package confine
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// A glob is searched for breadth first, within these bounds for each place
+// where a search starts, so that a call costs the same in a tree of any size.
+const (
+	searchDepth       = 4 // a/b/c/.env is found
+	searchDirectories = 128
+	searchEntries     = 20_000
+)
+
+// unsearched reports whether a directory is usually vast, and not the user's own work.
+func unsearched(name string) bool {
+	switch name {
+	case ".git", "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache":
+		return true
+	}
+	return false
+}
+
+// hideDenied finds what denied_paths covers. dir is where the command starts.
+func (p *planner) hideDenied(dir string) {
+	depths := map[string]int{}
+	projects := p.projects(dir)
+	for _, project := range projects {
+		if p.Namespaces { // for the guard's own files, which any directory may have
+			depths[project] = searchDepth
+		}
+	}
+	for _, pattern := range p.settings.Shell.DeniedPaths {
+		if pattern.Except || pattern.Name == "" {
+			continue
+		}
+		root := p.anchor(pattern.Name)
+		if pattern.Glob == "" || pattern.Glob == "**" {
+			p.hide(root)
+		}
+		deep := strings.Contains(pattern.Glob, "**")
+		switch {
+		case pattern.Glob != "" && !deep:
+			depths[root] = max(depths[root], strings.Count(pattern.Glob, "/")+1)
+		case deep && root != "/":
+			depths[root] = max(depths[root], searchDepth)
+		}
+		for _, project := range projects {
+			if deep && pathcheck.Within(project, root) {
+				depths[project] = max(depths[project], searchDepth)
+			}
+		}
+	}
+	for _, grant := range slices.Concat(p.Readable, p.Writable) {
+		p.hide(grant)
+	}
+	for start, depth := range depths {
+		// Without a namespace nothing in a writable root can be hidden.
+		if p.Namespaces || !within(start, p.Writable) {
+			p.search(start, depth)
+		}
+	}
+}
+
+// projects returns the directories that hold the user's work: the roots, but
+// for the system's and the temporary ones, and where shellguard and the command start.
+func (p *planner) projects(dir string) []string {
+	temporary := []string{"/tmp", "/var/tmp", p.tree.resolve(p.settings.Getenv("TMPDIR"))}
+	roots := slices.Concat(p.roots.Writable, p.roots.ReadOnly)
+	projects := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
+		return slices.Contains(temporary, root) || slices.Contains(systemPaths, root) || within(root, []string{"/dev", "/proc"}) ||
+			p.tree.kind(root) != pathcheck.Dir || within(root, p.roots.Writable) && path.Base(path.Dir(root)) == ".git"
+	})
+	for _, start := range []string{p.settings.Dir, dir} {
+		if within(start, roots) {
+			projects = append(projects, start)
+		}
+	}
+	return projects
+}
+
+// hide covers a path if it is denied, leaving out what an exception names beneath it.
+func (p *planner) hide(file string) {
+	if p.tree.kind(file) == pathcheck.Missing || !p.policy.Denies(file) {
+		return
+	}
+	excepts := slices.ContainsFunc(p.settings.Shell.DeniedPaths, func(pattern settings.Pattern) bool {
+		return pattern.Except && pattern.Name != "/" && pathcheck.Within(p.tree.resolve(pattern.Name), file)
+	})
+	var children []string
+	if excepts && p.tree.kind(file) == pathcheck.Dir {
+		children = p.tree.children(file)
+	}
+	if len(children) == 0 {
+		p.Hidden = append(p.Hidden, file)
+	}
+	for _, child := range children {
+		p.hide(child)
+	}
+}
+
+func (p *planner) search(start string, depth int) {
+	level, directories, entries := []string{start}, 0, 0
+	for ; depth > 0; depth-- {
+		var next []string
+		for _, dir := range level {
+			if directories++; directories > searchDirectories || entries >= searchEntries {
+				return
+			}
+			listed := p.list(dir, searchEntries-entries)
+			entries += len(listed)
+			for _, entry := range listed {
+				if file := path.Join(dir, entry.Name()); p.examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
+					next = append(next, file)
+				}
+			}
+		}
+		slices.Sort(next) // so that each call stops at the same place
+		level = next
+	}
+}
+
+// examine deals with a path that the search met, and reports whether to go on beneath it.
+func (p *planner) examine(file string) bool {
+	if p.policy.Denies(file) {
+		p.hide(file)
+		return false
+	}
+	if p.Namespaces && slices.ContainsFunc(settings.ProtectedNames, func(name string) bool {
+		return strings.HasSuffix(file, name) && strings.HasSuffix(file, "/"+name)
+	}) {
+		p.guard(file)
+	}
+	return true
+}
+
+func (p *planner) list(dir string, most int) []fs.DirEntry {
+	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		// A command could close a directory of ours to the search, and the next one open it again.
+		var stat syscall.Stat_t
+		if errors.Is(err, fs.ErrPermission) && (syscall.Lstat(dir, &stat) != nil || int(stat.Uid) == os.Geteuid()) {
+			p.Hidden = append(p.Hidden, dir)
+		}
+		return nil
+	}
+	defer file.Close()
+	entries, _ := file.ReadDir(most) // an empty one ends in an error
+	return entries
+}

@@ -1,0 +1,113 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Exec puts the plan into force and replaces this process with the program.
+// It returns only if that fails, and the caller must then exit: its thread may
+// be half confined. Namespaces need [Privileged], or a [Helper].
+func Exec(plan Plan, program Program) error {
+	// Every step acts on the calling thread alone, and exec ends the others.
+	runtime.LockOSThread()
+	if err := plan.enter(); err != nil {
+		return fmt.Errorf("cannot confine the command: %w", err)
+	}
+	// Only now, since the old directory lies beneath the new mounts.
+	if err := os.Chdir(program.Dir); err != nil {
+		return err
+	}
+	return &os.PathError{Op: "exec", Path: program.Path, Err: syscall.Exec(program.Path, program.Args, program.Env)}
+}
+
+func (p *Plan) enter() error {
+	mounted := false
+	if p.Namespaces {
+		err := newMountNamespace()
+		if mounted = err == nil; mounted {
+			err = p.mount()
+		}
+		// A system without namespaces is no error, but one mount that fails is.
+		if err != nil && (mounted || p.NeedNamespaces) {
+			return err
+		}
+	}
+	ownNetwork := p.Offline && mounted && newNetworkNamespace() == nil
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
+	if err := filterCalls(p.Offline, ownNetwork); err != nil {
+		return err
+	}
+	if err := p.landlock(mounted); err != nil {
+		return err
+	}
+	return dropCapabilities()
+}
+
+// newNetworkNamespace leaves the thread a loopback interface of its own, so
+// that a test can still talk to a server that it starts.
+func newNetworkNamespace() error {
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		return err
+	}
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	loopback, err := unix.NewIfreq("lo")
+	if err == nil {
+		loopback.SetUint16(unix.IFF_UP)
+		err = unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback)
+	}
+	return errors.Join(err, unix.Close(socket))
+}
+
+// rootKeeps are the capabilities that let root work on files, users and ports
+// as usual. Among those that go are the ones to change mounts, to open a file
+// by its handle, to make devices and to load modules.
+const rootKeeps = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
+
+// dropCapabilities is for good: under no_new_privs, exec gives none back.
+func dropCapabilities() error {
+	var keep [2]unix.CapUserData
+	if os.Geteuid() == 0 {
+		keep[0].Permitted = capabilities() & rootKeeps
+		keep[0].Effective = keep[0].Permitted
+	}
+	return os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &keep[0]))
+}
+
+// capabilities returns the thread's effective set, as far as the 32nd.
+func capabilities() uint32 {
+	var held [2]unix.CapUserData
+	if unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0]) != nil {
+		return 0
+	}
+	return held[0].Effective
+}
+
+// Privileged reports whether this process may mount without a user namespace.
+func Privileged() bool { return capabilities()&(1<<unix.CAP_SYS_ADMIN) != 0 }
+
+// locate opens a path without following any link, since one that has appeared
+// after the plan was made could lead anywhere. A final link stands for itself.
+func locate(path string) (fd int, err error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+// unreachable reports whether locate failed because there is nothing there
+// that the program could reach either.
+func unreachable(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
+}
+
+// release closes a descriptor that nothing was written through.
+func release(fd int) { _ = unix.Close(fd) }

@@ -1,0 +1,27 @@
+//go:build !linux
+
+package kernel
+
+import (
+	"errors"
+	"syscall"
+)
+
+var errNotLinux = errors.New("confinement needs Linux")
+
+// Landlock returns why there is none.
+func Landlock() (abi int, err error) { return 0, errNotLinux }
+
+// Filters returns why system calls cannot be filtered.
+func Filters() error { return errNotLinux }
+
+// Privileged reports false: no one may mount.
+func Privileged() bool { return false }
+
+// UserNamespace returns nil, as there are none.
+func UserNamespace() *syscall.SysProcAttr { return nil }
+
+// Exec fails.
+func Exec(plan Plan, _ Program) error { return plan.enter() }
+
+func (*Plan) enter() error { return errNotLinux }

@@ -1,0 +1,84 @@
+package confine
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// guardOwnFiles keeps the policy, shellguard and the harnesses' hooks unchanged.
+func (p *planner) guardOwnFiles() {
+	// Naming the log in writable is how hooks beneath the workspace guard get to add to it.
+	log, _ := audit.Path(p.settings)
+	if log = p.tree.resolve(log); p.root == "" || !slices.Contains(p.Writable, log) {
+		log = ""
+	}
+	for _, file := range p.settings.ProtectedPaths() {
+		if file == log || !within(file, p.Writable) {
+			continue
+		}
+		if pathcheck.Within(log, file) {
+			p.readOnly = append(p.readOnly, file)
+			continue
+		}
+		p.guard(file)
+		p.anchors = append(p.anchors, file)
+	}
+}
+
+// guard makes a file read-only. One that is absent cannot be mounted on, so a
+// harness's whole directory is, unless the policy itself names that as writable.
+func (p *planner) guard(file string) {
+	p.guarded = append(p.guarded, file)
+	if dir := path.Dir(file); isHarnessDirectory(dir) && !slices.Contains(p.Writable, dir) {
+		p.readOnly = append(p.readOnly, dir)
+	}
+}
+
+// isHarnessDirectory reports whether dir holds protected names, and belongs to one harness.
+func isHarnessDirectory(dir string) bool {
+	return path.Base(dir) != ".github" && slices.ContainsFunc(settings.ProtectedNames, func(name string) bool {
+		slash := strings.LastIndexByte(name, '/')
+		return slash > 0 && strings.HasSuffix(dir, name[:slash]) && strings.HasSuffix(dir, "/"+name[:slash])
+	})
+}
+
+// arrangeMounts finds the places where writable and read-only change over.
+func (p *planner) arrangeMounts() {
+	places := slices.Concat(p.Writable, p.readOnly, p.guarded)
+	slices.Sort(places) // parents first
+	for _, place := range slices.Compact(places) {
+		writable := slices.Contains(p.Writable, place) && !within(place, p.guarded)
+		switch {
+		case writable == p.thawed(place), p.tree.kind(place) == pathcheck.Missing:
+		// A device can be written to on a read-only mount.
+		case p.tree.kind(place) == pathcheck.Device || place == "/dev/pts":
+		case writable:
+			p.Thawed = append(p.Thawed, place)
+		default:
+			p.Frozen = append(p.Frozen, place)
+		}
+	}
+	for _, anchor := range p.anchors {
+		if !within(anchor, p.Thawed) || p.tree.kind(anchor) == pathcheck.Missing {
+			continue
+		}
+		for name := anchor; name != "/"; name = path.Dir(name) {
+			if p.thawed(path.Dir(name)) && !slices.Contains(p.Thawed, name) && !slices.Contains(p.Frozen, name) && !slices.Contains(p.Hidden, name) {
+				p.Pinned = append(p.Pinned, name)
+			}
+		}
+	}
+	slices.Sort(p.Pinned)
+	p.Pinned = slices.Compact(p.Pinned)
+}
+
+// thawed reports whether the mounts so far leave a path writable.
+func (p *planner) thawed(file string) bool {
+	access, _ := pathcheck.Roots{Writable: p.Thawed, ReadOnly: p.Frozen}.Permit(file)
+	return access == pathcheck.Writable
+}

@@ -1,0 +1,201 @@
+package confine
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/confine/kernel"
+	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// A planner turns a policy into the kernel's terms, for one process.
+type planner struct {
+	*Sandbox
+	kernel.Plan
+	settings *settings.Settings
+	tree     tree
+	home     string
+
+	// roots are the policy's own, or the workspace guard's one.
+	roots pathcheck.Roots
+	// guarded paths stay read-only, whatever is granted within them.
+	guarded []string
+	// readOnly paths give way to a more specific writable one.
+	readOnly []string
+	// anchors must keep their names, or the next call would look for them in vain.
+	anchors []string
+}
+
+func (s *Sandbox) planner() *planner {
+	p := &planner{Sandbox: s, settings: s.policy.Settings()}
+	p.home = p.tree.resolve(p.settings.Getenv("HOME"))
+	if s.root != "" {
+		p.roots.Writable = []string{p.anchor(s.root)}
+	} else {
+		p.roots.Writable = p.anchorAll(p.settings.Shell.AllowedPaths)
+	}
+	p.roots.ReadOnly = p.anchorAll(p.settings.Shell.ReadOnlyPaths)
+	p.Writable, p.readOnly = slices.Clone(p.roots.Writable), slices.Clone(p.roots.ReadOnly)
+	p.grantWritable(p.relocated(p.settings.Confine.Writable))
+	return p
+}
+
+// plan returns what the kernel must enforce on a process. scratch, if set, is its own temporary directory.
+func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
+	p := s.planner()
+	p.ABI, _ = s.system.landlock()
+	p.Namespaces = p.settings.Confine.Namespaces
+	p.NeedNamespaces = s.needsNamespaces() != "" && s.Confined()
+	p.Offline = s.offline() && s.system.filters() == nil
+	p.makeCaches()
+	p.grantWorktrees()
+	p.grantSystem()
+	p.grantReadable(p.relocated(p.settings.Confine.Readable)...)
+	if s.root == "" {
+		p.Readable = append(p.Readable, p.roots.ReadOnly...)
+		p.grantReadable(names(p.settings.Shell.ExecutablePaths)...)
+	} else {
+		p.grantProgram(process.Path)
+		p.grantOwnFiles()
+		p.grantWritable([]string{scratch})
+	}
+	if s.limitsCommands() {
+		p.limitCommands(process.Path)
+	}
+	p.hideDenied(p.tree.resolve(process.Dir))
+	p.settle()
+	if p.Namespaces {
+		p.guardOwnFiles()
+		p.arrangeMounts()
+	}
+	return p.Plan
+}
+
+func names(entries []settings.Path) []string {
+	list := make([]string, 0, len(entries))
+	for _, entry := range entries {
+		if entry.Name != "" {
+			list = append(list, entry.Name)
+		}
+	}
+	return list
+}
+
+// anchor resolves a name that the policy gives, and holds in place all that leads to it.
+func (p *planner) anchor(name string) string {
+	resolved, links := p.tree.follow(name)
+	p.anchors = append(append(p.anchors, links...), resolved)
+	return resolved
+}
+
+func (p *planner) anchorAll(entries []settings.Path) []string {
+	paths := names(entries)
+	for i, name := range paths {
+		paths[i] = p.anchor(name)
+	}
+	return paths
+}
+
+// trusted resolves a name, unless it leads through a link that a confined
+// command could have made: then it returns "", and so grants nothing.
+func (p *planner) trusted(name string) string {
+	resolved, links := p.tree.follow(name)
+	if slices.ContainsFunc(links, func(link string) bool { return within(link, p.Writable) }) {
+		return ""
+	}
+	return resolved
+}
+
+func (p *planner) grantReadable(names ...string) {
+	for _, name := range names {
+		p.Readable = append(p.Readable, p.trusted(name))
+	}
+}
+
+func (p *planner) grantWritable(names []string) {
+	// First by their own names, since a link in one of them could lead to another.
+	granted := len(p.Writable)
+	for _, name := range names {
+		p.Writable = append(p.Writable, p.tree.resolve(name))
+	}
+	trusted := make([]string, len(names))
+	for i, name := range names {
+		trusted[i] = p.trusted(name)
+	}
+	p.Writable = append(p.Writable[:granted], trusted...)
+}
+
+// grantOwnFiles lets a hook or a run beneath the workspace guard load its
+// policy, and keeps the rest of shellguard's state from the program.
+func (p *planner) grantOwnFiles() {
+	self, _ := os.Executable() // unknown, it grants nothing
+	p.grantReadable(self, path.Dir(self)+"/shellguard", path.Dir(self)+"/shellguard-mcp", settings.FindProject(p.root))
+	if config := p.settings.ConfigHome(); config != "" {
+		p.grantReadable(config+"/shellguard", config+"/shellguard/policy.toml", config+"/shellguard/policy.json")
+	}
+	for _, source := range p.settings.Sources {
+		p.grantReadable(source.File)
+	}
+	state := p.stateDir()
+	if state == "" {
+		return
+	}
+	p.grantReadable(state + "/trust")
+	log, _ := audit.Path(p.settings)
+	for _, entry := range p.tree.children(state) {
+		if entry != state+"/trust" && entry != p.tree.resolve(log) {
+			p.Hidden = append(p.Hidden, entry)
+		}
+	}
+}
+
+func (p *planner) stateDir() string {
+	state, _ := p.settings.StateDir() // there may be none
+	return p.tree.resolve(state)
+}
+
+func (s *Sandbox) storeIsWritable() bool {
+	p := s.planner()
+	return within(p.stateDir(), p.Writable)
+}
+
+// settle puts the grants in their final form.
+func (p *planner) settle() {
+	// Read-only wins a tie, as in the check.
+	p.Writable = slices.DeleteFunc(p.Writable, func(root string) bool { return slices.Contains(p.roots.ReadOnly, root) })
+	p.Hidden = outermost(p.Hidden)
+	for _, grants := range []*[]string{&p.Writable, &p.Readable} {
+		// As in the check, "/" does not reach into /dev, where root could open a disk.
+		if slices.Contains(*grants, "/") {
+			p.Listable = []string{"/"}
+			*grants = append(*grants, slices.DeleteFunc(p.tree.children("/"), func(dir string) bool { return dir == "/dev" })...)
+		}
+		*grants = slices.DeleteFunc(*grants, func(grant string) bool {
+			return grant == "" || grant == "/" || p.tree.kind(grant) == pathcheck.Missing || within(grant, p.Hidden)
+		})
+	}
+	p.Readable = outermost(p.Readable)
+}
+
+// within reports whether file is one of the roots or lies beneath one.
+func within(file string, roots []string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return pathcheck.Within(file, root) })
+}
+
+// outermost sorts paths, and drops those that another includes.
+func outermost(paths []string) []string {
+	// With the slash, what is beneath a directory follows it directly.
+	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(a+"/", b+"/") })
+	var kept []string
+	for _, file := range paths {
+		if file != "" && (kept == nil || !pathcheck.Within(file, kept[len(kept)-1])) {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}

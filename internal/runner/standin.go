@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Start starts p with this process's streams and process group, and returns its id.
+func Start(p Process) (pid int, err error) {
+	return p.fork([]uintptr{0, 1, 2}, false)
+}
+
+// Wait collects the child that Start returned.
+func Wait(pid int) (status syscall.WaitStatus, err error) {
+	for {
+		if _, err = syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, unix.EINTR) {
+			return status, err
+		}
+	}
+}
+
+// StandIn is the nearest thing to [Exec] for a process that needs p.Attr: it
+// starts p in this process's group, passes signals on, and returns how p ended,
+// for [ExitAs]. An error means that p did not start.
+func StandIn(p Process) (syscall.WaitStatus, error) {
+	// The parent-death signal follows the thread that started the child.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	pid, err := Start(p)
+	if err != nil {
+		return 0, err
+	}
+	// Only now, as it takes a while. A signal that comes sooner ends both processes.
+	go func() {
+		for received := range catchSignals() {
+			// The terminal sends its signals to the whole group.
+			if sig := received.(syscall.Signal); sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
+				_ = unix.Kill(pid, sig) // it may have just exited
+			}
+		}
+	}()
+	status, err := Wait(pid)
+	if err != nil {
+		return statusLost << 8, nil
+	}
+	return status, nil
+}
+
+// ExitAs ends this process as another ended, by the same signal if there was one.
+func ExitAs(status syscall.WaitStatus) {
+	if status.Signaled() {
+		dieBy(status.Signal())
+	}
+	os.Exit(shellStatus(status))
+}
+
+// statusLost stands for the status of a child that could not be waited for.
+const statusLost = 125
+
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// catchSignals returns the signals that are to be passed on to a child.
+func catchSignals() chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	for _, passed := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2} {
+		if !signal.Ignored(passed) { // as under nohup, which the child should inherit
+			signal.Notify(signals, passed)
+		}
+	}
+	return signals
+}
