@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,11 +73,14 @@ func (p *planner) hideDenied(dir string) {
 // projects returns the directories that hold the user's work: the roots, but
 // for the system's and the temporary ones, and where shellguard and the command start.
 func (p *planner) projects(dir string) []string {
-	temporary := []string{"/tmp", "/var/tmp", p.tree.resolve(p.settings.Getenv("TMPDIR"))}
+	shared := []string{"/", "/tmp", "/var/tmp", p.tree.resolve(p.settings.Getenv("TMPDIR"))}
+	for _, name := range systemPaths {
+		shared = append(shared, p.tree.resolve(name))
+	}
 	roots := slices.Concat(p.roots.Writable, p.roots.ReadOnly)
 	projects := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
-		return slices.Contains(temporary, root) || slices.Contains(systemPaths, root) || within(root, []string{"/dev", "/proc"}) ||
-			p.tree.kind(root) != pathcheck.Dir || within(root, p.roots.Writable) && path.Base(path.Dir(root)) == ".git"
+		return slices.Contains(shared, root) || within(root, []string{"/dev", "/proc"}) ||
+			p.tree.kind(root) != pathcheck.Dir || strings.Contains(root, "/.git/")
 	})
 	for _, start := range []string{p.settings.Dir, dir} {
 		if within(start, roots) {
@@ -119,7 +121,7 @@ func (p *planner) search(start string, depth int) {
 			listed := p.list(dir, searchEntries-entries)
 			entries += len(listed)
 			for _, entry := range listed {
-				if file := path.Join(dir, entry.Name()); p.examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
+				if file := strings.TrimSuffix(dir, "/") + "/" + entry.Name(); p.examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
 					next = append(next, file)
 				}
 			}
@@ -144,7 +146,8 @@ func (p *planner) examine(file string) bool {
 }
 
 func (p *planner) list(dir string, most int) []fs.DirEntry {
-	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	// os.Open would spend five more system calls on trying to poll it.
+	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		// A command could close a directory of ours to the search, and the next one open it again.
 		var stat syscall.Stat_t
@@ -153,6 +156,7 @@ func (p *planner) list(dir string, most int) []fs.DirEntry {
 		}
 		return nil
 	}
+	file := os.NewFile(uintptr(fd), dir)
 	defer file.Close()
 	entries, _ := file.ReadDir(most) // an empty one ends in an error
 	return entries
