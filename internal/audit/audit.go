@@ -57,6 +57,18 @@ func DefaultSettings(place settings.Place) *settings.Settings {
 	return &settings.Settings{Place: place, Audit: settings.Audit{Enabled: true}}
 }
 
+// Probe opens the log as Record would, and adds nothing to it.
+func Probe(s *settings.Settings) (path string, err error) {
+	if path, err = Path(s); err != nil {
+		return "", err
+	}
+	file, _, err := open(path)
+	if err != nil {
+		return path, err
+	}
+	return path, file.Close()
+}
+
 // Excused reports whether a call goes ahead although the log failed with err.
 func Excused(s *settings.Settings, err error) bool {
 	return s.Audit.Path.Entry == "" && (errors.Is(err, settings.ErrNoState) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))

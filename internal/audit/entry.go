@@ -81,7 +81,7 @@ func newEntry(place settings.Place, e Event) Entry {
 		w.Env = append(w.Env, w.cut(name, maxTextBytes)+"="+w.variable(name, w.cut(e.Request.Env[name], maxTextBytes)))
 	}
 	for _, file := range first(&w, e.Request.Files) {
-		w.Files = append(w.Files, File{w.cut(file.Path, maxTextBytes), access(file)})
+		w.Files = append(w.Files, File{w.redact(w.cut(file.Path, maxTextBytes)), access(file)})
 	}
 	if len(e.Verdict.Findings) > 0 {
 		// A message quotes words of the command, and what its variables expand to.

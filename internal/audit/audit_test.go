@@ -1,0 +1,174 @@
+package audit
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/policy"
+)
+
+func newLog(t testing.TB, env ...string) (*settings.Settings, string) {
+	dir := fixture.Dir(t)
+	return DefaultSettings(settings.Place{Dir: dir, Env: append(env, "XDG_STATE_HOME="+dir)}), dir + "/shellguard/audit.jsonl"
+}
+
+func record(t testing.TB, s *settings.Settings, e Event) {
+	t.Helper()
+	if warning, err := Record(s, e); warning != "" || err != nil {
+		t.Fatal(warning, err)
+	}
+}
+
+func commands(t *testing.T, path string) (all []string) {
+	t.Helper()
+	if unread, err := Read(path, func(e Entry) { all = append(all, e.Command) }); err != nil || unread != (Unread{}) {
+		t.Fatal(unread, err)
+	}
+	return all
+}
+
+func content(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	fixture.Must(t, err)
+	return string(text)
+}
+
+func TestLogIsPrivate(t *testing.T) {
+	s, path := newLog(t)
+	for range 2 {
+		record(t, s, Event{})
+		for name, want := range map[string]fs.FileMode{path: 0o600, s.Dir + "/shellguard": 0o700} {
+			if info, err := os.Stat(name); err != nil || info.Mode().Perm() != want {
+				t.Errorf("%s: %v, %v", name, info, err)
+			}
+		}
+		fixture.Must(t, os.Chmod(path, 0o644))
+	}
+}
+
+func TestOnlyARegularFileIsWritten(t *testing.T) {
+	for kind, plant := range map[string]func(string) error{
+		"link":      func(path string) error { return os.Symlink("../target", path) },
+		"fifo":      func(path string) error { return syscall.Mkfifo(path, 0o600) },
+		"directory": func(path string) error { return os.Mkdir(path, 0o700) },
+	} {
+		s, path := newLog(t)
+		fixture.Write(t, s.Dir+"/target", "kept")
+		fixture.Must(t, os.Mkdir(s.Dir+"/shellguard", 0o700))
+		fixture.Must(t, plant(path))
+		if _, err := Record(s, Event{}); err == nil || content(t, s.Dir+"/target") != "kept" {
+			t.Errorf("%s: %v", kind, err)
+		}
+	}
+}
+
+func TestOnlyTheDefaultPlaceIsExcused(t *testing.T) {
+	s, _ := newLog(t)
+	for errno, want := range map[syscall.Errno]bool{syscall.EACCES: true, syscall.EROFS: true, syscall.ENOSPC: false, syscall.EIO: false} {
+		named := *s
+		named.Audit.Path = settings.Path{Entry: "/log", Name: "/log"}
+		if err := (&fs.PathError{Err: errno}); Excused(s, err) != want || Excused(&named, err) {
+			t.Errorf("%v: excused is not %v by default, and false for a named path", errno, want)
+		}
+	}
+}
+
+func TestSecretsStayOutOfEveryField(t *testing.T) {
+	s, path := newLog(t, "DEPLOY_TOKEN=from-environ", "EDITOR=harmless")
+	record(t, s, Event{
+		Request: policy.Request{
+			Command: "PASSWORD=/from/command cat /$DEPLOY_TOKEN",
+			Env:     map[string]string{"API_KEY": "from-request", "URL": "db://me:from-url@host", "MODE": "visible"},
+			Files:   []policy.File{{Path: "/keys/" + githubToken}},
+		},
+		Verdict: policy.Refusal(policy.PathOutside, "/from/command /from-environ /from-request /harmless "+githubToken, ""),
+	})
+	line := content(t, path)
+	if strings.Contains(line, "from") || strings.Contains(line, githubToken) || !strings.Contains(line, "MODE=visible") || !strings.Contains(line, "/harmless") {
+		t.Error(line)
+	}
+}
+
+func hugeEvent() Event {
+	huge := strings.Repeat("\x01", 4<<20) // each takes six bytes of JSON
+	e := Event{Tool: huge, Session: huge, Request: policy.Request{Command: huge, Dir: huge, Env: map[string]string{}}}
+	for i := range 1000 {
+		e.Request.Env[fmt.Sprint(i, huge[:2000])] = huge
+		e.Request.Files = append(e.Request.Files, policy.File{Path: huge})
+		e.Verdict.Findings = append(e.Verdict.Findings, policy.Finding{Message: huge})
+	}
+	return e
+}
+
+func TestALineIsBounded(t *testing.T) {
+	s, path := newLog(t)
+	record(t, s, hugeEvent())
+	if line := content(t, path); len(line) > maxLineBytes/4 || !strings.Contains(line, `"truncated":true`) || len(commands(t, path)) != 1 {
+		t.Errorf("a line of %d bytes", len(line))
+	}
+}
+
+func TestACutLeavesNoHalfSecret(t *testing.T) {
+	command := strings.Repeat(" ", maxCommandBytes-len("db://me:hunt")) + "db://me:hunter2@host"
+	if entry := newEntry(settings.Place{}, Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
+		t.Error(strings.TrimSpace(entry.Command))
+	}
+}
+
+func TestRotationKeepsTheLatest(t *testing.T) {
+	_, path := newLog(t)
+	const limit = 1000
+	var written []string
+	for i := range 100 {
+		written = append(written, fmt.Sprint(i))
+		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: written[i]}, limit))
+	}
+	kept := commands(t, path)
+	if len(kept) < 9 || !slices.Equal(kept, written[len(written)-len(kept):]) {
+		t.Errorf("kept %q", kept)
+	}
+	if size := max(len(content(t, path)), len(content(t, path+settings.RotatedSuffix))); size > limit {
+		t.Errorf("a file has %d bytes", size)
+	}
+}
+
+// The writers all meet a full log. If two of them rotated it, the old line would be lost.
+func TestConcurrentWritersRotateOnce(t *testing.T) {
+	const writers, limit = 50, 20_000
+	for range 30 {
+		_, path := newLog(t)
+		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: strings.Repeat("x", limit)}, limit))
+		var group sync.WaitGroup
+		for i := range writers {
+			group.Go(func() {
+				if err := appendEntry(path, Entry{Version: FormatVersion, Command: fmt.Sprint(i)}, limit); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+		if got := len(commands(t, path)); got != writers+1 {
+			t.Fatalf("%d lines, want %d", got, writers+1)
+		}
+	}
+}
+
+func BenchmarkRecord(b *testing.B) {
+	for name, command := range map[string]string{"typical": "cd src && go test ./... 2>&1 | tail -n 20", "4MiB": strings.Repeat("some words here\n", 1<<18)} {
+		b.Run(name, func(b *testing.B) {
+			s, _ := newLog(b)
+			for b.Loop() {
+				record(b, s, Event{Via: "run", Request: policy.Request{Command: command}})
+			}
+		})
+	}
+}
