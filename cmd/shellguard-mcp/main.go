@@ -1,0 +1,105 @@
+// Shellguard-mcp offers shellguard's check and run as MCP tools over stdio. It
+// is a binary of its own because the SDK would slow every start of shellguard.
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/manual"
+	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// version is set by the release build.
+var version string
+
+func main() {
+	if err := newApp().Run(os.Args); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, "shellguard-mcp:", report.Escape(line))
+		}
+		os.Exit(2)
+	}
+}
+
+func newApp() *cli.App {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = cmp.Or(version, info.Main.Version)
+	}
+	return &cli.App{
+		Name:      "shellguard-mcp",
+		HelpName:  "shellguard-mcp",
+		Usage:     "serve a guarded shell to an MCP client over stdio",
+		UsageText: "shellguard-mcp [flags]",
+		Description: "An MCP client starts this in the project's directory. It offers two tools: shell,\n" +
+			"which is `shellguard run --json`, and check. Exits 2 for bad usage or a bad policy.\n\n" +
+			"Examples:\n" +
+			"  shellguard-mcp --preset coding --timeout 5m\n" +
+			"  claude mcp add shellguard -- shellguard-mcp --preset coding",
+		Version:         cmp.Or(version, "(devel)"),
+		HideHelpCommand: true,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "policy", Usage: "put the policy in `FILE` on top of the user's"},
+			&cli.StringFlag{Name: "preset", Usage: "use the built-in policy `NAME` (coding or readonly) in place of a file"},
+			&cli.StringFlag{Name: "flow", Usage: "take {{flow.dir}} from this workflow file or directory `PATH`"},
+			&cli.StringFlag{Name: "confine", Usage: "have the kernel enforce the paths: `MODE` is off, auto or required"},
+			&cli.DurationFlag{Name: "timeout", Value: 2 * time.Minute, Usage: "end a call that sets no timeout of its own after `DURATION`"},
+			&cli.BoolFlag{Name: superviseFlag, Hidden: true},
+			&cli.BoolFlag{Name: "manual", Hidden: true},
+		},
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
+			return fmt.Errorf("%w; see `shellguard-mcp --help`", err)
+		},
+		Action: start,
+	}
+}
+
+// A config is the flags, which the server and each supervisor read alike.
+type config struct {
+	policy  policy.Options
+	confine string
+	timeout time.Duration
+}
+
+func newConfig(c *cli.Context) (config, error) {
+	conf := config{policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")}, c.String("confine"), c.Duration("timeout")}
+	for _, name := range []string{"policy", "preset", "flow", "confine"} {
+		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable; a default must not stand in
+			return conf, fmt.Errorf("--%s is empty", name)
+		}
+	}
+	switch {
+	case c.NArg() > 0:
+		return conf, fmt.Errorf("unexpected argument %q; see `shellguard-mcp --help`", c.Args().First())
+	case conf.confine != "" && conf.confine != "off" && conf.confine != "auto" && conf.confine != "required":
+		return conf, fmt.Errorf("--confine %q is not one of off, auto, required", conf.confine)
+	case conf.timeout <= 0:
+		return conf, fmt.Errorf("--timeout %s is not more than zero", conf.timeout)
+	}
+	return conf, nil
+}
+
+func start(c *cli.Context) error {
+	conf, err := newConfig(c)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("manual"):
+		return manual.Page(os.Stdout, c.App)
+	case c.Bool(superviseFlag):
+		return supervise(conf)
+	}
+	server, err := newServer(conf, c.App.Version)
+	if err != nil {
+		return err
+	}
+	return server.Run(c.Context, &mcp.StdioTransport{})
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/shellguard/shellguard/internal/call"
+)
+
+// A run adopts and reaps every descendant of its process, so each call gets a
+// process of its own: this binary again, with superviseFlag. It reads a
+// shellInput from stdin, and writes an outcome to stdout.
+const superviseFlag = "supervise-one-call"
+
+type outcome struct {
+	Result call.Result `json:"result"`
+	Error  string      `json:"error,omitempty"`
+}
+
+// runSupervised is the server's side of a call.
+func runSupervised(ctx context.Context, executable string, in shellInput) (call.Result, error) {
+	supervisor := exec.CommandContext(ctx, executable, append([]string{"--" + superviseFlag}, os.Args[1:]...)...)
+	// In a new session the command cannot read or draw on the client's terminal.
+	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// Never KILL: the supervisor has a tree to end, and perhaps changes to revert.
+	supervisor.Cancel = func() error { return supervisor.Process.Signal(syscall.SIGTERM) }
+	var output strings.Builder
+	supervisor.Stdout, supervisor.Stderr = &output, os.Stderr
+	lifeline, err := supervisor.StdinPipe() // open until Wait returns, or this process dies
+	if err == nil {
+		err = supervisor.Start()
+	}
+	if err != nil {
+		return call.Result{}, fmt.Errorf("shellguard failed, and nothing was run: %w", err)
+	}
+	if err := errors.Join(json.NewEncoder(lifeline).Encode(in), supervisor.Wait()); err != nil {
+		return call.Result{}, fmt.Errorf("the call was cut short, and the command may have run in part: %w", err)
+	}
+	var ended outcome
+	if err := json.Unmarshal([]byte(output.String()), &ended); err != nil {
+		return call.Result{}, fmt.Errorf("the command's result cannot be read: %w", err)
+	}
+	if ended.Error != "" {
+		return call.Result{}, errors.New(strings.TrimSpace("shellguard failed: " + ended.Error + "\n" + ended.Result.Stderr))
+	}
+	return ended.Result, nil
+}
+
+// supervise is the supervisor's side.
+func supervise(conf config) error {
+	var in shellInput
+	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
+		return fmt.Errorf("cannot read the call: %w", err)
+	}
+	go func() {
+		// However stdin ends, the server is gone. TERM ends the command's whole tree.
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
+	}()
+	var ended outcome
+	one, err := conf.newCall(in)
+	if err == nil {
+		ended.Result, err = one.Run()
+	}
+	if err != nil {
+		ended.Error = err.Error()
+	}
+	return json.NewEncoder(os.Stdout).Encode(ended)
+}

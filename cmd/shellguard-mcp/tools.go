@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/policy"
+)
+
+type checkInput struct {
+	Command string            `json:"command" jsonschema:"the command, as for bash -c"`
+	Dir     string            `json:"cwd,omitempty" jsonschema:"the directory to start in, absolute or relative to the project"`
+	Env     map[string]string `json:"env,omitempty" jsonschema:"variables to add to the environment"`
+}
+
+type shellInput struct {
+	checkInput
+	Timeout float64 `json:"timeout,omitempty" jsonschema:"seconds after which the command and its children are ended"`
+}
+
+// maxTimeoutSeconds is a day, which also keeps a timeout from overflowing.
+const maxTimeoutSeconds = 24 * 60 * 60
+
+// newCall loads the policy afresh, so that a call is judged as "shellguard run" would judge it now.
+func (conf config) newCall(in shellInput) (call.Call, error) {
+	p, err := policy.Load(conf.policy)
+	one := call.Call{
+		Policy: p, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
+		Via: "mcp", Timeout: conf.timeout, Capture: true, Confine: conf.confine,
+	}
+	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
+		one.Timeout = time.Duration(math.Ceil(in.Timeout * float64(time.Second)))
+	}
+	return one, err
+}
+
+type tools struct {
+	config
+	executable string
+}
+
+func newServer(conf config, version string) (*mcp.Server, error) {
+	p, err := policy.Load(conf.policy)
+	if err != nil {
+		return nil, err
+	}
+	// Without this, a decision would be described as the integer that it is in Go.
+	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[policy.Decision](): {Type: "string", Enum: []any{"allow", "deny", "ask"}},
+	}}
+	input, inputErr := jsonschema.For[shellInput](nil)
+	result, resultErr := jsonschema.For[call.Result](options)
+	verdict, verdictErr := jsonschema.For[policy.Verdict](options)
+	executable, err := os.Executable()
+	if err := errors.Join(inputErr, resultErr, verdictErr, err); err != nil {
+		return nil, err
+	}
+	input.Properties["timeout"].Minimum, input.Properties["timeout"].Maximum = new(0.0), new(float64(maxTimeoutSeconds))
+
+	t := tools{conf, executable}
+	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "shell", Title: "Run a shell command", Description: describe(p.Settings(), conf.timeout),
+		InputSchema: input, OutputSchema: result,
+	}, t.shell)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "check", Title: "Check a shell command",
+		Description:  "Says whether the shell tool would run a command, and if not, why and what to do instead. It runs nothing.",
+		OutputSchema: verdict, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
+	}, t.check)
+	return server, nil
+}
+
+// shell reports a refusal or a timeout as a tool error. A command that ran and failed is an ordinary result.
+func (t tools) shell(ctx context.Context, _ *mcp.CallToolRequest, in shellInput) (*mcp.CallToolResult, call.Result, error) {
+	result, err := runSupervised(ctx, t.executable, in)
+	if err != nil {
+		return nil, result, err
+	}
+	var text strings.Builder
+	if result.Decision != policy.Allow {
+		err = explain(&text, in.Command, result.Verdict)
+		text.WriteString("Nothing was run.\n")
+	} else {
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false) // a model reads this
+		err = encoder.Encode(result)
+	}
+	reply := &mcp.CallToolResult{IsError: result.Decision != policy.Allow || result.TimedOut, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}
+	if result.TimedOut {
+		reply.Content = append(reply.Content, &mcp.TextContent{Text: "The command timed out and was ended. If it needs longer, pass a larger timeout."})
+	}
+	return reply, result, err
+}
+
+// check never reports a denial as a tool error: that is the answer it was asked for.
+func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (*mcp.CallToolResult, policy.Verdict, error) {
+	one, err := t.newCall(shellInput{checkInput: in})
+	if err != nil {
+		return nil, policy.Verdict{}, err
+	}
+	verdict, err := one.Preview()
+	if err != nil {
+		return nil, verdict, err
+	}
+	var text strings.Builder
+	err = explain(&text, in.Command, verdict)
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, verdict, err
+}
+
+func explain(text *strings.Builder, command string, v policy.Verdict) error {
+	err := report.Printer{}.Verdict(text, command, v)
+	if v.Decision == policy.Ask {
+		text.WriteString("This server cannot ask for approval. Find a permitted way, or ask the user to run the command.\n")
+	}
+	return err
+}
