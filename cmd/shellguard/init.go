@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/settings"
+)
+
+func init() { register(subcommand{"init", 30, statusUsage, initCommand}) }
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "init",
+		Usage:       "write a shellguard.toml here, and trust it",
+		Description: "It never overwrites one.\n\nExamples:\n  shellguard init\n  shellguard init --preset readonly",
+		Flags:       []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
+		Action:      initProject,
+	}
+}
+
+const projectTemplate = `# What an agent's shell commands may do in this project.
+# After an edit, run "shellguard trust". "shellguard doctor" shows the result.
+policy_version = %d
+
+[tools.shell]
+preset = %q # the lists below add to it
+
+# A relative path starts from this file's directory.
+%s
+denied_paths = []     # such as "secrets" or "**/*.pem"
+allowed_commands = [] # such as "just"
+
+# [[tools.shell.rules]]
+# command = "terraform apply|destroy"
+# decision = "ask"    # or "deny", "allow"
+# reason = "This changes live infrastructure."
+`
+
+func initProject(c *cli.Context) error {
+	preset := c.String("preset")
+	if _, err := settings.PresetText(preset); err != nil {
+		return err
+	}
+	if c.NArg() > 0 {
+		return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
+	}
+	place, err := settings.NewPlace("", nil)
+	if err != nil {
+		return err
+	}
+	// The preset's project is wherever shellguard starts, which may be a subdirectory.
+	paths := `read_only_paths = ["."]`
+	if preset == "coding" {
+		paths = "allowed_paths = [\".\"]\nexecutable_paths = [\".\"]\nread_only_paths = [\".git/hooks\"]"
+	}
+	content := fmt.Appendf(nil, projectTemplate, settings.FormatVersion, preset, paths)
+	path := filepath.Join(place.Dir, settings.ProjectFile)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists, and was left as it is; `shellguard trust` accepts it", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = place.Trust(path, content)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	fmt.Printf("Wrote and trusted %s.\nNext: `shellguard doctor` shows what it grants, and `shellguard install HARNESS` guards an agent.\n", path)
+	return nil
+}
