@@ -89,8 +89,9 @@ func (v View) Resolve(dir, name string, followLast bool) ([]string, error) {
 	return r.found, err
 }
 
-// Both are above the kernel's own limits.
+// None of these is below the kernel's own limit.
 const (
+	maxNameBytes = 1024
 	maxLinks     = 255
 	maxPathBytes = 16 << 10
 )
@@ -119,7 +120,7 @@ func (r *resolver) walk(at, rest string) error {
 			continue
 		}
 		parent := at
-		if at += "/" + name; !slash && !r.followLast {
+		if at += "/" + name; !slash && !r.followLast || len(name) > maxNameBytes && !strings.Contains(rest, "..") {
 			break
 		}
 		if len(at) > maxPathBytes {

@@ -153,7 +153,7 @@ func (c *checker) refuse(a effects.Access, file string, b *breach) {
 		verb = "enter"
 	case a.Op == effects.Write && a.Listed:
 		verb = "change files under"
-	case a.Op == effects.Write && a.Link && !a.Places:
+	case a.Op == effects.Write && a.Link && a.Whole && !a.Places:
 		verb = "remove"
 	case actor == strings.ToUpper(actor) && len(actor) > 1: // a variable
 		verb = "name"

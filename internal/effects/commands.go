@@ -30,7 +30,7 @@ func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
 		return s.prefixed(assigns, call)
 	})
 	last := call.words[len(call.words)-1]
-	if _, isCall := s.stmt.Cmd.(*syntax.CallExpr); !isCall || last.Loose || s.posix {
+	if _, isCall := s.stmt.Cmd.(*syntax.CallExpr); !isCall || last.Loose || s.posix || strings.Contains(last.Text, "[") {
 		last.Text = partial.Any
 	}
 	return s.setLastArgument(f, last.Text)

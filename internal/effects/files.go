@@ -16,13 +16,18 @@ func (w *world) absolute(name string) string {
 	return strings.TrimSuffix(w.dir, "/") + "/" + name
 }
 
+// pathWork is the cost of resolving a path, each of whose prefixes is looked up.
+func pathWork(name string) int {
+	return accessWork + len(name)/64 + strings.Count(name, "/")*(2+min(len(name), 16<<10)/128)
+}
+
 // resolve returns where a path may lead, or nothing if that is not known. The
 // access itself reports why.
 func (s *step) resolve(name string, followLast bool) []string {
 	if name == "" || !partial.Tame(name) || name[0] != '/' && !partial.Tame(s.dir) {
 		return nil
 	}
-	s.spend(accessWork + len(name)/4)
+	s.spend(pathWork(name))
 	paths, _ := s.Tree.Resolve(s.dir, name, followLast)
 	return paths
 }
@@ -106,7 +111,7 @@ func (s *step) namePatterns(component string) []string {
 }
 
 func (s *step) record(a Access) {
-	s.spend(accessWork + len(a.Path.Text)/16)
+	s.spend(pathWork(a.Path.Text))
 	a.Dir, a.Segment, a.Files = s.dir, s.segment, s.fds.files()
 	s.Accesses = append(s.Accesses, a)
 	if a.Op != Write {

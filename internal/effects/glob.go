@@ -80,8 +80,8 @@ func (g *globber) descend(prefix, rest string, pastWildcard bool) {
 	dotted := strings.HasPrefix(component, ".") || strings.HasPrefix(component, `\.`)
 	names := g.names(prefix)
 	// Before 5.2, and in sh, ".*" matches "..".
-	if dotted && (slash || g.posix) {
-		names = append(slices.Clip(names), "..")
+	if dotted && (after != "" || g.posix) && partial.Match(component, "..") {
+		names, g.unsure = append(slices.Clip(names), ".."), true
 	}
 	for _, name := range names {
 		switch g.spend(1 + len(component)*len(name)/256); {
@@ -90,7 +90,9 @@ func (g *globber) descend(prefix, rest string, pastWildcard bool) {
 			if g.descend(prefix+name+"/", rest, true); !slash {
 				next(name, true)
 			}
+		case recursive && after != "" && prefix == "" && !g.kindsAt(name, false).has(pathcheck.Dir): // a link, which ** does not enter
 		default:
+			g.unsure = g.unsure || recursive && after != "" && g.kindsAt(prefix+name, false).has(pathcheck.Link)
 			next(name, true)
 		}
 	}

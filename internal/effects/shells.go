@@ -161,7 +161,7 @@ func (s *step) shellCommand(text partial.Word, addsArguments bool) {
 		shell.fds = shell.fds.with(0, descriptor{})
 		var args []partial.Word
 		if addsArguments { // files of the program's own, which may be changed but not run
-			args = []partial.Word{{Text: partial.Name, Loose: true}}
+			args = []partial.Word{{Text: partial.Name + ".tmp0", Span: text.Span, Loose: true}}
 			text.Text += ` "$@"`
 		}
 		shell.startShell("sh", args)

@@ -94,7 +94,7 @@ func (s *step) place(program string, source programs.Use, to partial.Word, relat
 		}
 	}
 	made.Whole, made.Places = !plain, !plain
-	if s.kindsAt(source.Text, false) == only(pathcheck.Dir) && len(s.Runs) == 1 {
+	if s.kindsAt(source.Text, false) == only(pathcheck.Dir) {
 		made.From = origins
 	}
 	if s.access(made); source.Role == programs.Move {

@@ -105,6 +105,11 @@ func (v variable) join(o variable) variable {
 			joined.attrs = joined.attrs&^associative | mangled
 		}
 	case v.fn != nil || o.fn != nil:
+	case v.attrs&array != 0 && !v.vague && !o.vague && len(v.values) == len(o.values) && partial.Numeric(strings.Join(v.values, "")):
+		joined.values, joined.vague = make([]string, len(v.values)), false
+		for i := range v.values {
+			joined.values[i] = partial.Join(v.values[i], o.values[i])
+		}
 	case v.attrs&(array|associative) != 0:
 		joined.values = union(v.values, o.values)
 	default:

@@ -42,7 +42,12 @@ type entry struct {
 	then func(*scanner)
 }
 
-var tables = [][]entry{builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system}
+var tables [][]entry
+
+// Some entries look others up, so the list cannot be an initial value.
+func init() {
+	tables = [][]entry{builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system}
+}
 
 // A spec is an entry, ready to scan with.
 type spec struct {

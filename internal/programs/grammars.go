@@ -81,7 +81,11 @@ func pythonModule(s *scanner) {
 	if !ok {
 		return
 	}
-	s.Commands = append(s.Commands, Command{Words: append([]partial.Word{module.Value}, s.Operands...), Tool: true})
+	tool := module.Value
+	if found := lookup(tool.Text); found != &untabled && !hasField(pythonTools, tool.Text) {
+		tool.Text += ".py" // a module that only shares its name with a program
+	}
+	s.Commands = append(s.Commands, Command{Words: append([]partial.Word{tool}, s.Operands...), Tool: true})
 	s.add(use(Script, module.Value.With(strings.ReplaceAll(module.Value.Text, ".", "/")+".py")))
 }
 

@@ -186,6 +186,8 @@ func (s *scanner) leadingKind(text string) string {
 	return ""
 }
 
+const maxCluster = 1024
+
 func (s *scanner) cluster(word partial.Word) {
 	text := word.Text
 	if s.find(text) != nil { // such as zip's -TT
@@ -205,8 +207,12 @@ func (s *scanner) cluster(word partial.Word) {
 		case o == nil && (s.Traits.Has(Untabled) && i == 1 || strings.HasPrefix(text[i+1:], "/") && i <= 2 || strings.HasPrefix(text[i+1:], "..")):
 			s.apply("path", word.With(text[i+1:]))
 		}
-		if text[i] == '/' || text[i] == '=' || text[i] == ',' || len(s.Options) > 4096 {
+		if text[i] == '/' || text[i] == '=' || text[i] == ',' {
 			s.apply("path", word)
+			return
+		}
+		if i > maxCluster {
+			s.add(unknown(UnknownCode, word, "has too many options to follow"))
 			return
 		}
 		s.option(word, name, "", false)
@@ -264,8 +270,7 @@ func (s *scanner) option(word partial.Word, name, value string, attached bool) {
 			}
 			option.Value, option.HasValue = s.next()
 			s.doubt(option.Value, false)
-			// The table omits most flags, and this may be one of them in full.
-			if short && kind == "text" {
+			if short && kind == "text" && s.mayBeFlag(name, o) {
 				s.misaligned, kind = true, "path"
 			}
 		}
@@ -273,6 +278,15 @@ func (s *scanner) option(word partial.Word, name, value string, attached bool) {
 	}
 	s.Options = append(s.Options, option)
 	s.optionsEnded = s.optionsEnded || o.last
+}
+
+// mayBeFlag reports whether what looks like an abbreviation of o could be a flag
+// in full, as --binary is beside --binary-files. The tables omit most flags.
+func (s *scanner) mayBeFlag(name string, o *optionSpec) bool {
+	return len(s.Positionals) > len(s.Operands) || s.Traits.Has(RunsAnything) || slices.ContainsFunc(o.names, func(long string) bool {
+		rest, ok := strings.CutPrefix(long, name)
+		return ok && (rest == "s" || rest[0] == '-')
+	})
 }
 
 func (s *scanner) unknownOption(word partial.Word, name, value string, attached bool) {

@@ -1,6 +1,9 @@
 package programs
 
 const (
+	// pythonTools are the programs of the tables that "python -m" starts too.
+	pythonTools = "pip pytest unittest venv virtualenv black isort ruff uv poetry pipenv pdm hatch pipx tox nox coverage sqlite3 gzip"
+
 	goBuildOptions = `-C=dir -o=write -p= -tags= -mod= -buildmode= -gcflags= -ldflags=path -asmflags= -covermode= -coverpkg= -pgo=path
 		-modfile=write -overlay=names -pkgdir=write -toolexec=hook -exec=hook -vettool=hook `
 	pipOptions = `-r|--requirement=read -c|--constraint=read -e|--editable=path -t|--target=write --prefix=write --root=write
@@ -101,7 +104,7 @@ var toolchains = []entry{
 
 	{names: "java", options: "-cp|-classpath|--class-path=paths -p|--module-path=paths -jar=script!", operands: "path...", traits: "singledash ordered anything"},
 	{names: "javac", options: "-cp|-classpath|--class-path=paths -sourcepath=paths -d|-s|-h=write", operands: "path...", traits: "singledash anything"},
-	{names: "mvn mvnw gradle gradlew", options: "-f|--file=read --tests=", operands: "path...", traits: "exact anything untabled"},
+	{names: "mvn mvnw gradle gradlew", options: "-f|--file=read --tests=", operands: "path...", traits: "exact anything"},
 	{
 		names: "perl", operands: "script path...", when: "-e|-v:script> -i:path>replace", traits: "ordered exact anything",
 		options: "-e|-E= -i=? -I=read -M|-m=? -F=? -x=?dir -v|-V",

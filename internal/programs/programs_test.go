@@ -1,0 +1,96 @@
+package programs
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/partial"
+)
+
+func words(texts ...string) (all []partial.Word) {
+	for _, text := range texts {
+		all = append(all, partial.Word{Text: text})
+	}
+	return all
+}
+
+// What each entry means is tested through the policy, in testdata/pairs/programs.txt.
+// This gives every option of every entry a value, so a misspelled kind or trait panics here.
+func TestEntriesAreWellFormed(t *testing.T) {
+	var visit func(table []entry, program string, path []string, seen map[string]bool)
+	visit = func(table []entry, program string, path []string, seen map[string]bool) {
+		for i := range table {
+			e := &table[i]
+			for name := range strings.FieldsSeq(e.names) {
+				if seen[name] {
+					t.Errorf("%s %v: %s has two entries", program, path, name)
+				}
+				seen[name] = true
+			}
+			name, sub := strings.Fields(e.names)[0], path
+			if program != "" {
+				name, sub = program, append(path[:len(path):len(path)], name)
+			}
+			for option := range compile(e).options {
+				Scan(partial.Word{Text: name}, words(append(sub[:len(sub):len(sub)], option, "a", "b", "c", "d")...))
+			}
+			Scan(partial.Word{Text: name}, words(append(sub[:len(sub):len(sub)], "a", "b", "c")...))
+			for _, rule := range compile(e).when {
+				condition, _, conditional := strings.Cut(rule, ":")
+				for option := range strings.SplitSeq(condition, "|") {
+					if conditional && option != "@" && compile(e).options[option] == nil && program != "ruff" {
+						t.Errorf("%s %v: when names %s, which is not among its options", name, sub, option)
+					}
+				}
+			}
+			visit(e.sub, name, sub, map[string]bool{})
+		}
+	}
+	seen := map[string]bool{}
+	for _, table := range tables {
+		visit(table, "", nil, seen)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	for _, seed := range []string{
+		"tar czf a -C b c", "git -c a=b push -uf x", "find . ( -name a -o ! -type f ) -exec rm {} +", "env -S a=b -u c d",
+		"sqlite3 a .read\tb attach'c'", "curl -F a=@b,c file:///d", "sort --out \xff -t", "python -m pip -r", "kill -s 9 -1",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		args := words(strings.Split(line, " ")...)
+		for _, command := range Scan(args[0], args[1:]).Commands {
+			if len(command.Words) == 0 {
+				t.Fatal("a wrapped command has no words")
+			}
+		}
+	})
+}
+
+// fuzzReader checks that a script reader ends, and gives every use a role.
+func fuzzReader(f *testing.F, read func(partial.Word) []Use, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		for _, use := range read(partial.Word{Text: script}) {
+			if use.Role == 0 {
+				t.Fatalf("%+v", use)
+			}
+		}
+	})
+}
+
+func FuzzSed(f *testing.F) {
+	fuzzReader(f, readSed, `1,/[/[:alpha:]]/I!{s|a\|b|c|gw f`+"\n}", `\,a,y/a/b/;:x;a\`+"\nb", "e ls")
+}
+
+func FuzzAwk(f *testing.F) {
+	fuzzReader(f, readAwk, `/[/]/ { if (a) /b/; print 1 / 2 > "f"; "ls" | getline x < "g" } # c`, `BEGIN { system("a") ARGV[1] }`)
+}
+
+func FuzzSQL(f *testing.F) {
+	fuzzReader(f, readSQL, ".once f\nattach database 'a' as b; /* c */ vacuum into \"d\"; select readfile(x) -- e")
+}

@@ -1,0 +1,110 @@
+package parser_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/shellguard/shellguard/parser"
+)
+
+func ExampleScript_Segments() {
+	script, err := parser.Parse(`cd src && echo "$(date)" | wc -c`, parser.Bash)
+	if err != nil {
+		panic(err)
+	}
+	for _, segment := range script.Segments() {
+		fmt.Println(segment.Start, segment.Text)
+	}
+	// Output:
+	// 0 cd src
+	// 10 echo "$(date)"
+	// 18 date
+	// 27 wc -c
+}
+
+func TestSegmentsKeepTheirPlace(t *testing.T) {
+	for command, want := range map[string][]string{
+		"echo a\\\nb; \\\n ls\\\n":            {"echo a\\\nb", "ls"},
+		"echo \"$\\\n(date)\"":                {"echo \"$\\\n(date)\"", "date"},
+		"echo a\r#; ls\r\npwd":                {"echo a\r#", "ls\r", "pwd"},
+		"echo '\\\n' # \\\nls":                {"echo '\\\n'", "ls"},
+		"cat <<E'O'F; ls\n$(date\nEOF\npwd":   {"cat", "ls", "pwd"},
+		"echo \"<<a'b'c\" <<E'O'F\n$(x)\nEOF": {"echo \"<<a'b'c\""},
+		"echo caf\xe9; ls":                    {"echo caf\xe9", "ls"},
+	} {
+		script, err := parser.Parse(command, parser.Bash)
+		if err != nil {
+			t.Errorf("%q: %v", command, err)
+			continue
+		}
+		var got []string
+		for _, segment := range script.Segments() {
+			got = append(got, command[segment.Start:segment.End])
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%q:\n%s", command, diff)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	nested := func(n int) string { return strings.Repeat("echo $(", n) + "ls" + strings.Repeat(")", n) }
+	heredoc := func(size int) string { return "cat <<'E'\n" + strings.Repeat("x", size-12) + "\nE" }
+	for name, c := range map[string]struct{ within, over string }{
+		"bytes":    {heredoc(parser.MaxBytes), heredoc(parser.MaxBytes + 1)},
+		"depth":    {nested(parser.MaxDepth), nested(parser.MaxDepth + 1)},
+		"deep":     {nested(1), strings.Repeat("$(", 1_000_000)},
+		"commands": {strings.Repeat("a|", parser.MaxCommands-1) + "a", strings.Repeat("a|", parser.MaxCommands) + "a"},
+		"words":    {"echo" + strings.Repeat(" a", 100_000), "echo" + strings.Repeat(" a", 2_000_000)},
+	} {
+		if _, err := parser.Parse(c.within, parser.Bash); err != nil {
+			t.Errorf("%s, within the limit: %v", name, err)
+		}
+		_, err := parser.Parse(c.over, parser.Bash)
+		if e, ok := errors.AsType[*parser.Error](err); !ok || e.Kind != parser.Limit || !strings.Contains(e.Message, "limit") {
+			t.Errorf("%s, over the limit: %v", name, err)
+		}
+	}
+}
+
+func TestPOSIXRefusesBashSyntax(t *testing.T) {
+	for _, command := range []string{"a=(1)", "cat <<< x", "[[ a ]]", "echo $'a'", "((1))", "echo ${a/b/c}", "cat <(ls)", "a+=1", "echo $[1]"} {
+		if _, err := parser.Parse(command, parser.Bash); err != nil {
+			t.Errorf("%q as bash: %v", command, err)
+		}
+		if _, err := parser.Parse(command, parser.POSIX); err == nil {
+			t.Errorf("%q passed as POSIX", command)
+		}
+	}
+	if _, err := parser.Parse(`[ a ] && ( (echo "$" '$') ) ; echo $((1)) "${a%b}"`, parser.POSIX); err != nil {
+		t.Error(err)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"a | b && c", "cat <<-E'O'F\n\t$(x)\nEOF", "echo \"$\\\n(x)\" `a \\`b\\``", "x=${a:1:2}$((b[1]))\r\n# c \\\n[[ @(a) ]]"} {
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, command string, posix bool) {
+		dialect := parser.Bash
+		if posix {
+			dialect = parser.POSIX
+		}
+		script, err := parser.Parse(command, dialect)
+		if e, ok := errors.AsType[*parser.Error](err); err != nil {
+			if !ok || e.Start > e.End || e.End > len(command) {
+				t.Fatalf("%#v", err)
+			}
+			return
+		}
+		for _, segment := range script.Segments() {
+			if segment.Start > segment.End || segment.End > len(command) {
+				t.Fatalf("%+v", segment)
+			}
+		}
+	})
+}

@@ -1,0 +1,133 @@
+package policy_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A verdictCase is one line of testdata/*.jsonl; testdata/README.md has the format.
+type verdictCase struct {
+	ID, Class, Command, Expect, Cwd, Flow string
+	Shell                                 map[string]any
+	Env                                   map[string]string
+	RuntimeEnv                            map[string]string `json:"runtime_env"`
+}
+
+func TestCases(t *testing.T) {
+	files, err := filepath.Glob("../testdata/*.jsonl")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	root := fixture.Tree(t)
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		fixture.Must(t, err)
+		for line := range bytes.Lines(bytes.ReplaceAll(content, []byte("@ROOT@"), []byte(root))) {
+			var c verdictCase
+			fixture.Must(t, json.Unmarshal(line, &c))
+			t.Run(c.Class+"/"+c.ID, func(t *testing.T) {
+				if got, why := c.decide(t, root); got != c.Expect {
+					t.Errorf("%q: got %s, want %s\n%v", c.Command, got, c.Expect, why)
+				}
+			})
+		}
+	}
+}
+
+func (c verdictCase) decide(t *testing.T, root string) (decision string, why any) {
+	env := fixture.Env(root)
+	for name, value := range c.RuntimeEnv {
+		env = append(env, name+"="+value)
+	}
+	p, err := policy.Load(policy.Options{File: writePolicy(t, root, c.Shell), Flow: c.Flow, Dir: root + "/ws", Env: env})
+	if err != nil {
+		return "invalid", err
+	}
+	v := p.Check(policy.Request{Command: c.Command, Dir: c.Cwd, Env: c.Env})
+	for _, f := range v.Findings {
+		if f.Code == policy.InternalError || f.Message == "" || f.Hint == "" || f.Start > f.End || f.End > len(c.Command) {
+			t.Errorf("%q: malformed finding %+v", c.Command, f)
+		}
+	}
+	return v.Decision.String(), v.Findings
+}
+
+// writePolicy writes the cases' base policy with overrides; nil removes a key.
+func writePolicy(t testing.TB, root string, overrides map[string]any) string {
+	shell := map[string]any{"allowed_paths": []string{"{{runtime.cwd}}"}, "allowlist_enabled": true, "allowed_commands": fixture.AllowedCommands}
+	maps.Copy(shell, overrides)
+	maps.DeleteFunc(shell, func(_ string, value any) bool { return value == nil })
+	content, err := json.Marshal(map[string]any{"tools": map[string]any{"shell": shell}})
+	fixture.Must(t, err)
+	fixture.Write(t, root+"/conf/policy.json", string(content))
+	return root + "/conf/policy.json"
+}
+
+// generous lists every builtin that the walk follows and most programs of the
+// tables, so that only "forbidden" and a path can be at fault.
+var generous = append(strings.Fields(`. : alias break builtin continue declare dirs eval exec exit getopts hash let local mapfile
+	popd pushd readonly return shift shopt source trap typeset unset wait kill chmod chown cmp comm dd du gzip install mktemp nl od
+	paste patch readlink realpath rm rmdir seq split stat tac truncate unlink zip unzip rg gh curl wget make sqlite3 go gofmt python
+	python3 pip pytest node npm npx cargo rustc gcc java perl uv sudo flock watch stdbuf setsid zsh dash gawk rsync shuf expr which
+	pgrep nproc sha256sum less tree file xxd`), fixture.AllowedCommands...)
+
+func load(t testing.TB, root string, overrides map[string]any) *policy.Policy {
+	p, err := policy.Load(policy.Options{File: writePolicy(t, root, overrides), Dir: root + "/ws", Env: fixture.Env(root)})
+	fixture.Must(t, err)
+	return p
+}
+
+// TestPairs runs testdata/pairs/*.txt, where each denial stands beside a near miss.
+func TestPairs(t *testing.T) {
+	files, err := filepath.Glob("../testdata/pairs/*.txt")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			root := fixture.Tree(t)
+			p := load(t, root, map[string]any{
+				"allowed_commands": generous, "allow_unquoted_heredocs": true,
+				"read_only_paths": []string{"{{runtime.cwd}}/docs"}, "allowed_paths": []string{"{{runtime.cwd}}", "{{runtime.tmp}}/scratch"},
+			})
+			if strings.HasPrefix(filepath.Base(file), "preset-") {
+				fixture.Write(t, root+"/ws/.git/hooks/pre-commit.sample", "")
+				fixture.Write(t, root+"/ws/.env", "")
+				fixture.Write(t, root+"/ws/.venv/bin/activate", "")
+				fixture.Write(t, root+"/ws/.venv/bin/tool", "#!/bin/sh\n")
+				name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file), "preset-"), ".txt")
+				p, err = policy.Load(policy.Options{Preset: name, Dir: root + "/ws", Env: fixture.Env(root)})
+				fixture.Must(t, err)
+			}
+			content, err := os.ReadFile(file)
+			fixture.Must(t, err)
+			unescape := strings.NewReplacer("⏎", "\n", "␍", "\r", "⇥", "\t", "@ROOT@", root, "@OUT@", "../outside/secret.txt")
+			for line := range strings.Lines(string(content)) {
+				if want, command, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); want != "" && want != "#" {
+					checkPair(t, p, want, unescape.Replace(strings.TrimLeft(command, " ")))
+				}
+			}
+		})
+	}
+}
+
+// checkPair wants a decision, or a denial with a certain code.
+func checkPair(t *testing.T, p *policy.Policy, want, command string) {
+	t.Helper()
+	v := p.Check(policy.Request{Command: command})
+	ok := v.Decision.String() == want
+	for _, f := range v.Findings {
+		ok = (ok || string(f.Code) == want && f.Decision == policy.Deny) && f.Code != policy.InternalError
+	}
+	if !ok {
+		t.Errorf("%q: got %s, want %s\n%+v", command, v.Decision, want, v.Findings)
+	}
+}
