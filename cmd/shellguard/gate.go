@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/gate"
+)
+
+func init() { register(subcommand{"gate", 90, statusUsage, gateCommand}) }
+
+func gateCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "gate",
+		Usage: "keep a generated agent file within what its task asked for",
+		Description: "A generated agent gets no shell unless its task asked for one.\n\n" +
+			"Example:\n  shellguard gate apply --topic 'Summarise papers on sleep' draft.yaml -o agents.yaml",
+		Subcommands: []*cli.Command{
+			{
+				Name:        "tools",
+				Usage:       "print the task's tool allow-list, and the words that earned it",
+				Description: "Example:\n  shellguard gate tools --topic 'Chart stock prices with Python' --json",
+				Flags:       topicFlags(boolFlag("json", "print the result as JSON")),
+				Action:      gateTools,
+			},
+			{
+				Name:        "fence",
+				Usage:       "print the fenced topic and the allow-list, for your own prompt",
+				Description: "Example:\n  shellguard gate fence --topic \"$TOPIC\" >> prompt.txt",
+				Flags:       topicFlags(),
+				Action:      gateFence,
+			},
+			gateApplyCommand(),
+			gateGenerateCommand(),
+		},
+	}
+}
+
+func topicFlags(more ...cli.Flag) []cli.Flag {
+	return append(append([]cli.Flag{
+		&cli.StringFlag{Name: "topic", Usage: "the task, as `TEXT` that is not trusted (required)"},
+		&cli.StringFlag{Name: "code-execution", Usage: "override the topic and the policy: `MODE` is never, always or topic"},
+	}, more...), policyFlags()...)
+}
+
+// gateOptions reads topicFlags.
+func gateOptions(c *cli.Context) (o gate.Options, err error) {
+	if strings.TrimSpace(c.String("topic")) == "" {
+		return o, usageError(c, errors.New("--topic is missing or empty"), false)
+	}
+	p, err := loadPolicy(c)
+	if err != nil {
+		return o, err
+	}
+	if len(p.Settings().Sources) > 0 {
+		o.Policy = p
+	}
+	section := p.Settings().Gate
+	switch mode := c.String("code-execution"); {
+	case mode == "never" || mode == "always" || mode == "topic":
+		section.CodeExecution = mode
+	case c.IsSet("code-execution"):
+		return o, fmt.Errorf("--code-execution %q is not one of never, always, topic", mode)
+	}
+	o.Dir = p.Settings().Dir
+	o.Scope, err = gate.NewScope(c.String("topic"), section)
+	return o, err
+}
+
+// gateScope is gateOptions for a command that takes no operand.
+func gateScope(c *cli.Context) (gate.Scope, error) {
+	if c.NArg() > 0 {
+		return gate.Scope{}, usageError(c, fmt.Errorf("unexpected argument %q; put quotes round the topic", c.Args().First()), false)
+	}
+	o, err := gateOptions(c)
+	return o.Scope, err
+}
+
+func gateTools(c *cli.Context) error {
+	scope, err := gateScope(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return printJSON(os.Stdout, scope)
+	}
+	code := "no"
+	if scope.CodeExecution {
+		code = "yes"
+	}
+	if scope.DecidedBy != "topic" {
+		code += " (set to " + scope.DecidedBy + ", whatever the topic says)"
+	}
+	text := "tools: " + strings.Join(scope.Tools, " ") + "\ncode execution: " + code + "\n"
+	for _, match := range scope.Matches {
+		text += "matched: " + strconv.Quote(match.Word) + " for " + match.Category + "\n"
+	}
+	_, err = fmt.Print(text)
+	return err
+}
+
+func gateFence(c *cli.Context) error {
+	scope, err := gateScope(c)
+	if err == nil {
+		_, err = fmt.Print(scope.Fence())
+	}
+	return err
+}
