@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+	"pgregory.net/rapid"
 
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/internal/settings"
@@ -41,7 +42,7 @@ func logText(events []Event) string {
 }
 
 // gated gates input, and checks that a second time changes nothing.
-func gated(t testing.TB, input string, o Options) (output, log string) {
+func gated(t rapid.TB, input string, o Options) (output, log string) {
 	t.Helper()
 	output, log, err := gateOnce(input, o)
 	if err != nil {
@@ -54,7 +55,7 @@ func gated(t testing.TB, input string, o Options) (output, log string) {
 }
 
 // load leaves aliases and merge keys to the library, so that it is a second opinion.
-func load(t testing.TB, text string) (value any) {
+func load(t rapid.TB, text string) (value any) {
 	t.Helper()
 	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
 		t.Fatalf("%v\n%s", err, text)
@@ -62,7 +63,7 @@ func load(t testing.TB, text string) (value any) {
 	return value
 }
 
-func sameYAML(t testing.TB, got, want string) {
+func sameYAML(t rapid.TB, got, want string) {
 	t.Helper()
 	if !reflect.DeepEqual(load(t, got), load(t, want)) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
