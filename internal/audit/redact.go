@@ -31,7 +31,7 @@ func (r *redactor) redact(text string) string {
 	s, copied := scan{text: text}, 0
 	for i := 0; i < len(text); {
 		if !inWord(text[i]) {
-			s.passwordFlag = s.passwordFlag && !strings.Contains(";|&\n", text[i:i+1])
+			s.passwordFlag = s.passwordFlag && !strings.ContainsAny(text[i:i+1], ";|&\n")
 			i++
 			continue
 		}
@@ -80,6 +80,8 @@ func (s *scan) namedValue(name span) span {
 	switch rest := s.text[i:]; {
 	case strings.HasPrefix(rest, "==") || strings.HasPrefix(rest, "::"):
 		return span{}
+	case strings.HasPrefix(rest, ":") && s.text[name.start:name.end] == "PASS": // a test's result
+		return span{}
 	case strings.HasPrefix(rest, "=") && i == name.end:
 		return s.value(i + 1) // a space here would begin the command
 	case strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":"):
@@ -122,6 +124,9 @@ func (s *scan) value(i int) span {
 		}
 	}
 	text := s.text[value.start:value.end]
+	if isBoolean(strings.TrimRight(text, ",}")) { // as in primary_key=True
+		return span{}
+	}
 	if quote != "'" && (strings.HasPrefix(text, "$") || strings.Contains(text, "$(") || strings.Contains(text, "`")) {
 		return span{}
 	}

@@ -20,7 +20,7 @@ var redactions = []string{
 	`export DB_PASSWORD='«two words»'; ls`,
 	`PGPASSWORD="«p&ss;w\"d»" psql`,
 	`MYSQL_PWD=«abc» KEY=«def» TOKEN_2=«ghi» ./run`,
-	`TOKEN=$'«abc»' x`,
+	`TOKEN=$'«abc»' PASS=«true1» curl 'localhost/?X-Amz-Signature=«abc»'`,
 	`TOKEN="«never closed»`,
 	`tool --password «hunter2» --api-key=«abc» --token '«a b»' file`,
 	`curl -H "Authorization: Bearer «abc.def»" -H 'X-Api-Key: «k»' localhost`,
@@ -51,6 +51,7 @@ var redactions = []string{
 	`git show 3f786850e387550fdab836ed7e6dc881de23001b 123e4567-e89b-12d3-a456-426614174000`,
 	`go test -run TestParseHTTP2RequestWithManyHeadersAndBody npm_config_registry_of_mine`,
 	`curl http://localhost:8080/a@b ssh://git@example.com:22/x`,
+	`python -c 'Field(primary_key=True, null=False); print("PASS: signature: ok")'`,
 	`[[ $token == x ]]; rg 'Token::new'`,
 	"echo '-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----'",
 

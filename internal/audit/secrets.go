@@ -22,7 +22,7 @@ func secretName(name string) bool {
 
 var secretEndings = []string{
 	"token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie",
-	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "secret_key_base", "sshpass", "signature",
+	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "secret_key_base", "sshpass", "-signature",
 }
 
 // tokenPrefixes begin the credentials of well-known services.
@@ -66,6 +66,10 @@ func takesPasswordFlag(word string) bool {
 
 func isScheme(word string) bool {
 	return strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic") || strings.EqualFold(word, "token")
+}
+
+func isBoolean(word string) bool {
+	return strings.EqualFold(word, "true") || strings.EqualFold(word, "false")
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
