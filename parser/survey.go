@@ -210,7 +210,7 @@ func (v *survey) leaf(node syntax.Node, in context) {
 		}
 	case *syntax.Comment:
 		start := int(node.Hash.Offset())
-		if start > 0 && !strings.Contains(" \t\n;&|(", v.text[start-1:start]) {
+		if start > 0 && !strings.ContainsAny(v.text[start-1:start], " \t\n;&|(") {
 			v.refuse(node, "bash may not take this # for a comment")
 		}
 		if line, _, _ := strings.Cut(v.text[start:], "\n"); !in.heredoc {
@@ -235,7 +235,7 @@ func hidesExpansion(text string, quoted bool) bool {
 		case '`':
 			return true
 		case '$':
-			if i+1 < len(text) && strings.Contains("({[", text[i+1:i+2]) {
+			if i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], "({[") {
 				return true
 			}
 		case '<', '>':

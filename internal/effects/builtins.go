@@ -104,9 +104,9 @@ func (s *step) controlBuiltin(name partial.Word, args []partial.Word) flow {
 		return s.sourceFile(name, args)
 	case "trap":
 		return s.trap(args)
-	case "alias", "jobs":
+	case "alias":
 		for _, arg := range args {
-			if strings.Contains(arg.Text, "=") || partial.HasAny(arg.Text) || strings.HasPrefix(arg.Text, "-") && strings.Contains(arg.Text, "x") {
+			if strings.Contains(arg.Text, "=") || partial.HasAny(arg.Text) {
 				s.problem(UnknownCode, arg, "changes which command runs in a way that is not followed")
 			}
 		}

@@ -103,7 +103,7 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 }
 
 func (s *step) isProgram(name string) bool {
-	return s.get(functionKey(name)).fn == nil && !strings.Contains(" . : eval exec export readonly set shift trap unset times ", " "+name+" ")
+	return s.get(functionKey(name)).fn == nil && !isOneOf(". : eval exec export readonly set shift trap unset times", name)
 }
 
 // invoke runs a function, a builtin or a program.

@@ -161,9 +161,9 @@ func date(call *programs.Call) stream {
 			break
 		}
 		switch after = strings.TrimLeft(after, "-:0123456789"); {
-		case after != "" && strings.Contains("CdFgGHIjmMNRsSTuUVwWyYz", after[:1]):
+		case after != "" && strings.ContainsAny(after[:1], "CdFgGHIjmMNRsSTuUVwWyYz"):
 			b.WriteString(partial.Number)
-		case after != "" && strings.Contains("aAbBhZ", after[:1]):
+		case after != "" && strings.ContainsAny(after[:1], "aAbBhZ"):
 			b.WriteString(partial.Name)
 		default:
 			return unknownOutput

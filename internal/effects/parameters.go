@@ -233,7 +233,7 @@ func (s *step) alternative(v value, p *syntax.ParamExp, how mode) (_ value, oper
 	op, orEmpty := strings.CutPrefix(p.Exp.Op.String(), ":")
 	text := strings.Join(v.texts, " ")
 	missing := len(v.texts) == 0 || orEmpty && text == ""
-	if v.vague || text != "" && strings.Trim(text, partial.Any+partial.Count) == "" {
+	if v.vague || text != "" && strings.Count(text, partial.Any)+strings.Count(text, partial.Count) == len(text) {
 		switch s.choose("set", "missing") {
 		case "missing":
 			missing, v = true, value{}

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestEntriesAreWellFormed(t *testing.T) {
 			}
 			name, sub := strings.Fields(e.names)[0], path
 			if program != "" {
-				name, sub = program, append(path[:len(path):len(path)], name)
+				name, sub = program, slices.Concat(path, []string{name})
 			}
 			for option := range compile(e).options {
 				Scan(partial.Word{Text: name}, words(append(sub[:len(sub):len(sub)], option, "a", "b", "c", "d")...))

@@ -9,8 +9,9 @@ var builtins = []entry{
 	{names: "printf", traits: "literal", prints: "printf"},
 	{names: "true false :", traits: "literal", prints: "nothing"},
 	{names: `test [ cd pushd popd dirs pwd set shopt shift eval let trap exit return break continue logout unset export
-		declare typeset local readonly getopts alias unalias source . type help times caller umask ulimit jobs fg bg disown
+		declare typeset local readonly getopts alias unalias source . type help times caller umask ulimit fg bg disown
 		suspend wait read mapfile readarray`, traits: "literal"},
+	{names: "jobs", options: "-p -r -s -x=opaque", operands: "text...", traits: "ordered", prints: "numbers -p: -r -s"},
 	{names: "hash", options: "-p=opaque", operands: "text..."},
 	{names: "enable fc bind complete compgen compopt", operands: "opaque...", when: "+opaque"},
 	{names: "history", options: "-d= -a -n -r -w", operands: "text...", when: "-a|-w:text>write -n|-r:text>read"},

@@ -30,8 +30,9 @@ func (d *document) decode(into *layer, values templates.Values) error {
 	for _, key := range sortedKeys(d.root) {
 		value, path := d.root[key], []string{key}
 		var err error
-		switch present := true; key {
+		switch key {
 		case "tools":
+			var present bool
 			if present, err = c.tools(value, &into.Shell); !present && err == nil {
 				continue
 			}
@@ -61,7 +62,7 @@ func (d *document) decode(into *layer, values templates.Values) error {
 	kept := slices.DeleteFunc(slices.Clone(into.Shell.Rules[:inherited]), func(old Rule) bool {
 		return slices.ContainsFunc(own, func(rule Rule) bool { return rule.Command == old.Command })
 	})
-	into.Shell.Rules = append(kept, own...)
+	into.Shell.Rules = slices.Concat(kept, own)
 	return nil
 }
 

@@ -66,12 +66,13 @@ func toUTF8(content []byte) string {
 const maxNesting = 100
 
 func (d *document) readTOML() error {
-	// The TOML library recurses on brackets, and is quadratic in a key's dots.
+	// The TOML library recurses on brackets.
 	depth := 0
 	for i, c := range []byte(d.text) {
-		if c == '[' || c == '{' {
+		switch c {
+		case '[', '{':
 			depth++
-		} else if c == ']' || c == '}' {
+		case ']', '}':
 			depth = max(0, depth-1)
 		}
 		if depth > 10*maxNesting {
