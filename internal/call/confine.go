@@ -7,10 +7,13 @@ func (c Call) confine(process runner.Process, options runner.Options, result *Re
 	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers {
 		return c.sandbox.Exec(process)
 	}
+	options.Overhear = c.Request.Confined // for the advice
 	ended, err := c.sandbox.Run(process, options)
 	result.Confined = err == nil && c.Request.Confined
 	result.ExitCode, result.TimedOut, result.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
-	result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	if options.Capture {
+		result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	}
 	result.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
 	result.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
 	if ended.TimedOut && !options.Capture {

@@ -95,6 +95,9 @@ func (s *Sandbox) needsNamespaces() string {
 	return ""
 }
 
+// restsOnNamespaces reports whether Confined would be untrue without them.
+func (s *Sandbox) restsOnNamespaces() bool { return s.needsNamespaces() != "" && s.Confined() }
+
 func (s *Sandbox) namespacesLack() error {
 	if !s.policy.Settings().Confine.Namespaces {
 		return errors.New("the policy has namespaces = false")

@@ -11,13 +11,13 @@ import (
 )
 
 // guardOwnFiles keeps the policy, shellguard and the harnesses' hooks unchanged.
-func (p *planner) guardOwnFiles() {
+func (p *planner) guardOwnFiles(protected []string) {
 	// Naming the log in writable is how hooks beneath the workspace guard get to add to it.
 	log, _ := audit.Path(p.settings)
 	if log = p.tree.resolve(log); p.root == "" || !slices.Contains(p.Writable, log) {
 		log = ""
 	}
-	for _, file := range p.settings.ProtectedPaths() {
+	for _, file := range protected {
 		if file == log || !within(file, p.Writable) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/confine/kernel"
@@ -47,10 +48,14 @@ func (s *Sandbox) planner() *planner {
 
 // plan returns what the kernel must enforce on a process. scratch, if set, is its own temporary directory.
 func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
+	protected := sync.OnceValue(s.policy.Settings().ProtectedPaths)
+	if s.policy.Settings().Confine.Namespaces {
+		go protected() // it takes half as long as all the rest
+	}
 	p := s.planner()
 	p.ABI, _ = s.system.landlock()
 	p.Namespaces = p.settings.Confine.Namespaces
-	p.NeedNamespaces = s.needsNamespaces() != "" && s.Confined()
+	p.NeedNamespaces = s.restsOnNamespaces()
 	p.Offline = s.offline() && s.system.filters() == nil
 	p.makeCaches()
 	p.grantWorktrees()
@@ -70,7 +75,7 @@ func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
 	p.hideDenied(p.tree.resolve(process.Dir))
 	p.settle()
 	if p.Namespaces {
-		p.guardOwnFiles()
+		p.guardOwnFiles(protected())
 		p.arrangeMounts()
 	}
 	return p.Plan

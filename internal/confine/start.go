@@ -1,7 +1,7 @@
 package confine
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
@@ -27,9 +27,17 @@ func (s *Sandbox) Run(p runner.Process, o runner.Options) (result runner.Result,
 			return result, fmt.Errorf("cannot make a temporary directory for the program: %w", err)
 		}
 		defer os.RemoveAll(scratch)
-		p.Env = append(slices.DeleteFunc(slices.Clone(p.Env), func(entry string) bool { return strings.HasPrefix(entry, "TMPDIR=") }), "TMPDIR="+scratch)
+		p.Env = slices.DeleteFunc(slices.Clone(p.Env), func(entry string) bool { return strings.HasPrefix(entry, "TMPDIR=") })
+		p.Env = append(p.Env, "TMPDIR="+scratch)
 	}
-	err = withHelper(s.plan(p, scratch), p, func(helper runner.Process) (err error) {
+	announce := o.Started
+	err = s.launch(p, scratch).through(func(helper runner.Process, started func()) (err error) {
+		o.Started = func(pid int) {
+			if announce != nil {
+				announce(pid)
+			}
+			started()
+		}
 		result, err = runner.Run(helper, o)
 		return err
 	})
@@ -41,16 +49,16 @@ func (s *Sandbox) Exec(p runner.Process) error {
 	if s.idle() {
 		return runner.Exec(p)
 	}
-	plan := s.plan(p, "")
-	if !plan.Namespaces || kernel.Privileged() {
+	l := s.launch(p, "")
+	if !l.namespaces || kernel.Privileged() {
 		if err := p.PassInherited(); err != nil {
 			return err
 		}
-		return kernel.Exec(plan, program(p))
+		return kernel.Exec(l.plan(), l.program())
 	}
 	var status syscall.WaitStatus
-	err := withHelper(plan, p, func(helper runner.Process) (err error) {
-		status, err = runner.StandIn(helper)
+	err := l.through(func(helper runner.Process, started func()) (err error) {
+		status, err = runner.StandIn(helper, started)
 		return err
 	})
 	if err == nil {
@@ -59,29 +67,43 @@ func (s *Sandbox) Exec(p runner.Process) error {
 	return err
 }
 
-func program(p runner.Process) kernel.Program {
-	return kernel.Program{Path: p.Path, Dir: p.Dir, Args: p.Args, Env: p.Env}
+// A launch is a process to be started under a plan.
+type launch struct {
+	process runner.Process
+	// plan is made while the helper starts, which takes about as long.
+	plan                       func() kernel.Plan
+	namespaces, needNamespaces bool
 }
 
-// withHelper has run start and await a helper that becomes p. An error from run
-// must mean that nothing was started.
-func withHelper(plan kernel.Plan, p runner.Process, run func(helper runner.Process) error) error {
-	order, err := runner.AnonymousFile()
+func (s *Sandbox) launch(p runner.Process, scratch string) launch {
+	return launch{
+		process:        p,
+		plan:           func() kernel.Plan { return s.plan(p, scratch) },
+		namespaces:     s.policy.Settings().Confine.Namespaces,
+		needNamespaces: s.restsOnNamespaces(),
+	}
+}
+
+func (l launch) program() kernel.Program {
+	return kernel.Program{Path: l.process.Path, Dir: l.process.Dir, Args: l.process.Args, Env: l.process.Env}
+}
+
+// through has run start a helper, call started, and wait for the program that
+// the helper becomes. An error from run must mean that nothing was started.
+func (l launch) through(run func(helper runner.Process, started func()) error) error {
+	helper, err := kernel.NewHelper()
 	if err != nil {
 		return err
 	}
-	defer order.Close()
-	helper, err := kernel.NewHelper(order, plan, program(p))
-	if err != nil {
-		return err
-	}
-	process := runner.Process{Path: helper.Path, Args: helper.Args, Inherit: append(slices.Clip(p.Inherit), order)}
-	if plan.Namespaces && !kernel.Privileged() {
+	process := runner.Process{Path: helper.Path, Args: helper.Args, Inherit: append(slices.Clip(l.process.Inherit), helper.Socket)}
+	if l.namespaces && !kernel.Privileged() {
 		process.Attr = kernel.UserNamespace()
 	}
-	if err = run(process); err != nil && process.Attr != nil && !plan.NeedNamespaces {
+	var unsent error
+	order := func() { unsent = helper.Order(l.plan(), l.program()) }
+	if err = run(process, order); err != nil && process.Attr != nil && !l.needNamespaces {
 		process.Attr = nil // the helper then finds that it cannot mount, and does without
-		err = run(process)
+		err = run(process, order)
 	}
-	return errors.Join(err, helper.Failure())
+	return cmp.Or(err, unsent, helper.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -36,18 +37,18 @@ func usableLandlock(abi int, err error) (int, error) {
 
 // tryNamespaces sets one up in a helper, as no setting tells whether that will work.
 func tryNamespaces() error {
-	plan := kernel.Plan{Namespaces: true, NeedNamespaces: true}
-	err := withHelper(plan, runner.Process{}, func(helper runner.Process) error {
-		pid, err := runner.Start(helper)
-		if err != nil {
-			return err
-		}
-		status, err := runner.Wait(pid)
-		if err == nil && status.Signaled() {
-			err = errors.New("the attempt was killed")
-		}
+	if runtime.GOOS != "linux" {
+		return kernel.ErrNotLinux
+	}
+	trial := launch{namespaces: true, needNamespaces: true, plan: func() kernel.Plan { return kernel.Plan{Namespaces: true, NeedNamespaces: true} }}
+	var status syscall.WaitStatus
+	err := trial.through(func(helper runner.Process, started func()) (err error) {
+		status, err = runner.Await(helper, func(int) { started() })
 		return err
 	})
+	if err == nil && status != 0 {
+		err = errors.New("the attempt was killed")
+	}
 	if err == nil {
 		return nil
 	}

@@ -3,50 +3,67 @@ package confine
 import (
 	"os"
 	"path"
+	"strings"
 
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A tree is the file system as one plan sees it. It asks about each name once.
 type tree struct {
-	seen map[string][]pathcheck.Entry
+	seen map[string]pathcheck.Kind
 }
 
-func (t *tree) entry(file string) []pathcheck.Entry {
+// kind returns what is at a path that has no links before its last name.
+func (t *tree) kind(file string) pathcheck.Kind {
+	kind, known := t.seen[file]
+	slash := strings.LastIndexByte(file, '/')
+	if known || slash < 0 || slash > 0 && t.kind(file[:slash]) == pathcheck.Missing {
+		return kind
+	}
+	entry, err := pathcheck.Lstat(file)
+	if err != nil { // closed to us, it may still be there, and need covering
+		entry.Kind = pathcheck.File
+	}
 	if t.seen == nil {
-		t.seen = make(map[string][]pathcheck.Entry, 256)
+		t.seen = make(map[string]pathcheck.Kind, 200)
 	}
-	if t.seen[file] == nil {
-		var entry pathcheck.Entry
-		var err error
-		if parent := t.seen[path.Dir(file)]; parent == nil || parent[0].Kind != pathcheck.Missing {
-			entry, err = pathcheck.Lstat(file)
-		}
-		if err != nil { // closed to us, it may still be there, and need covering
-			entry = pathcheck.Entry{Kind: pathcheck.File}
-		}
-		t.seen[file] = []pathcheck.Entry{entry}
-	}
-	return t.seen[file]
+	t.seen[file] = entry.Kind
+	return entry.Kind
 }
-
-func (t *tree) kind(file string) pathcheck.Kind { return t.entry(file)[0].Kind }
 
 // follow returns where an absolute name leads, or "", and the links on the way.
 func (t *tree) follow(name string) (resolved string, links []string) {
 	if !path.IsAbs(name) {
 		return "", nil
 	}
+	if t.leadsToItself(name) {
+		return name, nil
+	}
 	paths, err := pathcheck.View(func(file string) ([]pathcheck.Entry, error) {
-		if t.kind(file) == pathcheck.Link {
-			links = append(links, file)
+		if t.kind(file) != pathcheck.Link {
+			return []pathcheck.Entry{{Kind: t.kind(file)}}, nil
 		}
-		return t.entry(file), nil
+		links = append(links, file)
+		entry, err := pathcheck.Lstat(file)
+		return []pathcheck.Entry{entry}, err
 	}).Resolve("/", name, true)
 	if err != nil {
 		return "", links
 	}
 	return paths[0], links
+}
+
+// leadsToItself finds the usual case without allocating, which is most of the cost of a plan.
+func (t *tree) leadsToItself(name string) bool {
+	for end := 1; end <= len(name); end++ {
+		if end < len(name) && name[end] != '/' {
+			continue
+		}
+		if prefix := name[:end]; strings.HasSuffix(prefix, "/") || strings.HasSuffix(prefix, "/.") || strings.HasSuffix(prefix, "/..") || t.kind(prefix) == pathcheck.Link {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *tree) resolve(name string) string {

@@ -26,8 +26,7 @@ func processes() (all []process, err error) {
 	return all, err
 }
 
-// AnonymousFile returns an empty file that has no name.
-func AnonymousFile() (*os.File, error) {
+func anonymousFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "shellguard")
 	if err != nil {
 		return nil, err

@@ -49,8 +49,7 @@ func processes() (all []process, err error) {
 	return all, err
 }
 
-// AnonymousFile returns an empty file that has no name.
-func AnonymousFile() (*os.File, error) {
+func anonymousFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("shellguard", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)

@@ -18,6 +18,9 @@ type Options struct {
 	Capture bool
 	// StopLeftovers ends whatever is still running once the process has exited.
 	StopLeftovers bool
+	// Overhear puts the end of stderr in the result of a run that is not
+	// captured, unless that is a terminal. It is still passed on.
+	Overhear bool
 	// Started, if set, is called with the process's id.
 	Started func(pid int)
 }
@@ -38,7 +41,7 @@ const termGrace = time.Second
 
 // Run starts p and waits for it. Signals are passed on; TERM and HUP end the
 // whole tree, as a timeout does. An error means that p did not start.
-func Run(p Process, o Options) (Result, error) {
+func Run(p Process, o Options) (result Result, err error) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -48,6 +51,15 @@ func Run(p Process, o Options) (Result, error) {
 	files, capture, err := standardFiles(o.Capture)
 	if err != nil {
 		return Result{}, err
+	}
+	if o.Overhear && !o.Capture {
+		relay, err := newRelay(files)
+		if err != nil {
+			return Result{}, err
+		}
+		if relay != nil {
+			defer func() { result.Stderr = relay.finish() }()
+		}
 	}
 	began := time.Now()
 	t, err := start(p, files)
@@ -59,7 +71,7 @@ func Run(p Process, o Options) (Result, error) {
 	if o.Started != nil {
 		o.Started(t.pid)
 	}
-	result := t.supervise(signals, o)
+	result = t.supervise(signals, o)
 	result.Duration = time.Since(began)
 	result.Stdout, result.Stderr = capture.finish()
 	return result, nil

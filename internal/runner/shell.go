@@ -82,7 +82,7 @@ func (s Shell) Process(command, dir string, env []string) (Process, error) {
 }
 
 func scriptFile(command string) (*os.File, error) {
-	file, err := AnonymousFile()
+	file, err := anonymousFile()
 	if err != nil {
 		return nil, err
 	}

@@ -10,45 +10,44 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Start starts p with this process's streams and process group, and returns its id.
-func Start(p Process) (pid int, err error) {
-	return p.fork([]uintptr{0, 1, 2}, false)
-}
-
-// Wait collects the child that Start returned.
-func Wait(pid int) (status syscall.WaitStatus, err error) {
-	for {
-		if _, err = syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, unix.EINTR) {
-			return status, err
-		}
-	}
-}
-
-// StandIn is the nearest thing to [Exec] for a process that needs p.Attr: it
-// starts p in this process's group, passes signals on, and returns how p ended,
-// for [ExitAs]. An error means that p did not start.
-func StandIn(p Process) (syscall.WaitStatus, error) {
+// Await starts p with this process's streams and process group, calls started,
+// and returns how p ended. An error means that p did not start.
+func Await(p Process, started func(pid int)) (status syscall.WaitStatus, err error) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	pid, err := Start(p)
+	pid, err := p.fork([]uintptr{0, 1, 2}, false)
 	if err != nil {
 		return 0, err
 	}
-	// Only now, as it takes a while. A signal that comes sooner ends both processes.
-	go func() {
-		for received := range catchSignals() {
-			// The terminal sends its signals to the whole group.
-			if sig := received.(syscall.Signal); sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
-				_ = unix.Kill(pid, sig) // it may have just exited
-			}
+	started(pid)
+	for {
+		switch _, err := syscall.Wait4(pid, &status, 0, nil); {
+		case err == nil:
+			return status, nil
+		case !errors.Is(err, unix.EINTR):
+			return statusLost << 8, nil
 		}
-	}()
-	status, err := Wait(pid)
-	if err != nil {
-		return statusLost << 8, nil
 	}
-	return status, nil
+}
+
+// StandIn is the nearest thing to [Exec] for a process that needs p.Attr. It is
+// [Await] with signals passed on, and [ExitAs] should follow.
+func StandIn(p Process, started func()) (syscall.WaitStatus, error) {
+	return Await(p, func(pid int) {
+		started()
+		// Last, as it takes a while. A signal that comes sooner ends both processes.
+		go passSignals(pid)
+	})
+}
+
+func passSignals(pid int) {
+	for received := range catchSignals() {
+		// The terminal sends its signals to the whole group.
+		if sig := received.(syscall.Signal); sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
+			_ = unix.Kill(pid, sig) // it may have just exited
+		}
+	}
 }
 
 // ExitAs ends this process as another ended, by the same signal if there was one.

@@ -3,10 +3,8 @@ package kernel
 import (
 	"errors"
 	"io"
-	"math"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -19,15 +17,14 @@ import (
 type Helper struct {
 	Path string
 	Args []string
-	// Order must be inherited under its own number.
-	Order *os.File
+	// Socket must be inherited under its own number. The order goes in through
+	// it, and the reason for a failure comes back.
+	Socket *os.File
+
+	ours *os.File
 }
 
-const (
-	helperName = "shellguard: confine"
-	// failureMark begins what a helper that failed leaves in place of its order.
-	failureMark = "!"
-)
+const helperName = "shellguard: confine"
 
 // init takes over a helper, so that any binary that can start one can be one.
 func init() {
@@ -36,23 +33,21 @@ func init() {
 	}
 	if fd, err := strconv.Atoi(os.Args[1]); err == nil {
 		syscall.CloseOnExec(fd)
-		file := os.NewFile(uintptr(fd), "order")
-		if err = obey(file); err == nil {
+		socket := os.NewFile(uintptr(fd), "helper")
+		if err = obey(socket); err == nil {
 			os.Exit(0)
 		}
-		if file.Truncate(0) == nil {
-			_, _ = file.WriteAt([]byte(failureMark+err.Error()), 0) // the status says as much
-		}
+		_, _ = socket.WriteString(err.Error()) // failing that, the status says as much
 	}
 	os.Exit(125)
 }
 
-func obey(file *os.File) error {
-	text, err := contents(file)
+func obey(socket io.Reader) error {
+	text, err := io.ReadAll(socket)
 	if err != nil {
 		return err
 	}
-	o, err := decode(text)
+	o, err := decode(string(text))
 	switch {
 	case err != nil:
 		return err
@@ -62,26 +57,38 @@ func obey(file *os.File) error {
 	return Exec(o.Plan, o.Program)
 }
 
-// NewHelper writes a helper's order to an empty file. With no program, the
-// helper only finds out whether the plan can be put into force.
-func NewHelper(file *os.File, plan Plan, program Program) (Helper, error) {
+// NewHelper returns a helper that is yet to be started.
+func NewHelper() (*Helper, error) {
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("socketpair", err)
+	}
+	syscall.CloseOnExec(ends[0])
+	syscall.CloseOnExec(ends[1])
+	return &Helper{
+		Path: "/proc/self/exe", Args: []string{helperName, strconv.Itoa(ends[1])},
+		Socket: os.NewFile(uintptr(ends[1]), "helper"), ours: os.NewFile(uintptr(ends[0]), "helper"),
+	}, nil
+}
+
+// Order tells a helper that has been started what to do. With no program, it
+// only finds out whether the plan can be put into force. After an error the
+// helper starts nothing.
+func (h *Helper) Order(plan Plan, program Program) error {
+	_ = h.Socket.Close() // the helper has its own now
 	text, err := (&order{plan, program}).encode()
 	if err == nil {
-		_, err = file.WriteAt([]byte(text), 0)
+		_, err = h.ours.WriteString(text)
 	}
-	return Helper{"/proc/self/exe", []string{helperName, strconv.Itoa(int(file.Fd()))}, file}, err
+	return errors.Join(err, syscall.Shutdown(int(h.ours.Fd()), syscall.SHUT_WR))
 }
 
-// Failure returns, once the helper has ended, why it did not start the program, if it did not.
-func (h Helper) Failure() error {
-	text, err := contents(h.Order)
-	if message, failed := strings.CutPrefix(text, failureMark); failed {
-		return errors.New(message)
+// Close returns, once the helper has ended, why it did not start the program, if it did not.
+func (h *Helper) Close() error {
+	_ = h.Socket.Close() // unless Order has
+	defer h.ours.Close()
+	if reason, _ := io.ReadAll(h.ours); len(reason) > 0 { // an error only says that it was killed
+		return errors.New(string(reason))
 	}
-	return err
-}
-
-func contents(file *os.File) (string, error) {
-	text, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
-	return string(text), err
+	return nil
 }

@@ -2,18 +2,13 @@
 
 package kernel
 
-import (
-	"errors"
-	"syscall"
-)
-
-var errNotLinux = errors.New("confinement needs Linux")
+import "syscall"
 
 // Landlock returns why there is none.
-func Landlock() (abi int, err error) { return 0, errNotLinux }
+func Landlock() (abi int, err error) { return 0, ErrNotLinux }
 
 // Filters returns why system calls cannot be filtered.
-func Filters() error { return errNotLinux }
+func Filters() error { return ErrNotLinux }
 
 // Privileged reports false: no one may mount.
 func Privileged() bool { return false }
@@ -24,4 +19,4 @@ func UserNamespace() *syscall.SysProcAttr { return nil }
 // Exec fails.
 func Exec(plan Plan, _ Program) error { return plan.enter() }
 
-func (*Plan) enter() error { return errNotLinux }
+func (*Plan) enter() error { return ErrNotLinux }

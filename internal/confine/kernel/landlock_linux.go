@@ -106,13 +106,15 @@ func (r *ruleset) grant(paths []string, rights uint64) error {
 // in it: Landlock has no rule that takes a right away.
 func (r *ruleset) grantAround(dir string, rights uint64) error {
 	entries, _ := os.ReadDir(dir) // what cannot be listed is not granted
-	paths := make([]string, 0, len(entries))
+	var dirs, files []string
 	for _, entry := range entries {
-		if entry.Type() != os.ModeSymlink {
-			paths = append(paths, dir+"/"+entry.Name())
+		if entry.IsDir() {
+			dirs = append(dirs, dir+"/"+entry.Name())
+		} else if entry.Type() != os.ModeSymlink {
+			files = append(files, dir+"/"+entry.Name())
 		}
 	}
-	return errors.Join(r.grantPath(dir, ll.AccessFSReadDir), r.grant(paths, rights))
+	return errors.Join(r.grantPath(dir, ll.AccessFSReadDir), r.grant(dirs, rights), r.grant(files, rights&fileRights))
 }
 
 func (r *ruleset) grantPath(path string, rights uint64) error {

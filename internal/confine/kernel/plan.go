@@ -12,6 +12,9 @@ import (
 	"strings"
 )
 
+// ErrNotLinux is why nothing can be enforced on another system.
+var ErrNotLinux = errors.New("confinement needs Linux")
+
 // The versions of Landlock's ABI that brought something we use.
 const (
 	ABIRename   = 2 // before it, no file can move to another directory
