@@ -92,7 +92,7 @@ func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) 
 
 // excerpt returns the line that a span starts on, shortened and escaped.
 func excerpt(command string, start, end int) (before, marked, after string) {
-	const context, longest = 40, 100
+	const context, longest = 60, 100
 	before = command[strings.LastIndexByte(command[:start], '\n')+1 : start]
 	line, _, _ := strings.Cut(command[start:], "\n")
 	marked, after = line[:min(len(line), end-start)], line[min(len(line), end-start):]
