@@ -48,7 +48,9 @@ func (s *step) computed(call *programs.Call) stream {
 		}
 		return line(dir)
 	case programs.Realpath:
-		if resolved := s.resolve(text, true); len(resolved) == 1 && (call.Has("-m") || s.surelyDir(path.Dir(resolved[0])) && !call.Has("-e") && s.surelyDir(text[:slash+1]+".")) {
+		if _, descriptor := s.descriptorAt(text); descriptor {
+			return unknownOutput
+		} else if resolved := s.resolve(text, true); len(resolved) == 1 && (call.Has("-m") || s.surelyDir(path.Dir(resolved[0])) && !call.Has("-e") && s.surelyDir(text[:slash+1]+".")) {
 			return line(resolved[0])
 		} else if len(resolved) > 0 {
 			return repeatedLines(resolved)
