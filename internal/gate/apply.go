@@ -58,10 +58,11 @@ type gate struct {
 	Options
 	root *node
 	job  bool
-	// The file's own actions by name, before and after they were gated.
+	// The file's own actions by name, and the outlines of those that stayed.
 	actions, liveActions map[string]*node
 
 	template *regexp.Regexp // compiled when first needed
+	checked  int            // bytes of commands put to the policy
 
 	events  []Event
 	dropped map[string]bool // the names of steps
@@ -94,7 +95,7 @@ func (g *gate) file() {
 	if actions != nil {
 		g.field("actions", actions, g.root, at)
 	}
-	g.liveActions = actions.byKey()
+	g.liveActions = outlines(actions)
 	g.root.keep(func(key string, value *node) bool {
 		return value == actions || g.field(canonical(key), value, g.root, at)
 	})

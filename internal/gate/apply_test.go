@@ -162,6 +162,10 @@ rules = [{command = "git push", decision = "ask"}]`)
 		row{"{" + actions + ", steps: [{action: a, cwd: sub}, {action: a}]}", "{" + actions + ", steps: [{action: a}]}", "[path-denied]"},
 		row{`mcp: {a: {command: cat, args: [/etc/passwd]}, b: {command: cat}}`, `mcp: {b: {command: cat}}`, "[path-outside]"},
 	))
+	shared := "{env: {A: " + strings.Repeat("x", 1<<20) + "}, steps: [" + strings.Repeat("{run: echo},", 20) + "]}"
+	if _, _, err := gateOnce(shared, o); err == nil || !strings.Contains(err.Error(), "16 MiB") {
+		t.Errorf("a large environment used many times: %v", err)
+	}
 	o.Contain = true
 	runRows(t, o, []row{{`steps: [{agent: a, output_file: ../out/x}]`, `steps: [{agent: a}]`, "escapes workspace"}})
 }

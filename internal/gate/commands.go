@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/shellguard/shellguard/policy"
 )
+
+// maxChecked bounds the work when many steps share one large action or environment.
+const maxChecked = 4 * maxBytes
 
 // A launch is the `cwd` and `env` of a mapping and of those round it.
 type launch struct {
@@ -48,7 +52,7 @@ func (g *gate) arguments(n *node) string {
 // objectToCommand returns the policy's findings against a command, or "".
 // There is no one to ask when a workflow runs, so only an allow keeps it.
 func (g *gate) objectToCommand(command string, l launch) string {
-	if g.Policy == nil || !g.Scope.CodeExecution {
+	if g.Policy == nil || !g.Scope.CodeExecution || g.err != nil {
 		return ""
 	}
 	if g.template == nil {
@@ -63,6 +67,7 @@ func (g *gate) objectToCommand(command string, l launch) string {
 	request, prelude := policy.Request{Env: map[string]string{}, HiddenEnv: true}, ""
 	for _, env := range l.envs {
 		for _, f := range env.fields {
+			g.checked += len(f.key.Value) + len(f.value.text())
 			if request.Env[f.key.Value] = f.value.text(); strings.Contains(f.value.text(), "{{") {
 				prelude += shellQuote(f.key.Value) + "=${" + unknown + "}\n"
 			}
@@ -71,6 +76,10 @@ func (g *gate) objectToCommand(command string, l launch) string {
 	for _, reading := range readings(command) {
 		request.Command = prelude + strings.ReplaceAll(reading, unknown+"_", unknownWord)
 		for _, dir := range l.dirs {
+			if g.checked += len(request.Command); g.checked > maxChecked {
+				g.err = errors.New("its commands, counted each time that one is used, pass the limit of 16 MiB")
+				return ""
+			}
 			request.Dir = under(g.Dir, dir)
 			if why := refusal(g.Policy.Check(request)); why != "" {
 				return strings.NewReplacer(unknownWord, "{{…}}", "${"+unknown+"}", "{{…}}", "$"+unknown, "{{…}}", unknown, "{{…}}").Replace(why)

@@ -106,12 +106,26 @@ func (g *gate) objectToCode(key string, code, step *node, l launch) string {
 	switch {
 	case !g.Scope.CodeExecution:
 		return noShell
+	case g.Policy == nil || g.err != nil:
+		return ""
 	case key == "python":
 		return g.objectToCommand("python "+shellQuote(code.text())+g.arguments(step), l)
 	case key == "script":
 		return g.objectToCommand("python -c "+shellQuote(code.text()), l)
 	}
 	return g.objectToCommand(code.text(), l)
+}
+
+// outlines returns each action with only the fields that say what it runs,
+// so that calling a large one many times costs little.
+func outlines(actions *node) map[string]*node {
+	found := actions.byKey()
+	for name, action := range found {
+		found[name] = &node{fields: slices.DeleteFunc(slices.Clone(action.fields), func(f field) bool {
+			return !among(codeKeys+" agent args cwd env", f.key.Value)
+		})}
+	}
+	return found
 }
 
 // objectToAction judges a job's `action`. A name that the file does not define
@@ -121,11 +135,11 @@ func (g *gate) objectToAction(action, step *node, at site) string {
 		g.refuse(action, "action", "a name")
 	}
 	name := action.text()
-	definition := g.actions[name]
-	if definition != nil && !at.isAction && g.liveActions[name] == nil {
+	definition := g.liveActions[name]
+	if definition == nil && g.actions[name] != nil && !at.isAction {
 		return "its action " + quote(name) + " was dropped"
 	}
-	if at.isAction || !definition.isMap() || !slices.ContainsFunc(definition.fields, func(f field) bool { return among(codeKeys+" agent", f.key.Value) }) {
+	if definition == nil || !slices.ContainsFunc(definition.fields, func(f field) bool { return among(codeKeys+" agent", f.key.Value) }) {
 		if !g.Scope.CodeExecution {
 			return notRequested + ", and the action " + quote(name) + " would be loaded from a Python file"
 		}
@@ -134,7 +148,7 @@ func (g *gate) objectToAction(action, step *node, at site) string {
 	// The step's own directory, environment and arguments may apply to the action's code.
 	_, both := at.launch.enter(definition)
 	for _, f := range definition.fields {
-		if key := canonical(f.key.Value); among(codeKeys, key) {
+		if key := f.key.Value; among(codeKeys, key) {
 			if why := cmp.Or(g.objectToCode(key, f.value, step, both), g.objectToCode(key, f.value, definition, both)); why != "" {
 				return why
 			}
