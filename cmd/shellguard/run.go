@@ -26,7 +26,9 @@ func runCommand() *cli.Command {
 			"Examples:\n" +
 			"  shellguard run --preset coding 'git status --short | head'\n" +
 			"  shellguard run --preset coding --json --timeout 30s 'make test'",
-		Flags:  requestFlags(timeoutFlag(), confineFlag(), boolFlag("ask", "put an ask to the person at the terminal, instead of refusing it")),
+		Flags: requestFlags(append([]cli.Flag{
+			timeoutFlag(), confineFlag(), boolFlag("ask", "put an ask to the person at the terminal, instead of refusing it"),
+		}, wrappedFlags()...)...),
 		Action: runAction,
 	}
 }
@@ -43,10 +45,15 @@ func runAction(c *cli.Context) error {
 	if one.Request.Command, err = commandText(c); err != nil {
 		return err
 	}
-	if one.Policy, err = loadPolicy(c); err != nil {
+	if one.Policy, err = loadPinnedPolicy(c); err != nil {
 		return err
 	}
-	if c.Bool("ask") {
+	if one.DirTo, err = pwdFile(c); err != nil {
+		return err
+	}
+	if c.Bool("approved") {
+		one.Approve = func(policy.Verdict) (bool, error) { return true, nil }
+	} else if c.Bool("ask") {
 		one.Approve = func(v policy.Verdict) (bool, error) { return askAtTerminal(one.Request.Command, v) }
 	}
 	result, err := one.Run()

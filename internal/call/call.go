@@ -4,6 +4,7 @@ package call
 
 import (
 	"maps"
+	"os"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/confine"
@@ -31,6 +32,8 @@ type Call struct {
 	Confine string
 	// Approve, if set, is asked about a verdict of ask.
 	Approve func(policy.Verdict) (bool, error)
+	// DirTo, if set, gets the directory in which the shell ends.
+	DirTo *os.File
 
 	sandbox *confine.Sandbox
 }
@@ -81,7 +84,7 @@ func (c Call) Run() (Result, error) {
 		result.ExitCode, result.Refused = StatusRefused, true
 		return result, nil
 	}
-	process, err := shell.Process(c.Request.Command, s.Abs(c.Request.Dir), runner.Environment(s.Env, c.environment()))
+	process, err := c.process(shell, s.Abs(c.Request.Dir), runner.Environment(s.Env, c.environment()))
 	if err == nil {
 		err = c.guard(process, runner.Options{Timeout: c.Timeout, Capture: c.Capture}, &result)
 	}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/harness"
+)
+
+// Status 2 with a message on stderr blocks the call in every harness.
+func init() { register(subcommand{"hook", 62, statusUsage, hookCommand}) }
+
+func hookCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "hook",
+		Usage:     "answer one tool call of an agent harness",
+		ArgsUsage: harness.Names(),
+		Description: "Reads the harness's JSON from stdin, and prints its form of denial, or nothing for a pass.\n" +
+			"`shellguard install` has the harness call it.\n\n" +
+			"Example:\n" +
+			`  echo '{"tool_name":"Bash","tool_input":{"command":"sudo ls"}}' | shellguard hook claude --preset coding`,
+		Flags:  hookFlags(),
+		Action: hook,
+	}
+}
+
+func hookFlags(more ...cli.Flag) []cli.Flag {
+	return append(policyFlags(
+		boolFlag("approve", "skip the harness's own prompt for a call that passes (claude, copilot)"),
+		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but qwen)"),
+	), more...)
+}
+
+// harnessOperand returns the harness that the one operand names.
+func harnessOperand(c *cli.Context) (*harness.Harness, error) {
+	if c.NArg() != 1 {
+		return nil, usageError(c, fmt.Errorf("expected one of %s", harness.Names()), false)
+	}
+	return harness.Named(c.Args().First())
+}
+
+func hook(c *cli.Context) (err error) {
+	h := harness.Hook{Approve: c.Bool("approve"), Wrap: c.Bool("wrap"), Expired: time.After(harness.Deadline)}
+	if h.Harness, err = harnessOperand(c); err != nil {
+		return err
+	}
+	if h.Policy, err = policyOptions(c); err != nil {
+		return err
+	}
+	answer, err := h.Answer(os.Stdin)
+	if len(answer) > 0 {
+		_, err = os.Stdout.Write(answer)
+	}
+	return err
+}

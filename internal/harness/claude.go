@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"cmp"
+	"os"
+)
+
+// Claude is Claude Code. Copilot CLI and Cursor may run its hooks too, with
+// their own names for a path and for the shell.
+var Claude = Harness{
+	Name: "claude", Title: "Claude Code",
+	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
+	events:    []string{"PreToolUse", "preToolUse"},
+	tools:     claudeTools,
+	decode:    decodeClaude,
+	encode:    encodeClaude,
+}
+
+var claudeTools = []tool{
+	{names: "Bash", command: "command"},
+	{names: "Monitor", command: "command", instead: "ws"},
+	{names: "Shell", command: "command", dir: "working_directory"},
+	{names: "PowerShell", foreign: true},
+	{names: "Read", reads: "file_path path"},
+	{names: "Write Edit MultiEdit", writes: "file_path path"},
+	{names: "NotebookEdit", writes: "notebook_path"},
+	{names: "Grep", searches: "path paths"},
+	{names: "Glob", searches: "path paths", globs: "pattern"},
+}
+
+func decodeClaude(payload object) (toolCall, error) {
+	c, err := decodeCommon(payload)
+	// The payload's directory follows the model's cd.
+	c.root = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), c.dir)
+	if c.event == "preToolUse" { // Cursor's spelling
+		c.lacks = Abilities{Asks: true, Rewrites: true}
+	}
+	// Only the user may let a command out of Claude Code's own sandbox.
+	if input, _ := parseObject(c.input); string(input.get("dangerouslyDisableSandbox")) == "true" {
+		c.lacks.Approves = true
+	}
+	return c, err
+}
+
+// decodeCommon reads the fields that most harnesses took over from Claude Code.
+func decodeCommon(payload object) (toolCall, error) {
+	c := toolCall{input: payload.get("tool_input")}
+	err := payload.texts(field{"hook_event_name", &c.event}, field{"session_id", &c.session}, field{"tool_name", &c.tool}, field{"cwd", &c.dir})
+	c.root = c.dir
+	return c, err
+}
+
+func encodeClaude(_ toolCall, a answer) any {
+	if a.silent() {
+		return nil
+	}
+	output := a.permission()
+	output["hookEventName"] = "PreToolUse"
+	if a.input != nil {
+		output["updatedInput"] = a.input
+	}
+	return map[string]any{"hookSpecificOutput": output}
+}

@@ -1,0 +1,23 @@
+package harness
+
+// Codex is OpenAI's Codex CLI. It takes an ask, or an allow without a rewrite,
+// for a failure of the hook.
+var Codex = Harness{
+	Name: "codex", Title: "Codex",
+	Abilities: Abilities{Rewrites: true},
+	events:    []string{"PreToolUse"},
+	tools: []tool{
+		{names: "Bash", command: "command", offersPatch: true},
+		{names: "apply_patch", patch: "command"},
+		{names: "view_image", reads: "path"},
+	},
+	decode: func(payload object) (toolCall, error) {
+		c, err := decodeCommon(payload)
+		c.root = "" // the model chooses the payload's directory; the hook starts in the session's
+		return c, err
+	},
+	encode: func(c toolCall, a answer) any {
+		a.approve = a.input != nil // it takes a rewrite only with an allow
+		return encodeClaude(c, a)
+	},
+}

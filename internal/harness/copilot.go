@@ -1,0 +1,45 @@
+package harness
+
+// Copilot is GitHub Copilot CLI. A hook that is registered as PreToolUse, with
+// a capital, gets Claude Code's dialect in place of its own.
+var Copilot = Harness{
+	Name: "copilot", Title: "Copilot CLI",
+	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
+	events:    []string{"PreToolUse"},
+	tools: []tool{
+		{names: "bash Bash", command: "command"},
+		{names: "powershell", foreign: true},
+		{names: "view Read", reads: "path"},
+		{names: "create edit str_replace_editor Write Edit", writes: "path"},
+		{names: "apply_patch", patch: "input"},
+		{names: "grep rg Grep", searches: "paths path"},
+		{names: "glob Glob", searches: "paths path", globs: "pattern"},
+	},
+	decode: decodeCopilot,
+	encode: encodeCopilot,
+}
+
+func decodeCopilot(payload object) (toolCall, error) {
+	if payload.get("tool_name") != nil {
+		c, err := decodeCommon(payload)
+		if c.event == "" {
+			c.event = "PreToolUse"
+		}
+		return c, err
+	}
+	c := toolCall{input: payload.get("toolArgs")}
+	err := payload.texts(field{"sessionId", &c.session}, field{"toolName", &c.tool}, field{"cwd", &c.dir})
+	c.root = c.dir
+	return c, err
+}
+
+func encodeCopilot(c toolCall, a answer) any {
+	if c.event != "" || a.silent() {
+		return encodeClaude(c, a)
+	}
+	output := a.permission()
+	if a.input != nil {
+		output["modifiedArgs"] = a.input
+	}
+	return output
+}

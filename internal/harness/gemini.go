@@ -1,0 +1,30 @@
+package harness
+
+import "github.com/shellguard/shellguard/policy"
+
+// Gemini is Gemini CLI. Without a terminal, an ask ends its session in silence,
+// and the payload does not say whether there is one.
+var Gemini = Harness{
+	Name: "gemini", Title: "Gemini CLI",
+	Abilities: Abilities{Rewrites: true},
+	events:    []string{"BeforeTool"},
+	tools: []tool{
+		{names: "run_shell_command", command: "command", dir: "dir_path"},
+		{names: "read_file", reads: "file_path"},
+		{names: "write_file", writes: "file_path"},
+		{names: "replace", writes: "file_path", guessesWith: "old_string"},
+		{names: "list_directory grep_search search_file_content", searches: "dir_path"},
+		{names: "glob", searches: "dir_path", globs: "pattern"},
+		{names: "read_many_files", searches: "dir_path", globs: "include"},
+	},
+	decode: decodeCommon,
+	encode: func(_ toolCall, a answer) any {
+		switch {
+		case a.decision != policy.Allow:
+			return map[string]any{"decision": "deny", "reason": a.reason}
+		case a.input != nil:
+			return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "BeforeTool", "tool_input": a.input}}
+		}
+		return nil
+	},
+}

@@ -1,0 +1,172 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// TestPayloads replays testdata/payloads through the binary. A case expects
+// "deny" or "ask" with a reason, "pass", or "unjudged", which not even --approve allows.
+func TestPayloads(t *testing.T) {
+	for _, h := range All {
+		t.Run(h.Name, func(t *testing.T) {
+			p := newProject(t, testPolicy)
+			cases, err := os.ReadFile("testdata/payloads/" + h.Name + ".jsonl")
+			fixture.Must(t, err)
+			for line := range bytes.Lines(cases) {
+				var c struct {
+					Expect, Reason string
+					Payload        json.RawMessage
+				}
+				fixture.Must(t, json.Unmarshal(line, &c))
+				plain, approving := c.Expect, c.Expect
+				if c.Expect == "pass" || c.Expect == "unjudged" {
+					plain, approving = "", ""
+				}
+				if c.Expect == "pass" && h.Name == "cursor" {
+					plain, approving = "allow", "allow"
+				} else if c.Expect == "pass" && (h.Name == "claude" || h.Name == "copilot") {
+					approving = "allow"
+				}
+				if got := p.hook(t, string(c.Payload), h.Name); got.decision != plain || !strings.Contains(got.reason, c.Reason) || got.input != nil {
+					t.Errorf("%sgot %+v", line, got)
+				}
+				if got := p.hook(t, string(c.Payload), h.Name, "--approve"); got.decision != approving {
+					t.Errorf("%swith --approve, got %+v", line, got)
+				}
+			}
+		})
+	}
+}
+
+func TestBadPayloadsAreDenied(t *testing.T) {
+	p := newProject(t, testPolicy)
+	for _, h := range All {
+		good := shellPayload(h.Name, "ls")
+		for _, payload := range []string{
+			"", "ls", "null", "[]", "{}", `"text"`, good[:len(good)-1], good + good, strings.Repeat("[", 100_000),
+			strings.Replace(good, `"command":`, `"command":"ls ..","\u0063ommand":`, 1),
+			strings.Replace(good, `"@ROOT@/ws"`, "7", 1),
+			shellPayload(h.Name, "ls\x00"),
+		} {
+			if got := p.hook(t, payload, h.Name); got.decision != "deny" || got.reason == "" {
+				t.Errorf("%s, %.200q: got %+v", h.Name, payload, got)
+			}
+		}
+		if got := p.hook(t, "\n "+good+"\n", h.Name); got.decision == "deny" {
+			t.Errorf("%s: %s", h.Name, got.reason)
+		}
+	}
+}
+
+func TestBadPoliciesAreDenied(t *testing.T) {
+	for file, reason := range map[string]string{
+		"home/.config/shellguard/policy.toml": "allowed_pths",
+		"ws/shellguard.toml":                  "not trusted",
+		"home/.local/state/shellguard":        "audit log",
+	} {
+		p := newProject(t, testPolicy)
+		fixture.Write(t, p.root+"/"+file, "[tools.shell]\nallowed_pths = []\n")
+		for _, h := range All {
+			if got := p.hook(t, shellPayload(h.Name, "ls"), h.Name); got.decision != "deny" || !strings.Contains(got.reason, reason) {
+				t.Errorf("%s with a bad %s: got %+v", h.Name, file, got)
+			}
+		}
+		if got := p.hook(t, `{"tool_name":"AskUserQuestion","tool_input":{}}`, "claude"); got.decision != "" {
+			t.Errorf("with a bad %s, the model cannot even tell the user: %+v", file, got)
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestFailuresAreDenied(t *testing.T) {
+	silent, neverWritten := io.Pipe()
+	defer neverWritten.Close()
+	options := policy.Options{Env: fixture.Env(fixture.Tree(t))}
+	answer := func(h *Harness, in io.Reader, expired <-chan time.Time) reply {
+		stdout, err := Hook{Harness: h, Policy: options, Expired: expired}.Answer(in)
+		fixture.Must(t, err)
+		return readReply(t, h.Name, "", stdout)
+	}
+	for _, h := range All {
+		if got := answer(h, silent, time.After(0)); got.decision != "deny" || !strings.Contains(got.reason, "deadline") {
+			t.Errorf("%s, past its deadline: %+v", h.Name, got)
+		}
+		if got := answer(h, readerFunc(func([]byte) (int, error) { panic("oops") }), nil); got.decision != "deny" || !strings.Contains(got.reason, "oops") {
+			t.Errorf("%s, after a panic: %+v", h.Name, got)
+		}
+	}
+	endless := readerFunc(func(p []byte) (int, error) { return len(p), nil })
+	if got := answer(&Claude, endless, nil); got.decision != "deny" || !strings.Contains(got.reason, "25 MiB") {
+		t.Errorf("endless input: %+v", got)
+	}
+}
+
+func TestApproveLeavesTheSandboxToTheUser(t *testing.T) {
+	p := newProject(t, testPolicy)
+	for value, want := range map[bool]string{true: "", false: "allow"} {
+		payload := fmt.Sprintf(`{"tool_name":"Bash","tool_input":{"command":"ls","dangerouslyDisableSandbox":%v}}`, value)
+		if got := p.hook(t, payload, "claude", "--approve"); got.decision != want {
+			t.Errorf("%s: got %+v, want %q", payload, got, want)
+		}
+	}
+}
+
+func TestDecisionsAreLogged(t *testing.T) {
+	p := newProject(t, testPolicy)
+	for _, payload := range []string{shellPayload("claude", "ls"), `{"tool_name":"WebSearch"}`, `{"tool_name":"Read","tool_input":{"file_path":".env"}}`, "garbage"} {
+		p.hook(t, payload, "claude")
+	}
+	var got []string
+	_, err := audit.Read(p.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Entry) {
+		got = append(got, fmt.Sprintf("%s %s %s %s %s %s %v", e.Via, e.Harness, e.Session, e.Tool, e.Decision, e.Command, e.Files))
+	})
+	fixture.Must(t, err)
+	if want := []string{"hook claude s1 Bash allow ls []", "hook claude  Read deny  [{.env read}]", "hook claude   deny  []"}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// FuzzPayload holds the splitter to what encoding/json reads.
+func FuzzPayload(f *testing.F) {
+	for _, seed := range []string{`{}`, ` { "a" : [1, {"b": "}\\"}] , "\u0062": "x\"," } `, `{"a":{},"b":[],"c":""}`, shellPayload("claude", "ls")} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		got, err := readPayload(bytes.NewReader(text))
+		if err != nil {
+			return
+		}
+		var want, again map[string]json.RawMessage
+		fixture.Must(t, json.Unmarshal(text, &want))
+		fixture.Must(t, json.Unmarshal(got.json(), &again))
+		if !reflect.DeepEqual(again, want) {
+			t.Errorf("%s was read as %s", text, got.json())
+		}
+	})
+}
+
+func BenchmarkHook(b *testing.B) {
+	p := newProject(b, "")
+	hook := Hook{Harness: &Gemini, Policy: policy.Options{Preset: "coding", Env: p.env}}
+	payload := strings.ReplaceAll(shellPayload("gemini", "git status --short | head"), "@ROOT@", p.root)
+	for b.Loop() {
+		if answer, err := hook.Answer(strings.NewReader(payload)); err != nil || answer != nil {
+			b.Fatal(string(answer), err)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package harness
+
+import (
+	"errors"
+
+	"github.com/shellguard/shellguard/policy"
+)
+
+// OpenCode has plugins in place of hooks. The one that shellguard installs
+// sends its own arguments as {ctx, input, output}, and acts on the answer.
+var OpenCode = Harness{
+	Name: "opencode", Title: "OpenCode",
+	Abilities: Abilities{Rewrites: true},
+	tools: []tool{
+		{names: "bash", command: "command", dir: "workdir"},
+		{names: "read", reads: "filePath path"},
+		{names: "write edit multiedit", writes: "filePath path"},
+		{names: "apply_patch patch", patch: "patchText"},
+		{names: "grep list", searches: "path"},
+		{names: "glob", searches: "path", globs: "pattern"},
+	},
+	decode: decodeOpenCode,
+	encode: func(_ toolCall, a answer) any {
+		switch {
+		case a.decision != policy.Allow:
+			return map[string]any{"decision": "deny", "reason": a.reason}
+		case a.input != nil:
+			return map[string]any{"args": a.input}
+		}
+		return nil
+	},
+}
+
+func decodeOpenCode(payload object) (c toolCall, err error) {
+	var context, input, output object
+	for i, part := range []*object{&context, &input, &output} {
+		if *part, err = payload.object([]string{"ctx", "input", "output"}[i]); err != nil {
+			return c, err
+		}
+	}
+	err = errors.Join(context.texts(field{"directory", &c.dir}), input.texts(field{"tool", &c.tool}, field{"sessionID", &c.session}))
+	c.root, c.input = c.dir, output.get("args")
+	return c, err
+}

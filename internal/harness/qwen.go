@@ -1,0 +1,18 @@
+package harness
+
+// Qwen is Qwen Code. It prompts before it calls the hook, and ignores a rewrite.
+var Qwen = Harness{
+	Name: "qwen", Title: "Qwen Code",
+	Abilities: Abilities{Asks: true},
+	events:    []string{"PreToolUse"},
+	tools: []tool{
+		{names: "run_shell_command monitor", command: "command", dir: "directory"},
+		{names: "read_file", reads: "file_path"},
+		{names: "write_file edit", writes: "file_path"},
+		{names: "notebook_edit", writes: "notebook_path"},
+		{names: "list_directory grep_search", searches: "path"},
+		{names: "glob", searches: "path", globs: "pattern"},
+	},
+	decode: decodeCommon,
+	encode: encodeClaude,
+}
