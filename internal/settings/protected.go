@@ -16,6 +16,7 @@ var ProtectedNames = []string{
 	".gemini/settings.json", ".qwen/settings.json",
 	".opencode/plugins", ".opencode/plugin", ".config/opencode/plugins", ".config/opencode/plugin", "opencode.json", "opencode.jsonc",
 	".copilot/hooks", ".copilot/config.json", ".copilot/settings.json", ".github/hooks",
+	".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	".cursor/hooks.json",
 }
 
@@ -29,7 +30,8 @@ var relocations = [][2]string{
 // binaries and state, and where ProtectedNames lead from the project and the
 // home directory. They need not exist.
 func (s *Settings) ProtectedPaths() []string {
-	names := []string{s.Audit.Path.Name, "/etc/cursor/hooks.json", "/etc/claude-code", "/etc/codex", "/etc/gemini-cli"}
+	names := []string{s.Audit.Path.Name, "/etc/cursor/hooks.json", "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/qwen-code",
+		"/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli"}
 	if config := s.ConfigHome(); config != "" {
 		names = append(names, config+"/shellguard")
 	}
@@ -45,6 +47,9 @@ func (s *Settings) ProtectedPaths() []string {
 		}
 	}
 	bases := []string{s.Dir, s.Getenv("HOME")}
+	if moved := s.Getenv("GEMINI_CLI_HOME"); moved != "" { // it stands for the home directory itself
+		names = append(names, s.Abs(moved)+"/.gemini/settings.json")
+	}
 	for _, source := range s.Sources {
 		if names = append(names, source.File); source.Role == "project" {
 			bases = append(bases, filepath.Dir(source.File))

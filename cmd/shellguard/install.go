@@ -1,0 +1,153 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/harness"
+	"github.com/shellguard/shellguard/internal/install"
+	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/settings"
+)
+
+func init() {
+	register(subcommand{"install", 60, statusUsage, installCommand})
+	register(subcommand{"uninstall", 61, statusUsage, uninstallCommand})
+}
+
+func installCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "install",
+		Usage:     "have an agent harness put its tool calls to shellguard",
+		ArgsUsage: harness.Names(),
+		Description: "Adds the hook to the harness's settings, and keeps all else in them. The policy flags,\n" +
+			"--approve and --wrap are passed on to the hook.\n\n" +
+			"Examples:\n" +
+			"  shellguard install claude --preset coding\n" +
+			"  shellguard install codex --project --dry-run",
+		Flags:  hookFlags(targetFlags()...),
+		Action: installAction,
+	}
+}
+
+func uninstallCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "uninstall",
+		Usage:       "take shellguard's hook out of a harness's settings",
+		ArgsUsage:   harness.Names(),
+		Description: "Example:\n  shellguard uninstall claude",
+		Flags:       targetFlags(),
+		Action:      uninstallAction,
+	}
+}
+
+func targetFlags() []cli.Flag {
+	return []cli.Flag{
+		boolFlag("project", "change the settings of the project in this directory, not the user's"),
+		boolFlag("dry-run", "print the file as it would be, and change nothing"),
+	}
+}
+
+func installTarget(c *cli.Context) (t install.Target, err error) {
+	if t.Harness, err = harnessOperand(c); err != nil {
+		return t, err
+	}
+	if t.Place, err = settings.NewPlace("", nil); err != nil {
+		return t, err
+	}
+	t.Project = c.Bool("project")
+	t.Binary, err = os.Executable()
+	return t, err
+}
+
+// flagsForHook returns the flags to pass on, with paths that hold in any directory.
+func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) {
+	if c.Bool("approve") && !t.Harness.Approves {
+		return nil, fmt.Errorf("%s does not let a hook skip its prompt; leave out --approve", t.Harness.Title)
+	}
+	if c.Bool("wrap") && !t.Harness.Rewrites {
+		return nil, fmt.Errorf("%s does not let a hook change a command; leave out --wrap", t.Harness.Title)
+	}
+	for _, name := range []string{"policy", "flow"} {
+		if c.IsSet(name) {
+			flags = append(flags, "--"+name, t.Place.Abs(c.String(name)))
+		}
+	}
+	if c.IsSet("preset") {
+		flags = append(flags, "--preset", c.String("preset"))
+	}
+	for _, name := range []string{"approve", "wrap"} {
+		if c.Bool(name) {
+			flags = append(flags, "--"+name)
+		}
+	}
+	return flags, nil
+}
+
+func installAction(c *cli.Context) error {
+	t, err := installTarget(c)
+	if err != nil {
+		return err
+	}
+	flags, err := flagsForHook(c, t)
+	if err != nil {
+		return err
+	}
+	next := t.Next()
+	switch p, err := loadPolicy(c); {
+	case err != nil && (c.IsSet("policy") || c.IsSet("preset") || c.IsSet("flow")):
+		return err
+	case err != nil:
+		next = append(next, "Every call is refused until the policy loads: "+err.Error())
+	case len(p.Settings().Sources) == 0:
+		next = append(next, "There is no policy here, so every call is refused. Run `shellguard init` in each project, or install with --preset coding.")
+	case c.Bool("wrap") && p.Settings().Confine.Mode == "off":
+		next = append(next, `Commands are not confined until the policy's [confine] has mode = "auto" or "required".`)
+	}
+	change, err := t.Install(flags)
+	if err == nil {
+		err = applyChange(c, change, "Installed the hook in", "The hook is already in")
+	}
+	if err != nil || c.Bool("dry-run") {
+		return err
+	}
+	for _, step := range next {
+		fmt.Println(report.Escape(step))
+	}
+	for _, problem := range install.Examine(t.Harness, t.Place, t.Binary).Switches {
+		warn(problem)
+	}
+	return nil
+}
+
+func uninstallAction(c *cli.Context) error {
+	t, err := installTarget(c)
+	if err != nil {
+		return err
+	}
+	change, err := t.Uninstall()
+	if err != nil {
+		return err
+	}
+	return applyChange(c, change, "Removed the hook from", "There is no hook in")
+}
+
+func applyChange(c *cli.Context, change install.Change, done, needless string) error {
+	path := report.Escape(change.Path)
+	switch {
+	case !change.Needed():
+		fmt.Println(needless, path)
+	case c.Bool("dry-run") && change.New == nil:
+		fmt.Println("Would remove", path)
+	case c.Bool("dry-run"):
+		fmt.Printf("Would write %s:\n%s", path, change.New)
+	default:
+		if err := change.Apply(); err != nil {
+			return fmt.Errorf("cannot change %s: %w", change.Path, err)
+		}
+		fmt.Println(done, path)
+	}
+	return nil
+}
