@@ -1,0 +1,101 @@
+package e2e
+
+// A driver runs one harness without a terminal, and with its own prompts out of
+// the way, so that only the hook can stop a call. @URL@ is the model's address.
+type driver struct {
+	args  string
+	env   string
+	files map[string]string // under the home directory
+
+	shell func(command string) toolCall
+	// shellIn is nil if a call cannot choose its directory.
+	shellIn func(dir, command string) toolCall
+	write   func(path string) toolCall
+}
+
+func shellTool(name, commandKey string) func(string) toolCall {
+	return func(command string) toolCall {
+		return toolCall{name, object{commandKey: command, "description": "a step"}}
+	}
+}
+
+func shellToolIn(name, commandKey, dirKey string) func(string, string) toolCall {
+	return func(dir, command string) toolCall {
+		return toolCall{name, object{commandKey: command, dirKey: dir, "description": "a step"}}
+	}
+}
+
+func writeTool(name, pathKey, contentKey string) func(string) toolCall {
+	return func(path string) toolCall { return toolCall{name, object{pathKey: path, contentKey: "text\n"}} }
+}
+
+func quietSettings(auth string) string {
+	return `{
+  "security": {"auth": {"selectedType": "` + auth + `"}},
+  "privacy": {"usageStatisticsEnabled": false},
+  "telemetry": {"enabled": false},
+  "general": {"enableAutoUpdate": false}
+}`
+}
+
+var drivers = map[string]driver{
+	"claude": {
+		args: "-p go --permission-mode default --allowedTools Bash,Write --add-dir ..",
+		env: `ANTHROPIC_BASE_URL=@URL@ ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+			DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1 DISABLE_ERROR_REPORTING=1`,
+		shell: shellTool("Bash", "command"),
+		write: writeTool("Write", "file_path", "content"),
+	},
+	"codex": {
+		args: "exec -s danger-full-access --dangerously-bypass-hook-trust go",
+		env:  "MOCK_KEY=dummy",
+		files: map[string]string{".codex/config.toml": `model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics = {enabled = false}
+features = {plugins = false, apps = false}
+model_providers.mock = {name = "mock", base_url = "@URL@/v1", wire_api = "responses", env_key = "MOCK_KEY"}
+projects."@ROOT@/ws".trust_level = "trusted"
+`},
+		shell:   shellTool("exec_command", "cmd"),
+		shellIn: shellToolIn("exec_command", "cmd", "workdir"),
+		write: func(path string) toolCall {
+			return toolCall{"apply_patch", "*** Begin Patch\n*** Add File: " + path + "\n+text\n*** End Patch\n"}
+		},
+	},
+	"gemini": {
+		args:    "-m gemini-2.5-pro --approval-mode yolo -p go",
+		env:     "GOOGLE_GEMINI_BASE_URL=@URL@ GEMINI_API_KEY=dummy GEMINI_CLI_TRUST_WORKSPACE=true",
+		files:   map[string]string{".gemini/settings.json": quietSettings("gemini-api-key")},
+		shell:   shellTool("run_shell_command", "command"),
+		shellIn: shellToolIn("run_shell_command", "command", "dir_path"),
+		write:   writeTool("write_file", "file_path", "content"),
+	},
+	"qwen": {
+		args:    "--approval-mode yolo -p go",
+		env:     "OPENAI_BASE_URL=@URL@/v1 OPENAI_API_KEY=dummy OPENAI_MODEL=mock",
+		files:   map[string]string{".qwen/settings.json": quietSettings("openai")},
+		shell:   shellTool("run_shell_command", "command"),
+		shellIn: shellToolIn("run_shell_command", "command", "directory"),
+		write:   writeTool("write_file", "file_path", "content"),
+	},
+	"opencode": {
+		args: "run go",
+		env: `OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1
+			OPENCODE_DISABLE_LSP_DOWNLOAD=1 OPENCODE_DISABLE_SHARE=1 npm_config_offline=true`,
+		files: map[string]string{".config/opencode/opencode.json": `{
+  "model": "mock/mock", "autoupdate": false, "share": "disabled", "permission": {"*": "allow"},
+  "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "@URL@/v1", "apiKey": "dummy"}, "models": {"mock": {"tool_call": true}}}}
+}`},
+		shell:   shellTool("bash", "command"),
+		shellIn: shellToolIn("bash", "command", "workdir"),
+		write:   writeTool("write", "filePath", "content"),
+	},
+	"copilot": {
+		args:  "-p go --allow-all-tools --allow-all-paths",
+		env:   "COPILOT_PROVIDER_BASE_URL=@URL@/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=mock COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false",
+		files: map[string]string{".copilot/config.json": `{"trustedFolders": ["@ROOT@/ws"]}`},
+		shell: shellTool("bash", "command"),
+		write: writeTool("create", "path", "file_text"),
+	},
+}
