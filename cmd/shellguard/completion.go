@@ -4,9 +4,11 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/manual"
 	"github.com/shellguard/shellguard/internal/settings"
 )
@@ -49,9 +51,11 @@ func wholeApp() *cli.App { return newApp(slices.Clone(subcommands)) }
 
 func choices() manual.Choices {
 	return manual.Choices{
-		"--preset":              settings.Presets,
-		"--confine":             {"off", "auto", "required"},
-		"--decision":            {"allow", "deny", "ask"},
-		"shellguard completion": manual.Shells,
+		"--preset":         settings.Presets,
+		"--confine":        {"off", "auto", "required"},
+		"--decision":       {"allow", "deny", "ask"},
+		"--mode":           {"strict", "restricted", "open"},
+		"--code-execution": {"never", "always", "topic"},
+		"--via":            append([]string{"run", "mcp", "hook"}, strings.Split(harness.Names(), "|")...),
 	}
 }

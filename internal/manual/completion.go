@@ -8,9 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// Shells are those that Completion writes for.
-var Shells = []string{"bash", "zsh", "fish"}
-
 // Completion writes a script that completes app's commands, flags and their values.
 // The script never starts the program.
 func Completion(w io.Writer, shell string, app *cli.App, choices Choices) error {
@@ -23,7 +20,7 @@ func Completion(w io.Writer, shell string, app *cli.App, choices Choices) error 
 	case "fish":
 		fish(&b, all)
 	default:
-		return fmt.Errorf("there are no completions for %q; the shells are %s", shell, strings.Join(Shells, ", "))
+		return fmt.Errorf("there are no completions for %q; the shells are bash, zsh, fish", shell)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -29,8 +29,7 @@ type flag struct {
 	choices   []string
 }
 
-// Choices lists the values to offer: for a flag under "--name", and for a
-// command's first operand under its path.
+// Choices lists the values to offer for a flag, under "--name".
 type Choices map[string][]string
 
 // commands returns the visible ones, each before its subcommands.
@@ -52,8 +51,10 @@ func flatten(path string, from *cli.Command, choices Choices) []command {
 			c.flags = append(c.flags, newFlag(f, choices))
 		}
 	}
-	for _, choice := range choices[path] {
-		c.words = append(c.words, word{text: choice})
+	if strings.Contains(from.ArgsUsage, "|") && !strings.Contains(from.ArgsUsage, " ") { // as in bash|zsh|fish
+		for choice := range strings.SplitSeq(from.ArgsUsage, "|") {
+			c.words = append(c.words, word{text: choice})
+		}
 	}
 	var below []command
 	for _, sub := range from.VisibleCommands() {
