@@ -116,6 +116,29 @@ func TestFailuresAreDenied(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	p := newProject(t, testPolicy)
+	patch := func(files int) string {
+		return `{"tool_name":"apply_patch","tool_input":{"command":"` + strings.Repeat(`*** Add File: a\n+x\n`, files) + `"}}`
+	}
+	glob := func(depth int) string {
+		return `{"tool_name":"Glob","tool_input":{"pattern":"` + strings.Repeat("*/", depth) + `"}}`
+	}
+	heredoc := func(size int) string { return shellPayload("claude", "cat <<'E'\n"+strings.Repeat("x", size)+"\nE") }
+	for _, c := range []struct{ harness, within, beyond string }{
+		{"codex", patch(1000), patch(1001)},
+		{"claude", glob(2048), glob(2049)},
+		{"claude", heredoc(4<<20 - 20), heredoc(4 << 20)},
+	} {
+		if got := p.hook(t, c.within, c.harness); got.decision != "" {
+			t.Errorf("%.120s: %+v", c.within, got)
+		}
+		if got := p.hook(t, c.beyond, c.harness); got.decision != "deny" || !strings.Contains(got.reason, "limit") {
+			t.Errorf("%.120s: %+v", c.beyond, got)
+		}
+	}
+}
+
 func TestApproveLeavesTheSandboxToTheUser(t *testing.T) {
 	p := newProject(t, testPolicy)
 	for value, want := range map[bool]string{true: "", false: "allow"} {

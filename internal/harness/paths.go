@@ -15,12 +15,14 @@ import (
 
 const maxPathBytes = 4096
 
+var errLongPath = errors.New("a path is longer than the limit of 4,096 bytes")
+
 // readings returns each file that a harness may take name to mean. They tidy a
 // model's paths in ways that differ by tool and by version, so all must pass.
 func readings(dir, name string) ([]string, error) {
 	switch {
 	case len(name) > maxPathBytes:
-		return nil, errors.New("a path is longer than the limit of 4,096 bytes")
+		return nil, errLongPath
 	case strings.ContainsRune(name, 0) || strings.TrimFunc(name, isBlank) != name:
 		return nil, fmt.Errorf("the path %.200q has a NUL in it, or white space at an end", name)
 	}

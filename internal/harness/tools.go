@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,11 +48,11 @@ func (h *Harness) tool(name string) (tool, bool) {
 // either JSON or a patch; the tool then is what that makes it.
 func (t tool) arguments(input []byte) (tool, object, error) {
 	if len(input) > 0 && input[0] == '"' {
-		text := []byte(strings.TrimSpace(unquote(input)))
-		if json.Valid(text) {
-			input = text
-		} else if t.patch != "" || t.writes != "" {
+		if !bytes.HasPrefix(input, []byte(`"{`)) && t.patch+t.writes != "" {
 			return tool{patch: "patch"}, object{{"patch", input}}, nil
+		}
+		if text := bytes.TrimSpace([]byte(unquote(input))); json.Valid(text) {
+			input = text
 		}
 	}
 	arguments, err := parseObject(input)
@@ -94,6 +95,9 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 		}
 		for _, file.Path = range names {
 			r.Files = append(r.Files, file)
+		}
+		if len(r.Files) > 2*maxItems { // a few readings of each are usual, but not dozens
+			return r, errTooManyPaths
 		}
 	}
 	return r, nil
@@ -163,6 +167,9 @@ func paths(input object, keys string) (names []string, err error) {
 		more, err := input.list(key)
 		if err != nil {
 			return nil, err
+		}
+		if slices.ContainsFunc(more, func(name string) bool { return len(name) > maxPathBytes }) {
+			return nil, errLongPath
 		}
 		names = append(names, more...)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func awkwardText() *rapid.Generator[string] {
 // shell runs script as a harness would, from a directory of the tree.
 func (p project) shell(dir, script string, env ...string) (output string, status int) {
 	cmd := exec.Command("bash", "-c", script)
-	cmd.Dir, cmd.Env = p.root+"/"+dir, append(env, p.env...)
+	cmd.Dir, cmd.Env = p.root+"/"+dir, slices.Concat(env, p.env)
 	text, _ := cmd.CombinedOutput()
 	return string(text), cmd.ProcessState.ExitCode()
 }
@@ -124,6 +125,30 @@ func TestWrappedRunLoadsTheSamePolicy(t *testing.T) {
 		if got, status := p.shell("ws/src", answer.command(t), "XDG_CONFIG_HOME="+p.root+"/conf"); status != 125 || !strings.Contains(got, "another policy") {
 			t.Errorf("without the user's policy, it printed %q with status %d", got, status)
 		}
+	}
+}
+
+func TestUnresolvedPassesOnlyIfItWillBeConfined(t *testing.T) {
+	const unresolved = "xargs cat <names"
+	confining := testPolicy + "on_unresolved = \"confine\"\n[confine]\nmode = \"auto\"\n"
+	p, off := newProject(t, confining), newProject(t, strings.Replace(confining, "auto", "off", 1))
+	for why, got := range map[string]reply{
+		"without --wrap":          p.hook(t, shellPayload("claude", unresolved), "claude"),
+		"with confinement off":    off.hook(t, shellPayload("claude", unresolved), "claude", "--wrap"),
+		"with a rewrite ignored":  p.hook(t, shellPayload("qwen", unresolved), "qwen", "--wrap"),
+		"with a rewrite unproven": p.hook(t, shellPayload("cursor", unresolved), "cursor", "--wrap"),
+	} {
+		if !strings.Contains(got.reason, "needs approval") {
+			t.Errorf("%s: %+v", why, got)
+		}
+	}
+	if output, status := p.shell("ws", CommandLine(fixture.Bin+"/shellguard", "run", "--confine", "required", "true")); status != 0 && os.Getenv("CI") == "" {
+		t.Skip(output)
+	}
+	fixture.Write(t, p.root+"/ws/names", "notes.txt ../outside/secret.txt")
+	got := p.hook(t, shellPayload("claude", "cd . && "+unresolved), "claude", "--wrap")
+	if output, _ := p.shell("ws", got.command(t)); got.decision != "" || !strings.Contains(output, "two") || strings.Contains(output, "token") {
+		t.Errorf("got %q, and then %q", got.decision, output)
 	}
 }
 

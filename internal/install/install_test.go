@@ -76,7 +76,8 @@ func TestOtherSettingsStay(t *testing.T) {
 		before := "{\n    \"z\": 1e3,\n    \"hooks\": {\n        \"" + l.entries("", false)[0].event + "\": [\n            " + other + "\n        ]\n    },\n    \"version\": 1\n}\n"
 		target := newTarget(t, l.harness)
 		fixture.Write(t, l.dir(target.Place, false)+"/"+l.file, before)
-		if after := installed(t, target).New; !json.Valid(after) || !strings.HasPrefix(string(after), before[:strings.Index(before, other)]+other+",\n") {
+		head, _, _ := strings.Cut(before, other)
+		if after := installed(t, target).New; !json.Valid(after) || !strings.HasPrefix(string(after), head+other+",\n") {
 			t.Errorf("%s: got\n%s", l.harness.Name, after)
 		}
 		if after := string(uninstalled(t, target).New); after != before {
