@@ -94,8 +94,8 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestFailuresAreDenied(t *testing.T) {
-	silent, neverWritten := io.Pipe()
-	defer neverWritten.Close()
+	// It never returns, so an abandoned hook cannot write its log after the test.
+	silent := readerFunc(func([]byte) (int, error) { select {} })
 	options := policy.Options{Env: fixture.Env(fixture.Tree(t))}
 	answer := func(h *Harness, in io.Reader, expired <-chan time.Time) reply {
 		stdout, err := Hook{Harness: h, Policy: options, Expired: expired}.Answer(in)
