@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
@@ -14,11 +16,23 @@ import (
 // wrappedFlags are those of run that "hook --wrap" writes, and people do not.
 func wrappedFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "runtime-dir", Hidden: true}, // load the policy as if started there
-		&cli.StringFlag{Name: "sources", Hidden: true},     // the fingerprint that the policy must have
-		&cli.BoolFlag{Name: "approved", Hidden: true},      // the user has agreed to an ask
-		&cli.IntFlag{Name: "pwd-fd", Hidden: true},         // where to write the shell's last directory
+		&cli.GenericFlag{Name: "runtime-dir", Value: new(joinedValue), Hidden: true}, // load the policy as if started there
+		&cli.GenericFlag{Name: "sources", Value: new(joinedValue), Hidden: true},     // the fingerprint that the policy must have
+		&cli.GenericFlag{Name: "pwd-fd", Value: new(joinedValue), Hidden: true},      // where to write the shell's last directory
+		&cli.BoolFlag{Name: "approved", Hidden: true},                                // the user has agreed to an ask
 	}
+}
+
+// A joinedValue is given only as --flag=value. As a word of its own it would be
+// taken for the command by a check of this call, which would miss the real one.
+type joinedValue string
+
+func (v *joinedValue) String() string { return string(*v) }
+func (*joinedValue) IsBoolFlag() bool { return true }
+
+func (v *joinedValue) Set(text string) error {
+	*v = joinedValue(text)
+	return nil
 }
 
 // loadPinnedPolicy is loadPolicy, held to what a hook has loaded if one did.
@@ -27,7 +41,10 @@ func loadPinnedPolicy(c *cli.Context) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Dir = c.String("runtime-dir")
+	// A check of this call knows where the command starts from --cwd alone.
+	if options.Dir = c.String("runtime-dir"); options.Dir != "" && !filepath.IsAbs(c.String("cwd")) {
+		return nil, errors.New("--runtime-dir needs an absolute --cwd")
+	}
 	p, err := policy.Load(options)
 	if err == nil && c.IsSet("sources") && c.String("sources") != p.Settings().Fingerprint() {
 		return nil, errors.New("this shell finds another policy than the hook did; " +
@@ -41,7 +58,10 @@ func pwdFile(c *cli.Context) (*os.File, error) {
 	if !c.IsSet("pwd-fd") {
 		return nil, nil
 	}
-	given := c.Int("pwd-fd")
+	given, err := strconv.Atoi(c.String("pwd-fd"))
+	if err != nil {
+		return nil, errors.New("expected --pwd-fd=NUMBER")
+	}
 	moved, err := unix.FcntlInt(uintptr(given), unix.F_DUPFD_CLOEXEC, 120)
 	if err == nil && given > 2 {
 		err = unix.Close(given)

@@ -38,7 +38,7 @@ type wrapping struct {
 // directory and environment than the hook, so the policy is pinned down.
 func (w wrapping) command() string {
 	s := w.policy.Settings()
-	args := []string{"run", "--runtime-dir", s.Dir, "--sources", s.Fingerprint(), "--cwd", s.Abs(w.request.Dir)}
+	args := []string{"run", "--runtime-dir=" + s.Dir, "--sources=" + s.Fingerprint(), "--cwd", s.Abs(w.request.Dir)}
 	for _, source := range s.Sources {
 		if source.Role == "--policy" || source.Role == "SHELLGUARD_POLICY" {
 			args = append(args, "--policy", source.File)
@@ -59,7 +59,7 @@ func (w wrapping) command() string {
 	// The last directory comes back in a file that has no name by then. A pipe
 	// would keep the caller waiting for the command's background jobs.
 	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` +
-		CommandLine(w.self, args...) + " --pwd-fd 9 -- " + Quote(w.request.Command) +
+		CommandLine(w.self, args...) + " --pwd-fd=9 -- " + Quote(w.request.Command) +
 		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`
 }
 
