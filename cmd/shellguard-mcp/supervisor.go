@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/call"
 )
@@ -29,12 +30,12 @@ func runSupervised(ctx context.Context, executable string, in shellInput) (call.
 	supervisor := exec.CommandContext(ctx, executable, append([]string{"--" + superviseFlag}, os.Args[1:]...)...)
 	// In a new session the command cannot read or draw on the client's terminal.
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// Never KILL: the supervisor has a tree to end, and perhaps changes to revert.
-	supervisor.Cancel = func() error { return supervisor.Process.Signal(syscall.SIGTERM) }
 	var output strings.Builder
 	supervisor.Stdout, supervisor.Stderr = &output, os.Stderr
-	lifeline, err := supervisor.StdinPipe() // open until Wait returns, or this process dies
+	lifeline, err := supervisor.StdinPipe()
 	if err == nil {
+		// Never KILL: the supervisor has a tree to end, and perhaps changes to revert.
+		supervisor.Cancel = lifeline.Close
 		err = supervisor.Start()
 	}
 	if err != nil {
@@ -59,11 +60,7 @@ func supervise(conf config) error {
 	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
 		return fmt.Errorf("cannot read the call: %w", err)
 	}
-	go func() {
-		// However stdin ends, the server is gone. TERM ends the command's whole tree.
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
-	}()
+	go endWithStdin()
 	var ended outcome
 	one, err := conf.newCall(in)
 	if err == nil {
@@ -73,4 +70,14 @@ func supervise(conf config) error {
 		ended.Error = err.Error()
 	}
 	return json.NewEncoder(os.Stdout).Encode(ended)
+}
+
+// endWithStdin ends the command's whole tree once the server has cancelled the
+// call, or died. TERM is repeated because the workspace guard holds it off, and
+// one that came just before the command started would be lost.
+func endWithStdin() {
+	_, _ = io.Copy(io.Discard, os.Stdin) // an error is an end too
+	for ; ; time.Sleep(250 * time.Millisecond) {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // a process may always signal itself
+	}
 }
