@@ -16,8 +16,8 @@ func (p *planner) grantWorktrees() {
 	for _, root := range p.roots.Writable {
 		if repository := p.repositoryOf(root); repository != "" {
 			p.Writable = append(p.Writable, repository)
-			// These would run code in the main checkout, which is no root.
-			p.readOnly = append(p.readOnly, p.anchor(repository+"/hooks"), p.anchor(repository+"/config"))
+			// What is here runs later, outside any guard.
+			p.readOnly = append(p.readOnly, p.anchor(repository+"/hooks"))
 		}
 	}
 	for _, root := range p.roots.ReadOnly {

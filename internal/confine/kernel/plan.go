@@ -76,6 +76,7 @@ func (o *order) encode() (string, error) {
 	for _, list := range o.lists() {
 		words = append(append(words, strconv.Itoa(len(*list))), *list...)
 	}
+	words = append(words, "") // so that an order that was cut short shows
 	text := strings.Join(words, "\x00")
 	if strings.Count(text, "\x00") != len(words)-1 {
 		return "", errors.New("a path, an argument or a variable holds a NUL byte")
@@ -105,6 +106,9 @@ func decode(text string) (o order, err error) {
 			return o, malformed
 		}
 		*list, words = words[1:1+count], words[1+count:]
+	}
+	if len(words) != 1 {
+		return o, malformed
 	}
 	return o, nil
 }
