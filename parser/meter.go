@@ -3,7 +3,7 @@ package parser
 import (
 	"errors"
 	"io"
-	"runtime/metrics"
+	"runtime"
 	"strings"
 )
 
@@ -39,7 +39,7 @@ func (m *meter) Read(p []byte) (int, error) {
 }
 
 func allocated() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	var stats runtime.MemStats // runtime/metrics would add to every start
+	runtime.ReadMemStats(&stats)
+	return stats.TotalAlloc
 }

@@ -51,7 +51,7 @@ func wholeApp() *cli.App { return newApp(slices.Clone(subcommands)) }
 
 func choices() manual.Choices {
 	return manual.Choices{
-		"--preset":         settings.Presets,
+		"--preset":         settings.PresetNames(),
 		"--confine":        {"off", "auto", "required"},
 		"--decision":       {"allow", "deny", "ask"},
 		"--mode":           {"strict", "restricted", "open"},

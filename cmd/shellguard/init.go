@@ -44,7 +44,7 @@ allowed_commands = [] # such as "just"
 
 func initProject(c *cli.Context) error {
 	preset := c.String("preset")
-	if _, err := settings.PresetText(preset); err != nil {
+	if err := settings.CheckPreset(preset); err != nil {
 		return err
 	}
 	if c.NArg() > 0 {

@@ -1,14 +1,12 @@
 package settings
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/shellguard/shellguard/pathcheck"
@@ -19,20 +17,6 @@ import (
 const ProjectFile = "shellguard.toml"
 
 const maxFileBytes = 1 << 20
-
-//go:embed presets/*.toml
-var presets embed.FS
-
-// Presets are the names of the built-in policies.
-var Presets = []string{"coding", "readonly"}
-
-// PresetText returns a built-in policy as its commented file.
-func PresetText(name string) ([]byte, error) {
-	if !slices.Contains(Presets, name) {
-		return nil, fmt.Errorf("there is no preset %q%s; the presets are coding and readonly", name, suggestion(name, Presets))
-	}
-	return presets.ReadFile("presets/" + name + ".toml")
-}
 
 // Options say which policy to load; see policy.Options.
 type Options struct {
@@ -167,8 +151,7 @@ func present(path string) bool {
 
 func (l *loader) topLayer() (layer, error) {
 	if l.Preset != "" {
-		top := layer{Settings: defaults()}
-		return top, l.addPreset(&top, l.Preset)
+		return presetLayer(l.Preset, l.values(l.Dir))
 	}
 	source := Source{File: l.File, Role: "--policy"}
 	if source.File == "" {
@@ -233,23 +216,10 @@ func (l *loader) fileLayer(source Source, content []byte, dir string) (layer, er
 	tools, _ := doc.root["tools"].(map[string]any)
 	shell, _ := tools["shell"].(map[string]any)
 	if name, ok := shell["preset"].(string); ok {
-		if err := l.addPreset(&into, name); err != nil {
+		if into, err = presetLayer(name, l.values(l.Dir)); err != nil {
 			return layer{}, doc.errorAt([]string{"tools", "shell", "preset"}, name, err)
 		}
 	}
 	into.Sources = append(into.Sources, source)
 	return into, doc.decode(&into, l.values(dir))
-}
-
-func (l *loader) addPreset(into *layer, name string) error {
-	content, err := PresetText(name)
-	if err != nil {
-		return err
-	}
-	doc, err := parse(name+".toml", content)
-	if err != nil {
-		return err
-	}
-	into.Sources = append(into.Sources, Source{Preset: name, Role: "preset"})
-	return doc.decode(into, l.values(l.Dir))
 }

@@ -1,6 +1,10 @@
 package settings
 
-import "github.com/shellguard/shellguard/pathcheck"
+import (
+	"strings"
+
+	"github.com/shellguard/shellguard/pathcheck"
+)
 
 // A Resolver resolves the paths of a policy, asking about each directory once.
 type Resolver struct {
@@ -21,10 +25,13 @@ func (r *Resolver) Resolve(name string) string {
 
 func (r *Resolver) view(path string) ([]pathcheck.Entry, error) {
 	if r.seen == nil {
-		r.seen = map[string][]pathcheck.Entry{}
+		r.seen = make(map[string][]pathcheck.Entry, 56)
 	}
 	if r.seen[path] == nil {
-		entry, _ := pathcheck.Lstat(path) // what cannot be seen is taken by its name
+		var entry pathcheck.Entry
+		if parent := r.seen[path[:strings.LastIndexByte(path, '/')]]; parent == nil || parent[0].Kind != pathcheck.Missing {
+			entry, _ = pathcheck.Lstat(path) // what cannot be seen is taken by its name
+		}
 		r.seen[path] = []pathcheck.Entry{entry}
 	}
 	return r.seen[path], nil
