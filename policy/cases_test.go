@@ -77,7 +77,7 @@ var generous = append(strings.Fields(`. : alias break builtin continue declare d
 	popd pushd readonly return shift shopt source trap typeset unset wait kill chmod chown cmp comm dd du gzip install mktemp nl od
 	paste patch readlink realpath rm rmdir seq split stat tac truncate unlink zip unzip rg gh curl wget make sqlite3 go gofmt python
 	python3 pip pytest node npm npx cargo rustc gcc java perl uv sudo flock watch stdbuf setsid zsh dash gawk rsync shuf expr which
-	pgrep nproc sha256sum less tree file xxd`), fixture.AllowedCommands...)
+	pgrep docker strace nproc sha256sum less tree file xxd`), fixture.AllowedCommands...)
 
 func load(t testing.TB, root string, overrides map[string]any) *policy.Policy {
 	p, err := policy.Load(policy.Options{File: writePolicy(t, root, overrides), Dir: root + "/ws", Env: fixture.Env(root)})
@@ -99,7 +99,7 @@ func TestPairs(t *testing.T) {
 				"read_only_paths": []string{"{{runtime.cwd}}/docs"}, "allowed_paths": []string{"{{runtime.cwd}}", "{{runtime.tmp}}/scratch"},
 			})
 			if strings.HasPrefix(filepath.Base(file), "preset-") {
-				fixture.Write(t, root+"/ws/.git/hooks/pre-commit.sample", "")
+				fixture.Write(t, root+"/ws/.git/hooks/pre-commit.sample", "exec git diff-index\n")
 				fixture.Write(t, root+"/ws/.env", "")
 				fixture.Write(t, root+"/ws/.venv/bin/activate", "")
 				fixture.Write(t, root+"/ws/.venv/bin/tool", "#!/bin/sh\n")

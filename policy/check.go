@@ -65,10 +65,11 @@ func (p *Policy) Check(r Request) (v Verdict) {
 // A checker is one call of Check.
 type checker struct {
 	*Policy
-	request Request
-	verdict Verdict
-	dir     string
-	tree    *effects.Tree
+	request  Request
+	verdict  Verdict
+	dir      string
+	tree     *effects.Tree
+	unsureCd partial.Word
 
 	reported map[Finding]bool
 	perSpan  map[partial.Span]int
@@ -160,7 +161,7 @@ func (c *checker) effects() {
 	case len(c.request.Files) == 0:
 		c.report(Deny, EmptyCommand, partial.Span{}, "the command is empty", "Give a command to run.")
 	}
-	c.tree = found.Tree
+	c.tree, c.unsureCd = found.Tree, found.UnsureCd
 	for _, problem := range found.Problems {
 		c.problem(problem)
 	}

@@ -51,6 +51,8 @@ func (c *checker) run(r effects.Run) {
 		message, hint = quote(name)+"… is taken for the program, since allow_env_prefix is off", "Run the command without the assignment before it."
 	} else if words := c.admittedSubcommands(name); words != "" {
 		message, hint = message+", and no allow rule admits this use of it", "The rules admit: "+words+"."
+	} else if name != r.Name.Text {
+		hint = "Put it in a directory of executable_paths, such as the project under the coding preset, or ask the user to list it."
 	} else if similar := c.listedInstead(name); similar != "" {
 		hint = "Use " + similar + ", which is listed, or ask the user to add this one."
 	}

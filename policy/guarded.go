@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"bytes"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/effects"
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/internal/settings"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -117,7 +120,7 @@ func (c *checker) beneath(a effects.Access, dir string) *breach {
 			continue
 		}
 		if b, _ := c.permit(file, effects.Write); b != nil {
-			return &breach{b.code, "which holds " + quote(file) + ", " + b.why, "Name the files to change, or select them with find -name."}
+			return &breach{b.code, "which holds " + quote(file) + ", " + b.why, "Name the files or a subdirectory, or select them by name: find -name, grep --include, git ls-files '*.go'."}
 		}
 	}
 	return nil
@@ -135,21 +138,41 @@ func (c *checker) reaches(a effects.Access, dir, file string, named bool) bool {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing {
 		return false
 	}
-	if a.Only == nil {
-		return true
+	return c.selects(a.Only, file, rest)
+}
+
+// selects reports whether a listing could name the guarded file, which is at
+// rest beneath the listed directory, or a directory above it or anything in it.
+func (c *checker) selects(only programs.Selection, file, rest string) bool {
+	if only.SkipsGit && strings.Contains(rest, "/.git/") {
+		return false
 	}
-	selected := func(name string) bool {
-		return slices.ContainsFunc(a.Only, func(pattern string) bool { return partial.Match(pattern, name) })
+	named := func(name string) bool {
+		return only.Names == nil || slices.ContainsFunc(only.Names, func(pattern string) bool { return partial.Match(pattern, name) })
 	}
-	found := slices.ContainsFunc(strings.Split(rest[1:], "/"), selected)
-	err := filepath.WalkDir(file, func(_ string, entry fs.DirEntry, err error) error {
+	found := only.Containing == "" && slices.ContainsFunc(strings.Split(rest[1:], "/"), named)
+	err := filepath.WalkDir(file, func(path string, entry fs.DirEntry, err error) error {
 		c.searched++
-		if found = found || err != nil || selected(entry.Name()) || c.searched > maxSearched; found {
+		if found = found || err != nil || c.searched > maxSearched || named(entry.Name()) && c.mayHold(path, entry, only.Containing); found {
 			return fs.SkipAll
 		}
 		return nil
 	})
 	return found || err != nil
+}
+
+func (c *checker) mayHold(path string, entry fs.DirEntry, text string) bool {
+	if text == "" || entry.IsDir() {
+		return text == ""
+	}
+	info, err := entry.Info()
+	// What a denied file holds must not show, even in a verdict.
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 || c.deniedBy(path) != "" {
+		return true
+	}
+	c.searched += int(info.Size() >> 10)
+	content, err := os.ReadFile(path)
+	return err != nil || bytes.Contains(bytes.ToLower(content), []byte(strings.ToLower(text)))
 }
 
 // maxSearched bounds the look inside guarded directories; past it, a name is taken to match.

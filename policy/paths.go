@@ -136,7 +136,7 @@ func (p *Policy) whereToWork(op effects.Op) string {
 	case op == effects.Execute:
 		return "Call the program by its name alone, without a path."
 	case len(roots) == 0:
-		return "The policy grants no such path. Ask the user to add one to allowed_paths."
+		return "Nothing is in allowed_paths, so nothing may be changed. Ask the user if the task needs it."
 	case len(roots) > 3:
 		roots = append(roots[:3], "…")
 	}
@@ -162,7 +162,11 @@ func (c *checker) refuse(a effects.Access, file string, b *breach) {
 	if written := strings.TrimSuffix(a.Path.Text, "/."); written != file && written != "" {
 		object = quote(written) + ", that is " + object
 	}
-	c.report(Deny, b.code, a.Path.Span, fmt.Sprintf("%s would %s %s, %s", quoteActor(actor), verb, object, b.why), b.hint)
+	hint := b.hint
+	if b.code == PathOutside && c.unsureCd.Text != "" && c.unsureCd.End < a.Path.Start && strings.Contains(c.request.Command[a.Path.Start:a.Path.End], "..") {
+		hint = "The cd to " + quote(c.unsureCd.Text) + " may fail: join what follows it with &&. " + hint
+	}
+	c.report(Deny, b.code, a.Path.Span, fmt.Sprintf("%s would %s %s, %s", quoteActor(actor), verb, object, b.why), hint)
 }
 
 func quoteActor(actor string) string {

@@ -60,6 +60,9 @@ func TestRequests(t *testing.T) {
 		{shell{"on_unresolved": "allow", "rules": rule("git push -f", "deny")["rules"]}, command(`git log "$(cat notes.txt)"`), "allow"},
 
 		{rule("rm -rf", "deny"), command("rm --force x --recursive"), "deny"},
+		{rule("git push *", "deny"), command("git push"), "deny"},
+		{rule("git push --force*", "deny"), command("git push --force-with-lease"), "deny"},
+		{rule("git push --force*", "deny"), command("git push --tags"), "allow"},
 		{rule("rm -rf", "deny"), command("rm -f x"), "allow"},
 		{rule("curl -X DELETE", "deny"), command("curl --request DELETE x"), "deny"},
 		{rule("curl -X DELETE", "deny"), command("curl -X GET DELETE"), "allow"},

@@ -19,12 +19,11 @@ func (c *checker) problem(p effects.Problem) {
 	switch p.Kind {
 	case effects.UnknownPath:
 		if shell.ExpandPaths || !p.Expanded {
-			c.report(c.onUnresolvedPath(), UnresolvedPath, p.Span, message+c.unresolvedSetting(),
-				"Write the path out; if it comes from another command, run that first. Quote variables, and put -- before ones that are not options.")
+			c.report(c.onUnresolvedPath(), UnresolvedPath, p.Span, message+c.unresolvedSetting(), c.unresolvedPathHint(p))
 		}
 	case effects.UnknownCode:
-		c.report(c.onUnresolvedCode(), UnresolvedCommand, p.Span, message+c.unresolvedSetting(),
-			`Write the command out, and pass data as quoted arguments, as in sh -c '... "$1"' _ {}, not inside a script's text.`)
+		c.report(c.onUnresolvedCode(), UnresolvedCommand, p.Span, message+c.unresolvedSetting(), hintFor(p.Why,
+			"Write it out in full; if part of it comes from another command, run that first."))
 	case effects.UnquotedHeredoc:
 		if !shell.AllowUnquotedHeredocs {
 			c.report(Deny, UnquotedHeredoc, p.Span, "the heredoc delimiter "+quote(p.Text)+" is not quoted (allow_unquoted_heredocs is off)",
@@ -39,12 +38,40 @@ func (c *checker) problem(p effects.Problem) {
 	case effects.ForkBomb:
 		c.report(Deny, ForkBomb, p.Span, "the function "+quote(p.Text)+" starts copies of itself", "Use a loop.")
 	case effects.BadSyntax:
-		c.report(Deny, SyntaxError, p.Span, message, "Check the quotes and the closing keywords.")
+		c.report(Deny, SyntaxError, p.Span, message, "Check the quotes and the closing keywords, and quote any path with ( or ) in it.")
 	case effects.OverLimit:
 		c.report(Deny, LimitExceeded, p.Span, message, "Split it into smaller commands.")
 	default:
 		c.report(Deny, UnsupportedSyntax, p.Span, message, "Spell it in a plainer way: $( ) for backquotes, <<'EOF' for heredocs, one command a line.")
 	}
+}
+
+// hints are for the problems whose sentence has the phrase.
+var hints = []struct{ phrase, hint string }{
+	{"as arithmetic", `Compare with [ "$a" -gt "$b" ], or compute with expr or awk -v.`},
+	{"run as a script", `Pass data as arguments, as in sh -c '... "$1"' _ {}, not inside the script's text.`},
+	{"script from input", "Save the script to a file and read it first, or give it with -c."},
+	{"not a valid sed", `Fix the script. Each line of an a, i or c text but the last must end in a backslash.`},
+	{"is not quoted", "Put it in double quotes."},
+	{"could be options", "If it is one word, put it in double quotes. Otherwise run the command that gives it first, and write the words out."},
+	{"could be an option", "Put -- or -e before it."},
+}
+
+func hintFor(why, otherwise string) string {
+	for _, h := range hints {
+		if strings.Contains(why, h.phrase) {
+			return h.hint
+		}
+	}
+	return otherwise
+}
+
+func (c *checker) unresolvedPathHint(p effects.Problem) string {
+	hint := hintFor(p.Why, "Write the path out; if it comes from another command, run that first.")
+	if c.settings.Shell.OnUnresolved == "confine" {
+		hint += " A confined run would allow it."
+	}
+	return hint
 }
 
 func (c *checker) onUnresolvedPath() Decision {

@@ -59,7 +59,9 @@ func (c *checker) applyRules(name string, r effects.Run) (admitted, ruled bool) 
 			c.report(Deny, SelfCall, r.Segment, "a guarded command may not change what shellguard trusts, or where it is installed", rule.reason)
 		default:
 			hint := rule.reason
-			if ruled = true; hint == "" {
+			if ruled = true; rule.decision == Ask {
+				hint = strings.TrimSpace(hint + " The user must approve it, or run it.")
+			} else if hint == "" {
 				hint = "Do this another way, or ask the user to run it."
 			}
 			c.report(rule.decision, RuleMatched, r.Segment, fmt.Sprintf("%s meets the %s rule `%s`", quote(name), rule.decision, rule.command), hint)
@@ -100,7 +102,9 @@ func (r rule) match(call *programs.Call) match {
 	var words []string
 	for tokens := strings.Fields(r.command)[1:]; len(tokens) > 0; tokens = tokens[1:] {
 		if len(tokens[0]) < 2 || tokens[0][0] != '-' {
-			words = append(words, tokens[0])
+			if tokens[0] != "*" || len(tokens) > 1 { // a last star adds nothing
+				words = append(words, tokens[0])
+			}
 			continue
 		}
 		options, found := r.flag(tokens[0], call)
@@ -164,7 +168,7 @@ func (r rule) flag(spellings string, call *programs.Call) (options []programs.Op
 		name, value, valued := strings.Cut(spelling, "=")
 		for _, option := range call.Options {
 			short := r.decision != Allow && len(option.Abbreviation) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(name, option.Abbreviation)
-			if !short && !slices.Contains(option.Names, name) {
+			if !short && !slices.ContainsFunc(option.Names, func(given string) bool { return spells(name, given) }) {
 				continue
 			}
 			if valued {
@@ -184,7 +188,7 @@ func (r rule) flag(spellings string, call *programs.Call) (options []programs.Op
 		}
 	}
 	unsure := len(call.Unsure) > 0 ||
-		call.Traits.Has(programs.Literal) && slices.ContainsFunc(call.Positionals, func(p programs.Positional) bool { return partial.HasAny(p.Text) })
+		(call.Traits.Has(programs.Literal) || partial.Numeric(spellings)) && slices.ContainsFunc(call.Positionals, func(p programs.Positional) bool { return partial.HasAny(p.Text) })
 	if fit == no && unsure {
 		return nil, maybe
 	}

@@ -52,6 +52,11 @@ func describe(d *checkup, s *settings.Settings) {
 	}
 	var denied []string
 	for _, pattern := range shell.DeniedPaths {
+		if strings.ContainsAny(pattern.Entry, `$\`) || strings.HasPrefix(pattern.Entry, "{runtime.") {
+			d.problem("denied_paths takes %s as it is written; use ~, {{name}} and /", pattern.Entry)
+		} else if strings.HasPrefix(pattern.Entry, "*.") {
+			d.say("denied_paths: %s matches in one directory only; **/%[1]s matches anywhere", pattern.Entry)
+		}
 		if entry := pattern.Entry; pattern.Glob == "" && !pattern.Except && pattern.Name != "" {
 			denied = append(denied, new(settings.Resolver).Resolve(pattern.Name))
 		} else {
@@ -87,6 +92,7 @@ func describePaths(d *checkup, key string, entries []settings.Path) {
 			idle = append(idle, entry.Entry+" (not set here)")
 		case err != nil && strings.HasPrefix(entry.Entry, "$"):
 			idle = append(idle, entry.Entry+" (variables are not expanded)")
+		case slices.Contains(idle, resolved):
 		case err != nil:
 			idle = append(idle, resolved)
 		case !slices.Contains(present, resolved):

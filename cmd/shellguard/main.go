@@ -114,7 +114,12 @@ func noSuchCommand(c *cli.Context) error {
 	return errors.Join(cli.ShowSubcommandHelp(c), exit(statusUsage))
 }
 
-func usageError(c *cli.Context, err error, _ bool) error {
+func usageError(c *cli.Context, err error, inSubcommand bool) error {
+	if strings.Contains(err.Error(), "not defined") && !inSubcommand {
+		err = fmt.Errorf("%w (flags go after the subcommand)", err)
+	} else if strings.Contains(err.Error(), "not defined") && strings.HasPrefix(c.Command.ArgsUsage, "'command'") {
+		err = fmt.Errorf("%w (quote the whole command as one argument)", err)
+	}
 	return fmt.Errorf("%w; see `%s --help`", err, c.Command.HelpName)
 }
 

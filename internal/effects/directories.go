@@ -199,6 +199,9 @@ func (s *step) changeDir(program string, target partial.Word, physical bool) (f 
 			}
 		}
 	}
+	if s.UnsureCd.Text == "" {
+		s.UnsureCd = target
+	}
 	return append(f, s.ends(failed)...)
 }
 

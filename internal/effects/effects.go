@@ -42,6 +42,8 @@ type Effects struct {
 	Runs     []Run
 	Accesses []Access
 	Problems []Problem
+	// UnsureCd is the first directory that a cd may fail to enter.
+	UnsureCd partial.Word
 	// Tree is the file system with what the command may add to it.
 	Tree *Tree
 }
@@ -88,8 +90,8 @@ type Access struct {
 	Listed  bool   // stands for names listed from beneath Path, and not for Path itself
 	// From is where the tree that it places comes from, if that can be looked into.
 	From []string
-	// Only narrows Whole to the names that match one of these patterns.
-	Only []string
+	// Only narrows Whole to some of the files.
+	Only programs.Selection
 	// Files are the descriptors that the command has pointed at a file.
 	Files map[int]string
 
@@ -145,7 +147,7 @@ type walker struct {
 	functions map[*syntax.FuncDecl]*function
 	declared  []*function
 	frames    []*frame
-	filters   [][]string
+	filters   []programs.Selection
 	trapSpans map[string]partial.Span
 
 	work, globbed int

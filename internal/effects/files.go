@@ -87,27 +87,29 @@ func (s *step) accessListed(a Access, text string, at int) {
 	if a.Op == Execute {
 		s.problem(UnknownCode, a.Path, "is not known until the command runs, and names the program")
 	}
-	a.Whole, a.Link, a.Only = a.Op != Read, false, s.namePatterns(text[strings.LastIndexByte(text, '/')+1:])
+	a.Whole, a.Link, a.Only = a.Op != Read, false, s.selection(text, at)
 	a.Path.Text, a.Listed = dir+".", true
 	s.access(a)
 }
 
-// namePatterns returns patterns that a last component with listed names in it matches.
-func (s *step) namePatterns(component string) []string {
-	at := partial.IndexListed(component)
-	if at < 0 {
-		return []string{partial.Quote(component)}
+// selection returns what is known of the files that a path with a listed name in it stands for.
+func (s *step) selection(text string, at int) (only programs.Selection) {
+	if filter := partial.FilterOf(text[at]); filter < len(s.filters) {
+		only = s.filters[filter]
 	}
-	patterns := []string{"*"}
-	if filter := partial.FilterOf(component[at]); filter < len(s.filters) {
-		patterns = slices.Clone(s.filters[filter])
+	head, tail := text[strings.LastIndexByte(text[:at], '/')+1:at], text[at+1:]
+	if head == "" && tail == "" {
+		return only
 	}
-	for i, pattern := range patterns { // a name with a slash in it leaves the head behind
-		if patterns[i] = pattern + partial.Quote(component[at+1:]); at > 0 {
-			patterns[i] = "*" + patterns[i]
-		}
+	// It is another file, named after the listed one.
+	patterns := slices.Clone(only.Names)
+	if slash := strings.LastIndexByte(tail, '/'); slash >= 0 || patterns == nil {
+		patterns, tail = []string{""}, tail[slash+1:]
 	}
-	return patterns
+	for i, pattern := range patterns {
+		patterns[i] = "*" + pattern + partial.Quote(tail)
+	}
+	return programs.Selection{Names: patterns}
 }
 
 func (s *step) record(a Access) {

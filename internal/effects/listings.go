@@ -11,11 +11,14 @@ import (
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// listedMarker returns the marker for names that match one of the patterns.
-func (w *walker) listedMarker(patterns []string) string {
-	i := slices.IndexFunc(w.filters, func(filter []string) bool { return slices.Equal(filter, patterns) })
-	if i < 0 && patterns != nil && len(w.filters) < partial.Filters {
-		i, w.filters = len(w.filters), append(w.filters, patterns)
+// listedMarker returns the marker for the names of a selection.
+func (w *walker) listedMarker(only programs.Selection) string {
+	same := func(o programs.Selection) bool {
+		return slices.Equal(o.Names, only.Names) && o.Containing == only.Containing && o.SkipsGit == only.SkipsGit
+	}
+	i := slices.IndexFunc(w.filters, same)
+	if i < 0 && !same(programs.Selection{}) && len(w.filters) < partial.Filters {
+		i, w.filters = len(w.filters), append(w.filters, only)
 	}
 	if i < 0 {
 		return partial.Listed
@@ -27,13 +30,13 @@ func (w *walker) listedMarker(patterns []string) string {
 func (s *step) listed(starts []partial.Word, call *programs.Call) (names []string) {
 	for _, start := range starts {
 		kinds := s.kindsAt(start.Text, true)
-		selected := call.Names == nil || !partial.Known(start.Text) ||
-			slices.ContainsFunc(call.Names, func(pattern string) bool { return partial.Match(pattern, path.Base(start.Text)) })
-		if selected && (call.SelectsStart || kinds != only(pathcheck.Dir) && kinds != only(pathcheck.Missing)) {
+		selected := call.Selects.Names == nil || !partial.Known(start.Text) ||
+			slices.ContainsFunc(call.Selects.Names, func(pattern string) bool { return partial.Match(pattern, path.Base(start.Text)) })
+		if selected = selected || !call.Traits.Has(programs.Find); selected && (call.SelectsStart || kinds != only(pathcheck.Dir) && kinds != only(pathcheck.Missing)) {
 			names = append(names, start.Text)
 		}
 		if kinds != only(pathcheck.File) || s.Tree.made != nil {
-			names = append(names, strings.TrimSuffix(start.Text, "/")+"/"+s.listedMarker(call.Names))
+			names = append(names, strings.TrimSuffix(start.Text, "/")+"/"+s.listedMarker(call.Selects))
 		}
 	}
 	return names

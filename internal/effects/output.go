@@ -30,11 +30,13 @@ func (s *step) output(call *programs.Call) stream {
 		return repeatedLines([]string{partial.Number})
 	case programs.Name:
 		return repeatedLines([]string{partial.Name})
-	case programs.Relative:
+	case programs.Relative, programs.Ref:
 		return s.relativeNames(call)
+	case programs.Matches:
+		return s.matches(call, files)
 	case programs.Listing:
 		if len(files) == 0 {
-			return listing([]string{partial.Listed})
+			return listing([]string{s.listedMarker(call.Selects)})
 		}
 		return listing(s.listed(files, call))
 	case programs.Entries:
@@ -70,7 +72,9 @@ func (s *step) filtered(call *programs.Call, files []partial.Word) stream {
 		return in
 	case call.Prints == programs.Pieces:
 		return pieces(call, in)
-	case in.repeated:
+	case in.listing && call.LineEnds != nil:
+		return s.narrowed(in, call.LineEnds)
+	case in.repeated || in.leads != "":
 		return in
 	}
 	return repeatedLines(in.lines())
@@ -88,6 +92,9 @@ func (s *step) countAndName(call *programs.Call, files []partial.Word) stream {
 func pieces(call *programs.Call, in stream) stream {
 	delimiter, _ := call.Option("--delimiter")
 	field, _ := call.Option("--fields")
+	if in.leads != "" && delimiter.Value.Text == ":" && field.Value.Text == "1" {
+		return stream{text: in.leads, repeated: true, listing: !partial.Numeric(strings.TrimSpace(in.leads))}
+	}
 	for _, text := range in.lines() {
 		if delimiter.Value.Text == " " && field.Value.Text == "1" {
 			text, _, _ = strings.Cut(text, " ")
@@ -107,7 +114,46 @@ func (s *step) relativeNames(call *programs.Call) stream {
 			return unknownOutput
 		}
 	}
-	return listing([]string{partial.Listed})
+	if call.Prints == programs.Relative {
+		return listing([]string{s.listedMarker(call.Selects)})
+	}
+	names := []string{s.listedMarker(programs.Selection{Names: []string{"/"}})} // which no file matches
+	for _, word := range call.Operands {
+		names = append(names, word.Text)
+	}
+	return listing(names)
+}
+
+// matches is the output of grep -n and grep -r.
+func (s *step) matches(call *programs.Call, files []partial.Word) stream {
+	leads := line(partial.Number)
+	switch {
+	case call.Has("-r") && len(files) == 0:
+		leads = listing([]string{s.listedMarker(call.Selects)})
+	case len(files) > 1 || call.Has("-r") && s.surelyDir(files[0].Text):
+		leads = listing(s.listed(files, call))
+	case call.Has("-r") || len(files) == 1 && files[0].Loose:
+		return unknownOutput
+	}
+	if !leads.whole() || strings.Contains(leads.text, ":") {
+		return unknownOutput
+	}
+	return stream{text: partial.Any, leads: leads.text}
+}
+
+// narrowed returns a listing of which only the names that match a pattern remain.
+func (s *step) narrowed(in stream, patterns []string) stream {
+	names := in.lines()
+	for i, name := range names {
+		if last := len(name) - 1; last >= 0 && partial.IndexListed(name) == last {
+			only := s.selection(name, last)
+			only.Names = patterns
+			names[i] = name[:last] + s.listedMarker(only)
+		}
+	}
+	return listing(slices.DeleteFunc(names, func(name string) bool {
+		return partial.Known(name) && !slices.ContainsFunc(patterns, func(pattern string) bool { return partial.Match(pattern, name) })
+	}))
 }
 
 // entries is the output of ls.

@@ -14,6 +14,7 @@ type stream struct {
 	text     string
 	repeated bool   // any number of text's lines, in any order
 	listing  bool   // the lines are file names, however they are separated
+	leads    string // lines that stand before the first colon of each line; text is then Any
 	file     string // the content of this file; text is then Any
 }
 

@@ -53,6 +53,8 @@ func (s *step) destination(dest programs.Use, sources int, keepsLink bool) (asNa
 		return true, false
 	case dest.Role != programs.Dest || sources > 1:
 		return false, true
+	case partial.IndexListed(path.Base(dest.Text)) >= 0 && !partial.IsMarker(dest.Text[len(dest.Text)-1]): // as in "$f.bak"
+		return true, false
 	case keepsLink && s.kindsAt(dest.Text, false).has(pathcheck.Link):
 		return true, true
 	case s.surelyDir(dest.Text):

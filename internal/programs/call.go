@@ -104,10 +104,19 @@ type Call struct {
 	Unsure []partial.Word
 	// Prints says what goes to stdout.
 	Prints Output
-	// Names are patterns, one of which every file that find selects matches.
-	Names []string
+	// Selects is what is known of every file that the program lists.
+	Selects Selection
+	// LineEnds are name patterns, one of which every line that grep passes matches.
+	LineEnds []string
 	// SelectsStart says that find may select a directory that it starts from.
 	SelectsStart bool
+}
+
+// A Selection narrows a listing. The zero value may hold any file.
+type Selection struct {
+	Names      []string // the name matches one of these patterns
+	Containing string   // the content holds this text, in some case
+	SkipsGit   bool     // it is not beneath .git
 }
 
 // Has reports whether an option with any of the names was given.
@@ -173,6 +182,8 @@ const (
 	Listing  Output = "listing"  // files at or beneath the paths that it reads
 	Entries  Output = "entries"  // as ls: files, and the names in directories
 	Relative Output = "relative" // relative names that do not lead upwards
+	Matches  Output = "matches"  // as grep: a file's name or a line's number, a colon, and any text
+	Ref      Output = "ref"      // a name in git's history, or an operand
 	Echo     Output = "echo"
 	Printf   Output = "printf"
 	Date     Output = "date"

@@ -33,7 +33,7 @@ type entry struct {
 	traits string
 	// prints is cases separated by ";", each "OUTPUT NEEDED: ALLOWED...". It holds
 	// when one of the needed options is present and all others are allowed;
-	// "* !-x" allows all but -x.
+	// "* !-x" allows all but -x, and "-c=%s" names an option with that value.
 	prints string
 	sub    []entry
 	// grammar reads arguments that are not options and operands.
@@ -166,7 +166,9 @@ func (s *spec) output(c *Call) Output {
 		head, allowed, _ := strings.Cut(text, ":")
 		kind, needed, _ := strings.Cut(strings.TrimSpace(head), " ")
 		named := func(o Option, list, prefix string) bool {
-			return slices.ContainsFunc(o.Names, func(name string) bool { return hasField(list, prefix+name) })
+			return slices.ContainsFunc(o.Names, func(name string) bool {
+				return hasField(list, prefix+name) || o.HasValue && hasField(list, prefix+name+"="+o.Value.Text)
+			})
 		}
 		unfit := func(o Option) bool {
 			if hasField(allowed, "*") {
@@ -174,7 +176,8 @@ func (s *spec) output(c *Call) Output {
 			}
 			return !named(o, allowed, "") && !named(o, needed, "")
 		}
-		if (needed == "" || c.Has(strings.Fields(needed)...)) && !slices.ContainsFunc(c.Options, unfit) {
+		isNeeded := func(o Option) bool { return named(o, needed, "") }
+		if (needed == "" || slices.ContainsFunc(c.Options, isNeeded)) && !slices.ContainsFunc(c.Options, unfit) {
 			return Output(kind)
 		}
 	}

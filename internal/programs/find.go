@@ -43,8 +43,8 @@ func findArguments(s *scanner, args []partial.Word) {
 		s.next()
 		e.alternatives()
 	}
-	if s.Names = names; !acts {
-		s.Names = all
+	if s.Selects.Names = names; !acts {
+		s.Selects.Names = all
 	}
 	if e.listing {
 		s.Prints = Listing
@@ -54,7 +54,26 @@ func findArguments(s *scanner, args []partial.Word) {
 	simple := !slices.ContainsFunc(args, func(w partial.Word) bool { return hasField("-o -or ,", w.Text) })
 	onlyFiles := kind.Value.Text == "f" && simple && !slices.ContainsFunc(args[:slices.Index(args, kind.Value)], isFindAction) &&
 		!hasField("! -not (", args[max(0, slices.Index(args, kind.Value)-2)].Text)
+	s.Selects.SkipsGit = len(s.Operands) == 1 && s.Operands[0].Text == "." && findSkipsGit(args, simple)
 	s.SelectsStart = !hasField("1 2 3", depth.Value.Text) && !onlyFiles
+}
+
+// findSkipsGit knows the two usual ways to leave .git out: a leading
+// "-path ./.git -prune -o", and "-not -path './.git/*'" before any action.
+func findSkipsGit(args []partial.Word, conjunction bool) bool {
+	var line strings.Builder
+	for _, word := range args {
+		if isFindAction(word) || word.Text == "(" {
+			break
+		}
+		line.WriteString(strings.Replace(word.Text, "!", "-not", 1) + "\x00")
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(line.String(), " ", "_"), "\x00", " ")
+	pruned := strings.HasPrefix(text, ". -path ./.git -prune -o ") || strings.HasPrefix(text, ". -name .git -prune -o ")
+	excluded := strings.Contains(text, " -not -path ./.git/* ") || strings.Contains(text, " -not -path */.git/* ")
+	// With only the contents left out, .git itself could still be removed whole.
+	return !slices.ContainsFunc(args, func(w partial.Word) bool { return hasField("-depth -delete ,", w.Text) }) && pruned && slices.ContainsFunc(args, isFindAction) ||
+		conjunction && excluded && strings.Contains(text, " -type f ") && !strings.Contains(text, "-not -not") && !strings.Contains(text, "-not -type")
 }
 
 // alternatives reads "a -o b ...". It returns the name patterns that hold

@@ -30,7 +30,9 @@ func killArguments(s *scanner, args []partial.Word) {
 	for i, word := range args {
 		switch {
 		case partial.HasAny(word.Text):
-			s.Unsure = append(s.Unsure, word)
+			if i == 0 && (word.Loose || len(args) > 1) || i == 1 && (args[0].Text == "-s" || args[0].Text == "-n") {
+				s.Unsure = append(s.Unsure, word)
+			}
 			s.Positionals = append(s.Positionals, Positional{Word: word})
 		case i == 0 && len(args) > 1 && strings.HasPrefix(word.Text, "-") && word.Text != "--":
 			s.Options = append(s.Options, Option{Names: []string{strings.ToUpper(word.Text)}, Known: true})

@@ -23,6 +23,14 @@ func usesOf(kind string, word partial.Word) []Use {
 		return []Use{use(Read, word), unknown(UnknownPath, word, "is a list of files that only the program reads")}
 	case "opaque":
 		return []Use{unknown(UnknownCode, word, "makes the program run code that cannot be checked")}
+	case "output": // a file, or a command after | or !
+		if strings.IndexAny(word.Text, "|!") == 0 {
+			return []Use{use(Shell, word.With(word.Text[1:]))}
+		}
+		return []Use{use(Write, word)}
+	case "volume": // HOST:CONTAINER
+		host, _, _ := strings.Cut(word.Text, ":")
+		return []Use{use(Read, word.With(host))}
 	case "url":
 		return fileURL(word)
 	case "data":
@@ -106,7 +114,7 @@ func listedPaths(word partial.Word) []Use {
 		return fileURL(word)
 	}
 	uses := []Use{use(Read, word)}
-	if text[0] == '@' {
+	if text[0] == '@' && !strings.HasSuffix(text, "*") {
 		uses = append(uses, use(Read, word.With(text[1:])))
 	}
 	if strings.ContainsAny(text, ":,") && !strings.ContainsAny(text, " \n") && !strings.Contains(text, "://") {

@@ -123,7 +123,7 @@ func (s *scanner) doubt(word partial.Word, mayBeOption bool) {
 	case (word.Loose || mayBeOption) && s.wraps():
 		s.add(unknown(UnknownCode, word, "could change which command runs"))
 	case splits && s.spec.opens:
-		s.add(unknown(UnknownPath, word, "is not quoted, and could split into options and paths"))
+		s.add(unknown(UnknownPath, word, "gives words that are not known until the command runs, and could be options or paths"))
 	case mayBeOption && s.spec.risky:
 		s.add(unknown(UnknownPath, word, "could be an option that names a file"))
 	}
@@ -359,7 +359,11 @@ func (s *scanner) assignOperands() {
 	}
 	if here != "" {
 		first := len(s.Uses)
-		s.apply(here, partial.Word{Text: ".", Span: s.name.Span})
+		if here == "opaque" {
+			s.add(unknown(UnknownCode, s.name, "runs commands that cannot be checked"))
+		} else {
+			s.apply(here, partial.Word{Text: ".", Span: s.name.Span})
+		}
 		for j := first; j < len(s.Uses); j++ {
 			s.Uses[j].Dirs = -1
 		}

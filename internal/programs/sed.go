@@ -88,7 +88,7 @@ func readSed(word partial.Word) []Use {
 	}
 	for c.skip(" \t\r\n\v\f;"); c.rest != ""; c.skip(" \t\r\n\v\f;") {
 		if !c.sedAddresses() || !c.sedCommand() {
-			c.giveUp(UnknownCode, "is not a sed script that can be read to its end")
+			c.giveUp(UnknownCode, "is not a valid sed script: a command is missing, unknown or not closed")
 			break
 		}
 	}

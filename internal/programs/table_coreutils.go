@@ -66,7 +66,7 @@ var coreutils = []entry{
 		options: `-I|--ignore= --hide= -w|--width= -T|--tabsize= --block-size= --color=? --format= --sort= --time= --time-style=
 			--quoting-style= --indicator-style= --hyperlink=? --classify=? -d|--directory`,
 	},
-	{names: "stat", options: "-c|--format= --printf= --cached=", operands: "read..."},
+	{names: "stat", options: "-c|--format= --printf= --cached=", operands: "read...", prints: "numbers -c=%s -c=%Y -c=%a:"},
 	{
 		names: "du", operands: "read...",
 		options: "-d|--max-depth= -B|--block-size= -t|--threshold= --exclude= -X|--exclude-from=read --files0-from=names --time=? --time-style=",
@@ -119,7 +119,7 @@ var coreutils = []entry{
 	{names: "nproc", operands: "text...", prints: "numbers"},
 	{names: "id", options: "-u|--user -g|--group", operands: "text...", prints: "numbers -u -g:"},
 	{names: "uname arch", operands: "text...", prints: "name: -s -m"},
-	{names: "whoami logname", operands: "text...", prints: "name"},
+	{names: "whoami logname uuidgen", operands: "text...", prints: "name"},
 	{names: "sleep", traits: "literal", prints: "nothing"},
 	{names: "expr yes factor printenv tty groups users hostid pathchk numfmt", traits: "literal"},
 }

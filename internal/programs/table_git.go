@@ -34,23 +34,23 @@ var versionControl = []entry{
 
 var gitCommands = []entry{
 	{names: "status ls-tree check-ignore check-attr cat-file show-ref count-objects fsck var version help", operands: "revision..."},
-	{names: "diff diff-tree diff-index diff-files", options: gitDiffOptions, operands: "revision...", prints: "relative --name-only: --cached --diff-filter --relative --no-renames -z -r"},
+	{names: "diff diff-tree diff-index diff-files", options: gitDiffOptions, operands: "revision...", then: trackedSelection, prints: "relative --name-only: --cached --diff-filter --relative --no-renames -z -r"},
 	{names: "log show whatchanged shortlog range-diff cherry", options: gitLogOptions, operands: "revision..."},
-	{names: "rev-list", options: gitLogOptions + "--count", operands: "revision...", prints: "numbers --count: --all; name: -n --max-parents --all"},
+	{names: "rev-list", options: gitLogOptions + "--count", operands: "revision...", prints: "numbers --count: --all; name: -n --max-parents --all --reverse " + digits},
 	{names: "merge-base", operands: "revision...", prints: "name"},
 	{
 		names: "rev-parse", options: "--short=? --abbrev-ref=? --show-toplevel --verify", operands: "revision...",
-		prints: "gitroot --show-toplevel:; relative --abbrev-ref: --verify; relative: --short --verify",
+		prints: "gitroot --show-toplevel:; ref: --abbrev-ref --short --verify",
 	},
-	{names: "describe name-rev", options: "--match= --exclude= --abbrev=? --dirty=?", operands: "text...", prints: "relative: --tags --always --abbrev --match"},
+	{names: "describe name-rev", options: "--match= --exclude= --abbrev=? --dirty=?", operands: "text...", prints: "ref: --tags --always --abbrev --match"},
 	{names: "for-each-ref", options: gitRefOptions + "--count=", operands: "text..."},
 	{names: "blame annotate", options: "-L= -S=read --contents=read --ignore-revs-file=read --ignore-rev= --date= --since=", operands: "revision..."},
 	{
-		names: "ls-files", operands: "read...", prints: "relative: -z -c -m -o -d -x --exclude-standard",
+		names: "ls-files", operands: "read...", then: trackedSelection, prints: "relative: -z -c -m -o -d -x --exclude-standard",
 		options: "-x|--exclude= -X|--exclude-from=read --exclude-standard --format= -c|--cached -m|--modified -o|--others -d|--deleted",
 	},
 	{
-		names: "grep", operands: "text revision...", when: "-e|-f:text>", prints: "relative -l -L: -i -E -F -w -e -z -I -P",
+		names: "grep", operands: "text revision...", when: "-e|-f:text>", then: searchSelection, prints: "relative -l -L: -i -E -F -w -e -z -I -P",
 		options: `-e= -f=read -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= --max-depth= --threads=
 			-O|--open-files-in-pager=?hook -l|--files-with-matches|--name-only -L`,
 	},
@@ -81,7 +81,7 @@ var gitCommands = []entry{
 		options: "--directory=write --exclude= --include= -p= -C= --whitespace= --check --stat --apply --unsafe-paths --build-fake-ancestor=write",
 	},
 	{
-		names: "branch", operands: "text...", when: "@:+write -l:-write -u|--unset-upstream|--edit-description|-d|-D:+write", prints: "relative --show-current:",
+		names: "branch", operands: "text...", when: "@:+write -l:-write -u|--unset-upstream|--edit-description|-d|-D:+write", prints: "ref --show-current:",
 		options: gitRefOptions + "-d|--delete -D -f|--force -u|--set-upstream-to= --unset-upstream --edit-description --show-current",
 	},
 	{names: "tag", options: gitRefOptions + gitMessageOptions + "-u|--local-user= -d|--delete -f|--force", operands: "text...", when: "@:+write -l:-write"},

@@ -54,6 +54,9 @@ var network = []entry{
 	{names: "scp sftp", options: "-i=read -F=opaque -o=opaque -S=hook -D=hook -b=opaque -P= -J= -l=", operands: "remote... write"},
 }
 
+// The other paths of a container's command line are inside the container.
+const containerOptions = "-v|--volume=volume --mount=path --env-file=read --cidfile=write -w|--workdir= -e|--env= --entrypoint="
+
 var system = []entry{
 	{names: "which whereis ps free uptime locale getconf tput clear cal ping dig host nslookup ss netstat lscpu", traits: "literal"},
 	{names: "hostname", options: "-F|--file=read", operands: "text...", prints: "name: -s"},
@@ -63,6 +66,17 @@ var system = []entry{
 	},
 	{names: "lsof", options: "-i=? -p= -u= -c= -t", operands: "path...", prints: "numbers -t: -i -p -u -c -n -P"},
 	{names: "man", options: "-P|--pager=hook -H|--html=?opaque -l|--local-file -C|--config-file=opaque -M|--manpath=paths", operands: "path..."},
-	{names: "vi vim nvim view ex ed emacs nano", operands: "write...", when: "+opaque", traits: "anything"},
-	{names: "docker podman kubectl gdb lldb", operands: "path...", traits: "anything untabled"},
+	{names: "vi vim nvim view ex ed emacs nano", operands: "write...", traits: "anything"},
+	{
+		names: "docker podman", operands: "path...", traits: "anything untabled exact",
+		sub: []entry{
+			{names: "run create exec", options: containerOptions, operands: "text..."},
+			{names: "cp", operands: "remote remote"},
+			{
+				names: "compose", options: "-f|--file=read -p|--project-name= --env-file=read", operands: "path...", traits: "untabled",
+				sub: []entry{{names: "run exec", options: containerOptions, operands: "text..."}},
+			},
+		},
+	},
+	{names: "kubectl gdb lldb", operands: "path...", traits: "anything untabled"},
 }

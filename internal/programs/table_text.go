@@ -2,16 +2,17 @@ package programs
 
 var textTools = []entry{
 	{
-		names: "grep egrep fgrep zgrep", operands: "text read...", when: "-e|-f:text>", traits: "nibbles",
+		names: "grep egrep fgrep zgrep", operands: "text read...", when: "-e|-f:text>", traits: "nibbles", then: searchSelection,
 		options: `-e|--regexp= -f|--file=read -m|--max-count= -A|--after-context= -B|--before-context= -C|--context=
 			-d|--directories= -D|--devices= --include= --exclude= --exclude-dir= --exclude-from=read --label= --color|--colour=?
 			--binary --binary-files= --group-separator= -l|--files-with-matches -L|--files-without-match -c|--count
 			-r|-R|--recursive -i|--ignore-case -v|--invert-match -E|--extended-regexp -F|--fixed-strings -Z|--null
-			-q|--quiet|--silent`,
-		prints: "nothing -q: *; listing -l -L: * !--label !--color; count -c: " + grepFilters + "; lines: " + grepFilters,
+			-q|--quiet|--silent -n|--line-number`,
+		prints: "nothing -q: *; listing -l -L: * !--label !--color; count -c: " + grepFilters + "; lines: " + grepFilters +
+			"; matches -n -r: --include --exclude-dir -I " + grepFilters,
 	},
 	{
-		names: "rg", operands: "text read...", when: "-e|-f|--files|--type-list:text>", traits: "exact",
+		names: "rg", operands: "text read...", when: "-e|-f|--files|--type-list:text>", traits: "exact", then: searchSelection,
 		options: `-e|--regexp= -f|--file=read -g|--glob= --iglob= -t|--type= -T|--type-not= --type-add= --type-clear=
 			-m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -r|--replace= -E|--encoding= -j|--threads=
 			-M|--max-columns= -d|--max-depth|--maxdepth= --max-filesize= --color= --colors= --sort= --sortr= --engine= --pre-glob=

@@ -34,7 +34,8 @@ var toolchains = []entry{
 	{
 		names: "go", traits: "singledash anything", options: "-C=dir",
 		sub: []entry{
-			{names: "build install vet list generate get clean fix", options: goBuildOptions + "-f= -run=", operands: "path..."},
+			{names: "list", options: goBuildOptions + "-f=", operands: "path...", prints: "ref: -tags"},
+			{names: "build install vet generate get clean fix", options: goBuildOptions + "-run=", operands: "path..."},
 			{names: "run", options: goBuildOptions, operands: "script path...", traits: "ordered"},
 			{
 				names: "test", operands: "path...",
@@ -45,7 +46,7 @@ var toolchains = []entry{
 			{names: "doc env version help", operands: "text..."},
 		},
 	},
-	{names: "gofmt goimports gofumpt", options: "-w -r= -local= -cpuprofile=write", operands: "read...", when: "-w:read>write", traits: "singledash"},
+	{names: "gofmt goimports gofumpt", options: "-w -l -r= -local= -cpuprofile=write", operands: "read...", when: "-w:read>write", traits: "singledash", prints: "listing -l: -s", then: goFiles},
 
 	{
 		names: "python pypy py", operands: "script path...", traits: "ordered exact anything", then: pythonModule,

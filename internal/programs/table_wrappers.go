@@ -44,7 +44,7 @@ var wrappers = []entry{
 	{names: "script", options: "-c|--command=shell -t|--timing=?write -T|-I|-O|-B=write", operands: "write opaque...", then: commandOrShell},
 	{
 		names: "strace ltrace", operands: "command", traits: "ordered",
-		options: "-f -c -C -t -T -r -q -v -x -y -k -w -z -Z -e= -s= -p= -P= -a= -u= -E=env -o=opaque" + about,
+		options: "-f -c -C -t -T -r -q -v -x -y -k -w -z -Z -e= -s= -p= -P= -a= -u= -E=env -o=output" + about,
 	},
 	{names: "chroot unshare nsenter setpriv parallel at batch crontab tmux screen", operands: "path...", when: "+opaque", traits: "anything"},
 	{

@@ -49,7 +49,7 @@ func (d *document) decode(into *layer, values templates.Values) error {
 				err = d.errorAt(path, "", fmt.Errorf("this shellguard reads version %d, not %v", FormatVersion, value))
 			}
 		default:
-			err = c.foreign(path, rootKeys)
+			err = c.foreign(path, rootKeys, value)
 		}
 		if err != nil {
 			return err
@@ -80,7 +80,7 @@ func (c decoder) tools(value any, into *Shell) (present bool, err error) {
 		if path := []string{"tools", key}; key == "shell" {
 			present, err = true, c.value(tools[key], reflect.ValueOf(into).Elem(), path, "")
 		} else {
-			err = c.foreign(path, []string{"shell"})
+			err = c.foreign(path, []string{"shell"}, tools[key])
 		}
 		if err != nil {
 			break
@@ -90,10 +90,12 @@ func (c decoder) tools(value any, into *Shell) (present bool, err error) {
 }
 
 // foreign lets a key of an agent profile pass, unless it looks meant for us.
-func (c decoder) foreign(path, known []string) error {
+func (c decoder) foreign(path, known []string, value any) error {
 	key := path[len(path)-1]
+	// A profile may well have rules or a preset of its own.
+	theirs := c.json && (key == "rules" && !strings.Contains(fmt.Sprint(value), "decision:") || key == "preset" && CheckPreset(fmt.Sprint(value)) != nil)
 	switch {
-	case slices.Contains(keysOf(reflect.TypeFor[Shell]()), key) && key != "rules" && key != "preset", key == "shell", key == "tools.shell":
+	case slices.Contains(keysOf(reflect.TypeFor[Shell]()), key) && !theirs, key == "shell", key == "tools.shell":
 		return c.errorAt(path, "", errors.New("unknown key here; the shell's settings go under tools.shell"))
 	case len(path) > 1 && slices.Contains(rootKeys, key) && key != "workspace":
 		return c.errorAt(path, "", errors.New("unknown key here; it goes at the top level"))
@@ -206,6 +208,9 @@ func (c decoder) member(value any, into reflect.Value, path []string) error {
 	}
 	keys := keysOf(into.Type())
 	i := slices.Index(keys, key)
+	if i < 0 && slices.Contains(keysOf(reflect.TypeFor[Shell]()), key) {
+		return c.errorAt(path, "", errors.New("unknown key here; it goes directly under tools.shell"))
+	}
 	if i < 0 || key == "" {
 		return c.errorAt(path, "", fmt.Errorf("unknown key%s", suggestion(key, keys)))
 	}

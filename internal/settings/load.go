@@ -171,6 +171,9 @@ func (l *loader) topLayer() (layer, error) {
 	if err == nil && source.Role == "project" {
 		err = l.checkTrust(source.File, content)
 	}
+	if err != nil && CheckPreset(l.File) == nil {
+		err = fmt.Errorf("%w; for the built-in one, use --preset %s", err, l.File)
+	}
 	if err != nil {
 		return layer{}, err
 	}

@@ -40,7 +40,7 @@ func findPreset(name string) (*preset, error) {
 		}
 	}
 	names := PresetNames()
-	return nil, fmt.Errorf("there is no preset %q%s; the presets are %s", name, suggestion(name, names), strings.Join(names, " and "))
+	return nil, fmt.Errorf("there is no preset %q, only %s%s", name, strings.Join(names, " and "), suggestion(name, names))
 }
 
 func presetLayer(name string, values templates.Values) (layer, error) {

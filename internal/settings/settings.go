@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -69,6 +70,9 @@ func (r *Rule) validate() error {
 		return fmt.Errorf("a rule needs a command and a decision")
 	case strings.Contains(words[0], "/") || strings.HasPrefix(words[0], "-"):
 		return fmt.Errorf("the command %q must begin with a program's name, without a path", r.Command)
+	case strings.ContainsAny(words[0], "()^$") || strings.Contains(r.Command, ":*") ||
+		strings.ContainsFunc(r.Command, func(c rune) bool { return !unicode.IsPrint(c) || c != '-' && unicode.Is(unicode.Pd, c) }):
+		return fmt.Errorf("the command %q would never match; write plain words and flags, as in \"git push -f|--force\"", r.Command)
 	case slices.ContainsFunc(words, func(word string) bool { return slices.Contains(strings.Split(word, "|"), "") }):
 		return fmt.Errorf("the command %q has an empty spelling; write | without spaces round it", r.Command)
 	}

@@ -23,6 +23,7 @@ allowed_commands = ["ls", "git"]
 
 const cleanJSON = `{
   "llm": {"default_model": "x", "max_tokens": 1},
+  "rules": ["be brief"],
   "loop": {"max_turns": 10},
   "tools": {
     "files": {"read": ["."], "write": [], "all": []},
@@ -86,6 +87,11 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 		{"p.toml", "[tools.shell]\npreset = \"code\"", `p.toml:2: tools.shell.preset: there is no preset "code"`},
 		{"p.toml", "[[tools.shell.rules]]\ncommand = \"git push\"", "a rule needs a command and a decision"},
 		{"p.toml", "[[tools.shell.rules]]\ncommand = \"rm -r | -R\"\ndecision = \"deny\"", "write | without spaces"},
+		{"p.json", `{"rules": [{"command": "cat", "decision": "deny"}]}`, "go under tools.shell"},
+		{"p.toml", `preset = "coding"`, "go under tools.shell"},
+		{"p.toml", "[confine]\ndenied_paths = []", "goes directly under tools.shell"},
+		{"p.toml", "[[tools.shell.rules]]\ncommand = \"git push:*\"\ndecision = \"deny\"", "would never match"},
+		{"p.toml", "[[tools.shell.rules]]\ncommand = \"git push –force\"\ndecision = \"deny\"", "would never match"},
 		{"p.toml", "policy_version = 2", "this shellguard reads version 1, not 2"},
 		{"p.toml", "# caf\xe9", "p.toml:1: this is not UTF-8"},
 		{"p.toml", "a = " + strings.Repeat("[", 500_000), "nested too deeply"},
