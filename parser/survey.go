@@ -34,6 +34,7 @@ type context struct {
 	operand         bool // in ${ }
 	arithmetic      bool
 	heredoc         bool
+	chained         bool // an operand of &&, || or |
 	elif            *syntax.IfClause
 }
 
@@ -97,6 +98,8 @@ func (v *survey) enter(node syntax.Node, in *context) bool {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		in.quoted, in.operand, in.arithmetic = false, false, false
+		v.regroup(node, in.chained)
+		_, in.chained = node.Cmd.(*syntax.BinaryCmd)
 		switch node.Cmd.(type) {
 		case *syntax.CallExpr, *syntax.DeclClause, *syntax.LetClause, *syntax.TestClause, *syntax.ArithmCmd, nil:
 			v.commands++
@@ -138,12 +141,44 @@ func (v *survey) enter(node syntax.Node, in *context) bool {
 		v.nest(node, in)
 	case *syntax.DblQuoted:
 		in.quoted = true
+	case *syntax.Word:
+		text, after := v.source(node), v.text[min(int(node.End().Offset()), len(v.text)):]
+		if strings.HasPrefix(text, "{") && strings.HasSuffix(text, "]}") && (strings.HasPrefix(after, "<") || strings.HasPrefix(after, ">")) {
+			v.refuse(node, "bash evaluates the subscript of a descriptor's variable")
+		}
 	case *syntax.Redirect:
+		if node.N != nil && strings.Contains(node.N.Value, "[") {
+			v.refuse(node, "bash evaluates the subscript of a descriptor's variable")
+		}
 		return v.redirect(node, *in)
 	default:
 		v.leaf(node, *in)
 	}
 	return true
+}
+
+// regroup turns f() ({ a; } && b), as mvdan.cc/sh reads it, into (f() { a; }) && b.
+func (v *survey) regroup(stmt *syntax.Stmt, chained bool) {
+	decl, ok := stmt.Cmd.(*syntax.FuncDecl)
+	if !ok {
+		return
+	}
+	if _, list := decl.Body.Cmd.(*syntax.BinaryCmd); !list {
+		return
+	}
+	if chained || stmt.Negated {
+		v.refuse(decl, "put this function's declaration on a line of its own")
+		return
+	}
+	stmt.Cmd = decl.Body.Cmd
+	for link := stmt.Cmd.(*syntax.BinaryCmd); ; {
+		inner, ok := link.X.Cmd.(*syntax.BinaryCmd)
+		if !ok {
+			decl.Body, link.X = link.X, &syntax.Stmt{Cmd: decl, Position: stmt.Position}
+			return
+		}
+		link = inner
+	}
 }
 
 func (v *survey) nest(node syntax.Node, in *context) {
@@ -189,7 +224,7 @@ func (v *survey) redirect(r *syntax.Redirect, in context) bool {
 func (v *survey) leaf(node syntax.Node, in context) {
 	switch node := node.(type) {
 	case *syntax.Lit:
-		if hidesExpansion(node.Value, in.quoted) {
+		if hidesExpansion(node.Value, in.quoted && !in.operand) {
 			v.refuse(node, "bash may expand what looks like plain text here")
 		}
 	case *syntax.SglQuoted:

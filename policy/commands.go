@@ -107,7 +107,16 @@ func (c *checker) liesInExecutablePaths(r effects.Run) bool {
 	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return within(file, c.executables) == "" })
 }
 
-func (c *checker) isNoExec(file string) bool { return within(file, c.noExec) != "" }
+func (c *checker) isNoExec(file string) bool {
+	return len(c.noExec) > 0 && slices.ContainsFunc(c.tree.Origins(file), func(origin string) bool { return within(origin, c.noExec) != "" })
+}
+
+// listsNoExec reports whether a listing of dir may name one of no_exec_files.
+func (c *checker) listsNoExec(a effects.Access, dir string) bool {
+	return slices.ContainsFunc(c.noExec, func(file string) bool {
+		return file != dir && pathcheck.Within(file, dir) && c.reaches(a, dir, file, false)
+	})
+}
 
 // within returns the first of roots that holds file, or "".
 func within(file string, roots []string) string {

@@ -87,7 +87,7 @@ func (c *checker) judge(a effects.Access, file string) (_ *breach, root string) 
 	}
 	switch {
 	case breach != nil:
-	case (a.Op == effects.Execute || a.Op == effects.Interpret) && c.isNoExec(file):
+	case (a.Op == effects.Execute || a.Op == effects.Interpret) && (c.isNoExec(file) || a.Listed && c.listsNoExec(a, file)):
 		breach = noExecBreach
 	case a.Op == effects.Write && (a.Whole || a.Places):
 		breach = c.beneath(a, file)

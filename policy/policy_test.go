@@ -90,6 +90,11 @@ func TestRequests(t *testing.T) {
 		{shell{"no_exec_files": []string{"{{runtime.cwd}}/x.py"}, "allowlist_enabled": false}, command("python3 -u - < x.py"), "deny"},
 		{shell{"no_exec_files": []string{"{{runtime.cwd}}/x.py"}, "allowlist_enabled": false}, command("python3 -m x"), "deny"},
 		{shell{"no_exec_files": []string{"{{runtime.cwd}}/x.py"}, "allowlist_enabled": false}, command("python3 y.py x.py"), "allow"},
+		{shell{"no_exec_files": []string{"{{runtime.cwd}}/scripts/ok.sh"}}, command("cp scripts/ok.sh x; sh x"), "deny"},
+		{shell{"no_exec_files": []string{"{{runtime.cwd}}/scripts/ok.sh"}}, command("mv scripts s; sh s/ok.sh"), "deny"},
+		{shell{"no_exec_files": []string{"{{runtime.cwd}}/scripts/ok.sh"}}, command("find . -name '*.sh' -exec sh {} ';'"), "deny"},
+		{shell{"no_exec_files": []string{"{{runtime.cwd}}/scripts/ok.sh"}}, command("cp scripts/ok.sh x; find . -name '*.t' -exec sh {} ';'"), "allow"},
+		{shell{"denied_paths": []string{"{{runtime.cwd}}/docs"}}, command("cd src; git show HEAD:docs/guide.md"), "deny"},
 		{shell{"executable_paths": []string{"{{runtime.cwd}}"}}, command("./secret-link"), "allow"},
 		{shell{"executable_paths": []string{"{{runtime.cwd}}"}}, command("link-out/secret.txt"), "deny"},
 	} {

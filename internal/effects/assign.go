@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +17,10 @@ func (s *step) assign(name string, value partial.Word) { s.assignElement(name, "
 
 func (s *step) assignElement(name, key string, value partial.Word, appends bool) {
 	v := s.get(name)
-	if s.spend(len(v.values) / 8); v.attrs&readonly != 0 && v.attrs&mangled == 0 {
-		s.mayAbort()
-		return
+	if s.spend(len(v.values) / 8); v.attrs&(readonly|mangled) != 0 {
+		if s.mayAbort(); v.attrs&mangled == 0 {
+			return
+		}
 	}
 	old, _ := v.element(key)
 	if v.attrs&integer != 0 {
@@ -79,7 +81,23 @@ func (s *step) applyVariable(name string, value partial.Word, uses []programs.Us
 		case programs.SearchPath:
 			s.searchPath(value)
 		default:
+			put(&s.acting, name, value.Span)
 			s.apply(name, use)
+		}
+	}
+}
+
+// inheritedVariables applies again, where a program starts, the variables that
+// name a file or a command: a relative one means something else there.
+func (s *step) inheritedVariables() {
+	acting := s.acting
+	s.acting = nil // a pager does not start itself
+	defer func() { s.acting = acting }()
+	for _, name := range slices.Sorted(maps.Keys(acting)) {
+		if v := s.get(name); v.attrs&exported != 0 && len(v.values) > 0 {
+			for _, use := range programs.Variable(name, partial.Word{Text: v.values[0], Span: acting[name], Expanded: true}) {
+				s.apply(name, use)
+			}
 		}
 	}
 }

@@ -152,6 +152,12 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	before := s.world
 	child := s.fork(s.world)
 	child.applyCall(name, call)
+	if len(s.acting) > 0 && len(call.Commands) == 0 && !programs.IsBuiltin(name.Text) {
+		child.inheritedVariables()
+	}
+	if call.Traits.Has(programs.Git) {
+		child.git(args, call)
+	}
 	if call.Traits.Has(programs.Nibbles) && !readsFile(call) {
 		s.consume(0, "", name)
 	}

@@ -214,20 +214,3 @@ func (s *step) mktemp(call *programs.Call) stream {
 	}
 	return line(name)
 }
-
-func (s *step) gitRoot() stream {
-	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORIES"} {
-		if v, bound := s.vars.get(name); bound && len(v.values) > 0 {
-			return unknownOutput
-		}
-	}
-	for dir := s.dir; partial.Known(dir) && dir != "/"; dir = path.Dir(dir) {
-		if s.Tree.made[dir+"/.git"] != nil || s.Tree.touched[dir+"/.git"] > 0 {
-			break
-		}
-		if s.Tree.kinds(dir+"/.git") != only(pathcheck.Missing) {
-			return line(dir)
-		}
-	}
-	return unknownOutput
-}

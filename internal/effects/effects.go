@@ -142,13 +142,18 @@ type walker struct {
 	Effects
 	in Input
 
-	source    *source
-	scripts   map[scriptKey]*parser.Script
-	functions map[*syntax.FuncDecl]*function
-	declared  []*function
-	frames    []*frame
-	filters   []programs.Selection
-	trapSpans map[string]partial.Span
+	source       *source
+	scripts      map[scriptKey]*parser.Script
+	functions    map[*syntax.FuncDecl]*function
+	declared     []*function
+	frames       []*frame
+	filters      []programs.Selection
+	acting       map[string]partial.Span   // the variables that programs act on, and where they were set
+	aliases      map[string][]partial.Word // git's, as the command defines them
+	listedFrom   []string                  // the directories behind listed names
+	plainDirs    map[string]bool
+	linkReadings map[linkKey][2]bool
+	trapSpans    map[string]partial.Span
 
 	work, globbed int
 	depth         int // of functions, wrappers and shells

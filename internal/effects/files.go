@@ -42,7 +42,7 @@ func (s *step) kindsAt(name string, followLast bool) (found kinds) {
 // access reports a path, in each form that its unknown parts allow.
 func (s *step) access(a Access) {
 	text := a.Path.Text
-	if text == "" {
+	if text == "" || text == hookArgument {
 		return
 	}
 	if text[0] != '/' && !partial.Tame(s.dir) {
@@ -150,6 +150,7 @@ func (s *step) applyCall(name partial.Word, call *programs.Call) {
 		}
 	}
 	for _, use := range call.Uses {
+		use.FromTop = use.FromTop || call.Traits.Has(programs.Git) && (use.Role == programs.Shell || use.Role == programs.Hook)
 		if use.Dirs >= 0 && use.Dirs < len(dirs)-1 {
 			s.fork(dirs[use.Dirs]).apply(name.Text, use)
 		} else {
@@ -160,6 +161,12 @@ func (s *step) applyCall(name partial.Word, call *programs.Call) {
 }
 
 func (s *step) apply(program string, use programs.Use) {
+	if use.Alias != "" {
+		put(&s.aliases, use.Alias, append(s.aliases[use.Alias], use.Word))
+	}
+	if use.FromTop {
+		s = s.atGitTop()
+	}
 	a := Access{Op: Write, Path: use.Word, Program: program}
 	if use.Home {
 		a.Path.Text = s.text("HOME") + "/" + use.Text
@@ -188,8 +195,10 @@ func (s *step) apply(program string, use programs.Use) {
 		s.mkdir(a)
 	case programs.Script:
 		s.interpret(program, use)
-	case programs.Shell, programs.Hook:
-		s.shellCommand(use.Word, use.Role == programs.Hook)
+	case programs.Shell:
+		s.shellCommand(use.Word, nil)
+	case programs.Hook:
+		s.shellCommand(use.Word, []partial.Word{{Text: hookArgument, Span: use.Span, Loose: true}})
 	case programs.Env, programs.Unset:
 		s.environment(use)
 	case programs.UnknownPath:

@@ -60,10 +60,10 @@ func (g *globber) expand(pattern string) []string {
 func (g *globber) descend(prefix, rest string, pastWildcard bool) {
 	component, after, slash := strings.Cut(rest, "/")
 	next := func(name string, wild bool) {
-		switch kinds := g.kindsAt(prefix+name, slash); {
-		case slash && (kinds.has(pathcheck.Dir) || !pastWildcard && !wild):
+		switch {
+		case slash && (!pastWildcard && !wild || g.kindsAt(prefix+name, true).has(pathcheck.Dir)):
 			g.descend(prefix+name+"/", after, pastWildcard || wild)
-		case !slash && (wild || kinds != only(pathcheck.Missing)):
+		case !slash && (wild || g.kindsAt(prefix+name, false) != only(pathcheck.Missing)):
 			if g.found = append(g.found, prefix+name); !wild && g.reads && name != "" {
 				g.access(Access{Path: g.word.With(prefix + ".")})
 			}

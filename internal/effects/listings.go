@@ -3,7 +3,6 @@ package effects
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -30,6 +29,7 @@ func (w *walker) listedMarker(only programs.Selection) string {
 func (s *step) listed(starts []partial.Word, call *programs.Call) (names []string) {
 	for _, start := range starts {
 		kinds := s.kindsAt(start.Text, true)
+		s.listsFrom(start.Text)
 		selected := call.Selects.Names == nil || !partial.Known(start.Text) ||
 			slices.ContainsFunc(call.Selects.Names, func(pattern string) bool { return partial.Match(pattern, path.Base(start.Text)) })
 		if selected = selected || !call.Traits.Has(programs.Find); selected && (call.SelectsStart || kinds != only(pathcheck.Dir) && kinds != only(pathcheck.Missing)) {
@@ -40,6 +40,51 @@ func (s *step) listed(starts []partial.Word, call *programs.Call) (names []strin
 		}
 	}
 	return names
+}
+
+func (s *step) listsFrom(dir string) {
+	found := s.resolve(dir, true)
+	if found == nil && (partial.HasAny(dir) || len(s.listedFrom) == 0) {
+		found = []string{partial.Any}
+	}
+	for _, dir := range found {
+		if !slices.Contains(s.listedFrom, dir) {
+			s.spend(len(s.listedFrom) / 16)
+			s.listedFrom = append(s.listedFrom, dir)
+		}
+	}
+}
+
+// listedNamesArePlain reports whether no name that a listing can have produced
+// means anything to a shell, as it must for sh -c 'wc {}' to be followed.
+func (w *walker) listedNamesArePlain() bool {
+	plain := func(name string) bool {
+		return !strings.ContainsAny(name, ";&|$`<>()'\"\\\n*?[{#~=") && partial.Tame(name)
+	}
+	for name := range w.Tree.made {
+		if w.spend(1); !plain(name) {
+			return false
+		}
+	}
+	for _, start := range w.listedFrom {
+		for pending := []string{start}; len(pending) > 0 && !w.plainDirs[start]; pending = pending[1:] {
+			if w.globbed > maxGlobNames/2 || start == partial.Any || !w.in.MayList(pending[0]) {
+				return false
+			}
+			present, made := w.Tree.list(pending[0], 0)
+			w.globbed += len(present)
+			for _, name := range append(present, made...) {
+				if !plain(name) {
+					return false
+				}
+				if name = path.Join(pending[0], name); w.Tree.kinds(name).has(pathcheck.Dir) {
+					pending = append(pending, name)
+				}
+			}
+		}
+		put(&w.plainDirs, start, true)
+	}
+	return len(w.listedFrom) > 0
 }
 
 // listing returns a stream of file names. Too many to follow are judged by their directories.
@@ -106,85 +151,4 @@ func (s *step) find(name partial.Word, call *programs.Call) {
 	case len(call.Commands) == 0 || call.Has("-print", "-print0", "-printf", "-ls", "-fprint", "-fprintf", "-fprint0", "-fls"):
 		s.print(unknownOutput)
 	}
-}
-
-// xargs runs its command with the items of its input.
-func (s *step) xargs(name partial.Word, call *programs.Call) {
-	if len(call.Commands) == 0 {
-		s.print(unknownOutput)
-		return
-	}
-	command := call.Commands[0].Words
-	placeholder, replaces := call.Option("-I", "-i")
-	if !placeholder.HasValue {
-		placeholder.Value.Text = "{}"
-	}
-	items := s.xargsItems(name, call, replaces)
-	if !call.Has("-a") {
-		s.fds = s.fds.with(0, descriptor{file: "/dev/null"})
-	}
-	count, _ := call.Option("-n")
-	size, err := strconv.Atoi(count.Value.Text)
-	if replaces {
-		for _, item := range append(items, name.With(partial.Name))[:max(1, len(items))] {
-			if !partial.Known(placeholder.Value.Text) || placeholder.Value.Text == "" {
-				s.problem(UnknownCode, placeholder.Value, "is not a known placeholder")
-				break
-			}
-			s.repeatedly(append(command[:1:1], substitute(command[1:], placeholder.Value.Text, item.Text)...))
-		}
-		if !call.Has("-n", "-L", "-l") { // any of which may cancel the replacing
-			return
-		}
-	}
-	loose := slices.ContainsFunc(items, func(item partial.Word) bool { return item.Loose })
-	if loose || call.Has("-L", "-l", "-s", "-E", "-e") || call.Has("-n") && (err != nil || size < 1) {
-		for i := range items {
-			if items[i].Loose = true; strings.HasPrefix(items[i].Text, "-") {
-				items[i].Text = partial.Any
-			}
-		}
-		size = 0
-	}
-	if size < 1 || len(items) == 0 {
-		s.repeatedly(slices.Concat(command, items))
-		return
-	}
-	for chunk := range slices.Chunk(items, size) {
-		s.repeatedly(slices.Concat(command, chunk))
-	}
-}
-
-func (s *step) xargsItems(name partial.Word, call *programs.Call, byLine bool) (items []partial.Word) {
-	in := s.stdin()
-	if s.consume(0, "\n", name); call.Has("-a") || partial.HasAny(in.text) {
-		in = unknownOutput
-	}
-	delimiter, delimited := call.Option("-0", "-d")
-	separator := "\x00"
-	if delimiter.HasValue {
-		separator = decodeEscapes(delimiter.Value.Text)
-	}
-	var texts []string
-	switch {
-	case in.text == "":
-	case in.listing && delimited && (separator == "\x00" || separator == "\n"), in.repeated && separator == "\n":
-		texts = in.lines()
-	case delimited && partial.Known(in.text) && !in.repeated && len(separator) == 1:
-		texts = strings.Split(strings.TrimSuffix(in.text, separator), separator)
-	case delimited || strings.ContainsAny(in.text, "'\"\\\x00\r\v\f"):
-		texts = anything.values
-	case byLine:
-		for _, line := range in.lines() {
-			texts = append(texts, strings.TrimLeft(line, " \t"))
-		}
-	default:
-		texts = strings.FieldsFunc(in.text, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
-	}
-	s.spend(wordWork * len(texts))
-	for _, text := range texts {
-		text, _, _ = strings.Cut(text, "\x00")
-		items = append(items, partial.Word{Text: text, Span: name.Span, Loose: in.repeated || !partial.Tame(text)})
-	}
-	return items
 }

@@ -24,7 +24,7 @@ func (s *step) output(call *programs.Call) stream {
 	switch call.Prints {
 	case programs.Nothing:
 		return stream{}
-	case programs.Input, programs.Lines, programs.Pieces, programs.Count:
+	case programs.Input, programs.Lines, programs.Pieces, programs.FirstField, programs.Count:
 		return s.filtered(call, files)
 	case programs.Numbers:
 		return repeatedLines([]string{partial.Number})
@@ -36,6 +36,7 @@ func (s *step) output(call *programs.Call) stream {
 		return s.matches(call, files)
 	case programs.Listing:
 		if len(files) == 0 {
+			s.listsFrom(".")
 			return listing([]string{s.listedMarker(call.Selects)})
 		}
 		return listing(s.listed(files, call))
@@ -70,7 +71,7 @@ func (s *step) filtered(call *programs.Call, files []partial.Word) stream {
 	switch {
 	case call.Prints == programs.Input:
 		return in
-	case call.Prints == programs.Pieces:
+	case call.Prints == programs.Pieces || call.Prints == programs.FirstField:
 		return pieces(call, in)
 	case in.listing && call.LineEnds != nil:
 		return s.narrowed(in, call.LineEnds)
@@ -88,15 +89,18 @@ func (s *step) countAndName(call *programs.Call, files []partial.Word) stream {
 	return repeatedLines([]string{partial.Number + " " + files[0].Text})
 }
 
-// pieces is the output of cut and tr -d, of which only numbers are followed.
+// pieces is the output of cut, tr -d and awk, of which only numbers and grep's file names are followed.
 func pieces(call *programs.Call, in stream) stream {
-	delimiter, _ := call.Option("--delimiter")
-	field, _ := call.Option("--fields")
-	if in.leads != "" && delimiter.Value.Text == ":" && field.Value.Text == "1" {
+	separator := call.Separator
+	if field, _ := call.Option("--fields"); field.Value.Text == "1" {
+		delimiter, _ := call.Option("--delimiter")
+		separator = delimiter.Value.Text
+	}
+	if in.leads != "" && separator == ":" {
 		return stream{text: in.leads, repeated: true, listing: !partial.Numeric(strings.TrimSpace(in.leads))}
 	}
 	for _, text := range in.lines() {
-		if delimiter.Value.Text == " " && field.Value.Text == "1" {
+		if separator == " " {
 			text, _, _ = strings.Cut(text, " ")
 		}
 		if !partial.Numeric(text) {
@@ -115,8 +119,10 @@ func (s *step) relativeNames(call *programs.Call) stream {
 		}
 	}
 	if call.Prints == programs.Relative {
+		s.atGitTop().listsFrom(".")
 		return listing([]string{s.listedMarker(call.Selects)})
 	}
+	s.listsFrom(partial.Any)
 	names := []string{s.listedMarker(programs.Selection{Names: []string{"/"}})} // which no file matches
 	for _, word := range call.Operands {
 		names = append(names, word.Text)
@@ -129,6 +135,7 @@ func (s *step) matches(call *programs.Call, files []partial.Word) stream {
 	leads := line(partial.Number)
 	switch {
 	case call.Has("-r") && len(files) == 0:
+		s.listsFrom(".")
 		leads = listing([]string{s.listedMarker(call.Selects)})
 	case len(files) > 1 || call.Has("-r") && s.surelyDir(files[0].Text):
 		leads = listing(s.listed(files, call))
@@ -161,6 +168,7 @@ func (s *step) entries(call *programs.Call, files []partial.Word) stream {
 	var names []string
 	for _, file := range files {
 		kinds := s.kindsAt(file.Text, true)
+		s.listsFrom(file.Text)
 		if call.Has("-d") || kinds != only(pathcheck.Dir) {
 			names = append(names, file.Text)
 		}
@@ -171,6 +179,7 @@ func (s *step) entries(call *programs.Call, files []partial.Word) stream {
 		}
 	}
 	if len(files) == 0 {
+		s.listsFrom(".")
 		names = []string{".", partial.Listed}
 		if !call.Has("-d") {
 			names = names[1:]

@@ -34,7 +34,7 @@ type scriptKey struct {
 
 // inSource parses text that a shell will read, and calls walk with it as the source.
 func (w *walker) inSource(text partial.Word, posix bool, walk func()) {
-	if !partial.Tame(text.Text) || !partial.Known(text.Text) && (strings.Contains(text.Text, "$") || strings.Contains(text.Text, "<<")) {
+	if !w.readsAsWritten(text.Text) {
 		w.problem(UnknownCode, text, "is run as a script, and part of it is not known until then")
 		return
 	}
@@ -65,6 +65,21 @@ func (w *walker) inSource(text partial.Word, posix bool, walk func()) {
 	w.source = nested
 	walk()
 	w.source = outer
+}
+
+// readsAsWritten reports whether the unknown parts of a script cannot change how it parses.
+func (w *walker) readsAsWritten(script string) bool {
+	if partial.Known(script) {
+		return true
+	}
+	inName := false // of a variable
+	for i := range len(script) {
+		if partial.IsMarker(script[i]) && inName {
+			return false
+		}
+		inName = script[i] == '$' || inName && (script[i] == '{' || script[i] == '!' || syntax.ValidName("a"+script[i:i+1]))
+	}
+	return !partial.HasAny(script) && !strings.Contains(script, "<<") && (partial.Tame(script) || w.listedNamesArePlain())
 }
 
 // evaluate runs text in the given world.
@@ -154,14 +169,15 @@ func (s *step) inNewShell(posix bool, walk func(*step) flow) flow {
 	})
 }
 
-// shellCommand runs text as a program does through "sh -c", perhaps with
-// arguments of its own added.
-func (s *step) shellCommand(text partial.Word, addsArguments bool) {
+// hookArgument stands for the files of its own that a program gives a pager or
+// an editor. They may be changed, but not run.
+const hookArgument = partial.Name + ".argument"
+
+// shellCommand runs text as a program does through "sh -c", with args added.
+func (s *step) shellCommand(text partial.Word, args []partial.Word) {
 	s.inNewShell(true, func(shell *step) flow {
 		shell.fds = shell.fds.with(0, descriptor{})
-		var args []partial.Word
-		if addsArguments { // files of the program's own, which may be changed but not run
-			args = []partial.Word{{Text: partial.Name + ".tmp0", Span: text.Span, Loose: true}}
+		if len(args) > 0 {
 			text.Text += ` "$@"`
 		}
 		shell.startShell("sh", args)
@@ -217,6 +233,9 @@ func (s *step) nestedShell(name partial.Word, args []partial.Word, posix bool) f
 // scriptText returns the text of a script that the command itself supplies. For
 // a file, which is not looked into, it reports the access and returns false.
 func (s *step) scriptText(program string, file partial.Word) (text partial.Word, supplied bool) {
+	if file.Text == hookArgument {
+		return file.With(partial.Any), true
+	}
 	fd, ok := s.descriptorAt(file.Text)
 	if !ok {
 		s.access(Access{Op: Interpret, Path: file, Program: program})
@@ -225,7 +244,9 @@ func (s *step) scriptText(program string, file partial.Word) (text partial.Word,
 	in, exact := s.reading(fd)
 	if in.file != "" && in.file != partial.Any {
 		s.access(Access{Op: Interpret, Path: file.With(in.file), Program: program})
-		return text, false
+		// Piping back what it has just written is no way round the check.
+		written := slices.ContainsFunc(s.resolve(in.file, true), func(name string) bool { return s.Tree.made[name] != nil })
+		return file.With(partial.Any), written
 	}
 	if !exact {
 		in.text = partial.Any

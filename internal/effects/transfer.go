@@ -1,8 +1,12 @@
 package effects
 
 import (
+	"errors"
 	"path"
 	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
@@ -29,7 +33,11 @@ func (s *step) transfer(program string, call *programs.Call) {
 		s.access(Access{Op: Write, Path: dest.Word, Program: program})
 	}
 	// Decided before anything is made, since that would add a reading.
-	asName, asDir := s.destination(dest, len(sources), call.Has("-n"))
+	asName, asDir := s.destination(dest, len(sources), call.Has("--no-dereference") && program == "ln")
+	if len(sources) > 0 && sources[0].Role == programs.Symlink {
+		asName, asDir = s.linkDestination(dest, asName, asDir)
+	}
+	suffix, _ := call.Option("-S")
 	for _, source := range sources {
 		base := path.Base(source.Text)
 		if dest.Role == programs.Under {
@@ -37,11 +45,13 @@ func (s *step) transfer(program string, call *programs.Call) {
 		} else if base == ".." || program == "rsync" && strings.HasSuffix(source.Text, "/") {
 			base = "."
 		}
-		if asName {
-			s.place(program, source, dest.Word, call.Has("--relative"))
-		}
-		if asDir {
-			s.place(program, source, dest.With(strings.TrimSuffix(dest.Text, "/")+"/"+base), call.Has("--relative"))
+		for i, to := range []partial.Word{dest.With(strings.TrimSuffix(dest.Text, "/") + "/" + base), dest.Word} {
+			if []bool{asDir, asName}[i] {
+				s.place(program, source, to, call.Has("--relative"))
+				if suffix.HasValue { // the backup
+					s.access(Access{Op: Write, Path: to.With(to.Text + suffix.Value.Text), Program: program, Link: true})
+				}
+			}
 		}
 	}
 }
@@ -56,13 +66,45 @@ func (s *step) destination(dest programs.Use, sources int, keepsLink bool) (asNa
 	case partial.IndexListed(path.Base(dest.Text)) >= 0 && !partial.IsMarker(dest.Text[len(dest.Text)-1]): // as in "$f.bak"
 		return true, false
 	case keepsLink && s.kindsAt(dest.Text, false).has(pathcheck.Link):
-		return true, true
+		return true, s.kindsAt(dest.Text, false).has(pathcheck.Dir)
 	case s.surelyDir(dest.Text):
 		return false, true
 	}
 	// Any program may have made a directory there; for that, the new name is judged as a whole.
 	return true, s.kindsAt(dest.Text, true) != only(pathcheck.Missing) && s.kindsAt(dest.Text, true) != only(pathcheck.File) ||
 		len(s.Runs) > 1 && !s.isFile(dest.Text)
+}
+
+type linkKey struct {
+	stmt *syntax.Stmt
+	path string
+}
+
+// linkDestination keeps ln -s, when it is walked again in another world, from
+// meeting its own link. In a loop or a function it really may.
+func (s *step) linkDestination(dest programs.Use, asName, asDir bool) (_, _ bool) {
+	asDir = asDir && (!asName || s.kindsAt(dest.Text, true).has(pathcheck.Dir))
+	key := linkKey{s.stmt, s.absolute(dest.Text)}
+	if first, ok := s.linkReadings[key]; ok && s.loops == 0 && s.depth == 0 && !s.kindsAt(dest.Text, false).has(pathcheck.Dir) {
+		return first[0], first[1]
+	}
+	put(&s.linkReadings, key, [2]bool{asName, asDir})
+	return asName, asDir
+}
+
+// overwrites reports the links that a copied tree meets at its destination, and writes through.
+func (s *step) overwrites(from string, to Access) {
+	present, made := s.Tree.list(from, 0)
+	for _, name := range append(present, made...) {
+		child := to
+		child.Path.Text += "/" + name
+		switch kinds := s.kindsAt(child.Path.Text, false); {
+		case kinds.has(pathcheck.Link) && s.Tree.kinds(from+"/"+name) != only(pathcheck.Link):
+			s.access(child)
+		case kinds.has(pathcheck.Dir) && s.Tree.kinds(from+"/"+name).has(pathcheck.Dir):
+			s.overwrites(from+"/"+name, child)
+		}
+	}
 }
 
 func (s *step) isFile(name string) bool {
@@ -103,8 +145,18 @@ func (s *step) place(program string, source programs.Use, to partial.Word, relat
 		made.Link = true
 		s.access(made)
 	}
+	for _, place := range s.resolve(to.Text, false) {
+		put(&s.Tree.origins, place, union(s.Tree.origins[place], s.resolve(source.Text, true)))
+	}
 	if plain {
 		return
+	}
+	if source.Role == programs.CopyTree && s.kindsAt(to.Text, true).has(pathcheck.Dir) {
+		for _, origin := range s.resolve(source.Text, true) {
+			if s.in.MayList(origin) {
+				s.overwrites(origin, Access{Op: Write, Path: to, Program: program})
+			}
+		}
 	}
 	if origins == nil || !partial.Tame(to.Text) {
 		return // listed names are judged by their directories
@@ -135,7 +187,9 @@ func (s *step) symlink(target, link Access, relative bool) {
 	if target.Path.Text = text; !strings.HasPrefix(text, "/") {
 		target.Path.Text = link.Path.Text[:strings.LastIndexByte(strings.TrimRight(link.Path.Text, "/"), '/')+1] + text
 	}
-	s.access(target)
+	if _, err := s.Tree.Resolve(s.dir, target.Path.Text, true); !errors.Is(err, syscall.ELOOP) { // a loop leads nowhere
+		s.access(target)
+	}
 	places := s.resolve(strings.TrimRight(link.Path.Text, "/"), false)
 	if !partial.Known(text) || !partial.Known(link.Path.Text) || places == nil {
 		// A link that cannot be placed must at least not change where ".." leads.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -16,11 +17,12 @@ import (
 // to it, in any branch and at any time. Nothing is ever taken away, so a path
 // may resolve in several ways, and all of them are judged.
 type Tree struct {
-	disk   map[string]diskEntry
-	made   map[string][]pathcheck.Entry
-	names  map[string][]string // of what is made, by directory
-	copies map[string][]string // what was moved or copied to a path
-	links  int                 // how many links and copies have been made
+	disk    map[string]diskEntry
+	made    map[string][]pathcheck.Entry
+	names   map[string][]string // of what is made, by directory
+	copies  map[string][]string // what was moved or copied to a path
+	origins map[string][]string // whose content a path may come to hold
+	links   int                 // how many links and copies have been made
 
 	// touched gives the time at which a path was last removed, moved or altered.
 	touched map[string]int
@@ -37,11 +39,15 @@ type diskEntry struct {
 	err     error
 }
 
-var missing = []pathcheck.Entry{{}}
+var (
+	missing   = []pathcheck.Entry{{}}
+	regular   = []pathcheck.Entry{{Kind: pathcheck.File}}
+	directory = []pathcheck.Entry{{Kind: pathcheck.Dir}}
+)
 
-func put[V any](m *map[string]V, key string, value V) {
+func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
-		*m = map[string]V{}
+		*m = map[K]V{}
 	}
 	(*m)[key] = value
 }
@@ -54,9 +60,24 @@ func (t *Tree) Resolve(dir, name string, followLast bool) ([]string, error) {
 // Exists reports whether something is, or may come to be, at a resolved path.
 func (t *Tree) Exists(name string) bool { return t.kinds(name) != only(pathcheck.Missing) }
 
+// Origins returns a resolved path, and the files that the command may copy or move there.
+func (t *Tree) Origins(name string) []string {
+	found := []string{name}
+	for i := 0; i < min(len(found), maxChoices) && t.origins != nil; i++ {
+		for to := found[i]; strings.HasPrefix(to, "/"); to = to[:strings.LastIndexByte(to, '/')] {
+			for _, from := range t.origins[to] {
+				if from += found[i][len(to):]; !slices.Contains(found, from) {
+					found = append(found, from)
+				}
+			}
+		}
+	}
+	return found
+}
+
 func (t *Tree) onDisk(name string) ([]pathcheck.Entry, error) {
 	if name == "/" {
-		return []pathcheck.Entry{{Kind: pathcheck.Dir}}, nil
+		return directory, nil
 	}
 	if known, ok := t.disk[name]; ok {
 		return known.entries, known.err
@@ -105,12 +126,17 @@ func (t *Tree) viewThrough(name string, used []string) ([]pathcheck.Entry, error
 
 // list returns the names in a directory, and those that the command may add.
 func (t *Tree) list(dir string, depth int) (present, made []string) {
-	if file, err := os.Open(dir + "/."); err == nil {
-		present, _ = file.Readdirnames(maxGlobNames + 1)
+	if file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0); err == nil {
+		entries, _ := file.ReadDir(maxGlobNames + 1)
 		_ = file.Close() // it was only read
-	}
-	for i, name := range present {
-		present[i] = partial.FromOutside(name)
+		for _, entry := range entries {
+			// The listing gives the type, which saves asking about each name.
+			if present = append(present, partial.FromOutside(entry.Name())); depth == 0 && entry.IsDir() {
+				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: directory})
+			} else if depth == 0 && entry.Type().IsRegular() {
+				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: regular})
+			}
+		}
 	}
 	made = t.names[dir]
 	for to := dir; to != "" && depth < 4; to = to[:strings.LastIndexByte(to, '/')] {
@@ -157,7 +183,7 @@ func (t *Tree) touch(name string, background bool) {
 }
 
 func (t *Tree) lastTouched(name string) (when int) {
-	for ; name != "" && t.touched != nil; name = name[:strings.LastIndexByte(name, '/')] {
+	for ; strings.HasPrefix(name, "/") && t.touched != nil; name = name[:strings.LastIndexByte(name, '/')] {
 		when = max(when, t.touched[name])
 	}
 	return when

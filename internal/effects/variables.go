@@ -240,9 +240,11 @@ func isMadeKey(key string) bool { return strings.HasPrefix(key, "/") }
 // dynamic returns the variables that the shell itself keeps changing.
 func dynamic(name string) (variable, bool) {
 	switch name {
-	case "?", "$", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "EPOCHSECONDS", "BASHPID", "PPID", "UID", "EUID",
+	case "?", "$", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "EPOCHSECONDS", "BASHPID",
 		"OPTIND", "HISTCMD", "BASH_SUBSHELL", "SHLVL":
 		return variable{values: []string{partial.Number}, attrs: integer}, true
+	case "PPID", "UID", "EUID":
+		return variable{values: []string{partial.Number}, attrs: integer | readonly}, true
 	case "!":
 		return scalar(partial.Count), true
 	case "PIPESTATUS":

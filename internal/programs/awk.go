@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -150,6 +152,11 @@ func readAwk(word partial.Word) []Use {
 			if at(i+1) != "[" || at(i+3) != "]" || token == "SYMTAB" || !hasField("== !=", at(i-1)+at(i-2)) && !hasField("print printf", at(i-1)) {
 				c.giveUp(UnknownPath, "is an awk program that may choose its own input files")
 			}
+		case "ENVIRON":
+			if slices.Contains(tokens, "system") || slices.Contains(tokens, "|") || slices.Contains(tokens, "|&") {
+				c.giveUp(UnknownCode, "is an awk program that may set the environment of its commands")
+				return c.uses
+			}
 		case "@":
 			c.giveUp(UnknownCode, "is an awk program that loads code or calls it indirectly")
 		default:
@@ -161,8 +168,12 @@ func readAwk(word partial.Word) []Use {
 	return c.uses
 }
 
-// awkInPlace turns gawk's inputs into files that it rewrites under "-i inplace".
-func awkInPlace(s *scanner) {
+// awkCall knows the output of '{print $1}', and that gawk rewrites its inputs under "-i inplace".
+func awkCall(s *scanner) {
+	separator, given := s.Option("-F")
+	if len(s.Operands) == 1 && strings.ReplaceAll(s.Operands[0].Text, " ", "") == "{print$1}" && (len(s.Options) == 0 || len(s.Options) == 1 && given) {
+		s.Prints, s.Separator = FirstField, cmp.Or(separator.Value.Text, " ")
+	}
 	if include, ok := s.Option("-i"); ok && strings.HasPrefix(include.Value.Text, "inplace") {
 		for _, word := range s.Operands[min(len(s.Operands), 1):] {
 			s.add(use(Replace, word))

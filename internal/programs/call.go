@@ -55,6 +55,10 @@ type Use struct {
 	Language func(partial.Word) []Use
 	// Dirs is how many of the call's Chdir uses apply, or -1 for all.
 	Dirs int
+	// FromTop says that git takes the path from the top of its work tree.
+	FromTop bool
+	// Alias is the name under which git will run this Hook.
+	Alias string
 	// Home says that the path is relative to $HOME.
 	Home bool
 }
@@ -106,6 +110,8 @@ type Call struct {
 	Prints Output
 	// Selects is what is known of every file that the program lists.
 	Selects Selection
+	// Separator goes with the output FirstField.
+	Separator string
 	// LineEnds are name patterns, one of which every line that grep passes matches.
 	LineEnds []string
 	// SelectsStart says that find may select a directory that it starts from.
@@ -157,12 +163,14 @@ const (
 	Xargs                           // adds words from stdin to its command
 	Find                            // puts each file in place of {} in its commands
 	Literal                         // has no options; every word is text
+	Git                             // runs commands from the top of its work tree, and has aliases
+	Prunes                          // may remove directories that no word names
 	Untabled                        // is not in the tables
 )
 
 var traitNames = []string{
 	"ordered", "exact", "singledash", "bundled", "inherits", "cumulative", "sequential", "inshell",
-	"nibbles", "anything", "shell", "posix", "xargs", "find", "literal", "untabled",
+	"nibbles", "anything", "shell", "posix", "xargs", "find", "literal", "git", "prunes", "untabled",
 }
 
 // Has reports whether t has any of want.
@@ -173,24 +181,25 @@ type Output string
 
 // The outputs. The zero value is unknown text.
 const (
-	Input    Output = "input"    // its stdin, or its one file
-	Lines    Output = "lines"    // some lines of its stdin, in any order
-	Pieces   Output = "pieces"   // its stdin with characters left out
-	Count    Output = "count"    // a number, when it has no file to name
-	Numbers  Output = "numbers"  // numbers, one a line
-	Name     Output = "name"     // letters and digits
-	Listing  Output = "listing"  // files at or beneath the paths that it reads
-	Entries  Output = "entries"  // as ls: files, and the names in directories
-	Relative Output = "relative" // relative names that do not lead upwards
-	Matches  Output = "matches"  // as grep: a file's name or a line's number, a colon, and any text
-	Ref      Output = "ref"      // a name in git's history, or an operand
-	Echo     Output = "echo"
-	Printf   Output = "printf"
-	Date     Output = "date"
-	Dirname  Output = "dirname"
-	Basename Output = "basename"
-	Realpath Output = "realpath"
-	Mktemp   Output = "mktemp"
-	GitRoot  Output = "gitroot"
-	Nothing  Output = "nothing"
+	FirstField Output = "field"    // what precedes the first separator of each line of its stdin
+	Input      Output = "input"    // its stdin, or its one file
+	Lines      Output = "lines"    // some lines of its stdin, in any order
+	Pieces     Output = "pieces"   // its stdin with characters left out
+	Count      Output = "count"    // a number, when it has no file to name
+	Numbers    Output = "numbers"  // numbers, one a line
+	Name       Output = "name"     // letters and digits
+	Listing    Output = "listing"  // files at or beneath the paths that it reads
+	Entries    Output = "entries"  // as ls: files, and the names in directories
+	Relative   Output = "relative" // relative names that do not lead upwards
+	Matches    Output = "matches"  // as grep: a file's name or a line's number, a colon, and any text
+	Ref        Output = "ref"      // a name in git's history, or an operand
+	Echo       Output = "echo"
+	Printf     Output = "printf"
+	Date       Output = "date"
+	Dirname    Output = "dirname"
+	Basename   Output = "basename"
+	Realpath   Output = "realpath"
+	Mktemp     Output = "mktemp"
+	GitRoot    Output = "gitroot"
+	Nothing    Output = "nothing"
 )

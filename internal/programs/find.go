@@ -170,7 +170,7 @@ func (e *findExpression) primary(word partial.Word) (names []string, action bool
 		}
 	}
 	action = strings.Contains(word.Text, "print") || word.Text == "-fls"
-	e.listing = e.listing && !action
+	e.listing = e.listing && (!action || word.Text == "-printf" && hasField(`%p\n %p\0`, e.Options[len(e.Options)-1].Value.Text))
 	return names, action
 }
 

@@ -31,11 +31,14 @@ func gitSetting(key, value partial.Word) []Use {
 		return usesOf("opaque", key)
 	case value.Text == "":
 		return nil
-	case strings.HasPrefix(name, "alias.") && !shellCommand:
-		return []Use{use(Hook, value.With("git "+command))}
+	case strings.HasPrefix(name, "alias."):
+		if !shellCommand {
+			command = "git " + command
+		}
+		return []Use{{Role: Hook, Word: value.With(command), Alias: strings.TrimPrefix(name, "alias."), Dirs: -1}}
 	case strings.HasPrefix(name, "credential.") && strings.HasSuffix(name, "helper") && !shellCommand && command[0] != '/':
 		return []Use{use(Hook, value.With("git credential-"+command))}
-	case strings.HasPrefix(name, "alias."), strings.HasSuffix(name, ".helper"), shellCommand && strings.HasSuffix(name, ".update"):
+	case strings.HasSuffix(name, ".helper"), shellCommand && strings.HasSuffix(name, ".update"):
 		return []Use{use(Hook, value.With(command))}
 	case hasField("true false yes no on off 0 1 never", value.Text):
 		return nil
@@ -48,6 +51,13 @@ func gitSetting(key, value partial.Word) []Use {
 		}
 	}
 	return nil
+}
+
+func fromTop(uses []Use) []Use {
+	for i := range uses {
+		uses[i].FromTop = true
+	}
+	return uses
 }
 
 // expandHome marks the paths that begin with ~/, which git expands itself.
@@ -72,7 +82,7 @@ func gitConfig(s *scanner) {
 	}
 	if len(operands) > 1 && !s.Has("--get") {
 		changes = true
-		s.add(gitSetting(operands[0], operands[1])...)
+		s.add(fromTop(gitSetting(operands[0], operands[1]))...)
 	}
 	file, named := s.Option("-f")
 	target := use(Write, s.name.With("."))
@@ -94,6 +104,7 @@ func revision(word partial.Word) []Use {
 	uses := []Use{use(Read, word)}
 	if _, file, ok := strings.Cut(word.Text, ":"); ok && !strings.HasPrefix(file, "/") {
 		uses = append(uses, use(Read, word.With(file)))
+		uses[1].FromTop = !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../")
 	}
 	return uses
 }

@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"cmp"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,7 +36,7 @@ func killArguments(s *scanner, args []partial.Word) {
 				s.Unsure = append(s.Unsure, word)
 			}
 			s.Positionals = append(s.Positionals, Positional{Word: word})
-		case i == 0 && len(args) > 1 && strings.HasPrefix(word.Text, "-") && word.Text != "--":
+		case i == 0 && len(args) > 1 && strings.HasPrefix(word.Text, "-"):
 			s.Options = append(s.Options, Option{Names: []string{strings.ToUpper(word.Text)}, Known: true})
 		case i == 1 && (args[0].Text == "-s" || args[0].Text == "-n"):
 			s.Options = append(s.Options, Option{Names: []string{"-" + strings.ToUpper(word.Text)}, Known: true})
@@ -137,8 +139,8 @@ func tarArchive(s *scanner) {
 			}
 		}
 	}
-	if s.Has("-x") && s.Has("-P") {
-		s.add(unknown(UnknownPath, s.name, "extracts to the absolute names in the archive"))
+	if s.Has("-x") && s.Has("-P", "--transform") {
+		s.add(unknown(UnknownPath, s.name, "extracts to names that could lead anywhere"))
 	}
 	for i := range s.Operands { // members go to the directory in force at their place
 		if s.Has("-x") && !s.Has("-O") {
@@ -147,9 +149,46 @@ func tarArchive(s *scanner) {
 	}
 }
 
+// downloads adds the files in dir that are named after the URLs.
+func (s *scanner) downloads(dir string) {
+	for _, url := range s.Operands {
+		name, _, _ := strings.Cut(url.Text, "?")
+		s.add(use(Write, url.With(cmp.Or(dir, ".")+"/"+strings.TrimPrefix(path.Base(name), ".."))))
+	}
+}
+
+func wgetOutputs(s *scanner) {
+	if dir, _ := s.Option("-P"); !s.Has("-O", "--spider") {
+		s.downloads(dir.Value.Text)
+	}
+}
+
+// unpackedNames adds the file that gunzip makes of each.
+func unpackedNames(s *scanner) {
+	for _, u := range s.Uses {
+		if extension := path.Ext(u.Text); u.Role == Replace && hasField(".gz .bz2 .xz .zst .lz4", extension) {
+			s.add(use(Write, u.With(strings.TrimSuffix(u.Text, extension))))
+		}
+	}
+}
+
+// diffInDirectory adds DIR/FILE, which "diff FILE DIR" reads.
+func diffInDirectory(s *scanner) {
+	for i := 0; len(s.Operands) == 2 && i < 2; i++ {
+		file, dir := s.Operands[i], s.Operands[1-i]
+		if base := path.Base(file.Text); base != ".." && partial.Known(base) && !strings.HasPrefix(dir.Text, "/dev/") && dir.Text != "-" {
+			s.add(use(Read, dir.With(dir.Text+"/"+base)))
+		}
+	}
+}
+
 // curlOutputs puts curl's files under --output-dir.
 func curlOutputs(s *scanner) {
-	if dir, ok := s.Option("--output-dir"); ok {
+	dir, ok := s.Option("--output-dir")
+	if s.Has("-O") {
+		s.downloads(dir.Value.Text)
+	}
+	if ok {
 		for _, option := range s.Options {
 			if option.Names[0] == "-o" {
 				s.add(use(Write, option.Value.With(dir.Value.Text+"/"+option.Value.Text)))

@@ -12,6 +12,9 @@ func usesOf(kind string, word partial.Word) []Use {
 	if role := roleOf(kind); role != 0 {
 		return []Use{use(role, word)}
 	}
+	if rest, ok := strings.CutPrefix(kind, "top"); ok {
+		return fromTop(usesOf(rest, word))
+	}
 	switch kind {
 	case "text":
 		return nil
@@ -41,7 +44,7 @@ func usesOf(kind string, word partial.Word) []Use {
 		return remote(word)
 	case "gitconfig":
 		key, value, _ := strings.Cut(word.Text, "=")
-		return gitSetting(word.With(key), word.With(value))
+		return fromTop(gitSetting(word.With(key), word.With(value)))
 	case "checkpoint":
 		return checkpointAction(word)
 	case "setting": // make's NAME=value, or a target

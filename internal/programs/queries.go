@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -17,6 +18,15 @@ func readJQ(word partial.Word) []Use {
 		c.giveUp(UnknownPath, "is a jq filter that may import a file")
 	}
 	return c.uses
+}
+
+// jqArguments takes the operands after --args for text.
+func jqArguments(s *scanner) {
+	if args, ok := s.Option("--args"); ok {
+		s.Uses = slices.DeleteFunc(s.Uses, func(u Use) bool {
+			return u.Role == Read && u.Start > args.Value.Start && slices.Contains(s.Operands, u.Word)
+		})
+	}
 }
 
 // dotCommands gives the kind of each argument of the sqlite3 commands that reach

@@ -51,7 +51,7 @@ func (s *scanner) enter(e *entry) {
 		s.inherited = append(s.inherited, s.spec)
 	}
 	s.spec = compile(e)
-	s.Traits = s.Traits&(Exact|SingleDash|Inherits|Cumulative|RunsAnything) | s.spec.traits
+	s.Traits = s.Traits&(Exact|SingleDash|Inherits|Cumulative|RunsAnything|Git) | s.spec.traits
 }
 
 func (s *scanner) next() (word partial.Word, ok bool) {

@@ -113,7 +113,7 @@ var coreutils = []entry{
 
 	{
 		names: "date", operands: "text...", prints: "date: -u -d -I",
-		options: "-d|--date= -f|--file=read -r|--reference=read -s|--set= -u|--utc -I|--iso-8601=? --rfc-3339=",
+		options: "-d|--date= -f|--file=read -r|--reference=read -s|--set=opaque -u|--utc -I|--iso-8601=? --rfc-3339=",
 	},
 	{names: "seq", options: "-f|--format= -s|--separator= -w|--equal-width", operands: "text...", prints: "numbers: -w"},
 	{names: "nproc", operands: "text...", prints: "numbers"},

@@ -5,7 +5,7 @@ const (
 		--src-prefix= --dst-prefix= --line-prefix= --word-diff=? --word-diff-regex= --color-words=? --anchored= --relative=?
 		--name-only --cached|--staged --no-renames -z -M=? -C=? -B=? `
 	gitLogOptions = gitDiffOptions + `--grep= --author= --committer= --since|--after= --until|--before= --format=? --pretty=? --date=
-		-n|--max-count= --skip= -L= --glob= --exclude= --branches=? --tags=? --remotes=? --decorate=? --all `
+		-n|--max-count= --skip= -L=revision --glob= --exclude= --branches=? --tags=? --remotes=? --decorate=? --all `
 	gitMessageOptions = "-m|--message= -F|--file=read -S|--gpg-sign=? --cleanup= "
 	gitMergeOptions   = "-s|--strategy= -X|--strategy-option= "
 	gitRefOptions     = "--format= --sort= --contains= --no-contains= --merged= --no-merged= --points-at= -l|--list "
@@ -14,7 +14,7 @@ const (
 
 var versionControl = []entry{
 	{
-		names: "git", traits: "cumulative",
+		names: "git", traits: "cumulative git",
 		options: `-C=dir -c=gitconfig --config-env=opaque --exec-path=?opaque --git-dir=read --work-tree=read --namespace=
 			--attr-source= -P|--no-pager -p|--paginate --no-optional-locks --literal-pathspecs --bare --version --help`,
 		sub: gitCommands,
@@ -35,7 +35,11 @@ var versionControl = []entry{
 var gitCommands = []entry{
 	{names: "status ls-tree check-ignore check-attr cat-file show-ref count-objects fsck var version help", operands: "revision..."},
 	{names: "diff diff-tree diff-index diff-files", options: gitDiffOptions, operands: "revision...", then: trackedSelection, prints: "relative --name-only: --cached --diff-filter --relative --no-renames -z -r"},
-	{names: "log show whatchanged shortlog range-diff cherry", options: gitLogOptions, operands: "revision..."},
+	{names: "show whatchanged shortlog range-diff cherry", options: gitLogOptions, operands: "revision..."},
+	{
+		names: "log", options: gitLogOptions, operands: "revision...",
+		prints: "name --format=%H --format=%h --pretty=%H --pretty=%h --pretty=format:%H --pretty=format:%h: -n --all --grep --reverse " + digits,
+	},
 	{names: "rev-list", options: gitLogOptions + "--count", operands: "revision...", prints: "numbers --count: --all; name: -n --max-parents --all --reverse " + digits},
 	{names: "merge-base", operands: "revision...", prints: "name"},
 	{
@@ -44,7 +48,7 @@ var gitCommands = []entry{
 	},
 	{names: "describe name-rev", options: "--match= --exclude= --abbrev=? --dirty=?", operands: "text...", prints: "ref: --tags --always --abbrev --match"},
 	{names: "for-each-ref", options: gitRefOptions + "--count=", operands: "text..."},
-	{names: "blame annotate", options: "-L= -S=read --contents=read --ignore-revs-file=read --ignore-rev= --date= --since=", operands: "revision..."},
+	{names: "blame annotate", options: "-L= -S=topread --contents=topread --ignore-revs-file=topread --ignore-rev= --date= --since=", operands: "revision..."},
 	{
 		names: "ls-files", operands: "read...", then: trackedSelection, prints: "relative: -z -c -m -o -d -x --exclude-standard",
 		options: "-x|--exclude= -X|--exclude-from=read --exclude-standard --format= -c|--cached -m|--modified -o|--others -d|--deleted",
@@ -66,13 +70,13 @@ var gitCommands = []entry{
 		options: gitMessageOptions + `-C|--reuse-message= -c|--reedit-message= --fixup= --squash= --author= --date= --trailer=
 			-t|--template=read --pathspec-from-file=names -u|--untracked-files=? -n|--no-verify -a|--all --amend`,
 	},
-	{names: "rm", options: "--cached -f|--force --pathspec-from-file=names", operands: "remove...", when: "+write --cached:remove>read"},
+	{names: "rm", options: "--cached -f|--force --pathspec-from-file=names", operands: "remove...", when: "+write --cached:remove>read", traits: "prunes"},
 	{names: "mv", operands: "move... dest", when: "+write"},
 	{names: "checkout", options: "-b|-B= --orphan= -f|--force --conflict= --pathspec-from-file=names", operands: "write...", when: "+write"},
 	{names: "switch", options: "-c|--create= -C|--force-create= --orphan= -f|--force|--discard-changes", operands: "text...", when: "+write"},
 	{names: "restore", options: "-s|--source= -S|--staged -W|--worktree --pathspec-from-file=names", operands: "write...", when: "+write"},
 	{names: "reset", options: "--hard --soft --mixed --merge --keep --pathspec-from-file=names", operands: "revision...", when: "+write"},
-	{names: "clean", options: "-f|--force -n|--dry-run -e|--exclude=", operands: "write...", when: "+write -n:-write -n:write>read"},
+	{names: "clean", options: "-f|--force -n|--dry-run -e|--exclude=", operands: "write...", when: "+write -n:-write -n:write>read", traits: "prunes"},
 	{names: "merge", options: gitMessageOptions + gitMergeOptions, operands: "text...", when: "+write"},
 	{names: "cherry-pick revert", options: "-m|--mainline= -X|--strategy-option= --strategy=", operands: "text...", when: "+write"},
 	{names: "rebase", options: gitMergeOptions + "-x|--exec=shell --onto= -C=", operands: "text...", when: "+write"},
@@ -135,8 +139,9 @@ var gitCommands = []entry{
 	{names: "bisect", operands: "revision...", when: "+write", sub: []entry{{names: "run", operands: "command", traits: "ordered"}}},
 	{names: "bundle", operands: "path...", sub: []entry{{names: "create", operands: "write text..."}}},
 	{names: "difftool mergetool", options: "-x|--extcmd=hook -t|--tool=hook", operands: "revision..."},
+	{names: "fast-export fast-import", options: "--export-marks=topwrite --import-marks=topread", operands: "revision..."},
 	{names: "merge-file", options: "-L=", operands: "write read..."},
-	{names: "checkout-index", options: "--prefix=write", operands: "write...", when: "+write"},
+	{names: "checkout-index", options: "--prefix=topwrite", operands: "write...", when: "+write"},
 	{names: "gc prune repack update-ref update-index symbolic-ref read-tree write-tree commit-tree sparse-checkout", options: "-m=", operands: "path...", when: "+write"},
-	{names: "filter-branch send-email instaweb daemon merge-index for-each-repo hook web--browse remote-ext", operands: "text...", when: "+opaque"},
+	{names: "maintenance filter-branch send-email instaweb daemon merge-index for-each-repo hook web--browse remote-ext", operands: "text...", when: "+opaque"},
 }

@@ -6,7 +6,7 @@ var archivers = []entry{
 		when: "-x|-t:read>text -x:+write -O:-write --remove-files:read>remove",
 		options: `-c|--create -x|--extract|--get -t|--list -r|--append|-u|--update|-A|--concatenate --delete -O|--to-stdout
 			-P|--absolute-names --remove-files --force-local -f|--file= -C|--directory=dir -T|--files-from=names
-			-X|--exclude-from=read --exclude= --strip-components= --transform|--xform=path --one-top-level=?write --add-file=read
+			-X|--exclude-from=read --exclude= --strip-components= --transform|--xform= --one-top-level=?write --add-file=read
 			-I|--use-compress-program=hook --to-command=shell -F|--info-script|--new-volume-script=shell --rsh-command=hook
 			--rmt-command=hook --checkpoint=? --checkpoint-action=checkpoint -g|--listed-incremental=write --index-file=write
 			--volno-file=write -N|--newer|--after-date=path --newer-mtime=path --mtime=path --owner= --group= --mode= --sort=
@@ -14,7 +14,7 @@ var archivers = []entry{
 			--warning= --exclude-tag= --suffix=path --sparse --xattrs --wildcards --null`,
 	},
 	{
-		names: "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4", operands: "replace...", when: "-c|-l|-t:replace>read",
+		names: "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4", operands: "replace...", when: "-c|-l|-t:replace>read", then: unpackedNames,
 		options: "-c|--stdout|--to-stdout -l|--list -t|--test -S|--suffix=path -o=write -T|--threads= -D=read --files=?names --files0=?names",
 	},
 	{names: "zcat bzcat xzcat zstdcat", operands: "read..."},
@@ -45,7 +45,7 @@ var network = []entry{
 			-U= -Y= -y= -Q= -P= -t= --head --form-escape`,
 	},
 	{
-		names: "wget", operands: "url...", when: "+write -O|-P|--spider:-write",
+		names: "wget", operands: "url...", when: "+write -O|-P|--spider:-write", then: wgetOutputs,
 		options: `-O|--output-document=write -P|--directory-prefix=write -o|--output-file=write -a|--append-output=write --spider
 			-i|--input-file=read --post-file|--body-file=read --load-cookies=read --save-cookies=write --config=names
 			-e|--execute=opaque --use-askpass=hook --header= --post-data= -U|--user-agent= -T|--timeout= -t|--tries=`,

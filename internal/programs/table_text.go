@@ -27,12 +27,12 @@ var textTools = []entry{
 		grammar: sedArguments, then: sedScripts,
 	},
 	{
-		names: "awk gawk mawk nawk", operands: "awk awkinput...", when: "-f|-e|-E:awk>", traits: "ordered", then: awkInPlace,
+		names: "awk gawk mawk nawk", operands: "awk awkinput...", when: "-f|-e|-E:awk>", traits: "ordered", then: awkCall,
 		options: `-F|--field-separator= -v|--assign= -f|--file=awkfile -e|--source=awk -E|--exec=awkfile! -i|--include=awkfile
 			-l|--load=opaque -W=opaque -D|--debug=?opaque -o|--pretty-print=?write -p|--profile=?write -d|--dump-variables=?write`,
 	},
 	{
-		names: "jq gojq", operands: "jq read...", when: "-f:jq>script --args:read>text", traits: "exact",
+		names: "jq gojq", operands: "jq read...", when: "-f:jq>script", traits: "exact", then: jqArguments,
 		options: `-f|--from-file --arg|--argjson=text,text --slurpfile|--rawfile|--argfile=text,read --args|--jsonargs --indent=
 			-L|--library-path=read --run-tests=read`,
 	},
@@ -50,7 +50,7 @@ var textTools = []entry{
 	},
 	{names: "tree", options: "-L= -P= -I= -H= -T= -o=write --charset= --filelimit= --timefmt= --sort=", operands: "read..."},
 	{
-		names: "diff", operands: "read...",
+		names: "diff", operands: "read...", then: diffInDirectory,
 		options: `-I|--ignore-matching-lines= -x|--exclude= -X|--exclude-from=read -F|--show-function-line= -L|--label= -U= -C=
 			--unified=? --context=? -W|--width= -S|--starting-file= -D|--ifdef= --from-file=read --to-file=read --color=?
 			--line-format= --old-line-format= --new-line-format= --unchanged-line-format= --tabsize=`,

@@ -51,6 +51,9 @@ func Variable(name string, value partial.Word) []Use {
 	if kind == "" || value.Text == "" && kind != "searchpath" && kind != "startup" {
 		return nil
 	}
+	if strings.HasPrefix(name, "GIT_") && !hasField("GIT_DIR GIT_WORK_TREE", name) {
+		return fromTop(usesOf(kind, value))
+	}
 	return usesOf(kind, value)
 }
 
