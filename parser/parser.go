@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -97,12 +98,22 @@ func (s *Script) read(dialect Dialect) (*survey, *Error) {
 	return s.joinLines(found, dialect)
 }
 
+var readers sync.Pool
+
 func (s *Script) parse(dialect Dialect) (*survey, *Error) {
 	language := syntax.LangBash
 	if dialect == POSIX {
 		language = syntax.LangPOSIX
 	}
-	tree, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).Parse(metered(s.text), "")
+	reader, _ := readers.Get().(*syntax.Parser)
+	if reader == nil {
+		reader = syntax.NewParser(syntax.KeepComments(true))
+	}
+	syntax.Variant(language)(reader)
+	tree, err := reader.Parse(metered(s.text), "")
+	if len(s.text) < meterInterval { // a parser keeps its last tree alive
+		readers.Put(reader)
+	}
 	if err != nil {
 		return nil, parseError(err, len(s.text))
 	}

@@ -99,6 +99,9 @@ func (p *Policy) isProtected(file string) bool {
 
 // beneath refuses a change to a whole directory that holds a guarded path.
 func (c *checker) beneath(a effects.Access, dir string) *breach {
+	if entry, err := pathcheck.Lstat(dir); err == nil && entry.Kind != pathcheck.Dir && !a.Places {
+		return nil
+	}
 	guarded := slices.Concat(c.roots.ReadOnly, c.protected())
 	for _, d := range c.denied {
 		if d.Glob == "" && !d.Except {

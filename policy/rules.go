@@ -82,8 +82,12 @@ func (c *checker) admittedSubcommands(name string) string {
 
 // spells reports whether text is one of the spellings, in which * is a wildcard.
 func spells(spellings, text string) bool {
+	if !strings.Contains(spellings, text) && !strings.Contains(spellings, "*") {
+		return false
+	}
 	for spelling := range strings.SplitSeq(spellings, "|") {
-		if spelling == text || strings.Contains(spelling, "*") && partial.Match(strings.ReplaceAll(partial.Quote(spelling), `\*`, "*"), text) {
+		head, _, wild := strings.Cut(spelling, "*")
+		if spelling == text || wild && strings.HasPrefix(text, head) && partial.Match(strings.ReplaceAll(partial.Quote(spelling), `\*`, "*"), text) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime/debug"
 
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
@@ -23,6 +24,9 @@ type batchAnswer struct {
 
 // batch answers each line of in, with base for what a line leaves out.
 func batch(p *policy.Policy, base policy.Request, in io.Reader, out io.Writer) error {
+	// The live heap is tiny, so by default the collector would run every few hundred commands.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(128 << 20)
 	lines, answers := bufio.NewReaderSize(in, 64<<10), bufio.NewWriterSize(out, 64<<10)
 	var line []byte
 	for skipping := false; ; {
