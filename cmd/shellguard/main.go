@@ -18,7 +18,10 @@ import (
 // version is set by the release build.
 var version string
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	growStack(0)
+	os.Exit(run(os.Args[1:]))
+}
 
 // A subcommand is built only when it is called, or listed in the help.
 type subcommand struct {
@@ -53,11 +56,7 @@ func run(args []string) (status int) {
 			status = failure
 		}
 	}()
-	app := newApp(chosen)
-	if len(chosen) == 1 {
-		args = flagsFirst(app.Commands[0], args)
-	}
-	err := app.Run(append([]string{"shellguard"}, args...))
+	err := dispatch(chosen, args)
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
 	}
@@ -66,6 +65,20 @@ func run(args []string) (status int) {
 		return failure
 	}
 	return 0
+}
+
+func dispatch(chosen []subcommand, args []string) error {
+	if len(chosen) == 1 {
+		command := chosen[0].build()
+		args = flagsFirst(command, args)
+		// These run before every command of an agent.
+		if name := command.Name; name == "check" || name == "hook" || name == "run" {
+			if c := directContext(command, args[1:]); c != nil {
+				return command.Action(c)
+			}
+		}
+	}
+	return newApp(chosen).Run(append([]string{"shellguard"}, args...))
 }
 
 func warn(message string) {
@@ -180,6 +193,9 @@ func flagsFirst(command *cli.Command, args []string) []string {
 
 func takesValue(command *cli.Command, name string) bool {
 	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
+		if text, ok := flag.(*cli.StringFlag); ok { // without the regexp in Names
+			return text.Name == name || slices.Contains(text.Aliases, name)
+		}
 		valued, ok := flag.(cli.DocGenerationFlag)
 		return ok && valued.TakesValue() && slices.Contains(flag.Names(), name)
 	})

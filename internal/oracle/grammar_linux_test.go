@@ -49,6 +49,8 @@ var grammar = map[string]string{
 		{ f() { <script>; }; f <word>; }
 		{ g() { local <var>=<word>; <stmt>; <jump>; <stmt>; }; <var>=<word> g <word> <word>; }
 		<name>() { <stmt>; }
+		<name>() { true; } && <state>
+		<name>() { true; } | true
 		eval <'script>
 		eval <"simple>
 		<wrapper> bash -c <'script> _ <word>
@@ -114,6 +116,7 @@ var grammar = map[string]string{
 		mv <gone> <new>
 		cp -a <gone> <new>
 		cp -r deep/. build
+		{ touch build/secret-link; cp -r build/. <dir>; }
 		touch <new>
 		rmdir build`,
 	"gone": `src
@@ -153,6 +156,7 @@ var grammar = map[string]string{
 		: ${<var>:=<word>}
 		(( <var> = 1 ))
 		: $(( <var> / 0 ))
+		UID=1
 		<var>=<word> :
 		<var>=<word> export <var>
 		HOME=<dir>`,
@@ -267,6 +271,7 @@ var grammar = map[string]string{
 		cp <word> <word>
 		cp -t <dir> <file>
 		tee -a <word>
+		diff <file> <dir>
 		sed -n <'sed> <word>
 		sed -i -e <'sed> <file>
 		awk <'awk> <word>
@@ -305,6 +310,7 @@ var grammar = map[string]string{
 		-execdir cat <file> \;
 		-type f -exec sh -c 'cat "$1" <file>' _ {} \;
 		-exec cat {}/<file> \;
+		-exec sh -c 'cat {} <file>' \;
 		-fprint <file>
 		-name '*.go' -o -newer <file>`,
 	"name": `cat
@@ -356,6 +362,8 @@ var grammar = map[string]string{
 		cat
 		grep -v nope
 		cut -c 2-
+		grep -n . | cut -d: -f1
+		awk '{print $1}'
 		tr x .`,
 	"consumer": `xargs cat
 		xargs -n1 env
@@ -413,6 +421,7 @@ var grammar = map[string]string{
 		declare -i n=<ref>
 		declare <ref>=1
 		unset <ref>
+		: {a[<ref>]}>/dev/null
 		let <ref>
 		{ PS4=<ref>; set -x; }`,
 	"payload": `'a[$(forbidden)]'
@@ -427,6 +436,7 @@ var grammar = map[string]string{
 		echo "<noise><noise><name><noise><noise>"
 		echo "${x:-<noise>$(<name>)<noise>}"
 		echo ${x:-<noise>(<name>)<noise>}
+		echo "${WS#<noise>(<name>)<noise>}"
 		echo $(( <noise>$(<name>)<noise> ))
 		[[ a == @(<noise>(<name>)) ]]
 		{ cat <<<delimiter><noise>⏎<noise>E<noise>⏎<name>⏎E⏎}
