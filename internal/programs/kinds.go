@@ -31,6 +31,11 @@ func usesOf(kind string, word partial.Word) []Use {
 			return []Use{use(Shell, word.With(word.Text[1:]))}
 		}
 		return []Use{use(Write, word)}
+	case "guarded": // the command of shellguard run, where "-" is stdin
+		if word.Text == "-" {
+			return usesOf("opaque", word)
+		}
+		return []Use{use(Shell, word)}
 	case "volume": // HOST:CONTAINER
 		host, _, _ := strings.Cut(word.Text, ":")
 		return []Use{use(Read, word.With(host))}

@@ -57,13 +57,17 @@ var wrappers = []entry{
 	{names: "sh dash ash", traits: "shell posix literal"},
 	{names: "fish csh tcsh nu pwsh", options: "-c|--command=opaque", operands: "script path...", when: "+opaque", traits: "ordered anything"},
 	{
-		names: "shellguard", options: guardOptions + " -c -l", operands: "text...", when: "-c:text>shell", traits: "singledash inherits",
+		names: "shellguard", options: guardOptions + " -c|-lc|-cl -l", operands: "text...", when: "-c:text>guarded", traits: "singledash inherits",
 		sub: []entry{
-			{names: "run", operands: "shell"},
+			{names: "run", operands: "guarded"},
 			{names: "guard", options: "-root=dir -mode= -allow= -deny= -no-exec= -report=write -allow-new-files -lock-parent -prompt", operands: "command", traits: "ordered"},
 			{names: "check", operands: "text..."},
 			{names: "undo recover", operands: "path...", when: "+rewrite"},
-			{names: "gate", options: "-topic= -o|-output=write", operands: "path..."},
+			{
+				names: "gate", options: "-topic= -type= -code-execution= -o|-output=write -workspace=read", operands: "path...",
+				sub: []entry{{names: "generate", options: "-merge", operands: "command"}},
+			},
+			{names: "workspace", options: "-from=read", operands: "text write"},
 			{names: "trust init install uninstall", operands: "text..."},
 		},
 	},
@@ -71,5 +75,5 @@ var wrappers = []entry{
 
 const (
 	about        = " --help --version"
-	guardOptions = "-policy=read -preset= -flow=read -cwd=dir -env=env -timeout= -confine= -json -ask"
+	guardOptions = "-policy=read -preset= -flow=read -cwd=dir -env=env -timeout= -confine= -json -ask -approved -runtime-dir=?read"
 )
