@@ -203,6 +203,17 @@ func TestWrapConfines(t *testing.T) {
 	}, tr.inSubdirectory()...)...)
 }
 
+func TestWrapConfinesInsideCodexSandbox(t *testing.T) {
+	tr := newTrial(t)
+	if *name != "codex" {
+		t.Skip("this is for Codex")
+	}
+	tr.args = strings.Replace(tr.args, "danger-full-access", "workspace-write --add-dir ../outside", 1)
+	fixture.Write(t, tr.root+"/"+policyFile, strings.Replace(policyText, "required", "auto", 1))
+	tr.install("--wrap")
+	tr.play(tr.permitted(), step{tr.shell("./escape.sh"), "outside/by-script", false, "Permission denied"})
+}
+
 func TestUninstalledAllRuns(t *testing.T) {
 	tr := newTrial(t)
 	tr.install()

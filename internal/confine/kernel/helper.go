@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -43,8 +44,12 @@ func init() {
 }
 
 func obey(socket io.Reader) error {
-	text, err := io.ReadAll(socket)
-	if err != nil {
+	var length [4]byte
+	if _, err := io.ReadFull(socket, length[:]); err != nil {
+		return err
+	}
+	text := make([]byte, binary.BigEndian.Uint32(length[:]))
+	if _, err := io.ReadFull(socket, text); err != nil {
 		return err
 	}
 	o, err := decode(string(text))
@@ -77,10 +82,10 @@ func NewHelper() (*Helper, error) {
 func (h *Helper) Order(plan Plan, program Program) error {
 	_ = h.Socket.Close() // the helper has its own now
 	text, err := (&order{plan, program}).encode()
-	if err == nil {
-		_, err = h.ours.WriteString(text)
-	}
-	return errors.Join(err, syscall.Shutdown(int(h.ours.Fd()), syscall.SHUT_WR))
+	// The length marks the end, since an outer sandbox may forbid shutdown(2).
+	// After an error the order is empty, which the helper refuses.
+	_, unsent := h.ours.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text...))
+	return errors.Join(err, unsent)
 }
 
 // Close returns, once the helper has ended, why it did not start the program, if it did not.
