@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+func init() { register(subcommand{"undo", 73, statusUsage, undoCommand}) }
+
+func undoCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "undo",
+		Usage: "take back all that the last guarded run changed",
+		Description: "A path that has changed since is left as it is, and the status is then 1.\n\n" +
+			"Examples:\n" +
+			"  shellguard undo\n" +
+			"  shellguard undo --root runs/exp1 --run 2",
+		Flags:  pastRunFlags(),
+		Action: undoAction,
+	}
+}
+
+func undoAction(c *cli.Context) error {
+	store, root, err := guardedFolder(c)
+	if err != nil {
+		return err
+	}
+	undo, err := store.Undo(root, c.Int("run"))
+	for _, path := range undo.Refused {
+		warn(fmt.Sprintf("refused to undo %s: there have been changes since run %d", path, undo.Of.ID))
+	}
+	switch {
+	case undo.Run != nil:
+		for _, change := range undo.Run.Changes {
+			warn("took back " + change.Path.String())
+		}
+		warn(strings.Join(undo.Run.Summary(), "\n"))
+		warn(fmt.Sprintf("to reverse this: shellguard undo --run %d", undo.Run.ID))
+	case err == nil && len(undo.Refused) == 0:
+		warn(fmt.Sprintf("run %d has nothing left to undo; --run N chooses another", undo.Of.ID))
+	}
+	if err == nil && (len(undo.Refused) > 0 || undo.Run != nil && undo.Run.ExitCode() != 0) {
+		return exit(1)
+	}
+	return err
+}

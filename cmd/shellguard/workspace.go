@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+func init() { register(subcommand{"workspace", 74, statusUsage, workspaceCommand}) }
+
+func workspaceCommand() *cli.Command {
+	const example = "Examples:\n  shellguard workspace new runs/exp2 --from runs/exp1"
+	return &cli.Command{
+		Name: "workspace", Usage: "make folders for experiments", Description: example,
+		Subcommands: []*cli.Command{{
+			Name:        "new",
+			Usage:       "make a folder as a full copy of another, never over an existing one",
+			ArgsUsage:   "DIR",
+			Description: example,
+			Flags:       []cli.Flag{&cli.StringFlag{Name: "from", Usage: "copy the folder `BASE`"}},
+			Action:      newWorkspace,
+		}},
+	}
+}
+
+func newWorkspace(c *cli.Context) error {
+	if c.NArg() != 1 || c.Args().First() == "" || c.String("from") == "" {
+		return usageError(c, errors.New("expected one new directory, and --from BASE"), false)
+	}
+	place, err := settings.NewPlace("", nil)
+	if err != nil {
+		return err
+	}
+	store, err := workspaceStore(place)
+	if err != nil {
+		return err
+	}
+	return store.Create(place.Abs(c.Args().First()), place.Abs(c.String("from")))
+}
+
+// workspaceStore returns the store, with its messages going to stderr.
+func workspaceStore(place settings.Place) (*workspace.Store, error) {
+	store, err := place.WorkspaceStore()
+	if store.Notify = warn; isTerminal(os.Stderr) {
+		store.Progress = func(files int64) {
+			if fmt.Fprint(os.Stderr, "\r\x1b[K"); files >= 0 {
+				fmt.Fprintf(os.Stderr, "shellguard: %d files so far", files)
+			}
+		}
+	}
+	return store, err
+}
+
+// pastRunFlags choose a run in a guarded folder.
+func pastRunFlags(more ...cli.Flag) []cli.Flag {
+	return append([]cli.Flag{
+		&cli.StringFlag{Name: "root", Usage: "the guarded `DIR` (default: the nearest at or above the current directory)"},
+		&cli.IntFlag{Name: "run", Usage: "the run `N`, as \"shellguard log\" numbers them", DefaultText: "the last"},
+	}, more...)
+}
+
+// guardedFolder returns the store, and the root that pastRunFlags name.
+func guardedFolder(c *cli.Context) (store *workspace.Store, root string, err error) {
+	switch {
+	case c.NArg() > 0:
+		return nil, "", usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
+	case c.IsSet("root") && c.String("root") == "":
+		return nil, "", errors.New("--root is empty")
+	case c.IsSet("run") && c.Int("run") < 1:
+		return nil, "", errors.New("--run counts from 1")
+	}
+	place, err := settings.NewPlace("", nil)
+	if err == nil {
+		store, err = workspaceStore(place)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if !c.IsSet("root") {
+		return store, store.Find(place.Dir), nil
+	}
+	root, err = pathcheck.Resolve(place.Dir, c.String("root"))
+	return store, root, err
+}

@@ -1,0 +1,44 @@
+package workspace
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// reflink fails: macOS clones only to a new name, never into an open file.
+func reflink(_, _ *os.File) error { return errors.ErrUnsupported }
+
+func syncFileSystem(string) error { return unix.Sync() }
+
+// makeSpecial makes a pipe, a socket or a device. It goes by name, since macOS
+// before 13 has no mknodat.
+func makeSpecial(dir *os.File, name string, entry *Entry) error {
+	path := filepath.Join(dir.Name(), name)
+	if entry.Kind == Pipe {
+		return os.NewSyscallError("mkfifo", unix.Mkfifo(path, uint32(entry.Mode)))
+	}
+	return os.NewSyscallError("mknod", unix.Mknod(path, entry.statMode(), int(entry.Device)))
+}
+
+// parentProcess returns 0 where there is none, or no telling.
+func parentProcess(pid int) int {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(process.Eproc.Ppid)
+}
+
+func allProcesses() (pids []int) {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without it, none can be found
+	for _, process := range table {
+		pids = append(pids, int(process.Proc.P_pid))
+	}
+	return pids
+}
+
+// startingEnvironment returns a live process's arguments and variables, each ended by a NUL.
+func startingEnvironment(pid int) ([]byte, error) { return unix.SysctlRaw("kern.procargs2", pid) }

@@ -1,0 +1,139 @@
+package workspace
+
+import (
+	"fmt"
+	"os/signal"
+	"slices"
+	"strconv"
+)
+
+const viaUndo = "undo"
+
+// An Undo is what came of taking a run back.
+type Undo struct {
+	Of *Run
+	// Run records the undo, which can itself be undone. It is nil if there was nothing to do.
+	Run *Run
+	// Refused are the paths that were left, since they or their surroundings have changed.
+	Refused []Name
+}
+
+// Undo takes back the changes that a run kept; see [Store.Run] for the id.
+func (s *Store) Undo(root string, id int) (Undo, error) {
+	g, _, err := s.enter(root, false)
+	if err != nil {
+		return Undo{}, err
+	}
+	defer g.held.release()
+	var u Undo
+	if u.Of, err = s.Run(root, id); err != nil || u.Of.Kept == 0 {
+		return u, err
+	}
+	// The journal says strict, so an undo that is cut short is rolled back whole.
+	if err := g.takeSnapshot(Rules{Mode: Strict, Deny: u.Of.Rules.Deny, Ignore: u.Of.Rules.Ignore}, nil); err != nil {
+		return u, fmt.Errorf("nothing was undone, since the snapshot failed: %w", err)
+	}
+	var steps []Change
+	if steps, u.Refused = planUndo(filter(u.Of.Changes, isKept), g.before); len(steps) == 0 {
+		return u, nil
+	}
+	defer signal.Stop(holdSignals())
+	if err := g.begin(viaUndo, []string{"shellguard", "undo", "--run", strconv.Itoa(u.Of.ID)}, ""); err != nil {
+		return u, err
+	}
+	_, err = g.takeBack(steps, g.before)
+	if g.run.Status = 0; err != nil || len(u.Refused) > 0 {
+		g.run.Status = 1
+	}
+	g.keepAll, g.Dirs, u.Run = true, nil, g.run
+	g.finish()
+	return u, err
+}
+
+// planUndo returns the changes that can still be taken back, as they now
+// stand, and the paths of those that cannot.
+func planUndo(changes []Change, current *node) (steps []Change, refused []Name) {
+	p := undoPlan{current: current, steps: map[string]Change{}, refused: map[string]bool{}}
+	for _, c := range changes {
+		p.consider(c)
+	}
+	for _, c := range slices.Backward(changes) {
+		p.requireEmptied(string(c.Path))
+	}
+	// Half of a repository's changes would leave it broken.
+	repositories := map[string]bool{}
+	for path := range p.refused {
+		repositories[gitDirOf(path)] = true
+	}
+	for _, c := range changes {
+		path := string(c.Path)
+		if dir := gitDirOf(path); dir != "" && repositories[dir] {
+			delete(p.steps, path)
+		}
+		p.requireParent(path)
+	}
+	for _, c := range changes {
+		if step, planned := p.steps[string(c.Path)]; planned {
+			steps = append(steps, step)
+		} else if p.refused[string(c.Path)] {
+			refused = append(refused, c.Path)
+		}
+	}
+	return steps, refused
+}
+
+type undoPlan struct {
+	current *node
+	steps   map[string]Change
+	refused map[string]bool
+}
+
+func (p *undoPlan) refuse(path string) {
+	delete(p.steps, path)
+	p.refused[path] = true
+}
+
+func (p *undoPlan) consider(c Change) {
+	path := string(c.Path)
+	now := p.current.find(path).entry()
+	routine := isGitRoutine(c, p.current) && !p.removesRepository(path)
+	switch {
+	case same(now, c.Before):
+	case routine && (c.Before == nil || !same(now, c.After)):
+		// A later commit may need the object, and any git command may refresh the index.
+	case same(now, c.After):
+		p.steps[path] = newChange(path, c.Before, now)
+	default:
+		p.refuse(path)
+	}
+}
+
+// removesRepository reports whether the run made the .git that path lies in.
+func (p *undoPlan) removesRepository(path string) bool {
+	step, planned := p.steps[gitDirOf(path)]
+	return planned && !step.Before.is(Dir)
+}
+
+// requireEmptied refuses to remove a directory that has gained something since.
+func (p *undoPlan) requireEmptied(path string) {
+	step, planned := p.steps[path]
+	if !planned || step.Before.is(Dir) {
+		return
+	}
+	for _, member := range p.current.find(path).members() {
+		if inner, planned := p.steps[join(path, member.name)]; !planned || inner.Before != nil {
+			p.refuse(path)
+		}
+	}
+}
+
+// requireParent refuses to bring something back into a directory that is gone.
+func (p *undoPlan) requireParent(path string) {
+	parent := p.current.find(parentOf(path)).entry()
+	if step, planned := p.steps[parentOf(path)]; planned {
+		parent = step.Before
+	}
+	if step, planned := p.steps[path]; planned && step.Before != nil && !parent.is(Dir) {
+		p.refuse(path)
+	}
+}
