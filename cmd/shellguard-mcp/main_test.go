@@ -367,3 +367,21 @@ func TestTreeEndsWhenTheClientHangsUp(t *testing.T) {
 	eventually(t, "the tree to end", func() bool { return !alive() })
 	fixture.Must(t, server.Wait())
 }
+
+func TestWorkspaceGuard(t *testing.T) {
+	t.Parallel()
+	c := connect(t, testPolicy+"[workspace]\nmode = \"restricted\"\nallow = [\"build\"]\n")
+	fixture.Write(t, c.root+"/ws/both.sh", "touch build/kept stray")
+	if r := c.shell("sh both.sh"); r.ExitCode != 123 || !strings.Contains(r.Stderr, "stray") || c.exists("ws/stray") || !c.exists("ws/build/kept") {
+		t.Errorf("%+v", r)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	alive := c.startTree(ctx, "cancelled")
+	cancel()
+	eventually(t, "the cancelled call's file to be reverted", func() bool { return !alive() && !c.exists("ws/cancelled.pid") })
+	if r := c.shell("echo on"); !r.OK || r.Stderr != "" && !strings.Contains(r.Stderr, "waiting") {
+		t.Errorf("the cancelled call left work for the next: %+v", r)
+	}
+}
