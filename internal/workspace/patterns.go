@@ -19,7 +19,7 @@ func checkPattern(text string) error {
 	case strings.HasPrefix(text, "{{") || strings.HasPrefix(text, "<<") || strings.HasPrefix(text, "~/"):
 		return errors.New("is not expanded; write it relative to the root")
 	case strings.HasPrefix(text, "!"):
-		return errors.New(`cannot be negated; write \! for a name that begins with !`)
+		return errors.New(`cannot be negated; write \! where that mark begins a name`)
 	case slices.Contains(strings.Split(text, "/"), ".."):
 		return errors.New("has a .. in it; write it relative to the root")
 	case !utf8.ValidString(text) || !doublestar.ValidatePattern(text):
