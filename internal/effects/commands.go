@@ -133,10 +133,16 @@ func (s *step) invoke(call invocation) flow {
 	if byPath {
 		s.access(Access{Op: Execute, Path: name, Program: program.Text})
 	}
-	if f, ok := s.builtin(program.Text, call, byPath); ok {
-		return f
+	before := s.world
+	f, ok := s.builtin(program.Text, call, byPath)
+	if !ok {
+		f = s.program(program, call.words[1:], scanned)
 	}
-	return s.program(program, call.words[1:], scanned)
+	// Where sh is not bash, it lacks these builtins or some of their options.
+	if s.posix && isOneOf("builtin declare dirs let mapfile popd printf pushd read readarray shopt source typeset", name.Text) {
+		f = append(f, before.ends(failed)...)
+	}
+	return f
 }
 
 // program applies what the tables say of a call.

@@ -161,7 +161,15 @@ func (s *step) changeDir(program string, target partial.Word, physical bool) (f 
 	if target.Text == "" {
 		stayed := s.fork(s.world)
 		stayed.arrive(s.dir, s.pwd)
-		return append(stayed.ends(succeeded), s.ends(either)...)
+		for dir := range strings.SplitSeq(s.text("CDPATH"), ":") { // which bash searches for an empty name too
+			if dir != "" && !path.IsAbs(dir) {
+				dir = "./" + dir
+			}
+			if dir != "" {
+				f = append(f, s.changeDir(program, target.With(dir), physical)...)
+			}
+		}
+		return slices.Concat(f, stayed.ends(succeeded), s.ends(either))
 	}
 	candidates := s.cdCandidates(target.Text)
 	for i, candidate := range candidates {

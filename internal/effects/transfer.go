@@ -75,6 +75,15 @@ func (s *step) destination(dest programs.Use, sources int, keepsLink bool) (asNa
 		len(s.Runs) > 1 && !s.isFile(dest.Text)
 }
 
+func (s *step) isLoop(name string) bool {
+	if !partial.Tame(s.absolute(name)) {
+		return false
+	}
+	s.spend(pathWork(name))
+	_, err := s.Tree.Resolve(s.dir, name, true)
+	return errors.Is(err, syscall.ELOOP)
+}
+
 type linkKey struct {
 	stmt *syntax.Stmt
 	path string
@@ -187,7 +196,7 @@ func (s *step) symlink(target, link Access, relative bool) {
 	if target.Path.Text = text; !strings.HasPrefix(text, "/") {
 		target.Path.Text = link.Path.Text[:strings.LastIndexByte(strings.TrimRight(link.Path.Text, "/"), '/')+1] + text
 	}
-	if _, err := s.Tree.Resolve(s.dir, target.Path.Text, true); !errors.Is(err, syscall.ELOOP) { // a loop leads nowhere
+	if !s.isLoop(target.Path.Text) { // which leads nowhere
 		s.access(target)
 	}
 	places := s.resolve(strings.TrimRight(link.Path.Text, "/"), false)
