@@ -6,14 +6,15 @@ import (
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
+const startupVariables = `BASH_ENV SHELLOPTS BASHOPTS BASH_CMDS BASH_ALIASES BASH_COMPAT BASH_ARGV0 BASH_LOADABLES_PATH
+	BASH_XTRACEFD POSIXLY_CORRECT POSIX_PEDANTIC GLOBIGNORE GLOBSORT EXECIGNORE DIRSTACK FUNCNEST TEXTDOMAINDIR ZDOTDIR`
+
 // variables gives the kind of value of the variables that programs act on.
 // A name that ends in "*" is a prefix.
 var variables = []struct{ kind, names string }{
 	{"searchpath", "PATH"},
 	{"prompt", "PS4"},
-	{"startup", `BASH_ENV SHELLOPTS BASHOPTS BASH_FUNC_* BASH_CMDS BASH_ALIASES BASH_COMPAT BASH_ARGV0
-		BASH_LOADABLES_PATH BASH_XTRACEFD POSIXLY_CORRECT POSIX_PEDANTIC GLOBIGNORE GLOBSORT EXECIGNORE DIRSTACK
-		FUNCNEST TEXTDOMAINDIR ZDOTDIR`},
+	{"startup", startupVariables + " BASH_FUNC_*"},
 	{"loader", "LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH LD_PROFILE LD_DEBUG_OUTPUT DYLD_* GCONV_PATH"},
 	{"hook", `PAGER MANPAGER GIT_PAGER GH_PAGER SYSTEMD_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GH_EDITOR
 		SUDO_EDITOR GH_BROWSER GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS SSH_ASKPASS SUDO_ASKPASS GIT_EXTERNAL_DIFF
@@ -68,5 +69,5 @@ func Prefix(name string, value partial.Word) []Use {
 // ChangesShell reports whether the variable, if inherited, would make a shell
 // run something other than the script that was checked.
 func ChangesShell(name string) bool {
-	return name == "ENV" || name == "PS4" || variableKind(name) == "startup" || strings.HasSuffix(name, "()")
+	return name == "ENV" || name == "PS4" || hasField(startupVariables, name) || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasSuffix(name, "()")
 }

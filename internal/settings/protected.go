@@ -72,7 +72,10 @@ func (s *Settings) ProtectedPaths() []string {
 			continue
 		}
 		// A link must stay, as well as what it leads to.
-		paths = append(paths, r.Resolve(name), filepath.Join(r.Resolve(filepath.Dir(name)), filepath.Base(name)))
+		target := r.Resolve(name)
+		if paths = append(paths, target); target != name {
+			paths = append(paths, filepath.Join(r.Resolve(filepath.Dir(name)), filepath.Base(name)))
+		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
