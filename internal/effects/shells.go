@@ -9,6 +9,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/parser"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A source is a text being walked, and where it stands in the command.
@@ -233,7 +234,7 @@ func (s *step) nestedShell(name partial.Word, args []partial.Word, posix bool) f
 // scriptText returns the text of a script that the command itself supplies. For
 // a file, which is not looked into, it reports the access and returns false.
 func (s *step) scriptText(program string, file partial.Word) (text partial.Word, supplied bool) {
-	if file.Text == hookArgument {
+	if file.Text == hookArgument || s.isDevice(file.Text) {
 		return file.With(partial.Any), true
 	}
 	fd, ok := s.descriptorAt(file.Text)
@@ -242,13 +243,13 @@ func (s *step) scriptText(program string, file partial.Word) (text partial.Word,
 		return text, false
 	}
 	in, exact := s.reading(fd)
-	if in.file != "" && in.file != partial.Any {
+	if in.file != "" && in.file != partial.Any && !s.isDevice(in.file) {
 		s.access(Access{Op: Interpret, Path: file.With(in.file), Program: program})
 		// Piping back what it has just written is no way round the check.
 		written := slices.ContainsFunc(s.resolve(in.file, true), func(name string) bool { return s.Tree.made[name] != nil })
 		return file.With(partial.Any), written
 	}
-	if !exact {
+	if !exact || in.file != "" {
 		in.text = partial.Any
 	}
 	if d := s.fds[fd].input; d != nil && exact {
@@ -256,6 +257,13 @@ func (s *step) scriptText(program string, file partial.Word) (text partial.Word,
 		file.Span = partial.Span{Start: file.Start, End: max(file.End, d.end)}
 	}
 	return file.With(strings.ReplaceAll(in.text, "\x00", "")), true
+}
+
+// isDevice reports whether a script would be typed, as at /dev/tty, and not read from a file.
+func (s *step) isDevice(name string) bool {
+	return slices.ContainsFunc(s.resolve(name, true), func(file string) bool {
+		return file == "/dev/tty" || file != "/dev/null" && !pathcheck.Within(file, "/dev/fd") && s.Tree.kinds(file).has(pathcheck.Device)
+	})
 }
 
 func (s *step) runScript(shell, file partial.Word, args []partial.Word) flow {

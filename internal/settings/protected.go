@@ -32,6 +32,9 @@ var relocations = [][2]string{
 func (s *Settings) ProtectedPaths() []string {
 	names := []string{s.Audit.Path.Name, "/etc/cursor/hooks.json", "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/qwen-code",
 		"/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli"}
+	if log := s.Audit.Path.Name; log != "" {
+		names = append(names, log+RotatedSuffix)
+	}
 	if config := s.ConfigHome(); config != "" {
 		names = append(names, config+"/shellguard")
 	}
@@ -79,19 +82,4 @@ func (s *Settings) ProtectedPaths() []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-// NoExecVariable is how "shellguard guard" tells the hooks and runs beneath it
-// which files not to run: absolute paths, one a line.
-const NoExecVariable = "SHELLGUARD_NO_EXEC"
-
-// NoExecFiles returns no_exec_files and those of an enclosing guard.
-func (s *Settings) NoExecFiles() []Path {
-	files := slices.Clip(s.Shell.NoExecFiles)
-	for name := range strings.SplitSeq(s.Getenv(NoExecVariable), "\n") {
-		if filepath.IsAbs(name) {
-			files = append(files, Path{Entry: name, Name: name})
-		}
-	}
-	return files
 }
