@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -44,7 +44,7 @@ func (g *gate) arguments(n *node) string {
 		if !arg.isScalar() || args.isMap() {
 			g.refuse(args, "args", "text or a list of words")
 		}
-		line.WriteString(" " + shellQuote(arg.text()))
+		line.WriteString(" " + shellquote.Word(arg.text()))
 	}
 	return line.String()
 }
@@ -69,7 +69,7 @@ func (g *gate) objectToCommand(command string, l launch) string {
 		for _, f := range env.fields {
 			g.checked += len(f.key.Value) + len(f.value.text())
 			if request.Env[f.key.Value] = f.value.text(); strings.Contains(f.value.text(), "{{") {
-				prelude += shellQuote(f.key.Value) + "=${" + unknown + "}\n"
+				prelude += shellquote.Word(f.key.Value) + "=${" + unknown + "}\n"
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func readings(command string) []string {
 		return []string{command}
 	}
 	for i, w := range words {
-		words[i] = shellQuote(w)
+		words[i] = shellquote.Word(w)
 	}
 	return slices.Compact([]string{command, strings.Join(words, " ")})
 }
@@ -145,14 +145,4 @@ func splitCommand(command string) (words []string, complete bool) {
 		}
 	}
 	return words, !begun
-}
-
-func shellQuote(text string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./=:,@%+", r)
-	}
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/shellguard/shellguard/internal/shellquote"
 )
 
 // step gates a mapping that lies among steps, and reports whether it stays.
@@ -109,9 +111,9 @@ func (g *gate) objectToCode(key string, code, step *node, l launch) string {
 	case g.Policy == nil || g.err != nil:
 		return ""
 	case key == "python":
-		return g.objectToCommand("python "+shellQuote(code.text())+g.arguments(step), l)
+		return g.objectToCommand("python "+shellquote.Word(code.text())+g.arguments(step), l)
 	case key == "script":
-		return g.objectToCommand("python -c "+shellQuote(code.text()), l)
+		return g.objectToCommand("python -c "+shellquote.Word(code.text()), l)
 	}
 	return g.objectToCommand(code.text(), l)
 }
@@ -143,7 +145,7 @@ func (g *gate) objectToAction(action, step *node, at site) string {
 		if !g.Scope.CodeExecution {
 			return notRequested + ", and the action " + quote(name) + " would be loaded from a Python file"
 		}
-		return g.objectToCommand("python "+shellQuote("actions/"+strings.ReplaceAll(name, "-", "_")+".py"), at.launch)
+		return g.objectToCommand("python "+shellquote.Word("actions/"+strings.ReplaceAll(name, "-", "_")+".py"), at.launch)
 	}
 	// The step's own directory, environment and arguments may apply to the action's code.
 	_, both := at.launch.enter(definition)

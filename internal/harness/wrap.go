@@ -3,26 +3,10 @@ package harness
 import (
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/policy"
 )
-
-// Quote returns text, which has no NUL, as one word of any POSIX shell.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// CommandLine returns the shell command that runs program with args.
-func CommandLine(program string, args ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	words := []string{Quote(program)}
-	for _, arg := range args {
-		if arg == "" || strings.Trim(arg, plain) != "" {
-			arg = Quote(arg)
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
-}
 
 // A wrapping is a command that is to go through "shellguard run".
 type wrapping struct {
@@ -54,12 +38,12 @@ func (w wrapping) command() string {
 		args = append(args, "--approved")
 	}
 	if !w.keepDir {
-		return CommandLine(w.self, args...) + " -- " + Quote(w.request.Command)
+		return shellquote.Command(w.self, args...) + " -- " + shellquote.Quote(w.request.Command)
 	}
 	// The last directory comes back in a file that has no name by then. A pipe
 	// would keep the caller waiting for the command's background jobs.
 	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` +
-		CommandLine(w.self, args...) + " --pwd-fd=9 -- " + Quote(w.request.Command) +
+		shellquote.Command(w.self, args...) + " --pwd-fd=9 -- " + shellquote.Quote(w.request.Command) +
 		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/shellquote"
 )
 
 func awkwardText() *rapid.Generator[string] {
@@ -41,7 +42,7 @@ func TestCommandLineSurvivesBash(t *testing.T) {
 	p := newProject(t, "")
 	rapid.Check(t, func(t *rapid.T) {
 		args := rapid.SliceOfN(awkwardText(), 1, 20).Draw(t, "args")
-		got, _ := p.shell("ws", CommandLine("printf", append([]string{`%s\0`}, args...)...))
+		got, _ := p.shell("ws", shellquote.Command("printf", append([]string{`%s\0`}, args...)...))
 		if want := strings.Join(args, "\x00") + "\x00"; got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
@@ -58,7 +59,7 @@ func TestWrappedCommandArrivesUnchanged(t *testing.T) {
 		if answer.decision == "deny" {
 			r.Skip(answer.reason)
 		}
-		if got, _ := p.shell("ws", "eval "+Quote(answer.command(t))); got != command+"\n" {
+		if got, _ := p.shell("ws", "eval "+shellquote.Quote(answer.command(t))); got != command+"\n" {
 			r.Fatalf("got %q, want %q", got, command)
 		}
 	})
@@ -99,7 +100,7 @@ func TestWrapCarriesCdOver(t *testing.T) {
 		"cd src; echo $LINENO\nexit 3":      "1\n3 /ws",
 	} {
 		wrapped := p.hook(t, shellPayload("claude", command), "claude", "--wrap").command(t)
-		got, _ := p.shell("ws", "eval "+Quote(wrapped)+` </dev/null; echo "$? $(pwd -P)"`)
+		got, _ := p.shell("ws", "eval "+shellquote.Quote(wrapped)+` </dev/null; echo "$? $(pwd -P)"`)
 		if got = strings.ReplaceAll(got, p.root, ""); got != want+"\n" {
 			t.Errorf("%q: got %q, want %q", command, got, want)
 		}
@@ -142,7 +143,7 @@ func TestUnresolvedPassesOnlyIfItWillBeConfined(t *testing.T) {
 			t.Errorf("%s: %+v", why, got)
 		}
 	}
-	if output, status := p.shell("ws", CommandLine(fixture.Bin+"/shellguard", "run", "--confine", "required", "true")); status != 0 && os.Getenv("CI") == "" {
+	if output, status := p.shell("ws", shellquote.Command(fixture.Bin+"/shellguard", "run", "--confine", "required", "true")); status != 0 && os.Getenv("CI") == "" {
 		t.Skip(output)
 	}
 	fixture.Write(t, p.root+"/ws/names", "notes.txt ../outside/secret.txt")

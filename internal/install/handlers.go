@@ -10,8 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/jsonedit"
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/parser"
 )
 
@@ -90,7 +90,7 @@ func (l layout) withHook(text []byte, binary string, args []string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	command := harness.CommandLine(binary, args...)
+	command := shellquote.Command(binary, args...)
 	if l.failsOpen {
 		command += orBlock
 	}
