@@ -60,17 +60,12 @@ type Result struct {
 // Run checks the command and, if it may, runs it. An error means that
 // shellguard failed, and the status is then StatusFailed.
 func (c Call) Run() (Result, error) {
-	s := c.Policy.Settings()
-	shell, err := runner.FindShell(s.Getenv("PATH"))
+	shell, err := c.prepare()
 	if err != nil {
 		return Result{}, err
 	}
-	c.Request.Dialect = shell.Dialect
-	if c.sandbox, err = confine.ForCommands(c.Policy, c.Confine); err != nil {
-		return Result{}, err
-	}
-	c.Request.Confined = c.sandbox.Confined()
-	result := Result{Verdict: c.Policy.Check(c.Request)}
+	s := c.Policy.Settings()
+	result := Result{Verdict: c.sandbox.Check(c.Request)}
 	approved := false
 	if result.Decision == policy.Ask && c.Approve != nil {
 		if approved, err = c.Approve(result.Verdict); err != nil {
@@ -96,6 +91,16 @@ func (c Call) Run() (Result, error) {
 		result.Notes = nil
 	}
 	return result, err
+}
+
+// prepare finds the shell and the sandbox, on which the verdict depends.
+func (c *Call) prepare() (shell runner.Shell, err error) {
+	if shell, err = runner.FindShell(c.Policy.Settings().Getenv("PATH")); err != nil {
+		return shell, err
+	}
+	c.Request.Dialect = shell.Dialect
+	c.sandbox, err = confine.ForCommands(c.Policy, c.Confine)
+	return shell, err
 }
 
 // environment returns what is added to shellguard's own. No one can answer a

@@ -7,9 +7,9 @@ func (c Call) confine(process runner.Process, options runner.Options, result *Re
 	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers {
 		return c.sandbox.Exec(process)
 	}
-	options.Overhear = c.Request.Confined // for the advice
+	options.Overhear = c.sandbox.Confined() // for the advice
 	ended, err := c.sandbox.Run(process, options)
-	result.Confined = err == nil && c.Request.Confined
+	result.Confined = err == nil && c.sandbox.Confined()
 	result.ExitCode, result.TimedOut, result.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
 	if options.Capture {
 		result.Stdout, result.Stderr = ended.Stdout.Text, ended.Stderr.Text

@@ -17,6 +17,9 @@ func (s *Sandbox) Advice(ended runner.Result) string {
 	mentions := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(output, phrase) })
 	}
+	if mentions(": unsupported file type", ": can only add regular files") {
+		return `confinement may be the cause: git cannot read a file that denied_paths covers. If it holds no secret, add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`
+	}
 	const cannotExecute = 126
 	refused := ended.Status == cannotExecute ||
 		mentions("permission denied", "operation not permitted", "read-only file system", "resource busy", "cross-device link", "eacces", "eperm", "erofs")

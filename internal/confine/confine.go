@@ -23,6 +23,10 @@ type Sandbox struct {
 	mode   string
 	// root is set for a program under the workspace guard, and stands in for the policy's roots.
 	root string
+	// reach is how far denied globs are searched for.
+	reach bounds
+	// promisedMounts says that a verdict relied on the namespace.
+	promisedMounts bool
 }
 
 // ForCommands returns the sandbox for the shell commands that p allows. A mode
@@ -43,15 +47,8 @@ func ForProgram(p *policy.Policy, mode, root string) (*Sandbox, error) {
 	return newSandbox(p, mode, root, thisSystem())
 }
 
-// Holds reports whether a command that is run under p will be confined. It
-// costs one system call, except on Linux 5.19 to 6.1, where it starts a process.
-func Holds(p *policy.Policy) bool {
-	s, err := ForCommands(p, "")
-	return err == nil && s.Confined()
-}
-
 func newSandbox(p *policy.Policy, mode, root string, on *system) (*Sandbox, error) {
-	s := &Sandbox{policy: p, system: on, mode: cmp.Or(mode, p.Settings().Confine.Mode), root: root}
+	s := &Sandbox{policy: p, system: on, mode: cmp.Or(mode, p.Settings().Confine.Mode), root: root, reach: quick}
 	if s.mode != "required" {
 		return s, nil
 	}
@@ -95,8 +92,10 @@ func (s *Sandbox) needsNamespaces() string {
 	return ""
 }
 
-// restsOnNamespaces reports whether Confined would be untrue without them.
-func (s *Sandbox) restsOnNamespaces() bool { return s.needsNamespaces() != "" && s.Confined() }
+// restsOnNamespaces reports whether Confined, or a verdict, would be untrue without them.
+func (s *Sandbox) restsOnNamespaces() bool {
+	return s.promisedMounts || s.needsNamespaces() != "" && s.Confined()
+}
 
 func (s *Sandbox) namespacesLack() error {
 	if !s.policy.Settings().Confine.Namespaces {

@@ -66,7 +66,7 @@ func codingPlan(t testing.TB, root string) func() kernel.Plan {
 
 func TestSearchIsBounded(t *testing.T) {
 	root := fixture.Tree(t)
-	last := fmt.Sprintf("wide/%03d/.env", searchDirectories)
+	last := fmt.Sprintf("wide/%03d/.env", quick.directories)
 	found := map[string]bool{".env": true, "a/b/c/.env.local": true, "a/b/c/d/.env": false, "node_modules/.env": false, ".env.example": false}
 	check := func() {
 		t.Helper()
@@ -81,7 +81,7 @@ func TestSearchIsBounded(t *testing.T) {
 		}
 	}
 	check()
-	for i := range searchDirectories {
+	for i := range quick.directories {
 		fixture.Must(t, os.MkdirAll(fmt.Sprintf("%s/ws/wide/%03d", root, i), 0o755))
 	}
 	found = map[string]bool{".env": true, "wide/000/.env": true, last: false}

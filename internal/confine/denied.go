@@ -3,6 +3,7 @@ package confine
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -12,13 +13,18 @@ import (
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// A glob is searched for breadth first, within these bounds for each place
-// where a search starts, so that a call costs the same in a tree of any size.
-const (
-	searchDepth       = 4 // a/b/c/.env is found
-	searchDirectories = 128
-	searchEntries     = 20_000
+// A glob is searched for breadth first, within bounds for each place where a search starts.
+type bounds struct{ depth, directories, entries int }
+
+var (
+	// quick makes a call cost the same in a tree of any size. It finds a/b/c/.env.
+	quick = bounds{4, 128, 20_000}
+	// thorough is for a command that is allowed only because it is confined.
+	thorough = bounds{64, 2048, 100_000}
 )
+
+// anyDepth is the depth of a glob with "**".
+const anyDepth = math.MaxInt
 
 // unsearched reports whether a directory is usually vast, and not the user's own work.
 func unsearched(name string) bool {
@@ -35,7 +41,7 @@ func (p *planner) hideDenied(dir string) {
 	projects := p.projects(dir)
 	for _, project := range projects {
 		if p.Namespaces { // for the guard's own files, which any directory may have
-			depths[project] = searchDepth
+			depths[project] = anyDepth
 		}
 	}
 	for _, pattern := range p.settings.Shell.DeniedPaths {
@@ -51,11 +57,11 @@ func (p *planner) hideDenied(dir string) {
 		case pattern.Glob != "" && !deep:
 			depths[root] = max(depths[root], strings.Count(pattern.Glob, "/")+1)
 		case deep && root != "/":
-			depths[root] = max(depths[root], searchDepth)
+			depths[root] = anyDepth
 		}
 		for _, project := range projects {
 			if deep && pathcheck.Within(project, root) {
-				depths[project] = max(depths[project], searchDepth)
+				depths[project] = anyDepth
 			}
 		}
 	}
@@ -64,8 +70,8 @@ func (p *planner) hideDenied(dir string) {
 	}
 	for start, depth := range depths {
 		// Without a namespace nothing in a writable root can be hidden.
-		if p.Namespaces || !within(start, p.Writable) {
-			p.search(start, depth)
+		if (p.Namespaces || !within(start, p.Writable)) && !p.search(start, depth) {
+			p.unfinished = max(p.unfinished, start) // the same one each time
 		}
 	}
 }
@@ -99,8 +105,14 @@ func (p *planner) hide(file string) {
 		return pattern.Except && pattern.Name != "/" && pathcheck.Within(p.tree.resolve(pattern.Name), file)
 	})
 	var children []string
-	if excepts && p.tree.kind(file) == pathcheck.Dir {
-		children = p.tree.children(file)
+	if p.tree.kind(file) == pathcheck.Dir {
+		// git would commit an empty directory's files as deleted, but refuses to commit a device.
+		if excepts || p.Namespaces && p.mayBeTracked(file) {
+			children = p.tree.children(file)
+		}
+		if !excepts && len(children) > 0 {
+			p.guarded = append(p.guarded, file)
+		}
 	}
 	if len(children) == 0 {
 		p.Hidden = append(p.Hidden, file)
@@ -110,15 +122,19 @@ func (p *planner) hide(file string) {
 	}
 }
 
-func (p *planner) search(start string, depth int) {
+// search reports whether it reached the given depth everywhere.
+func (p *planner) search(start string, depth int) (finished bool) {
 	level, directories, entries := []string{start}, 0, 0
-	for ; depth > 0; depth-- {
+	for reached := 0; reached < depth && len(level) > 0; reached++ {
+		if depth == anyDepth && reached == p.bounds.depth {
+			return false
+		}
 		var next []string
 		for _, dir := range level {
-			if directories++; directories > searchDirectories || entries >= searchEntries {
-				return
+			if directories++; directories > p.bounds.directories || entries >= p.bounds.entries {
+				return false
 			}
-			listed := p.list(dir, searchEntries-entries)
+			listed := p.list(dir, p.bounds.entries-entries)
 			entries += len(listed)
 			for _, entry := range listed {
 				if file := strings.TrimSuffix(dir, "/") + "/" + entry.Name(); p.examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
@@ -129,6 +145,7 @@ func (p *planner) search(start string, depth int) {
 		slices.Sort(next) // so that each call stops at the same place
 		level = next
 	}
+	return entries < p.bounds.entries
 }
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.

@@ -30,7 +30,8 @@ func TestWithoutNamespaces(t *testing.T) {
 				s.steps = append([]string{lack}, who.steps...)
 				s.stopped("cat ../outside/secret.txt", "echo >../outside/secret.txt", "cat ~/.ssh/id_test", "cat /etc/shadow")
 				s.works("mv notes.txt src; cat /etc/passwd")
-				s.expect(s.run("required", "--json", unresolved), 0, `"confined":true`)
+				s.expect(s.run("required", "--json", "true"), 0, `"confined":true`)
+				s.expect(s.run("required", unresolved), 126, "only a mount namespace can guard")
 				s.expect(s.shellguard("doctor", "--preset", "coding"), 0, "on   reads and writes", "off  modes and times", "off  denied, read-only")
 
 				// Landlock alone can still leave a denied path out of a root that is read-only.

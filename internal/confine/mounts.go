@@ -39,6 +39,28 @@ func (p *planner) guard(file string) {
 	}
 }
 
+// openHarnessWorktrees exempts .claude/worktrees, which holds checkouts and not
+// settings. The settings in each checkout are guarded in their turn.
+func (p *planner) openHarnessWorktrees() {
+	for i := 0; i < len(p.readOnly); i++ { // guard adds to it
+		dir := p.readOnly[i] + "/worktrees"
+		if path.Base(p.readOnly[i]) != ".claude" || p.tree.kind(dir) != pathcheck.Dir || slices.Contains(p.Writable, dir) || within(dir, p.Hidden) {
+			continue
+		}
+		if access, _ := (pathcheck.Roots{Writable: p.Writable, ReadOnly: p.roots.ReadOnly}).Permit(dir); access != pathcheck.Writable {
+			continue
+		}
+		p.Writable = append(p.Writable, dir)
+		for _, checkout := range p.tree.children(dir) {
+			for _, name := range settings.ProtectedNames {
+				if file := checkout + "/" + name; p.tree.leadsToItself(file) && p.tree.kind(checkout) == pathcheck.Dir && p.tree.kind(file) != pathcheck.Missing {
+					p.guard(file)
+				}
+			}
+		}
+	}
+}
+
 // isHarnessDirectory reports whether dir holds protected names, and belongs to one harness.
 func isHarnessDirectory(dir string) bool {
 	return path.Base(dir) != ".github" && slices.ContainsFunc(settings.ProtectedNames, func(name string) bool {

@@ -30,10 +30,16 @@ type planner struct {
 	readOnly []string
 	// anchors must keep their names, or the next call would look for them in vain.
 	anchors []string
+
+	bounds bounds
+	// unfinished is where a search began that met its bounds, if one did.
+	unfinished string
+	// indexes are git's, by repository.
+	indexes map[string]string
 }
 
 func (s *Sandbox) planner() *planner {
-	p := &planner{Sandbox: s, settings: s.policy.Settings()}
+	p := &planner{Sandbox: s, settings: s.policy.Settings(), bounds: s.reach, indexes: map[string]string{}}
 	p.home = p.tree.resolve(p.settings.Getenv("HOME"))
 	if s.root != "" {
 		p.roots.Writable = []string{p.anchor(s.root)}
@@ -58,13 +64,10 @@ func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
 	p.NeedNamespaces = s.restsOnNamespaces()
 	p.Offline = s.offline() && s.system.filters() == nil
 	p.makeCaches()
-	p.grantWorktrees()
-	p.grantSystem()
-	p.grantReadable(p.relocated(p.settings.Confine.Readable)...)
 	if s.root == "" {
-		p.Readable = append(p.Readable, p.roots.ReadOnly...)
-		p.grantReadable(names(p.settings.Shell.ExecutablePaths)...)
+		p.grantForCommands()
 	} else {
+		p.grantCommon()
 		p.grantProgram(process.Path)
 		p.grantOwnFiles()
 		p.grantWritable([]string{scratch})
@@ -72,13 +75,31 @@ func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
 	if s.limitsCommands() {
 		p.limitCommands(process.Path)
 	}
-	p.hideDenied(p.tree.resolve(process.Dir))
+	p.restrict(process.Dir, protected)
+	return p.Plan
+}
+
+func (p *planner) grantCommon() {
+	p.grantWorktrees()
+	p.grantSystem()
+	p.grantReadable(p.relocated(p.settings.Confine.Readable)...)
+}
+
+func (p *planner) grantForCommands() {
+	p.grantCommon()
+	p.Readable = append(p.Readable, p.roots.ReadOnly...)
+	p.grantReadable(names(p.settings.Shell.ExecutablePaths)...)
+}
+
+// restrict takes what the policy guards out of the grants. dir is where the command starts.
+func (p *planner) restrict(dir string, protected func() []string) {
+	p.hideDenied(p.tree.resolve(dir))
 	p.settle()
 	if p.Namespaces {
 		p.guardOwnFiles(protected())
+		p.openHarnessWorktrees()
 		p.arrangeMounts()
 	}
-	return p.Plan
 }
 
 func names(entries []settings.Path) []string {

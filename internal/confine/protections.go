@@ -2,6 +2,7 @@ package confine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/shellguard/shellguard/internal/confine/kernel"
@@ -22,7 +23,28 @@ type Protection struct {
 // Protections lists what a confined command under p would and would not get,
 // whatever the mode. It starts a process to find out.
 func Protections(p *policy.Policy) []Protection {
-	return (&Sandbox{policy: p, system: thisSystem()}).protections()
+	s := &Sandbox{policy: p, system: thisSystem()}
+	return append(s.protections(), s.projectGaps()...)
+}
+
+// projectGaps lists what is left open by the shape of this project, and not by the system.
+func (s *Sandbox) projectGaps() (gaps []Protection) {
+	if s.namespacesLack() != nil {
+		return nil // far more is open, and is listed already
+	}
+	p := s.survey("", quick)
+	if p.unfinished != "" {
+		lack := fmt.Errorf("the search of %s stops at its bound, so a script can read a match beyond it; name such a file by its plain path", p.unfinished)
+		if s.survey("", thorough).unfinished != "" {
+			lack = fmt.Errorf(`%w; on_unresolved = "confine" asks`, lack)
+		}
+		gaps = append(gaps, Protection{Name: "denied globs in the whole project", Wanted: true, Lack: lack})
+	}
+	if dir := p.settings.Dir + "/.claude"; p.thawed(dir) && !p.tree.exists(dir) {
+		gaps = append(gaps, Protection{Name: "hook settings that do not exist yet", Wanted: true,
+			Lack: errors.New("a script can create .claude/settings.local.json, which can switch a hook off; mkdir .claude prevents that")})
+	}
+	return gaps
 }
 
 func (s *Sandbox) protections() []Protection {

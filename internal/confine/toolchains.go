@@ -21,15 +21,10 @@ var systemPaths = []string{
 
 var harmlessDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
-// gitSettings are read by every git command, which fails if they are there and closed.
-var gitSettings = []string{"/.gitconfig", "/.config/git/config", "/.config/git/ignore", "/.config/git/attributes"}
-
 func (p *planner) grantSystem() {
 	p.grantReadable(systemPaths...)
 	p.Writable = append(p.Writable, harmlessDevices...)
-	for _, name := range gitSettings {
-		p.grantReadable(p.places(name)...)
-	}
+	p.grantGitSettings()
 	for _, dir := range p.searchPath() {
 		p.grantToolchain(dir)
 	}
