@@ -12,8 +12,12 @@ var Claude = Harness{
 	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
 	events:    []string{"PreToolUse", "preToolUse"},
 	tools:     claudeTools,
-	decode:    decodeClaude,
-	encode:    encodeClaude,
+	scratch: scratch{
+		dir: ".claude", variable: "CLAUDE_CONFIG_DIR", writable: "plans/*.md",
+		readable: "projects/*/tool-results projects/*/*/tool-results",
+	},
+	decode: decodeClaude,
+	encode: encodeClaude,
 }
 
 var claudeTools = []tool{
@@ -24,7 +28,7 @@ var claudeTools = []tool{
 	{names: "Read", reads: "file_path path"},
 	{names: "Write Edit MultiEdit", writes: "file_path path"},
 	{names: "NotebookEdit", writes: "notebook_path"},
-	{names: "Grep", searches: "path paths"},
+	{names: "Grep", searches: "path paths", filters: "glob"},
 	{names: "Glob", searches: "path paths", globs: "pattern"},
 }
 

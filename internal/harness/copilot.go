@@ -12,7 +12,7 @@ var Copilot = Harness{
 		{names: "view Read", reads: "path"},
 		{names: "create edit str_replace_editor Write Edit", writes: "path"},
 		{names: "apply_patch", patch: "input"},
-		{names: "grep rg Grep", searches: "paths path"},
+		{names: "grep rg Grep", searches: "paths path", filters: "glob"},
 		{names: "glob Glob", searches: "paths path", globs: "pattern"},
 	},
 	decode: decodeCopilot,

@@ -20,7 +20,7 @@ var Cursor = Harness{
 		{names: "Read", reads: "file_path path"},
 		{names: "Write", writes: "file_path path"},
 		{names: "Delete", removes: "file_path path"},
-		{names: "Grep", searches: "file_path path"},
+		{names: "Grep", searches: "file_path path", filters: "glob"},
 	},
 	decode: decodeCursor,
 	encode: encodeCursor,

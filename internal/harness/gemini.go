@@ -13,7 +13,7 @@ var Gemini = Harness{
 		{names: "read_file", reads: "file_path"},
 		{names: "write_file", writes: "file_path"},
 		{names: "replace", writes: "file_path", guessesWith: "old_string"},
-		{names: "list_directory grep_search search_file_content", searches: "dir_path"},
+		{names: "list_directory grep_search search_file_content", searches: "dir_path", filters: "include include_pattern"},
 		{names: "glob", searches: "dir_path", globs: "pattern"},
 		{names: "read_many_files", searches: "dir_path", globs: "include"},
 	},

@@ -20,9 +20,10 @@ type Harness struct {
 	Title string
 	Abilities
 
-	events []string // that its payloads may name
-	tools  []tool
-	decode func(payload object) (toolCall, error)
+	events  []string // that its payloads may name
+	tools   []tool
+	scratch scratch
+	decode  func(payload object) (toolCall, error)
 	// encode returns the answer as a JSON value, or nil to print nothing.
 	encode func(toolCall, answer) any
 }

@@ -120,6 +120,11 @@ func (h Hook) answer(call toolCall) (answer, error) {
 	request.Confined = wrap && !can.RewriteUnproven && confine.Holds(p) // the run checks again
 	request.Explain = wrap && can.KeepsDir || t.offersPatch
 	verdict := p.Check(request)
+	if verdict.Decision != policy.Allow {
+		if rest, excused := h.Harness.scratch.excuse(p, request); excused {
+			verdict, can.Approves = rest, false // the policy did not grant it, so the harness decides
+		}
+	}
 	if t.offersPatch && runs(verdict, "apply_patch", "applypatch") {
 		return answer{}, h.refuse(call, s, policy.BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")
 	}

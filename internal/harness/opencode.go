@@ -16,7 +16,7 @@ var OpenCode = Harness{
 		{names: "read", reads: "filePath path"},
 		{names: "write edit multiedit", writes: "filePath path"},
 		{names: "apply_patch patch", patch: "patchText"},
-		{names: "grep list", searches: "path"},
+		{names: "grep list", searches: "path", filters: "include"},
 		{names: "glob", searches: "path", globs: "pattern"},
 	},
 	decode: decodeOpenCode,

@@ -103,21 +103,3 @@ func directory(dir, name string) (string, error) {
 	}
 	return found, err
 }
-
-// globStart returns the path beneath which all that pattern matches from dir lies.
-func globStart(dir, pattern string) (string, error) {
-	fixed, rest := pattern, ""
-	if wild := strings.IndexAny(pattern, `*?[{(\`); wild >= 0 {
-		cut := strings.LastIndexByte(pattern[:wild], '/') + 1
-		fixed, rest = pattern[:cut], withoutBackslashes(pattern[cut:])
-	}
-	words := strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune("/{,}(|)", r) })
-	rooted := slices.ContainsFunc([]string{"{/", ",/", "(/", "|/"}, func(s string) bool { return strings.Contains(rest, s) })
-	if slices.Contains(words, "..") || strings.HasPrefix(rest, "/") || rooted && fixed == "" {
-		return "", fmt.Errorf("the pattern %.200q may lead out of its directory; name the directory, and match beneath it", pattern)
-	}
-	if withHome(fixed) != fixed {
-		return fixed, nil
-	}
-	return from(dir, fixed), nil
-}

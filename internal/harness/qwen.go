@@ -10,7 +10,7 @@ var Qwen = Harness{
 		{names: "read_file", reads: "file_path"},
 		{names: "write_file edit", writes: "file_path"},
 		{names: "notebook_edit", writes: "notebook_path"},
-		{names: "list_directory grep_search", searches: "path"},
+		{names: "list_directory grep_search", searches: "path", filters: "glob include"},
 		{names: "glob", searches: "path", globs: "pattern"},
 	},
 	decode: decodeCommon,

@@ -29,6 +29,7 @@ type tool struct {
 	reads, writes, removes string // paths, one of which is required
 	searches               string // directories; without one, the payload's
 	globs                  string // patterns, which may lead out of those
+	filters                string // patterns that choose among the files beneath those
 	patch                  string // text in the apply_patch format
 	// guessesWith is a field with which the harness, given a relative path that
 	// does not exist, picks any file whose path ends in it.
@@ -132,32 +133,6 @@ func (t tool) guesses(input object, dir, name string) bool {
 	}
 	_, err := os.Stat(filepath.Join(dir, name))
 	return err != nil
-}
-
-// searched returns where a search starts, by which a recursive read is judged.
-func (t tool) searched(input object) (files []policy.File, err error) {
-	dirs, dirsErr := paths(input, t.searches)
-	patterns, patternsErr := paths(input, t.globs)
-	if err := errors.Join(dirsErr, patternsErr); err != nil {
-		return nil, err
-	}
-	if len(dirs) == 0 {
-		dirs = []string{"."}
-	}
-	if len(dirs)*(1+len(patterns)) > maxItems {
-		return nil, errTooManyPaths
-	}
-	for _, dir := range dirs {
-		files = append(files, policy.File{Path: dir})
-		for _, pattern := range patterns {
-			start, err := globStart(dir, pattern)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, policy.File{Path: start})
-		}
-	}
-	return files, nil
 }
 
 var errTooManyPaths = errors.New("it names more than the limit of 1,000 paths")
