@@ -24,6 +24,9 @@ func examineHarnesses(d *checkup) {
 			}
 			d.say("%s: installed in %s", h.Name, found.Path)
 		}
+		for _, custom := range status.Custom {
+			d.say("%s: %s", h.Name, custom)
+		}
 		for _, unreadable := range status.Unreadable {
 			d.say("%s: cannot read %s", h.Name, unreadable)
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -58,7 +59,9 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 		return t, err
 	}
 	t.Project = c.Bool("project")
-	t.Binary, err = os.Executable()
+	if t.Binary, err = os.Executable(); err == nil {
+		t.Binary, err = install.LastingPath(t.Binary, os.Args[0], t.Place)
+	}
 	return t, err
 }
 
@@ -116,7 +119,8 @@ func installAction(c *cli.Context) error {
 	for _, step := range next {
 		fmt.Println(report.Escape(step))
 	}
-	for _, problem := range install.Examine(t.Harness, t.Place, t.Binary).Switches {
+	status := install.Examine(t.Harness, t.Place, t.Binary)
+	for _, problem := range slices.Concat(status.Custom, status.Switches) {
 		warn(problem)
 	}
 	return nil
@@ -130,6 +134,9 @@ func uninstallAction(c *cli.Context) error {
 	change, err := t.Uninstall()
 	if err != nil {
 		return err
+	}
+	for _, custom := range install.Examine(t.Harness, t.Place, t.Binary).Custom {
+		warn(custom)
 	}
 	return applyChange(c, change, "Removed the hook from", "There is no hook in")
 }

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/jsonedit"
 	"github.com/shellguard/shellguard/internal/shellquote"
-	"github.com/shellguard/shellguard/parser"
 )
 
 // orBlock follows the hook where a crash or a missing binary would let the call through.
@@ -27,10 +22,16 @@ type handler struct {
 	matcher      string
 	command      string
 	words        []string // of the call of shellguard
+	ours         bool     // the command has nothing of the user's in it, so it may be replaced
 }
 
 // handlers finds the hook, wherever it was installed from or whoever wrote it in.
-func (l layout) handlers(root jsonedit.Node, binary string) (found []handler) {
+func (l layout) handlers(root jsonedit.Node, binary string) []handler {
+	return slices.DeleteFunc(l.callers(root, binary), func(h handler) bool { return !h.ours })
+}
+
+// callers finds those handlers, and the user's own that begin with a call of the hook.
+func (l layout) callers(root jsonedit.Node, binary string) (found []handler) {
 	var events []string
 	for _, e := range l.entries("", false) {
 		events = append(events, e.event)
@@ -43,10 +44,9 @@ func (l layout) handlers(root jsonedit.Node, binary string) (found []handler) {
 			}
 			for j, node := range nodes {
 				command := cmp.Or(node.Field("bash").Text(), node.Field("command").Text())
-				words := firstCommand(command)
-				if len(words) > 2 && words[1] == "hook" && slices.Contains(words[2:], l.harness.Name) &&
-					(words[0] == binary || strings.HasPrefix(filepath.Base(words[0]), "shellguard")) {
-					found = append(found, handler{node, event, i, j, list, group.Field("matcher").Text(), command, words})
+				words, alone := firstCommand(command)
+				if len(words) > 2 && words[1] == "hook" && slices.Contains(words[2:], l.harness.Name) && mayBeShellguard(words[0], binary) {
+					found = append(found, handler{node, event, i, j, list, group.Field("matcher").Text(), command, words, alone && isShellguard(words[0], binary)})
 				}
 			}
 		}
@@ -54,41 +54,15 @@ func (l layout) handlers(root jsonedit.Node, binary string) (found []handler) {
 	return found
 }
 
-// firstCommand returns the words that a command line starts with, without their quotes.
-func firstCommand(line string) (words []string) {
-	script, err := parser.Parse(line, parser.Bash)
-	if err != nil {
-		return nil
-	}
-	for node := range syntax.Preorder(script.Tree()) {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			for _, word := range call.Args {
-				words = append(words, unquoted(script, word.Parts))
-			}
-			break
-		}
-	}
-	return words
-}
-
-func unquoted(script *parser.Script, parts []syntax.WordPart) (text string) {
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.SglQuoted:
-			text += part.Value
-		case *syntax.DblQuoted:
-			text += unquoted(script, part.Parts)
-		default:
-			text += strings.ReplaceAll(script.Text(part), `\`, "")
-		}
-	}
-	return text
-}
-
 func (l layout) withHook(text []byte, binary string, args []string) ([]byte, error) {
 	root, err := jsonedit.Parse(text, l.comments)
 	if err != nil {
 		return nil, err
+	}
+	for _, h := range l.handlers(root, binary) {
+		if keys := l.disarming(h); keys != "" {
+			return nil, fmt.Errorf("the hook's entry has %s, with which calls go unchecked; take that out, and install again", keys)
+		}
 	}
 	command := shellquote.Command(binary, args...)
 	if l.failsOpen {

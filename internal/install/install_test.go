@@ -2,6 +2,7 @@ package install
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -152,6 +153,68 @@ func TestSettingsAreProtected(t *testing.T) {
 					t.Errorf("%s is protected", path)
 				}
 			}
+		}
+	}
+}
+
+func TestCommandsOfTheUserStay(t *testing.T) {
+	for command, ours := range map[string]bool{
+		"shellguard hook claude && my-other-check": false, "shellguard hook claude; x" + orBlock: false, "shellguard hook claude # why": false,
+		"A=b shellguard hook claude": false, "shellguard hook 2>log claude": false, "shellguard hook claude &": false,
+		"shellguard hook claude --policy $(pick)": false, "shellguard-wrapper hook claude": false,
+		" shellguard hook claude --wrap ": true, `"$HOME/bin/shellguard" hook claude` + orBlock: true,
+	} {
+		target := newTarget(t, &harness.Claude)
+		quoted, _ := json.Marshal(command)
+		before := `{"hooks":{"PreToolUse":[{"hooks":[{"command":` + string(quoted) + `}]}]}}`
+		fixture.Write(t, target.Place.Getenv("HOME")+"/.claude/settings.json", before)
+		kept := strings.Contains(string(installed(t, target).New), string(quoted))
+		status := Examine(target.Harness, target.Place, target.Binary)
+		if after := string(uninstalled(t, target).New); kept == ours || (after == before) == ours || (len(status.Custom) == 0) != ours || len(status.Installed) != 1 {
+			t.Errorf("%s: kept %v, %+v, and then %s", command, kept, status, after)
+		}
+	}
+}
+
+func TestDisarmingKeys(t *testing.T) {
+	for _, c := range []struct {
+		harness *harness.Harness
+		key     string
+		disarms bool
+	}{
+		{&harness.Claude, `"async":true`, true}, {&harness.Claude, `"if":"Bash(git *)"`, true},
+		{&harness.Copilot, `"matcher":"bash"`, true}, {&harness.Cursor, `"matcher":"git"`, true},
+		{&harness.Claude, `"async":false`, false}, {&harness.Claude, `"statusMessage":"x"`, false}, {&harness.Copilot, `"matcher":".*"`, false},
+	} {
+		target := newTarget(t, c.harness)
+		change := installed(t, target)
+		fixture.Write(t, change.Path, strings.Replace(string(change.New), `"timeout`, c.key+`, "timeout`, 1))
+		_, err := target.Install(nil)
+		if problems := Examine(c.harness, target.Place, target.Binary).Problems; (err != nil) != c.disarms || (len(problems) > 0) != c.disarms {
+			t.Errorf("%s with %s: %v, %q", c.harness.Name, c.key, err, problems)
+		}
+	}
+}
+
+func TestLastingPath(t *testing.T) {
+	root := fixture.Tree(t)
+	binary, link, local := root+"/cellar/1.0/shellguard", root+"/home/shellguard", root+"/ws/shellguard"
+	fixture.Write(t, binary, "#!/bin/sh\n")
+	fixture.Write(t, root+"/other/shellguard", "#!/bin/sh\n")
+	fixture.Must(t, errors.Join(os.Symlink(binary, link), os.Symlink(binary, local), os.Symlink(local, root+"/indirect")))
+	for _, c := range []struct{ dir, path, started, want string }{
+		{"ws", "other", link, link},
+		{"ws", "home", "shellguard", link},
+		{"ws", "home", binary, link},
+		{"home", "home", "shellguard", link},
+		{"ws", "other", "shellguard", binary},
+		{"ws", "ws", local, binary},
+		{"ws/src", "ws", local, binary},
+		{"ws", "other", root + "/indirect", binary},
+	} {
+		t.Setenv("PATH", root+"/"+c.path)
+		if got, err := LastingPath(binary, c.started, settings.Place{Dir: root + "/" + c.dir, Env: fixture.Env(root)}); got != c.want || err != nil {
+			t.Errorf("%+v: got %s, %v", c, got, err)
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Status struct {
 	Problems, Switches []string
 	// Unreadable are the settings files that could not be examined, each with the cause.
 	Unreadable []string
+	// Custom tells of each command of the user's own that calls the hook. None counts as an installation.
+	Custom []string
 }
 
 // An Installation is a file that has the hook.
@@ -110,13 +112,20 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	for _, h := range e.handlers(root, e.binary) {
+	for _, h := range e.callers(root, e.binary) {
+		if !h.ours {
+			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor vouches for: %s", path, h.command))
+			continue
+		}
+		if keys := e.disarming(h); keys != "" {
+			e.problem("in %s, the hook's entry has %s, with which calls go unchecked; take that out", path, keys)
+		}
 		e.found(path, h.words)
 		closed := h.Field(e.failClosed).Text()
 		if e.failsOpen && !strings.Contains(h.command, "exit 2") || e.failClosed != "" && closed != "block" && closed != "true" {
 			e.problem("in %s, a call goes ahead if the hook breaks; install it again", path)
 		}
-		if e.grouped && !slices.Contains([]string{"", "*", ".*"}, h.matcher) {
+		if e.grouped && !matchesAll(h.matcher) {
 			e.problem("in %s, the hook sees only the tools that match %q; install it again", path, h.matcher)
 		}
 		if e.harness == &harness.Codex {
