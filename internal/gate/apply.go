@@ -30,24 +30,51 @@ func Apply(content []byte, o Options) (*Document, []Event, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	root := doc.root
-	if o.Type != "" && !root.holds(agentKeys+" agent steps") {
-		return nil, nil, errors.New("it has no roles, agents or steps")
+	events, err := doc.narrow(o)
+	if err == nil {
+		err = doc.checkShape(o.Type)
 	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return doc, events, nil
+}
+
+// checkShape refuses what only happens to be YAML, such as a model's "Sorry: I cannot".
+func (d *Document) checkShape(fileType string) error {
+	has := func(keys string) bool {
+		isSection := func(f field) bool {
+			return among(keys, canonical(f.key.Value)) && (f.value.isMap() || f.value.isList())
+		}
+		workflow := d.root.get("workflow")
+		return slices.ContainsFunc(d.root.fields, isSection) || workflow.isMap() && slices.ContainsFunc(workflow.fields, isSection)
+	}
+	switch {
+	case !has(agentKeys+" agent tasks steps") && !d.root.get("workflow").isList():
+		return errors.New("it has no roles, agents or steps")
+	case fileType == "job" && !d.root.get("steps").isList():
+		return errors.New("it has no steps, which a job needs")
+	}
+	return nil
+}
+
+// narrow drops what the task did not earn.
+func (d *Document) narrow(o Options) ([]Event, error) {
+	root := d.root
 	if fileType := root.get("type"); !fileType.isNull() && !fileType.isScalar() {
-		return nil, nil, wrongType(fileType, "type", "text")
+		return nil, wrongType(fileType, "type", "text")
 	}
-	g := gate{Options: o, root: root, job: doc.isJob() || o.Type == "job", actions: root.get("actions").byKey(), dropped: map[string]bool{}}
+	g := gate{Options: o, root: root, job: d.isJob() || o.Type == "job", actions: root.get("actions").byKey(), dropped: map[string]bool{}}
 	first := slices.Clone(root.fields[:min(1, len(root.fields))])
 	if g.file(); g.err != nil {
-		return nil, nil, g.err
+		return nil, g.err
 	}
 	g.pruneReferences()
 	if len(first) == 1 && root.get(first[0].key.Value) == nil { // its comment heads the file
-		doc.head = strings.TrimSpace(doc.head + "\n\n" + first[0].key.HeadComment)
+		d.head = strings.TrimSpace(d.head + "\n\n" + first[0].key.HeadComment)
 	}
 	slices.SortStableFunc(g.events, func(a, b Event) int { return a.Line - b.Line })
-	return doc, g.events, nil
+	return g.events, nil
 }
 
 // isJob reports whether the file's steps are run as a job's, where `action` loads code.

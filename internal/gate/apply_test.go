@@ -53,6 +53,11 @@ func TestSteps(t *testing.T) {
 			`steps: [{name: y, agent: a, context: [z]}, {route: {r: [y]}}]`, "reference to step 'x'"},
 		{`{agents: {x: {}}, steps: [{name: x, run: ls}, {route: {r: [x]}}]}`, `{agents: {x: {}}, steps: [{route: {r: [x]}}]}`, ""},
 	}
+	for _, empty := range []string{"null", "{}", "[]", `""`, "false", "no"} {
+		file := "{type: job, actions: {x: {agent: " + empty + "}}, steps: [@]}"
+		rows = append(rows, row{strings.Replace(file, "@", "{action: x}", 1), strings.Replace(file, "@", "", 1), "Python file"})
+	}
+	rows = append(rows, row{`{type: job, actions: {x: {agent: {run_on: a}}}, steps: [{action: x}]}`, `{type: job, actions: {x: {agent: {}}}, steps: []}`, "Python file"})
 	for _, nest := range []string{"parallel: [@]", "route: {a: [@]}", "route: {a: @}", "branches: [@]", "loop: {over: x, steps: [@]}", "loop: {over: x}, step: @",
 		"loop: {over: x}, steps: [@]", "repeat: @", "if: {condition: x, then: [@], else: [{parallel: [@]}]}", "if: x, then: [@]", "unheard_of: [[@]]"} {
 		rows = append(rows, row{"steps: [{name: n, " + strings.ReplaceAll(nest, "@", "{run: ls}") + "}]", "steps: []", "`run` step 'n'"})
@@ -168,4 +173,21 @@ rules = [{command = "git push", decision = "ask"}]`)
 	}
 	o.Contain = true
 	runRows(t, o, []row{{`steps: [{agent: a, output_file: ../out/x}]`, `steps: [{agent: a}]`, "escapes workspace"}})
+}
+
+func TestShapes(t *testing.T) {
+	o := options(t, researchTopic)
+	for _, c := range []struct {
+		fileType, input string
+		known           bool
+	}{
+		{"", "I cannot help: sorry", false}, {"", "roles:", false}, {"", "error: {steps: []}", false}, {"", "agent: busy", false},
+		{"", "roles: {a: {}}", true}, {"", "steps: [{run: ls}]", true}, {"", "workflow: {steps: [a]}", true},
+		{"job", "roles: {a: {}}", false}, {"job", "steps: []", true},
+	} {
+		o.Type = c.fileType
+		if _, _, err := Apply([]byte(c.input), o); (err == nil) != c.known {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
 }

@@ -24,8 +24,13 @@ func options(t testing.TB, topic string) Options {
 	return Options{Scope: scope, Dir: fixture.Dir(t)}
 }
 
+// gateOnce is Apply without the check of the file's shape, so that a case can be a fragment.
 func gateOnce(input string, o Options) (output, log string, err error) {
-	doc, events, err := Apply([]byte(input), o)
+	doc, err := parseAnswer([]byte(input))
+	if err != nil {
+		return "", "", err
+	}
+	events, err := doc.narrow(o)
 	if err != nil {
 		return "", "", err
 	}

@@ -69,7 +69,7 @@ func TestFailedMergeLosesNothing(t *testing.T) {
 		{"a: 1\na: 2", "roles: {}", "duplicate key", 2},
 		{"roles: 3", "roles: {}", "must be a mapping or a list", 2},
 		{"type: job", "steps: [{action: x}]", "cannot be merged", 0},
-		{"steps: [{action: x}]", "type: job", "cannot be merged", 0},
+		{"steps: [{action: x}]", "{type: job, steps: []}", "cannot be merged", 0},
 	} {
 		o := options(t, researchTopic)
 		fixture.Write(t, o.Dir+"/out.yaml", c.old)
@@ -116,7 +116,7 @@ func TestMergesAtOnce(t *testing.T) {
 
 func TestLinkMadeWhileTheModelThinks(t *testing.T) {
 	o, outside := options(t, researchTopic), fixture.Dir(t)
-	doc, _, err := Apply([]byte("a: b"), o)
+	doc, _, err := Apply([]byte("roles: {}"), o)
 	fixture.Must(t, err)
 	output, err := OpenOutput(o.Dir, "sub/out.yaml", true, false)
 	fixture.Must(t, err)

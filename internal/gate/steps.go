@@ -130,6 +130,14 @@ func outlines(actions *node) map[string]*node {
 	return found
 }
 
+// definesAction reports whether a field gives an action something to do. A loader may pass over an empty one.
+func definesAction(f field) bool {
+	if f.key.Value == "agent" {
+		return len(f.value.fields) > 0
+	}
+	return among(codeKeys, f.key.Value) && f.value.isString() && strings.TrimSpace(f.value.Value) != ""
+}
+
 // objectToAction judges a job's `action`. A name that the file does not define
 // is looked for as a Python file, even before a built-in action of that name.
 func (g *gate) objectToAction(action, step *node, at site) string {
@@ -141,7 +149,7 @@ func (g *gate) objectToAction(action, step *node, at site) string {
 	if definition == nil && g.actions[name] != nil && !at.isAction {
 		return "its action " + quote(name) + " was dropped"
 	}
-	if definition == nil || !slices.ContainsFunc(definition.fields, func(f field) bool { return among(codeKeys+" agent", f.key.Value) }) {
+	if definition == nil || !slices.ContainsFunc(definition.fields, definesAction) {
 		if !g.Scope.CodeExecution {
 			return notRequested + ", and the action " + quote(name) + " would be loaded from a Python file"
 		}
