@@ -24,6 +24,8 @@ type scan struct {
 	text         string
 	previous     string // word
 	passwordFlag bool   // in this command, -p takes a password
+	sorts        bool   // in this command, --key takes a column
+	quotes       quoting
 }
 
 func (r *redactor) redact(text string) string {
@@ -31,7 +33,9 @@ func (r *redactor) redact(text string) string {
 	s, copied := scan{text: text}, 0
 	for i := 0; i < len(text); {
 		if !inWord(text[i]) {
-			s.passwordFlag = s.passwordFlag && !strings.ContainsAny(text[i:i+1], ";|&\n")
+			if strings.ContainsAny(text[i:i+1], ";|&\n") {
+				s.passwordFlag, s.sorts = false, false
+			}
 			i++
 			continue
 		}
@@ -44,6 +48,7 @@ func (r *redactor) redact(text string) string {
 		}
 		s.previous = text[word.start:word.end]
 		s.passwordFlag = s.passwordFlag || takesPasswordFlag(s.previous)
+		s.sorts = s.sorts || s.previous == "sort"
 	}
 	return out.String() + text[copied:]
 }
@@ -68,7 +73,7 @@ func (s *scan) secretAt(at span) span {
 		return s.value(s.skip(at.start+len("-p"), " "))
 	case word == "Bearer" && strings.HasPrefix(rest, " "):
 		return s.value(s.skip(at.end, " "))
-	case secretName(word):
+	case secretName(word), word == "--key" && !s.sorts:
 		return s.namedValue(at)
 	}
 	return span{}
@@ -119,7 +124,7 @@ func (s *scan) value(i int) span {
 	value := span{i, s.until(i, " \t\n;|&<>()'\"`")}
 	if quote != "" {
 		end := s.closing(i, quote)
-		if quoted := s.text[i:end]; !strings.ContainsAny(quoted, " \t\n") || !strings.ContainsAny(quoted, ";|&\n") {
+		if quoted := s.text[i:end]; !strings.ContainsAny(quoted, " \t\n") || !strings.ContainsAny(quoted, ";|&\n") || s.isString(span{i, end}, quote) {
 			value.end = end
 		}
 	}
@@ -142,14 +147,21 @@ func (s *scan) closing(i int, quote string) int {
 	return min(i, len(s.text))
 }
 
-// urlPassword returns the password in user:password@host at i.
+// urlPassword returns the password in user:password@host at i, with the user if that is a token.
 func (s *scan) urlPassword(i int) span {
 	authority := s.text[i:s.until(i, "/ \t\n'\"`(")]
-	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || at < colon || authority[colon+1] == '$' {
+	at := strings.LastIndexByte(authority, '@')
+	if at < 0 {
 		return span{}
 	}
-	return span{i + colon + 1, i + at}
+	user, password, _ := strings.Cut(authority[:at], ":")
+	switch {
+	case isTokenAsUser(user) && s.wordEnd(i) == i+len(user):
+		return span{i, i + at}
+	case strings.HasPrefix(password, "$"):
+		return span{}
+	}
+	return span{i + at - len(password), i + at}
 }
 
 // userPassword returns the password in user:password at i, but not the group in 1000:1000.

@@ -40,8 +40,13 @@ var redactions = []string{
 	"echo «" + githubToken + "» «" + awsKeyID + "» «" + webToken + "» «" + randomToken + "»",
 	"git clone https://«" + githubToken + "»@example.com/repo",
 	"echo '-----BEGIN " + pemLabel + "«\nMIIB\nabc=\n»-----END " + pemLabel + "' > k",
+	`PASSWORD="«hunter two & three»" TOKEN='«a; b | c»' make && ls`,
+	`curl -d '{"password": "«a & b»"}' -d "{\"token\":\"«c; d»\"}" localhost`,
+	"git clone https://«" + strings.Repeat("3f78", 10) + "»@example.com/a https://«" + strings.Repeat("3f78", 10) + ":x-oauth-basic»@example.com/b",
+	`sort --key=2 f | tool --key=«x» --key «y» --key-file=z`,
 
 	// Near misses.
+	`git clone https://a-rather-long-user-name@example.com/a https://me2@example.com/b`,
 	`grep -r password src; grep API_KEY .env; echo token`,
 	`TOKEN= make; TOKEN=$OTHER make; TOKEN="${OTHER}" make`,
 	`curl -H "Authorization: Bearer $TOKEN" -u "me:$PASS" https://me:$PASS@example.com`,
@@ -57,6 +62,10 @@ var redactions = []string{
 
 	// What may run stays in sight.
 	`TOKEN=$(rm -rf a) SECRET="x$(rm -rf b)" PASSWORD=` + "`rm -rf c`",
+	`grep "TOKEN=" a; rm -rf b; echo "c"`,
+	`echo "TOKEN="«x»; rm -rf b; echo "c"`,
+	`echo TOKEN=\"«x»; rm -rf b; echo \"`,
+	`sh -c 'echo "TOKEN="«x»; rm -rf b; echo "c"'`,
 	`TOKEN=«x»;rm -rf a`,
 	`echo 'TOKEN="'; rm -rf a; echo '"'`,
 	"echo '-----BEGIN " + pemLabel + "'; rm -rf a",

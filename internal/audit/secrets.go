@@ -59,6 +59,11 @@ func looksLikeToken(word string) bool {
 	return len(word) >= 32 && digits > 0 && min(upper, lower)*5 >= len(word) && changes*4 >= len(word)
 }
 
+// isTokenAsUser reports whether a URL's user is too long and odd for a name. There, even hex is no hash.
+func isTokenAsUser(user string) bool {
+	return len(user) >= 20 && strings.ContainsAny(user, "0123456789")
+}
+
 // takesPasswordFlag reports whether -p is a password after this word.
 func takesPasswordFlag(word string) bool {
 	return word == "sshpass" || word == "login" || word == "mongosh" || strings.HasPrefix(word, "mysql") || strings.HasPrefix(word, "mariadb")
