@@ -206,6 +206,19 @@ func TestBadArgumentsRunNothing(t *testing.T) {
 	}
 }
 
+func TestNullIsAbsent(t *testing.T) {
+	c := connect(t, testPolicy)
+	if r := c.call("shell", arguments{"command": "pwd", "cwd": nil, "env": nil, "timeout": nil}); r.Stdout != c.root+"/ws\n" {
+		t.Errorf("%+v", r)
+	}
+	if r := c.call("check", arguments{"command": "pwd", "cwd": nil}); r.isError {
+		t.Errorf("%+v", r)
+	}
+	if r := c.call("shell", arguments{"command": nil}); !r.isError || !strings.Contains(r.text, "missing") {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestPolicyIsReadForEachCall(t *testing.T) {
 	c := connect(t, testPolicy)
 	fixture.Write(t, c.policyFile(), "[tools.shell]\nallowed_path = []\n")

@@ -70,6 +70,7 @@ func newServer(conf config, version string) (*mcp.Server, error) {
 
 	t := tools{conf, executable}
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
+	server.AddReceivingMiddleware(withoutNulls)
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "shell", Title: "Run a shell command", Description: describe(p.Settings(), conf.timeout),
 		InputSchema: input, OutputSchema: result,
