@@ -164,6 +164,9 @@ func (s *step) apply(program string, use programs.Use) {
 	if use.Alias != "" {
 		put(&s.aliases, use.Alias, append(s.aliases[use.Alias], use.Word))
 	}
+	if use.IfExists && partial.Known(use.Text) && s.kindsAt(use.Text, false) == only(pathcheck.Missing) {
+		return
+	}
 	if use.FromTop {
 		s = s.atGitTop()
 	}

@@ -55,6 +55,8 @@ type Use struct {
 	Language func(partial.Word) []Use
 	// Dirs is how many of the call's Chdir uses apply, or -1 for all.
 	Dirs int
+	// IfExists says that the use counts only if the file is there.
+	IfExists bool
 	// FromTop says that git takes the path from the top of its work tree.
 	FromTop bool
 	// Alias is the name under which git will run this Hook.

@@ -207,6 +207,10 @@ func sedScripts(s *scanner) {
 		}
 	}
 	s.add(readSed(script.With(strings.Join(pieces, "\n")))...)
+	// Written for macOS, "sed -i '' /a/d f" has GNU sed look for a file /a/d, and find none.
+	for i := range s.Uses {
+		s.Uses[i].IfExists = len(s.Operands) > 2 && s.Operands[0].Text == "" && s.Uses[i].Word == s.Operands[1]
+	}
 	backup, _ := s.Option("-i")
 	if suffix := backup.Value.Text; strings.ContainsAny(suffix, "/*") || !partial.Tame(suffix) {
 		s.add(unknown(UnknownPath, backup.Value, "puts the backup in another place"))
