@@ -18,6 +18,10 @@ func (c *checker) problem(p effects.Problem) {
 	}
 	switch p.Kind {
 	case effects.UnknownPath:
+		// One word may be unknown in several ways, and saying so once is enough.
+		if n := len(c.verdict.Findings); n > 0 && c.verdict.Findings[n-1].Code == UnresolvedPath && c.verdict.Findings[n-1].Start == p.Start && p.Start < p.End {
+			return
+		}
 		if shell.ExpandPaths || !p.Expanded {
 			c.report(c.onUnresolvedPath(), UnresolvedPath, p.Span, message+c.unresolvedSetting(), c.unresolvedPathHint(p))
 		}

@@ -150,6 +150,9 @@ func (s *step) cd(name partial.Word, args []partial.Word) flow {
 	if !sure || target.Loose {
 		f = append(f, s.ends(failed)...)
 	}
+	if s.opts&errExit != 0 && s.tested == 0 && !s.inTrap {
+		return f.restatus(failed, exited)
+	}
 	return f
 }
 

@@ -158,6 +158,7 @@ type walker struct {
 	work, globbed int
 	depth         int // of functions, wrappers and shells
 	forks         int // how many pipelines and background jobs enclose this point
+	tested        int // how many conditions enclose this point; set -e does not act in one
 	background    int
 	loops         int // that a break could leave
 	inPrefixed    int // how many calls with NAME=value before them enclose this point

@@ -73,7 +73,7 @@ func (s *step) whileClause(clause *syntax.WhileClause) flow {
 		enter = failed
 	}
 	l.repeat(s.world, func(in world) flow {
-		tested := s.list(clause.Cond, in)
+		tested := s.condition(in, clause.Cond...)
 		done, rest := tested.split(either &^ enter)
 		l.left = append(l.left, done.restatus(either, either)...)
 		if len(rest) == 0 {

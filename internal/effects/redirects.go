@@ -265,6 +265,7 @@ func (s *step) processSubstitution(node *syntax.ProcSubst) string {
 		}
 	} else {
 		child := s.world
+		child.opts &^= errExit
 		child.fds = child.fds.with(0, descriptor{})
 		s.subshell(child, run)
 		s.print(unknownOutput)

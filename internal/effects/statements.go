@@ -36,7 +36,18 @@ func (w *walker) list(stmts []*syntax.Stmt, start world) flow {
 	return f
 }
 
+// condition walks statements whose failure does not end the shell under set -e.
+func (w *walker) condition(in world, stmts ...*syntax.Stmt) flow {
+	w.tested++
+	defer func() { w.tested-- }()
+	return w.list(stmts, in)
+}
+
 func (w *walker) statement(stmt *syntax.Stmt, in world) flow {
+	if stmt.Negated {
+		w.tested++
+		defer func() { w.tested-- }()
+	}
 	if !stmt.Background {
 		return w.foreground(stmt, in)
 	}
@@ -161,13 +172,18 @@ func chain(cmd *syntax.BinaryCmd) (first *syntax.Stmt, rest []*syntax.BinaryCmd)
 
 func (s *step) andOr(cmd *syntax.BinaryCmd) flow {
 	first, rest := chain(cmd)
-	f := s.statement(first, s.world)
-	for _, link := range rest {
+	f := s.condition(s.world, first)
+	for i, link := range rest {
 		wanted := succeeded
 		if link.Op == syntax.OrStmt {
 			wanted = failed
 		}
-		f = s.through(f, wanted, func(in world) flow { return s.statement(link.Y, in) })
+		f = s.through(f, wanted, func(in world) flow {
+			if i < len(rest)-1 {
+				return s.condition(in, link.Y)
+			}
+			return s.statement(link.Y, in)
+		})
 	}
 	return f
 }
@@ -213,6 +229,7 @@ func (w *walker) subshell(parent world, run func(world) flow) flow {
 // capture returns what a subshell may print.
 func (w *walker) capture(parent world, run func(world) flow) []stream {
 	parent.out, parent.fds = stream{}, parent.fds.with(1, descriptor{captured: true})
+	parent.opts &^= errExit // a substitution does not inherit it
 	var outputs []stream
 	for _, b := range w.subshell(parent, run) {
 		outputs = append(outputs, b.out)
@@ -227,7 +244,7 @@ func (w *walker) ifClause(clause *syntax.IfClause, in world) flow {
 	var done flow
 	pending := in.ends(failed)
 	for ; clause != nil; clause = clause.Else {
-		tested := w.through(pending, failed, func(in world) flow { return w.list(clause.Cond, in) })
+		tested := w.through(pending, failed, func(in world) flow { return w.condition(in, clause.Cond...) })
 		taken, rest := tested.split(succeeded)
 		if len(taken) == 0 {
 			w.list(clause.Then, in)

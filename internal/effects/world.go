@@ -38,7 +38,7 @@ func (w *walker) join(a, b world) world {
 	if a.dir != b.dir || a.pwd != b.pwd {
 		joined.dir, joined.pwd = partial.Any, partial.Any
 	}
-	if a.opts != b.opts {
+	if joined.opts &= b.opts | ^errExit; (a.opts^b.opts)&^errExit != 0 {
 		w.problem(UnknownCode, partial.Word{}, "shell options are set differently in too many branches")
 	}
 	joined.sourced = a.sourced || b.sourced

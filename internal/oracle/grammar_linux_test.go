@@ -21,6 +21,7 @@ var grammar = map[string]string{
 		3 <state>; <state>; <use>
 		2 <state>⏎<stmt>⏎<use>
 		2 <stmt>; <stmt>; <use>
+		set -e; <stmt>; <use>
 		2 <stmt> && <stmt>; <use>
 		<stmt> || <stmt>; <use>`,
 	"stmt": `<use>

@@ -45,6 +45,8 @@ func usesOf(kind string, word partial.Word) []Use {
 		return uploadedFiles(word)
 	case "revision":
 		return revision(word)
+	case "linerange": // START,END:file
+		return []Use{use(Read, word.With(word.Text[strings.LastIndexByte(word.Text, ':')+1:]))}
 	case "remote":
 		return remote(word)
 	case "gitconfig":

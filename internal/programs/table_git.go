@@ -5,7 +5,7 @@ const (
 		--src-prefix= --dst-prefix= --line-prefix= --word-diff=? --word-diff-regex= --color-words=? --anchored= --relative=?
 		--name-only --cached|--staged --no-renames -z -M=? -C=? -B=? `
 	gitLogOptions = gitDiffOptions + `--grep= --author= --committer= --since|--after= --until|--before= --format=? --pretty=? --date=
-		-n|--max-count= --skip= -L=revision --glob= --exclude= --branches=? --tags=? --remotes=? --decorate=? --all `
+		-n|--max-count= --skip= -L=linerange --glob= --exclude= --branches=? --tags=? --remotes=? --decorate=? --all `
 	gitMessageOptions = "-m|--message= -F|--file=read -S|--gpg-sign=? --cleanup= "
 	gitMergeOptions   = "-s|--strategy= -X|--strategy-option= "
 	gitRefOptions     = "--format= --sort= --contains= --no-contains= --merged= --no-merged= --points-at= -l|--list "
