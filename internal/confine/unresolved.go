@@ -27,13 +27,6 @@ func (s *Sandbox) Check(r policy.Request) policy.Verdict {
 	return s.policy.Check(r)
 }
 
-// Holds reports whether a run under p will let confinement stand in for the
-// check of an unresolved path. It searches the project and may start a process.
-func Holds(p *policy.Policy) bool {
-	s, err := ForCommands(p, "")
-	return err == nil && s.standsIn() && s.vouch("") == nil
-}
-
 func unresolvedFinding(f policy.Finding) bool {
 	return f.Code == policy.UnresolvedPath || f.Code == policy.UnresolvedCommand
 }

@@ -28,14 +28,17 @@ on_unresolved = "confine"
 [confine]
 mode = "auto"
 namespaces = false`)
-			holds := func() bool { return Holds(s.load(policy.Options{File: s.policy[1], Flow: s.ws})) }
+			holds := func() bool {
+				sandbox, err := ForCommands(s.load(policy.Options{File: s.policy[1], Flow: s.ws}), "")
+				return err == nil && sandbox.Check(policy.Request{Command: readListed, Dir: s.ws}).Decision == policy.Allow
+			}
 			s.expect(s.run("auto", "--json", readListed), 0, "plain", `"confined":true`)
 			before := holds()
 			s.write("ws/"+guarded, "")
 			s.expect(s.run("auto", "--json", readListed), 126, `"decision":"ask"`, "namespaces = false")
 			s.expect(s.run("auto", "--json", "cat notes"), 0, `"confined":true`)
 			if after := holds(); !before || after {
-				t.Errorf("Holds was %v, and then %v", before, after)
+				t.Errorf("a check without a run allowed it: %v, and then %v", before, after)
 			}
 		})
 	}

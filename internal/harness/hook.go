@@ -117,9 +117,14 @@ func (h Hook) answer(call toolCall) (answer, error) {
 	}
 	can := h.Harness.abilitiesFor(call)
 	wrap := h.Wrap && can.Rewrites && t.command != ""
-	request.Confined = wrap && !can.RewriteUnproven && confine.Holds(p) // the run checks again
 	request.Explain = wrap && can.KeepsDir || t.offersPatch
-	verdict := p.Check(request)
+	check := p.Check
+	if wrap && !can.RewriteUnproven { // judge it as the run will, which checks again
+		if sandbox, err := confine.ForCommands(p, ""); err == nil {
+			check = sandbox.Check
+		}
+	}
+	verdict := check(request)
 	if verdict.Decision != policy.Allow {
 		if rest, excused := h.Harness.scratch.excuse(p, request); excused {
 			verdict, can.Approves = rest, false // the policy did not grant it, so the harness decides

@@ -42,7 +42,7 @@ func (s *Settings) ProtectedPaths() []string {
 		names = append(names, state)
 	}
 	if self, err := os.Executable(); err == nil {
-		names = append(names, self)
+		names = append(names, self, os.Args[0]) // a hook may start it through a link
 		for _, sibling := range []string{"shellguard", "shellguard-mcp"} {
 			if info, err := os.Stat(filepath.Join(filepath.Dir(self), sibling)); err == nil && !info.IsDir() {
 				names = append(names, filepath.Join(filepath.Dir(self), sibling))
