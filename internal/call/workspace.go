@@ -44,10 +44,7 @@ func (c Call) guard(process runner.Process, options runner.Options, result *Resu
 // Guard is [workspace.Store.Guard] with secrets kept off the record, the audit
 // log left out of the comparison, and a report written unless its path is "".
 func Guard(s *settings.Settings, store *workspace.Store, reportPath string, job workspace.Job) (*workspace.Run, error) {
-	job.Program = slices.Clone(job.Program)
-	for i, word := range job.Program {
-		job.Program[i] = audit.Redact(word)
-	}
+	job.Program = redactArguments(job.Program)
 	if log, err := audit.Path(s); err == nil {
 		job.Own = []string{log, log + settings.RotatedSuffix}
 	}

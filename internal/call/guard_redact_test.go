@@ -1,0 +1,20 @@
+package call
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRedactArguments(t *testing.T) {
+	for args, want := range map[string]string{
+		"true|--token|hunter22|next":     "true|--token|[redacted]|next",
+		"true||--password|a $b'c|next":   "true||--password|[redacted]|next",
+		"curl|-u|me:hunter22":            "curl|-u|me:[redacted]",
+		"sh|-c|TOKEN=hunter22 make; ls":  "sh|-c|TOKEN=[redacted] make; ls",
+		"true|--token|--verbose|a b|--x": "true|--token|--verbose|a b|--x",
+	} {
+		if got := strings.Join(redactArguments(strings.Split(args, "|")), "|"); got != want {
+			t.Errorf("%s became %s", args, got)
+		}
+	}
+}
