@@ -32,6 +32,9 @@ func diffAction(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if store.CutShort(root) {
+		warn("a run here was cut short; `shellguard recover` finishes it, and its changes can then be shown")
+	}
 	run, err := store.Run(root, c.Int("run"))
 	switch {
 	case err != nil:

@@ -80,7 +80,7 @@ func guardAction(c *cli.Context) error {
 	}
 	status, args := 0, c.Args().Slice()
 	run, err := call.Guard(p.Settings(), store, w.Report.Name, workspace.Job{
-		Root: w.Root.Name, Rules: w.Rules(), Via: "guard", Program: args,
+		Root: w.Root.Name, Rules: w.Rules(), Via: "guard", Program: args, WarnUnmatched: true,
 		Start: func(around workspace.Surroundings) (workspace.Outcome, error) {
 			outcome, err := startProgram(p, mode, around, args, time.Duration(w.Timeout))
 			status = outcome.Status
@@ -138,9 +138,13 @@ func startProgram(p *policy.Policy, mode string, around workspace.Surroundings, 
 		return workspace.Outcome{}, fmt.Errorf("cannot run %s: %w", args[0], errors.Unwrap(err))
 	}
 	env := call.WithVariable(call.Beneath(around, os.Environ()), "PWD", around.Root)
-	ended, err := sandbox.Run(runner.Process{Path: path, Args: args, Dir: around.Root, Env: env}, runner.Options{Timeout: limit, StopLeftovers: true})
+	options := runner.Options{Timeout: limit, StopLeftovers: true, Overhear: sandbox.Confined()}
+	ended, err := sandbox.Run(runner.Process{Path: path, Args: args, Dir: around.Root, Env: env}, options)
 	if ended.TimedOut {
 		warn("timed out after " + limit.String())
+	}
+	if err == nil {
+		warn(sandbox.Advice(ended))
 	}
 	return workspace.Outcome{Status: ended.Status, TimedOut: ended.TimedOut, Confined: sandbox.Confined()}, err
 }

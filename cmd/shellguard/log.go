@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/internal/settings"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -25,13 +26,14 @@ func logCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "log",
 		Usage: "show what was allowed and refused",
-		Description: "Shows the latest entries that match every filter, oldest first.\n\n" +
+		Description: "Shows the latest entries that match every filter, oldest first. In a guarded folder it\n" +
+			"shows that folder's entries and runs; --dir / shows the entries of all.\n\n" +
 			"Examples:\n" +
 			"  shellguard log --decision deny --since 2h\n" +
 			"  shellguard log --dir . --grep 'git push' --json",
 		Flags: policyFlags(
 			&cli.StringFlag{Name: "decision", Usage: "only this `DECISION`: allow, deny or ask"},
-			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, or a harness such as claude"},
+			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, guard, or a harness such as claude"},
 			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, a date, or an RFC 3339 time"},
 			&cli.StringFlag{Name: "dir", Usage: "only calls in `DIR` or beneath it"},
 			&cli.StringFlag{Name: "grep", Usage: "only entries with `TEXT` in the command, a path, a finding or the session"},
@@ -77,7 +79,10 @@ func showLog(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		items = append(items, found...)
+		items = append(items, latest(found, q.limit)...)
+	}
+	if !c.IsSet("limit") { // an agent's many calls must not push its run out of sight
+		q.limit = 0
 	}
 	slices.SortStableFunc(items, func(a, b logItem) int { return a.time.Compare(b.time) })
 	if len(items) == 0 && !c.Bool("json") {
@@ -116,6 +121,8 @@ func newLogQuery(c *cli.Context) (q logQuery, err error) {
 		return q, usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
 	case c.IsSet("decision") && !slices.Contains([]string{"allow", "deny", "ask"}, q.decision):
 		return q, fmt.Errorf("--decision %q is not one of allow, deny, ask", q.decision)
+	case c.IsSet("via") && !isVia(q.via):
+		return q, fmt.Errorf("--via %q is not one of %s, %s", q.via, strings.Join(entryPoints, ", "), harness.Names())
 	case q.limit < 0:
 		return q, errors.New("--limit cannot be negative; 0 shows every entry")
 	}
@@ -126,8 +133,19 @@ func newLogQuery(c *cli.Context) (q logQuery, err error) {
 	}
 	if q.settings, err = logSettings(c); err == nil && c.IsSet("dir") {
 		q.dir, err = pathcheck.Resolve(q.settings.Dir, c.String("dir"))
+	} else if err == nil {
+		if q.dir = guardedRoot(q.settings); q.dir != "" && !c.Bool("json") {
+			warn("showing only the guarded folder " + q.dir + "; --dir / shows the entries of all")
+		}
 	}
 	return q, err
+}
+
+var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new"}
+
+func isVia(name string) bool {
+	_, unknown := harness.Named(name)
+	return unknown == nil || slices.Contains(entryPoints, name)
 }
 
 // logSettings falls back on the defaults if a policy that was not named does

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/internal/workspace"
 )
 
@@ -28,6 +30,16 @@ func workspaceItems(q logQuery) (items []logItem, _ error) {
 	return items, nil
 }
 
+// guardedRoot returns the guarded folder that we are in, or "".
+func guardedRoot(s *settings.Settings) string {
+	if store, err := s.WorkspaceStore(); err == nil {
+		if root := store.Find(s.Dir); store.Knows(root) {
+			return root
+		}
+	}
+	return ""
+}
+
 func runMentions(run *workspace.Run, text string) bool {
 	for _, change := range run.Changes {
 		if strings.Contains(change.Line(), text) {
@@ -46,7 +58,11 @@ func runLines(run *workspace.Run) []string {
 		state = "cut short, and recovered"
 	}
 	lines := []string{fmt.Sprintf("run %d  %-6s  %s  (%s)", run.ID, run.Via, run.Root, state)}
-	lines = append(lines, strings.Split("$ "+workspace.ShellWords(run.Program...), "\n")...)
+	command := "$"
+	for _, word := range run.Program {
+		command += " " + shellquote.Word(word)
+	}
+	lines = append(lines, strings.Split(command, "\n")...)
 	for line := range strings.Lines(run.Prompt) {
 		lines = append(lines, "prompt: "+strings.TrimSuffix(line, "\n"))
 	}

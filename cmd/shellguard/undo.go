@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/workspace"
 )
 
 func init() { register(subcommand{"undo", 73, statusUsage, undoCommand}) }
@@ -33,8 +35,8 @@ func undoAction(c *cli.Context) error {
 	}
 	switch {
 	case undo.Run != nil:
-		for _, change := range undo.Run.Changes {
-			warn("took back " + change.Path.String())
+		for _, line := range workspace.Collapse(undo.Run.Changes, func(c workspace.Change) string { return c.Path.String() }) {
+			warn("took back " + line)
 		}
 		warn(strings.Join(undo.Run.Summary(), "\n"))
 		warn(fmt.Sprintf("to reverse this: shellguard undo --run %d", undo.Run.ID))

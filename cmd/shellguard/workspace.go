@@ -41,7 +41,14 @@ func newWorkspace(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return store.Create(place.Abs(c.Args().First()), place.Abs(c.String("from")))
+	dir := place.Abs(c.Args().First())
+	if err := store.Create(dir, place.Abs(c.String("from"))); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(dir + "/" + settings.ProjectFile); err == nil {
+		warn(fmt.Sprintf("the copy of %s is not trusted yet: run `shellguard trust` in %s", settings.ProjectFile, c.Args().First()))
+	}
+	return nil
 }
 
 // workspaceStore returns the store, with its messages going to stderr.
@@ -61,7 +68,7 @@ func workspaceStore(place settings.Place) (*workspace.Store, error) {
 func pastRunFlags(more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "root", Usage: "the guarded `DIR` (default: the nearest at or above the current directory)"},
-		&cli.IntFlag{Name: "run", Usage: "the run `N`, as \"shellguard log\" numbers them", DefaultText: "the last"},
+		&cli.IntFlag{Name: "run", Usage: "the run `N`, as \"shellguard log\" numbers them", DefaultText: "the last that changed something"},
 	}, more...)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -34,7 +35,10 @@ func (s *Store) Create(dir, base string) error {
 		return fmt.Errorf("%s would lie inside %s, which it is to be a copy of", Name(dir), Name(base))
 	}
 	if _, err := os.Lstat(s.journalPath(seat{Root: Name(dir)})); err == nil {
-		return fmt.Errorf("a run in an earlier %s was cut short; first use `shellguard recover --root %s`, with or without --abandon", Name(dir), ShellWords(dir))
+		return fmt.Errorf("a run in an earlier %s was cut short; first use `shellguard recover --root %s`, with or without --abandon", Name(dir), shellquote.Word(dir))
+	}
+	if info, err := os.Lstat(base + "/.git"); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a linked git worktree or a submodule, so a copy would share its HEAD and index; use `git worktree add` or `git clone`", Name(base))
 	}
 	// In the middle of a run, the base has locked modes and changes still to be reverted.
 	g, _, err := s.enter(base, false)

@@ -62,13 +62,18 @@ func (g *guard) settle() error {
 	if err := g.ensureRoot(); err != nil {
 		return err
 	}
+	g.rootRemade = g.rootRemade || g.rootReplaced()
+	if err := g.adoptRoot(); err != nil {
+		return err
+	}
 	if len(g.Dirs) > 0 { // a rollback was cut short; the scan shows what this leaves undone
 		r := restorer{cursor: cursor{root: g.root()}}
 		r.restore(nil, g.Dirs)
 	}
 	for pass := 1; ; pass++ {
 		if err := g.compareAndRevert(); pass == maxPasses || !errors.Is(err, errMovedOn) {
-			return err
+			g.noteUnrestored()
+			return errors.Join(err, g.dropBytecode())
 		}
 	}
 }
@@ -86,6 +91,7 @@ func (g *guard) ensureRoot() error {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return err
 	}
+	g.rootRemade = true
 	return g.parent.lifted(func() error {
 		if err == nil {
 			aside := g.root() + ".kept-" + newToken()
@@ -116,7 +122,7 @@ func (g *guard) compareAndRevert() error {
 		c.visit(".", g.before, current)
 		reverts = filter(c.changes, isReverted)
 		g.run.setChanges(merge(g.run.Changes, filter(c.changes, func(c Change) bool {
-			return !g.isScratch(c) && (c.Reverted || !rules.ignores(string(c.Path)))
+			return !g.isScratch(c) && (c.Reverted || !rules.ignores(string(c.Path)) && !g.objects.isRefresh(c, g.before))
 		})))
 		if len(g.run.Changes) == 0 {
 			return nil
@@ -148,7 +154,7 @@ func (g *guard) permits(rules *matcher, c Change) bool {
 		return false
 	case g.keepAll || rules.permits(path, c.Before == nil) || rules.ignores(path):
 		return true
-	case isGitRoutine(c, g.before): // even if .git is denied, unless a pattern singles this out
+	case g.objects.isGitRoutine(c, g.before): // even if .git is denied, unless a pattern singles this out
 		return rules.deny.cover(gitDirOf(path)) || !rules.deny.cover(path)
 	}
 	return g.isOutput(c) && !rules.deny.cover(path)

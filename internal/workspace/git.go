@@ -13,21 +13,38 @@ func gitDirOf(path string) string {
 	return ""
 }
 
+// isRepository reports whether dir is the git directory of a repository, submodule or worktree in the snapshot.
+func isRepository(dir string, snapshot *node) bool {
+	return gitDirOf(dir) != "" && snapshot.find(dir).child("HEAD") != nil
+}
+
+func isIndex(path string, snapshot *node) bool {
+	dir, name := split(path)
+	return name == "index" && isRepository(dir, snapshot)
+}
+
+// isRefresh reports whether a change rewrote an index and left what is staged as it was.
+func (o *objects) isRefresh(c Change, snapshot *node) bool {
+	return isIndex(string(c.Path), snapshot) && c.After != nil && (c.What == "modified" || c.What == "created") && o.sameIndex(c.Before, c.After)
+}
+
 // isGitRoutine reports whether a change is one that git makes without being
-// asked to alter anything: a rewritten index, or a new object. It holds only in
+// asked to alter anything: a refreshed index, or a new object. It holds only in
 // a repository, submodule or worktree that the snapshot has.
-func isGitRoutine(c Change, snapshot *node) bool {
+func (o *objects) isGitRoutine(c Change, snapshot *node) bool {
 	path := string(c.Path)
 	if gitDirOf(path) == "" || c.After == nil {
 		return false
 	}
-	isRepository := func(dir string) bool { return gitDirOf(dir) != "" && snapshot.find(dir).child("HEAD") != nil }
 	dir, name := split(path)
-	if name == "index" || c.Before == nil && strings.HasPrefix(name, "sharedindex.") {
-		return c.After.is(File) && (c.Before == nil || c.Before.is(File)) && isRepository(dir)
+	if name == "index" {
+		return o.isRefresh(c, snapshot)
+	}
+	if c.Before == nil && strings.HasPrefix(name, "sharedindex.") {
+		return c.After.is(File) && isRepository(dir, snapshot)
 	}
 	i := strings.LastIndex(path, "/objects/")
-	if i < 0 || c.Before != nil || !isRepository(path[:i]) {
+	if i < 0 || c.Before != nil || !isRepository(path[:i], snapshot) {
 		return false
 	}
 	// Not all of objects/ is data: info/alternates sends git to another store.

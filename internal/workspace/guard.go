@@ -31,6 +31,8 @@ type Job struct {
 	Program []string
 	// Own are absolute paths that shellguard writes during the run, such as its log.
 	Own []string
+	// WarnUnmatched asks for a line about each deny or no-exec entry that matches nothing.
+	WarnUnmatched bool
 	// Start runs the program, and returns when none of its processes is left.
 	Start func(Surroundings) (Outcome, error)
 }
@@ -74,6 +76,9 @@ func (s *Store) Guard(job Job) (*Run, error) {
 	defer g.held.release()
 	if err := g.takeSnapshot(rules, job.Own); err != nil {
 		return nil, fmt.Errorf("the program was not started, since the snapshot failed: %w", err)
+	}
+	if job.WarnUnmatched {
+		g.warnUnmatched(job.Rules, noExec)
 	}
 	if g.NoExec, err = findExecutables(root, noExec); err != nil {
 		return nil, err
@@ -119,6 +124,8 @@ type guard struct {
 	run     *Run
 	// keepAll is set when no change is to be reverted, whatever the rules.
 	keepAll bool
+	// rootRemade is set when the directory at the root is not the one that was saved.
+	rootRemade bool
 }
 
 func (s *Store) newGuard(j journal) *guard {
@@ -126,7 +133,7 @@ func (s *Store) newGuard(j journal) *guard {
 }
 
 func (g *guard) takeSnapshot(rules Rules, own []string) error {
-	g.Rules, g.Outputs = rules, outputFiles()
+	g.Rules, g.Outputs, g.Identity = rules, outputFiles(), identify(g.root())
 	for _, name := range append(own, g.store.StateDir) {
 		resolved, err := pathcheck.Resolve("/", name)
 		if path, inside := relative(g.root(), resolved); err == nil && inside && name != "" {
@@ -145,6 +152,7 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 		}
 		s := scanner{rules: rules.matcher(), objects: g.objects, own: g.Own}
 		g.before = s.scan(g.root(), last.tree, g.store.Progress)
+		g.Ignored = s.ignored
 		switch err := flush(); {
 		case len(s.failures) > 0 && errors.Is(s.failures[0], errStore):
 			return s.failures[0]

@@ -25,7 +25,7 @@ func TestWhatStays(t *testing.T) {
 		{"dotfiles, modes and empty directories", strict, "touch f", "echo x >.env; chmod 700 f data; mkdir empty; touch .git/hooks/x"},
 		{"links are not written through", strict, "", "ln -sf ../outside f; rm -r data; ln -s .. data; rm .env; ln ../outside .env"},
 		{"same size and mtime", strict, "", "touch -r f node_modules/p/n; echo 9 >f; touch -r node_modules/p/n f"},
-		{"git's routine", strict, "echo j >.git/index; mkdir .git/objects/ab; touch .git/objects/ab/cd", "echo x >.git/HEAD; mkdir .git/objects/info; touch .git/objects/info/alternates"},
+		{"git's routine", strict, "mkdir .git/objects/ab; touch .git/objects/ab/cd", "echo j >.git/index; echo x >.git/HEAD; mkdir .git/objects/info; touch .git/objects/info/alternates"},
 		{"deny beats ignore", Rules{Mode: Restricted, Deny: []string{"node_modules/p"}, Ignore: DefaultIgnore}, "touch node_modules/q", "rm -r node_modules/p"},
 		{"closed directories", strict, "", "echo x >data/d; chmod 0 data/d data ."},
 		{"the root deleted", Rules{Mode: Strict}, "", "cd ..; rm -r root"},
@@ -96,6 +96,13 @@ func TestOldRunsArePruned(t *testing.T) {
 	for range maxRuns {
 		last = l.guard(Rules{Mode: Strict}, "echo later >f")
 	}
+	if _, err := l.Store.Run(l.root, first.ID); err != nil {
+		t.Fatalf("a young run with reverted content is gone: %v", err)
+	}
+	first.Started = first.Started.Add(-minRevertedAge - time.Hour)
+	first.Ended = first.Started
+	fixture.Must(t, l.saveRun(first))
+	fixture.Must(t, l.dropOldRuns(last))
 	fixture.Must(t, l.sweep())
 	if runs, err := l.Runs(l.root); err != nil || len(runs) != maxRuns {
 		t.Errorf("%d runs: %v", len(runs), err)
@@ -103,6 +110,22 @@ func TestOldRunsArePruned(t *testing.T) {
 	for entry, stays := range map[*Entry]bool{first.Changes[0].After: false, last.Changes[0].After: true, last.Changes[0].Before: true} {
 		if _, err := os.Stat(l.objects().path(entry.Hash)); (err == nil) != stays {
 			t.Errorf("%+v: %v", entry, err)
+		}
+	}
+}
+
+func TestLargeRunDoesNotEvictRevertedContent(t *testing.T) {
+	l := newLab(t, "echo 1 >f")
+	reverting, keeping := l.guard(Rules{Mode: Strict}, "echo mine >f"), l.guard(Rules{Mode: Open}, "echo 2 >f")
+	for _, mode := range []string{Open, Strict} {
+		large := l.guard(Rules{Mode: mode}, "echo 3 >>f")
+		large.Bytes = maxRunBytes + 1
+		fixture.Must(t, l.saveRun(large))
+		fixture.Must(t, l.dropOldRuns(large))
+	}
+	for run, stays := range map[*Run]bool{reverting: true, keeping: false} {
+		if _, err := l.Store.Run(l.root, run.ID); (err == nil) != stays {
+			t.Errorf("run %d: %v", run.ID, err)
 		}
 	}
 }

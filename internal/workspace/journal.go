@@ -21,6 +21,9 @@ type journal struct {
 	PID   int    `json:"pid"`
 	Token string `json:"token"`
 	Rules Rules  `json:"rules"`
+	// Identity is that of the root, and Ignored are paths in it that were not saved.
+	Identity identity `json:"identity,omitzero"`
+	Ignored  []Name   `json:"ignored,omitempty"`
 	// Own are shellguard's own files in the root.
 	Own []string `json:"own,omitempty"`
 	// Outputs are the files that the guard's stdout and stderr go to.

@@ -14,10 +14,12 @@ import (
 
 // The bound on the store.
 const (
-	// maxRuns is how many runs that changed something a folder keeps, and how
-	// many that did not. Those that did refer to at most maxRunBytes together.
+	// A folder keeps maxRuns runs of each kind, which refer to at most maxRunBytes
+	// together: those that took something back, that only kept changes, and that had none.
 	maxRuns     = 100
 	maxRunBytes = 1 << 30
+	// minRevertedAge is how long a run with the only copy of something is kept, whatever the bound.
+	minRevertedAge = 7 * 24 * time.Hour
 	// maxIdle is how long an unused folder keeps its snapshot, and a deleted one its runs.
 	maxIdle = 30 * 24 * time.Hour
 	// Unused objects go once a day, or sooner when this much has been added.
@@ -73,15 +75,16 @@ func (s *Store) dropOldRuns(latest *Run) error {
 	if noJournals != nil {
 		return noJournals
 	}
-	var quiet, busy, size int64
+	var quiet, busy, reverting allowance
 	for _, r := range slices.Backward(runs) {
 		var expired bool
-		if r.Kept+r.Reverted == 0 {
-			quiet++
-			expired = quiet > maxRuns
-		} else {
-			busy, size = busy+1, size+r.Bytes
-			expired = busy > maxRuns || busy > 1 && size > maxRunBytes
+		switch {
+		case r.Reverted > 0 || r.Via == viaUndo:
+			expired = reverting.exceededBy(r) && time.Since(r.Started) > minRevertedAge && time.Since(r.Ended) > minRevertedAge
+		case r.Kept > 0:
+			expired = busy.exceededBy(r)
+		default:
+			expired = quiet.exceededBy(r)
 		}
 		unfinished := slices.ContainsFunc(near, func(j *journal) bool { return j.Root == r.Root && j.Run == r.ID })
 		if expired && r.ID != latest.ID && !unfinished {
@@ -89,6 +92,14 @@ func (s *Store) dropOldRuns(latest *Run) error {
 		}
 	}
 	return err
+}
+
+// An allowance counts the runs of one kind, newest first. The first always fits.
+type allowance struct{ runs, bytes int64 }
+
+func (a *allowance) exceededBy(r *Run) bool {
+	a.runs, a.bytes = a.runs+1, a.bytes+r.Bytes
+	return a.runs > maxRuns || a.runs > 1 && a.bytes > maxRunBytes
 }
 
 // sweep removes the objects that nothing refers to, unless a guard is adding some.

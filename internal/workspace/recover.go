@@ -21,6 +21,12 @@ func (s *Store) Recover(root string, abandon bool) ([]*Run, error) {
 	return runs, err
 }
 
+// CutShort reports whether a run in, above or beneath root waits for [Store.Recover].
+func (s *Store) CutShort(root string) bool {
+	near, err := s.journalsNear(root)
+	return err != nil || slices.ContainsFunc(near, func(j *journal) bool { return !s.occupied(j.seat) })
+}
+
 // enter waits for a seat at root, and finishes what earlier guards left there.
 func (s *Store) enter(root string, abandon bool) (*guard, []*Run, error) {
 	if err := s.prepare(); err != nil {
@@ -95,6 +101,10 @@ func (s *Store) resume(t seat, abandon bool) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	replaced := j.rootReplaced()
+	if replaced && !abandon {
+		return nil, fmt.Errorf("run %d in %s was cut short, but another folder is now at that path, so nothing was reverted\n%s", j.Run, j.Root, abandonHint)
+	}
 	s.notify("finishing run %d in %s, which was cut short", j.Run, j.Root)
 	g := s.newGuard(j)
 	saved, err := loadSnapshot(s.snapshotPath(t))
@@ -108,6 +118,9 @@ func (s *Store) resume(t seat, abandon bool) (*Run, error) {
 	g.before, g.keepAll, g.run.Recovered = saved.tree, abandon, true
 	if _, err := os.Lstat(t.root()); abandon && isAbsent(err) {
 		g.before = nil // a folder that was deleted stays so
+	}
+	if replaced { // nothing in it is the run's doing
+		g.before, g.NoExec = nil, nil
 	}
 	defer signal.Stop(holdSignals())
 	g.finish()

@@ -171,7 +171,8 @@ func loadRuns(folder string, withChanges bool) (runs []*Run, failures error) {
 // Runs returns the runs in root, oldest first.
 func (s *Store) Runs(root string) ([]*Run, error) { return loadRuns(s.folder(root), true) }
 
-// Run returns one run in root. An id of 0 means the program that ended last.
+// Run returns one run in root. An id of 0 means the last program to end that
+// changed something or, if none did, the last.
 func (s *Store) Run(root string, id int) (*Run, error) {
 	if id == 0 {
 		runs, err := loadRuns(s.folder(root), false)
@@ -181,6 +182,9 @@ func (s *Store) Run(root string, id int) (*Run, error) {
 		runs = slices.DeleteFunc(runs, func(r *Run) bool { return r.Via == viaUndo || r.Via == viaNew || r.Ended.IsZero() })
 		if len(runs) == 0 {
 			return nil, fmt.Errorf("no guarded run has ended in %s", Name(root))
+		}
+		if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Kept+r.Reverted == 0 }); len(busy) > 0 {
+			runs = busy
 		}
 		id = slices.MaxFunc(runs, func(a, b *Run) int { return a.Ended.Compare(b.Ended) }).ID
 	}

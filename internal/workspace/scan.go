@@ -32,6 +32,7 @@ type scanner struct {
 
 	mu       sync.Mutex
 	failures []failure
+	ignored  []Name
 }
 
 // A failure is a path that could not be read or saved.
@@ -200,13 +201,14 @@ func (s *scanner) visitDir(at spot, mode Mode, previous *node, noise bool) ([]*n
 	}
 	names, err := dir.Readdirnames(-1)
 	slices.Sort(names)
+	known := align(names, previous.members())
 	fd, path, children := int(dir.Fd()), at.path(), make([]*node, len(names))
 	var helpers sync.WaitGroup
 	for start := 0; start < len(names) && !s.failed.Load(); {
-		from, to := start, endOfBatch(names, start, previous)
+		from, to := start, endOfBatch(known, start)
 		work := func() {
 			for i := from; i < to; i++ {
-				children[i] = s.visitMember(spot{fd, path, names[i]}, previous.child(names[i]), noise)
+				children[i] = s.visitMember(spot{fd, path, names[i]}, known[i], noise)
 			}
 			s.seen.Add(int64(to - from))
 		}
@@ -225,12 +227,26 @@ func (s *scanner) visitDir(at spot, mode Mode, previous *node, noise bool) ([]*n
 	return slices.DeleteFunc(children, func(n *node) bool { return n == nil }), errors.Join(err, done())
 }
 
+// align returns the node for each name, or nil. Both lists are sorted.
+func align(names []string, nodes []*node) []*node {
+	aligned := make([]*node, len(names))
+	for i, name := range names {
+		for len(nodes) > 0 && nodes[0].name < name {
+			nodes = nodes[1:]
+		}
+		if len(nodes) > 0 && nodes[0].name == name {
+			aligned[i], nodes = nodes[0], nodes[1:]
+		}
+	}
+	return aligned
+}
+
 // endOfBatch ends a batch after a name that may be a directory, so that
 // another worker can take the next one.
-func endOfBatch(names []string, start int, previous *node) int {
-	end := min(start+batchSize, len(names))
+func endOfBatch(known []*node, start int) int {
+	end := min(start+batchSize, len(known))
 	for i := start; i < end; i++ {
-		if known := previous.child(names[i]); known == nil || known.Kind == Dir {
+		if known[i] == nil || known[i].Kind == Dir {
 			return i + 1
 		}
 	}
@@ -252,11 +268,13 @@ func (s *scanner) visitMember(at spot, previous *node, noise bool) *node {
 	var stat unix.Stat_t
 	if !s.rules.deny.reachInto(at.path()) ||
 		unix.Fstatat(at.fd, at.name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		s.passOver(at)
 		return nil
 	}
 	if way := s.visit(at, previous, true); len(way.members()) > 0 {
 		return way
 	}
+	s.passOver(at)
 	return nil
 }
 

@@ -81,10 +81,16 @@ func (s *Store) prepareFolder(root string) error {
 	return atomicfile.Write(label, []byte(root), 0o600)
 }
 
+// Knows reports whether dir has been guarded.
+func (s *Store) Knows(dir string) bool {
+	_, err := os.Lstat(s.folder(dir))
+	return err == nil
+}
+
 // Find returns the nearest directory at or above dir that has been guarded, or else dir.
 func (s *Store) Find(dir string) string {
 	for above := dir; ; above = filepath.Dir(above) {
-		if _, err := os.Lstat(s.folder(above)); err == nil {
+		if s.Knows(above) {
 			return above
 		}
 		if above == "/" {

@@ -42,3 +42,13 @@ func allProcesses() (pids []int) {
 
 // startingEnvironment returns a live process's arguments and variables, each ended by a NUL.
 func startingEnvironment(pid int) ([]byte, error) { return unix.SysctlRaw("kern.procargs2", pid) }
+
+// identify returns the zero identity where there is no telling. APFS reuses no
+// inode, and moves a birth time back with the mtime.
+func identify(dir string) identity {
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) != nil {
+		return identity{}
+	}
+	return identity{Inode: stat.Ino}
+}

@@ -49,3 +49,27 @@ func allProcesses() (pids []int) {
 func startingEnvironment(pid int) ([]byte, error) {
 	return os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 }
+
+// identify returns the zero identity where there is no telling.
+func identify(dir string) (id identity) {
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) != nil {
+		return id
+	}
+	id.Inode = stat.Ino
+	var system unix.Statfs_t
+	if unix.Statfs(dir, &system) == nil && system.Type == unix.OVERLAYFS_SUPER_MAGIC {
+		_ = unix.Lchown(dir, -1, -1) // copies it up now; the first write would, and give it a new birth time
+	}
+	var more unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, dir, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &more) == nil && more.Mask&unix.STATX_BTIME != 0 {
+		id.Born = more.Btime.Sec*1e9 + int64(more.Btime.Nsec)
+	}
+	if fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
+		const getVersion = unix.FS_IOC_GETFLAGS&^0xff00 | 'v'<<8 // FS_IOC_GETVERSION
+		generation, _ := unix.IoctlGetInt(fd, getVersion)
+		id.Generation = uint32(generation)
+		_ = unix.Close(fd) // a directory has nothing to flush
+	}
+	return id
+}

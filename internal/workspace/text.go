@@ -6,38 +6,34 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/shellguard/shellguard/internal/shellquote"
 )
 
 // Summary returns the lines that tell a user, or an agent, what the guard did.
 func (r *Run) Summary() (lines []string) {
-	for _, c := range filter(r.Changes, isReverted) {
-		lines = append(lines, "reverted "+c.String())
+	root, reverts := shellquote.Word(string(r.Root)), Collapse(filter(r.Changes, isReverted), Change.String)
+	for _, line := range reverts {
+		lines = append(lines, "reverted "+line)
+	}
+	if len(reverts) < r.Reverted {
+		lines = append(lines, fmt.Sprintf("to list them all: shellguard diff --root %s --run %d", root, r.ID))
 	}
 	if slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Reverted && c.After != nil }) {
-		lines = append(lines, fmt.Sprintf("to get back what was removed or overwritten: shellguard recover --root %s --run %d --to NEW_DIR",
-			ShellWords(string(r.Root)), r.ID))
+		lines = append(lines, fmt.Sprintf("to get back what was removed or overwritten: shellguard recover --root %s --run %d --to NEW_DIR", root, r.ID))
+	}
+	// Half of a move or a stash may have been reverted, and the other half kept.
+	if r.Reverted > 0 && slices.ContainsFunc(r.Changes, func(c Change) bool { return !c.Reverted && c.Before != nil && !sameContent(c.Before, c.After) }) {
+		lines = append(lines, fmt.Sprintf("permitted edits and deletions were kept; to take them back too: shellguard undo --root %s --run %d", root, r.ID))
 	}
 	lines = slices.Concat(lines, r.Notes, r.Errors)
 	if len(r.Errors) > 0 {
 		lines = append(lines, "the rollback is not complete; `shellguard recover` tries again", abandonHint)
 	}
 	return lines
-}
-
-// ShellWords joins words as they would be typed to a shell.
-func ShellWords(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
-		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // Line describes a change with what became of it.

@@ -34,7 +34,7 @@ func (s *Store) Undo(root string, id int) (Undo, error) {
 		return u, fmt.Errorf("nothing was undone, since the snapshot failed: %w", err)
 	}
 	var steps []Change
-	if steps, u.Refused = planUndo(filter(u.Of.Changes, isKept), g.before); len(steps) == 0 {
+	if steps, u.Refused = planUndo(g.objects, filter(u.Of.Changes, isKept), g.before); len(steps) == 0 {
 		return u, nil
 	}
 	defer signal.Stop(holdSignals())
@@ -52,8 +52,8 @@ func (s *Store) Undo(root string, id int) (Undo, error) {
 
 // planUndo returns the changes that can still be taken back, as they now
 // stand, and the paths of those that cannot.
-func planUndo(changes []Change, current *node) (steps []Change, refused []Name) {
-	p := undoPlan{current: current, steps: map[string]Change{}, refused: map[string]bool{}}
+func planUndo(o *objects, changes []Change, current *node) (steps []Change, refused []Name) {
+	p := undoPlan{objects: o, current: current, steps: map[string]Change{}, refused: map[string]bool{}}
 	for _, c := range changes {
 		p.consider(c)
 	}
@@ -83,6 +83,7 @@ func planUndo(changes []Change, current *node) (steps []Change, refused []Name) 
 }
 
 type undoPlan struct {
+	objects *objects
 	current *node
 	steps   map[string]Change
 	refused map[string]bool
@@ -96,13 +97,15 @@ func (p *undoPlan) refuse(path string) {
 func (p *undoPlan) consider(c Change) {
 	path := string(c.Path)
 	now := p.current.find(path).entry()
-	routine := isGitRoutine(c, p.current) && !p.removesRepository(path)
+	routine := p.objects.isGitRoutine(c, p.current) && !p.removesRepository(path)
+	index := now != nil && isIndex(path, p.current)
 	switch {
 	case same(now, c.Before):
 	case routine && (c.Before == nil || !same(now, c.After)):
 		// A later commit may need the object, and any git command may refresh the index.
-	case same(now, c.After):
+	case same(now, c.After), index && p.objects.sameIndex(now, c.After):
 		p.steps[path] = newChange(path, c.Before, now)
+	case index && p.objects.sameIndex(now, c.Before):
 	default:
 		p.refuse(path)
 	}
