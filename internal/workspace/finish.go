@@ -109,7 +109,7 @@ func (g *guard) ensureRoot() error {
 
 func (g *guard) compareAndRevert() error {
 	rules := g.Rules.matcher()
-	s := scanner{rules: rules, objects: g.objects, own: g.Own, afterRun: true, scratch: g.Scratch}
+	s := scanner{rules: rules, objects: g.objects, listings: g.listings, own: g.Own, afterRun: true, scratch: g.Scratch}
 	var current *node
 	var reverts []Change
 	err := g.store.addingObjects(g.objects, func(flush func() error) error {

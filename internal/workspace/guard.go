@@ -116,12 +116,13 @@ func holdSignals() chan os.Signal {
 // A guard is one run in progress, in this process or in one that died.
 type guard struct {
 	journal
-	store   *Store
-	objects *objects
-	held    locks
-	parent  parentLock
-	before  *node
-	run     *Run
+	store    *Store
+	objects  *objects
+	held     locks
+	parent   parentLock
+	before   *node
+	listings *listings
+	run      *Run
 	// keepAll is set when no change is to be reverted, whatever the rules.
 	keepAll bool
 	// rootRemade is set when the directory at the root is not the one that was saved.
@@ -150,7 +151,8 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 		if err != nil || last.generation != generation { // it would only have saved time
 			last.tree = nil
 		}
-		s := scanner{rules: rules.matcher(), objects: g.objects, own: g.Own}
+		g.listings = newListings(g.root())
+		s := scanner{rules: rules.matcher(), objects: g.objects, listings: g.listings, own: g.Own}
 		g.before = s.scan(g.root(), last.tree, g.store.Progress)
 		g.Ignored = s.ignored
 		switch err := flush(); {

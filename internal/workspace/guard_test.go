@@ -129,3 +129,12 @@ func TestLargeRunDoesNotEvictRevertedContent(t *testing.T) {
 		}
 	}
 }
+
+func TestNewNameInADirectoryWithItsOldMtime(t *testing.T) {
+	l := newLab(t, "mkdir a b; touch a/f b/f ../time; touch -r ../time a b; sleep 0.1")
+	want := listing(t, l.root)
+	run := l.guard(Rules{Mode: Strict}, "touch a/new; touch -r ../time a; echo x >b/f; sleep 0.1")
+	if l.expect(l.root, want); run.Reverted != 2 {
+		t.Errorf("%v", run.Changes)
+	}
+}

@@ -16,8 +16,9 @@ import (
 // A scanner reads a tree and saves every file that the snapshot before it does
 // not vouch for. It works from directory descriptors, and follows no link.
 type scanner struct {
-	rules   *matcher
-	objects *objects
+	rules    *matcher
+	objects  *objects
+	listings *listings
 	// own are shellguard's own files, relative to the root, which are left out.
 	own []string
 	// afterRun has it open what the program made unreadable, and go on past
@@ -199,8 +200,7 @@ func (s *scanner) visitDir(at spot, mode Mode, previous *node, noise bool) ([]*n
 	if err != nil {
 		return nil, err
 	}
-	names, err := dir.Readdirnames(-1)
-	slices.Sort(names)
+	names, err := s.listings.names(dir)
 	known := align(names, previous.members())
 	fd, path, children := int(dir.Fd()), at.path(), make([]*node, len(names))
 	var helpers sync.WaitGroup

@@ -52,3 +52,9 @@ func identify(dir string) identity {
 	}
 	return identity{Inode: stat.Ino}
 }
+
+// datesDirectories reports whether an inode and a ctime vouch for a directory's names.
+func datesDirectories(dir string) bool {
+	var system unix.Statfs_t
+	return unix.Statfs(dir, &system) == nil && unix.ByteSliceToString(system.Fstypename[:]) == "apfs"
+}

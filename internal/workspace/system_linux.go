@@ -73,3 +73,17 @@ func identify(dir string) (id identity) {
 	}
 	return id
 }
+
+// datesDirectories reports whether an inode and a ctime vouch for a directory's
+// names. On FUSE, overlay and network file systems they may not.
+func datesDirectories(dir string) bool {
+	var system unix.Statfs_t
+	if unix.Statfs(dir, &system) != nil {
+		return false
+	}
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
+		return true
+	}
+	return false
+}
