@@ -35,14 +35,14 @@ func Await(p Process, started func(pid int)) (status syscall.WaitStatus, err err
 // [Await] with signals passed on, and [ExitAs] should follow.
 func StandIn(p Process, started func()) (syscall.WaitStatus, error) {
 	return Await(p, func(pid int) {
+		// Before the command can start, or an early USR1 would be lost.
+		go passSignals(catchSignals(), pid)
 		started()
-		// Last, as it takes a while. A signal that comes sooner ends both processes.
-		go passSignals(pid)
 	})
 }
 
-func passSignals(pid int) {
-	for received := range catchSignals() {
+func passSignals(signals <-chan os.Signal, pid int) {
+	for received := range signals {
 		// The terminal sends its signals to the whole group.
 		if sig := received.(syscall.Signal); sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
 			_ = unix.Kill(pid, sig) // it may have just exited
