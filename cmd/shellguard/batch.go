@@ -3,13 +3,16 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"runtime/debug"
+	"slices"
 
+	"github.com/shellguard/shellguard/internal/jsonscan"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -70,37 +73,42 @@ func answer(p *policy.Policy, r policy.Request, line []byte) batchAnswer {
 // readRequest is strict about keys: with "Command" or "cdw" let through, the
 // caller would run something other than what was judged.
 func readRequest(line []byte, r *policy.Request) (id json.RawMessage, err error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(line, &fields); err != nil {
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, errors.New("it is not a JSON object")
-		}
-		return nil, err
+	if line = bytes.TrimSpace(line); !json.Valid(line) || line[0] != '{' {
+		return nil, errors.New("it is not a JSON object")
 	}
-	var env map[string]string
-	for key, value := range fields {
-		var problem error
-		switch key {
-		case "id":
-		case "command":
-			problem = json.Unmarshal(value, &r.Command)
-		case "cwd":
-			problem = json.Unmarshal(value, &r.Dir)
-		case "env":
-			problem = json.Unmarshal(value, &env)
-		default:
-			err = fmt.Errorf("unknown key %q", key)
-		}
-		if problem != nil {
-			err = fmt.Errorf("%q has the wrong type", key)
+	parts, err := jsonscan.Split(line)
+	var keys []string
+	for pair := range slices.Chunk(parts, 2) {
+		key, value := jsonscan.Unquote(pair[0]), pair[1]
+		if slices.Contains(keys, key) {
+			err = fmt.Errorf("it has the key %q twice", key)
+		} else if keys = append(keys, key); key == "id" {
+			id = value
+		} else {
+			err = cmp.Or(err, readField(key, value, r))
 		}
 	}
-	if fields["command"] == nil && err == nil {
+	if err == nil && !slices.Contains(keys, "command") {
 		err = errors.New(`it has no "command"`)
 	}
-	if len(env) > 0 {
+	return id, err
+}
+
+func readField(key string, value []byte, r *policy.Request) error {
+	var env map[string]string
+	switch isText := value[0] == '"'; {
+	case key != "command" && key != "cwd" && key != "env":
+		return fmt.Errorf("unknown key %q", key)
+	case string(value) == "null":
+	case key == "command" && isText:
+		r.Command = jsonscan.Unquote(value)
+	case key == "cwd" && isText:
+		r.Dir = jsonscan.Unquote(value)
+	case key == "env" && json.Unmarshal(value, &env) == nil:
 		r.Env = maps.Clone(r.Env)
 		maps.Copy(r.Env, env)
+	default:
+		return fmt.Errorf("%q has the wrong type", key)
 	}
-	return fields["id"], err
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/jsonscan"
 	"github.com/shellguard/shellguard/parser"
 )
 
@@ -15,7 +16,7 @@ const (
 	// maxPayload leaves room for a command of the largest size with every byte escaped.
 	maxPayload = 6*parser.MaxBytes + 1<<20
 	// maxItems bounds the fields of an object, and the paths of a call.
-	maxItems = 1000
+	maxItems = jsonscan.MaxItems
 )
 
 // An object is a JSON object whose values are still text. Unlike a struct it
@@ -46,51 +47,15 @@ func parseObject(text []byte) (o object, err error) {
 	if !bytes.HasPrefix(text, []byte("{")) {
 		return nil, errors.New("it is not a JSON object")
 	}
-	parts, err := split(text)
+	parts, err := jsonscan.Split(text)
 	for pair := range slices.Chunk(parts, 2) {
-		key := unquote(pair[0])
+		key := jsonscan.Unquote(pair[0])
 		if o.index(key) >= 0 { // the harness might act on the other one
 			return nil, fmt.Errorf("it has the key %.40q twice", key)
 		}
 		o = append(o, member{key, pair[1]})
 	}
 	return o, err
-}
-
-// split returns the elements of a valid JSON array, or the keys and values of an object in turn.
-func split(text []byte) (parts [][]byte, err error) {
-	depth, start := 0, 1
-	for i := 1; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"':
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case b == '{' || b == '[':
-			depth++
-		case depth > 0 && (b == '}' || b == ']'):
-			depth--
-		case depth == 0 && (b == ',' || b == ':' || b == '}' || b == ']'):
-			if part := bytes.TrimSpace(text[start:i]); len(part) > 0 {
-				parts = append(parts, part)
-			}
-			if start = i + 1; len(parts) > 2*maxItems {
-				return nil, errors.New("it has too many fields")
-			}
-		}
-	}
-	return parts, nil
-}
-
-// unquote returns the value of a valid JSON string.
-func unquote(quoted []byte) (text string) {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
-	}
-	_ = json.Unmarshal(quoted, &text) // it is valid
-	return text
 }
 
 func (o object) index(key string) int {
@@ -127,7 +92,7 @@ func (o object) texts(fields ...field) error {
 		case value[0] != '"':
 			return fmt.Errorf("%q is not a string", f.key)
 		default:
-			*f.into = unquote(value)
+			*f.into = jsonscan.Unquote(value)
 		}
 	}
 	return nil
@@ -140,7 +105,7 @@ func (o object) list(key string) (texts []string, err error) {
 		return nil, nil
 	}
 	if values[0][0] == '[' {
-		if values, err = split(values[0]); err != nil {
+		if values, err = jsonscan.Split(values[0]); err != nil {
 			return nil, fmt.Errorf("%q: %w", key, err)
 		}
 	}
@@ -148,7 +113,7 @@ func (o object) list(key string) (texts []string, err error) {
 		if value[0] != '"' {
 			return nil, fmt.Errorf("%q is neither a string nor a list of strings", key)
 		}
-		if text := unquote(value); text != "" {
+		if text := jsonscan.Unquote(value); text != "" {
 			texts = append(texts, text)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/jsonscan"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -52,7 +53,7 @@ func (t tool) arguments(input []byte) (tool, object, error) {
 		if !bytes.HasPrefix(input, []byte(`"{`)) && t.patch+t.writes != "" {
 			return tool{patch: "patch"}, object{{"patch", input}}, nil
 		}
-		if text := bytes.TrimSpace([]byte(unquote(input))); json.Valid(text) {
+		if text := bytes.TrimSpace([]byte(jsonscan.Unquote(input))); json.Valid(text) {
 			input = text
 		}
 	}
