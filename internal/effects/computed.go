@@ -28,8 +28,10 @@ func (s *step) computed(call *programs.Call) stream {
 		return s.mktemp(call)
 	case call.Prints == programs.GitRoot && len(args) == 0:
 		return s.gitRoot()
-	case len(args) == 0 || partial.HasAny(args[0].Text) || args[0].Text == "" || args[len(args)-1].Text != args[0].Text && call.Prints != programs.Basename:
+	case len(args) == 0 || partial.HasAny(args[0].Text) || args[0].Text == "":
 		return unknownOutput
+	case call.Prints != programs.Basename && slices.ContainsFunc(args[1:], func(w partial.Word) bool { return w != args[0] || !w.Loose }):
+		return unknownOutput // several operands, and not just one listed name that stands twice
 	}
 	text := args[0].Text
 	if trimmed := strings.TrimRight(text, "/"); trimmed != "" {
