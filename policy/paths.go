@@ -127,11 +127,16 @@ func (p *Policy) forbidden(file string, op effects.Op) *breach {
 }
 
 func (p *Policy) whereToWork(op effects.Op) string {
-	roots := slices.DeleteFunc(slices.Clone(p.roots.Writable), func(root string) bool { return pathcheck.Within(root, "/dev") })
-	if op != effects.Write && len(roots) == 0 {
-		roots = p.roots.ReadOnly
+	granted := p.roots.Writable
+	if op != effects.Write && len(granted) == 0 {
+		granted = p.roots.ReadOnly
 	}
-	roots = slices.Compact(slices.Clone(roots))
+	var roots []string
+	for _, root := range granted {
+		if !pathcheck.Within(root, "/dev") && !slices.Contains(roots, root) && len(roots) <= 3 {
+			roots = append(roots, root)
+		}
+	}
 	switch {
 	case op == effects.Execute:
 		return "Call the program by its name alone, without a path."
