@@ -137,7 +137,7 @@ func startProgram(p *policy.Policy, mode string, around workspace.Surroundings, 
 	if path, err = exec.LookPath(path); err != nil {
 		return workspace.Outcome{}, fmt.Errorf("cannot run %s: %w", args[0], errors.Unwrap(err))
 	}
-	env := call.WithVariable(call.Beneath(around, os.Environ()), "PWD", around.Root)
+	env := runner.WithVariable(call.Beneath(around, os.Environ()), "PWD", around.Root)
 	options := runner.Options{Timeout: limit, StopLeftovers: true, Overhear: sandbox.Confined()}
 	ended, err := sandbox.Run(runner.Process{Path: path, Args: args, Dir: around.Root, Env: env}, options)
 	if ended.TimedOut {

@@ -2,7 +2,6 @@ package call
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,15 +61,6 @@ func Guard(s *settings.Settings, store *workspace.Store, reportPath string, job 
 // Beneath returns env with what a guard tells the hooks and runs beneath it.
 func Beneath(around workspace.Surroundings, env []string) []string {
 	noExec := strings.Join(around.NoExec, "\n") + "\n" + settings.Place{Env: env}.Getenv(settings.NoExecVariable)
-	env = WithVariable(env, workspace.Variable, around.Marks)
-	return WithVariable(env, settings.NoExecVariable, strings.Trim(noExec, "\n"))
-}
-
-// WithVariable returns a copy of env with one variable set, or unset for "".
-func WithVariable(env []string, name, value string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	if value != "" {
-		env = append(env, name+"="+value)
-	}
-	return env
+	env = runner.WithVariable(env, workspace.Variable, around.Marks)
+	return runner.WithVariable(env, settings.NoExecVariable, strings.Trim(noExec, "\n"))
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/confine/kernel"
@@ -27,8 +26,7 @@ func (s *Sandbox) Run(p runner.Process, o runner.Options) (result runner.Result,
 			return result, fmt.Errorf("cannot make a temporary directory for the program: %w", err)
 		}
 		defer os.RemoveAll(scratch)
-		p.Env = slices.DeleteFunc(slices.Clone(p.Env), func(entry string) bool { return strings.HasPrefix(entry, "TMPDIR=") })
-		p.Env = append(p.Env, "TMPDIR="+scratch)
+		p.Env = runner.WithVariable(p.Env, "TMPDIR", scratch)
 	}
 	announce := o.Started
 	err = s.launch(p, scratch).through(func(helper runner.Process, started func()) (err error) {

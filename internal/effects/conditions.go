@@ -2,15 +2,16 @@ package effects
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 )
 
-func isOneOf(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+// isOneOf is the tables' own test for a word in a list.
+func isOneOf(list, word string) bool { return programs.HasField(list, word) }
 
 const (
 	fileTests       = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S"

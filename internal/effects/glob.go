@@ -115,8 +115,7 @@ func (g *globber) names(prefix string) (names []string) {
 	}
 	for _, dir := range g.resolve(prefix+".", true) {
 		if g.in.MayList(dir) {
-			present, made := g.Tree.list(dir, 0)
-			names = append(append(names, present...), made...)
+			names = append(names, g.Tree.list(dir, 0)...)
 		}
 	}
 	if g.globbed += len(names); g.globbed > maxGlobNames {

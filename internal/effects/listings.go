@@ -71,9 +71,9 @@ func (w *walker) listedNamesArePlain() bool {
 			if w.globbed > maxGlobNames/2 || start == partial.Any || !w.in.MayList(pending[0]) {
 				return false
 			}
-			present, made := w.Tree.list(pending[0], 0)
-			w.globbed += len(present)
-			for _, name := range append(present, made...) {
+			names := w.Tree.list(pending[0], 0)
+			w.globbed += len(names)
+			for _, name := range names {
 				if !plain(name) {
 					return false
 				}

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -43,14 +42,14 @@ var shellOptions = []struct {
 
 func (s *step) setOption(name partial.Word, on bool) {
 	for _, option := range shellOptions {
-		if slices.Contains(strings.Fields(option.names), name.Text) {
+		if isOneOf(option.names, name.Text) {
 			if s.opts &^= option.bit; on {
 				s.opts |= option.bit
 			}
 			return
 		}
 	}
-	if on || !slices.Contains([]string{"-H", "histexpand", "history", "posix", "expand_aliases", "failglob", "nocasematch", "lastpipe"}, name.Text) {
+	if on || !isOneOf("-H histexpand history posix expand_aliases failglob nocasematch lastpipe", name.Text) {
 		s.problem(UnknownCode, name, "is a shell option whose effect is not followed")
 	}
 }

@@ -103,8 +103,7 @@ func (s *step) linkDestination(dest programs.Use, asName, asDir bool) (_, _ bool
 
 // overwrites reports the links that a copied tree meets at its destination, and writes through.
 func (s *step) overwrites(from string, to Access) {
-	present, made := s.Tree.list(from, 0)
-	for _, name := range append(present, made...) {
+	for _, name := range s.Tree.list(from, 0) {
 		child := to
 		child.Path.Text += "/" + name
 		switch kinds := s.kindsAt(child.Path.Text, false); {

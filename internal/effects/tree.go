@@ -125,29 +125,28 @@ func (t *Tree) viewThrough(name string, used []string) ([]pathcheck.Entry, error
 }
 
 // list returns the names in a directory, and those that the command may add.
-func (t *Tree) list(dir string, depth int) (present, made []string) {
+func (t *Tree) list(dir string, depth int) (names []string) {
 	if file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0); err == nil {
 		entries, _ := file.ReadDir(maxGlobNames + 1)
 		_ = file.Close() // it was only read
 		for _, entry := range entries {
 			// The listing gives the type, which saves asking about each name.
-			if present = append(present, partial.FromOutside(entry.Name())); depth == 0 && entry.IsDir() {
+			if names = append(names, partial.FromOutside(entry.Name())); depth == 0 && entry.IsDir() {
 				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: directory})
 			} else if depth == 0 && entry.Type().IsRegular() {
 				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: regular})
 			}
 		}
 	}
-	made = t.names[dir]
+	names = append(names, t.names[dir]...)
 	for to := dir; to != "" && depth < 4; to = to[:strings.LastIndexByte(to, '/')] {
 		for _, from := range t.copies[to] {
 			if t.lookups++; t.lookups < maxGlobNames {
-				copied, added := t.list(from+dir[len(to):], depth+1)
-				made = slices.Concat(made, copied, added)
+				names = append(names, t.list(from+dir[len(to):], depth+1)...)
 			}
 		}
 	}
-	return present, made
+	return names
 }
 
 func (t *Tree) add(name string, entry pathcheck.Entry) {

@@ -82,7 +82,7 @@ func (c *cursor) awkRegexp() bool {
 }
 
 func endsOperand(token string) bool {
-	if token == "" || hasField("print printf return case in else do exit", token) {
+	if token == "" || HasField("print printf return case in else do exit", token) {
 		return false
 	}
 	last := token[len(token)-1]
@@ -108,7 +108,7 @@ func readAwk(word partial.Word) []Use {
 		text, quoted := strings.CutPrefix(at(i), `"`)
 		text = strings.ReplaceAll(strings.TrimSuffix(text, `"`), `\"`, `"`)
 		switch {
-		case !quoted || strings.Contains(text, `\`) || !hasField("; { } ( ) && || > < == != >=", edge) && edge != "\n":
+		case !quoted || strings.Contains(text, `\`) || !HasField("; { } ( ) && || > < == != >=", edge) && edge != "\n":
 			c.giveUp(otherwise, "is an awk program that computes a file name or a command")
 		case role == Shell || text != "-":
 			c.emit(role, text)
@@ -125,7 +125,7 @@ func readAwk(word partial.Word) []Use {
 				getlineDepth = -1
 			}
 		case ";", "}", "\n":
-			if token != "\n" || !hasField(", && || ? :", at(i-1)) && at(i-1) != "\n" {
+			if token != "\n" || !HasField(", && || ? :", at(i-1)) && at(i-1) != "\n" {
 				printDepth, getlineDepth = -1, -1
 			}
 		case "print", "printf":
@@ -149,7 +149,7 @@ func readAwk(word partial.Word) []Use {
 				operand(Read, UnknownPath, i+1, strings.Replace(at(i+2), "(", "joined", 1))
 			}
 		case "ARGV", "SYMTAB":
-			if at(i+1) != "[" || at(i+3) != "]" || token == "SYMTAB" || !hasField("== !=", at(i-1)+at(i-2)) && !hasField("print printf", at(i-1)) {
+			if at(i+1) != "[" || at(i+3) != "]" || token == "SYMTAB" || !HasField("== !=", at(i-1)+at(i-2)) && !HasField("print printf", at(i-1)) {
 				c.giveUp(UnknownPath, "is an awk program that may choose its own input files")
 			}
 		case "ENVIRON":

@@ -93,14 +93,15 @@ func lookup(name string) *entry {
 
 func search(table []entry, name string) *entry {
 	for i := range table {
-		if hasField(table[i].names, name) {
+		if HasField(table[i].names, name) {
 			return &table[i]
 		}
 	}
 	return nil
 }
 
-func hasField(list, name string) bool {
+// HasField reports whether name is among the words of list.
+func HasField(list, name string) bool {
 	if name == "" || !strings.Contains(list, name) {
 		return false
 	}
@@ -167,11 +168,11 @@ func (s *spec) output(c *Call) Output {
 		kind, needed, _ := strings.Cut(strings.TrimSpace(head), " ")
 		named := func(o Option, list, prefix string) bool {
 			return slices.ContainsFunc(o.Names, func(name string) bool {
-				return hasField(list, prefix+name) || o.HasValue && hasField(list, prefix+name+"="+o.Value.Text)
+				return HasField(list, prefix+name) || o.HasValue && HasField(list, prefix+name+"="+o.Value.Text)
 			})
 		}
 		unfit := func(o Option) bool {
-			if hasField(allowed, "*") {
+			if HasField(allowed, "*") {
 				return named(o, allowed, "!") || !o.Known && len(o.Names[0]) > 2
 			}
 			return !named(o, allowed, "") && !named(o, needed, "")

@@ -23,10 +23,10 @@ type findExpression struct {
 
 func findArguments(s *scanner, args []partial.Word) {
 	s.rest = args
-	for len(s.rest) > 0 && (hasField("-H -L -P -E -X -s -x --", s.rest[0].Text) || strings.HasPrefix(s.rest[0].Text, "-O")) {
+	for len(s.rest) > 0 && (HasField("-H -L -P -E -X -s -x --", s.rest[0].Text) || strings.HasPrefix(s.rest[0].Text, "-O")) {
 		s.next()
 	}
-	for len(s.rest) > 0 && !hasField("( ! , )", s.rest[0].Text) && !strings.HasPrefix(s.rest[0].Text, "-") {
+	for len(s.rest) > 0 && !HasField("( ! , )", s.rest[0].Text) && !strings.HasPrefix(s.rest[0].Text, "-") {
 		start, _ := s.next()
 		s.Operands = append(s.Operands, start)
 		s.Positionals = append(s.Positionals, Positional{Word: start})
@@ -51,11 +51,11 @@ func findArguments(s *scanner, args []partial.Word) {
 	}
 	kind, _ := s.Option("-type")
 	depth, _ := s.Option("-mindepth")
-	simple := !slices.ContainsFunc(args, func(w partial.Word) bool { return hasField("-o -or ,", w.Text) })
+	simple := !slices.ContainsFunc(args, func(w partial.Word) bool { return HasField("-o -or ,", w.Text) })
 	onlyFiles := kind.Value.Text == "f" && simple && !slices.ContainsFunc(args[:slices.Index(args, kind.Value)], isFindAction) &&
-		!hasField("! -not (", args[max(0, slices.Index(args, kind.Value)-2)].Text)
+		!HasField("! -not (", args[max(0, slices.Index(args, kind.Value)-2)].Text)
 	s.Selects.SkipsGit = len(s.Operands) == 1 && s.Operands[0].Text == "." && findSkipsGit(args, simple)
-	s.SelectsStart = !hasField("1 2 3", depth.Value.Text) && !onlyFiles
+	s.SelectsStart = !HasField("1 2 3", depth.Value.Text) && !onlyFiles
 }
 
 // findSkipsGit knows the two usual ways to leave .git out: a leading
@@ -72,7 +72,7 @@ func findSkipsGit(args []partial.Word, conjunction bool) bool {
 	pruned := strings.HasPrefix(text, ". -path ./.git -prune -o ") || strings.HasPrefix(text, ". -name .git -prune -o ")
 	excluded := strings.Contains(text, " -not -path ./.git/* ") || strings.Contains(text, " -not -path */.git/* ")
 	// With only the contents left out, .git itself could still be removed whole.
-	return !slices.ContainsFunc(args, func(w partial.Word) bool { return hasField("-depth -delete ,", w.Text) }) && pruned && slices.ContainsFunc(args, isFindAction) ||
+	return !slices.ContainsFunc(args, func(w partial.Word) bool { return HasField("-depth -delete ,", w.Text) }) && pruned && slices.ContainsFunc(args, isFindAction) ||
 		conjunction && excluded && strings.Contains(text, " -type f ") && !strings.Contains(text, "-not -not") && !strings.Contains(text, "-not -type")
 }
 
@@ -102,7 +102,7 @@ func (e *findExpression) alternatives() (acting []string, acts bool, selecting [
 }
 
 func (e *findExpression) conjunction() (acting []string, acts bool, names []string) {
-	for negated := false; len(e.rest) > 0 && !hasField("-o -or , )", e.rest[0].Text); {
+	for negated := false; len(e.rest) > 0 && !HasField("-o -or , )", e.rest[0].Text); {
 		word, _ := e.next()
 		var selected, inner []string
 		var action bool
@@ -140,11 +140,11 @@ func (e *findExpression) conjunction() (acting []string, acts bool, names []stri
 func (e *findExpression) primary(word partial.Word) (names []string, action bool) {
 	e.Options = append(e.Options, Option{Names: []string{word.Text}, Known: true})
 	switch text := word.Text; {
-	case hasField("-exec -execdir -ok -okdir", text):
+	case HasField("-exec -execdir -ok -okdir", text):
 		e.command(strings.HasSuffix(text, "dir"))
 		e.listing = false
 		return nil, true
-	case hasField("-delete -print -print0 -ls", text):
+	case HasField("-delete -print -print0 -ls", text):
 		e.listing = e.listing && text != "-ls"
 		return nil, true
 	case !partial.Tame(text):
@@ -170,7 +170,7 @@ func (e *findExpression) primary(word partial.Word) (names []string, action bool
 		}
 	}
 	action = strings.Contains(word.Text, "print") || word.Text == "-fls"
-	e.listing = e.listing && (!action || word.Text == "-printf" && hasField(`%p\n %p\0`, e.Options[len(e.Options)-1].Value.Text))
+	e.listing = e.listing && (!action || word.Text == "-printf" && HasField(`%p\n %p\0`, e.Options[len(e.Options)-1].Value.Text))
 	return names, action
 }
 
@@ -193,5 +193,5 @@ func (e *findExpression) command(inDir bool) {
 }
 
 func isFindAction(word partial.Word) bool {
-	return hasField("-exec -execdir -ok -okdir -delete -print -print0 -fprint -fprintf -fls", word.Text) || word.Text == partial.Any
+	return HasField("-exec -execdir -ok -okdir -delete -print -print0 -fprint -fprintf -fls", word.Text) || word.Text == partial.Any
 }

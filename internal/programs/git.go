@@ -40,7 +40,7 @@ func gitSetting(key, value partial.Word) []Use {
 		return []Use{use(Hook, value.With("git credential-"+command))}
 	case strings.HasSuffix(name, ".helper"), shellCommand && strings.HasSuffix(name, ".update"):
 		return []Use{use(Hook, value.With(command))}
-	case hasField("true false yes no on off 0 1 never", value.Text):
+	case HasField("true false yes no on off 0 1 never", value.Text):
 		return nil
 	}
 	for _, group := range gitSettings {
@@ -74,8 +74,8 @@ func expandHome(uses []Use) []Use {
 func gitConfig(s *scanner) {
 	operands := s.Operands
 	changes := s.Has("--unset", "-e")
-	if len(operands) > 0 && hasField("set unset get list edit rename-section remove-section", operands[0].Text) {
-		changes = !hasField("get list", operands[0].Text)
+	if len(operands) > 0 && HasField("set unset get list edit rename-section remove-section", operands[0].Text) {
+		changes = !HasField("get list", operands[0].Text)
 		if operands = operands[1:]; !changes {
 			operands = nil
 		}

@@ -86,7 +86,7 @@ func pythonModule(s *scanner) {
 		return
 	}
 	tool := module.Value
-	if found := lookup(tool.Text); found != &untabled && !hasField(pythonTools, tool.Text) {
+	if found := lookup(tool.Text); found != &untabled && !HasField(pythonTools, tool.Text) {
 		tool.Text += ".py" // a module that only shares its name with a program
 	}
 	s.Commands = append(s.Commands, Command{Words: append([]partial.Word{tool}, s.Operands...), Tool: true})
@@ -118,7 +118,7 @@ func commandOrShell(s *scanner) {
 // flockCommand handles "flock FILE -c TEXT", whose option follows the operand.
 func flockCommand(s *scanner) {
 	if len(s.Commands) == 1 {
-		if words := s.Commands[0].Words; len(words) == 2 && hasField("-c --command", words[0].Text) {
+		if words := s.Commands[0].Words; len(words) == 2 && HasField("-c --command", words[0].Text) {
 			s.Commands = nil
 			s.add(use(Shell, words[1]))
 		}
@@ -166,7 +166,7 @@ func wgetOutputs(s *scanner) {
 // unpackedNames adds the file that gunzip makes of each.
 func unpackedNames(s *scanner) {
 	for _, u := range s.Uses {
-		if extension := path.Ext(u.Text); u.Role == Replace && hasField(".gz .bz2 .xz .zst .lz4", extension) {
+		if extension := path.Ext(u.Text); u.Role == Replace && HasField(".gz .bz2 .xz .zst .lz4", extension) {
 			s.add(use(Write, u.With(strings.TrimSuffix(u.Text, extension))))
 		}
 	}

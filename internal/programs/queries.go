@@ -94,13 +94,13 @@ func (c *cursor) sqlStatements() {
 		case name == "vacuum" || previous == "vacuum" && name != ";":
 			name = "vacuum"
 			previous = name
-		case hasField("readfile fsdir zipfile csv", name) && c.sqlOpens():
+		case HasField("readfile fsdir zipfile csv", name) && c.sqlOpens():
 			c.sqlFile(Read)
 		case name == "writefile" && c.sqlOpens():
 			c.sqlFile(Write)
-		case hasField("load_extension edit", name) && c.sqlOpens():
+		case HasField("load_extension edit", name) && c.sqlOpens():
 			c.giveUp(UnknownCode, "is SQL that loads or starts other code")
-		case hasField("fsdir zipfile temp_store_directory", name):
+		case HasField("fsdir zipfile temp_store_directory", name):
 			c.giveUp(UnknownPath, "is SQL that computes a file name")
 		default:
 			previous = ""
@@ -149,7 +149,7 @@ func (c *cursor) sqlFile(role Role) {
 		}
 	}
 	tokens = append(tokens, ";", ";")
-	if !strings.ContainsAny(tokens[0][:1], `'"`) || !hasField("as ; , )", strings.ToLower(tokens[1])) {
+	if !strings.ContainsAny(tokens[0][:1], `'"`) || !HasField("as ; , )", strings.ToLower(tokens[1])) {
 		c.giveUp(UnknownPath, "is SQL that computes a file name")
 	} else if name := c.word.With(strings.Trim(tokens[0], `'"`)); role == Write {
 		c.uses = append(c.uses, database(name)...)

@@ -19,7 +19,7 @@ func searchSelection(s *scanner) {
 			s.Selects.Names = append(s.Selects.Names, value)
 			narrowed = narrowed && isNamePattern(value)
 		case name == "--exclude-dir" || name == "-g":
-			s.Selects.SkipsGit = s.Selects.SkipsGit || hasField(".git !.git", value)
+			s.Selects.SkipsGit = s.Selects.SkipsGit || HasField(".git !.git", value)
 		}
 	}
 	// After an exclusion, grep also takes the files that no pattern names.

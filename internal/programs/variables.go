@@ -34,11 +34,11 @@ func variableKind(name string) string {
 		return ""
 	}
 	for _, group := range variables {
-		if hasField(group.names, name) {
+		if HasField(group.names, name) {
 			return group.kind
 		}
 		for i := range len(name) {
-			if (name[i] == '_' || name[:i+1] == "GIT_TRACE") && hasField(group.names, name[:i+1]+"*") {
+			if (name[i] == '_' || name[:i+1] == "GIT_TRACE") && HasField(group.names, name[:i+1]+"*") {
 				return group.kind
 			}
 		}
@@ -52,7 +52,7 @@ func Variable(name string, value partial.Word) []Use {
 	if kind == "" || value.Text == "" && kind != "searchpath" && kind != "startup" {
 		return nil
 	}
-	if strings.HasPrefix(name, "GIT_") && !hasField("GIT_DIR GIT_WORK_TREE", name) {
+	if strings.HasPrefix(name, "GIT_") && !HasField("GIT_DIR GIT_WORK_TREE", name) {
 		return fromTop(usesOf(kind, value))
 	}
 	return usesOf(kind, value)
@@ -69,5 +69,5 @@ func Prefix(name string, value partial.Word) []Use {
 // ChangesShell reports whether the variable, if inherited, would make a shell
 // run something other than the script that was checked.
 func ChangesShell(name string) bool {
-	return name == "ENV" || name == "PS4" || hasField(startupVariables, name) || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasSuffix(name, "()")
+	return name == "ENV" || name == "PS4" || HasField(startupVariables, name) || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasSuffix(name, "()")
 }

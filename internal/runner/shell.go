@@ -108,6 +108,15 @@ func Environment(base []string, extra map[string]string) []string {
 	return env
 }
 
+// WithVariable returns a copy of env with one variable set, or unset for "".
+func WithVariable(env []string, name, value string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	if value != "" {
+		env = append(env, name+"="+value)
+	}
+	return env
+}
+
 // Exec replaces this process with p, and returns only if that fails. It ignores p.Attr.
 func Exec(p Process) error {
 	if err := os.Chdir(p.Dir); err != nil {
