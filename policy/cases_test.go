@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,22 +113,31 @@ func TestPairs(t *testing.T) {
 			unescape := strings.NewReplacer("⏎", "\n", "␍", "\r", "⇥", "\t", "@ROOT@", root, "@OUT@", "../outside/secret.txt")
 			for line := range strings.Lines(string(content)) {
 				if want, command, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); want != "" && want != "#" {
-					checkPair(t, p, want, unescape.Replace(strings.TrimLeft(command, " ")))
+					expect(t, p, want, unescape.Replace(strings.TrimLeft(command, " ")))
 				}
 			}
 		})
 	}
 }
 
-// checkPair wants a decision, or a denial with a certain code.
-func checkPair(t *testing.T, p *policy.Policy, want, command string) {
+// outcome spells a verdict as its decision and the codes that led to it, as in
+// "deny:no-exec,path-outside". A bare "deny" would also pass for a walk that gave up.
+func outcome(v policy.Verdict) string {
+	var codes []string
+	for _, f := range v.Findings {
+		if f.Decision == v.Decision {
+			codes = append(codes, string(f.Code))
+		}
+	}
+	slices.Sort(codes)
+	return strings.TrimSuffix(v.Decision.String()+":"+strings.Join(slices.Compact(codes), ","), ":")
+}
+
+func expect(t *testing.T, p *policy.Policy, want, command string) policy.Verdict {
 	t.Helper()
 	v := p.Check(policy.Request{Command: command})
-	ok := v.Decision.String() == want
-	for _, f := range v.Findings {
-		ok = (ok || string(f.Code) == want && f.Decision == policy.Deny) && f.Code != policy.InternalError
+	if got := outcome(v); got != want {
+		t.Errorf("%q: got %s, want %s\n%+v", command, got, want, v.Findings)
 	}
-	if !ok {
-		t.Errorf("%q: got %s, want %s\n%+v", command, v.Decision, want, v.Findings)
-	}
+	return v
 }

@@ -104,6 +104,29 @@ func TestRequests(t *testing.T) {
 	}
 }
 
+func TestAbbreviatedFlags(t *testing.T) {
+	rules := []map[string]string{{"command": "git frob --force", "decision": "deny"}, {"command": "tool --dry-run", "decision": "allow"}}
+	p := load(t, fixture.Tree(t), map[string]any{"rules": rules})
+	expect(t, p, "deny:rule", "git frob --forc")
+	expect(t, p, "allow", "git frob --fort")
+	// To the program, --dr may be short for something else.
+	expect(t, p, "deny:command-not-allowed", "tool --dr")
+	expect(t, p, "allow", "tool --dry-run")
+}
+
+// If the verdict followed a denied file's content, an agent could read it by guessing.
+func TestVerdictTellsNothingOfADeniedFile(t *testing.T) {
+	root := fixture.Tree(t)
+	guarded := []string{"{{runtime.cwd}}/docs"}
+	denied := load(t, root, map[string]any{"denied_paths": guarded})
+	readOnly := load(t, root, map[string]any{"read_only_paths": guarded})
+	const present, absent = "grep -rl guide . | xargs sed -i s/a/b/", "grep -rl nowhere . | xargs sed -i s/a/b/"
+	expect(t, denied, "deny:path-denied", present)
+	expect(t, denied, "deny:path-denied", absent)
+	expect(t, readOnly, "deny:path-read-only", present)
+	expect(t, readOnly, "allow", absent)
+}
+
 // heavy is input at or past the limits, with the decision that it must get.
 // BenchmarkLimits times it.
 func heavy() []struct{ name, command, want string } {

@@ -15,17 +15,20 @@ import (
 
 func TestMain(m *testing.M) { fixture.Main(m, "shellguard") }
 
-// TestScripts runs the transcripts, each in $WORK with $WORK/home as HOME and
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+
+// runScripts runs the transcripts, each in $WORK with $WORK/home as HOME and
 // $WORK/tmp as TMPDIR. "status N program args..." is exec with an exact exit status.
-func TestScripts(t *testing.T) {
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home, tmp := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "tmp")
 			env.Setenv("PATH", fixture.Bin+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", home)
 			env.Setenv("TMPDIR", tmp)
+			env.Vars = append(env.Vars, variables...)
 			return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(tmp, 0o755))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": execWithStatus},
