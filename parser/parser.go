@@ -1,6 +1,6 @@
 // Package parser reads a shell command as bash would.
 //
-// Most callers need [Parse] and [Script.Segments]. The grammar comes from
+// Most callers need [Parse] and [Script.Commands]. The grammar comes from
 // mvdan.cc/sh; this package adds size limits, and corrects or refuses the text
 // that mvdan.cc/sh and bash read differently.
 package parser
@@ -65,6 +65,9 @@ func Parse(command string, dialect Dialect) (*Script, error) {
 	if i := strings.IndexByte(command, 0); i >= 0 {
 		return nil, &Error{Syntax, "the command contains a NUL byte", i, i + 1}
 	}
+	if hasTooManyTokens(command) {
+		return nil, &Error{Kind: Limit, Message: "the command has more words and operators than the limit of 300,000"}
+	}
 	masked, unmask, err := maskBytes(command)
 	if err != nil {
 		return nil, err
@@ -100,6 +103,8 @@ func (s *Script) read(dialect Dialect) (*survey, *Error) {
 
 var readers sync.Pool
 
+const largestPooled = 64 << 10
+
 func (s *Script) parse(dialect Dialect) (*survey, *Error) {
 	language := syntax.LangBash
 	if dialect == POSIX {
@@ -110,8 +115,8 @@ func (s *Script) parse(dialect Dialect) (*survey, *Error) {
 		reader = syntax.NewParser(syntax.KeepComments(true))
 	}
 	syntax.Variant(language)(reader)
-	tree, err := reader.Parse(metered(s.text), "")
-	if len(s.text) < meterInterval { // a parser keeps its last tree alive
+	tree, err := reader.Parse(strings.NewReader(s.text), "")
+	if len(s.text) < largestPooled { // a parser keeps its last tree alive
 		readers.Put(reader)
 	}
 	if err != nil {
@@ -163,24 +168,4 @@ func (s *Script) span(start, end int) (int, int) {
 
 func offsets(node syntax.Node) (start, end int) {
 	return int(node.Pos().Offset()), int(node.End().Offset())
-}
-
-// A Segment is one simple command, as written. Start and End are byte offsets.
-type Segment struct {
-	Text       string
-	Start, End int
-}
-
-// Segments returns the simple commands at any depth, outer ones first.
-// It does not look into the arguments of wrappers such as "bash -c".
-func (s *Script) Segments() []Segment {
-	var segments []Segment
-	for node := range syntax.Preorder(s.tree) {
-		switch node.(type) {
-		case *syntax.CallExpr, *syntax.DeclClause, *syntax.LetClause:
-			start, end := s.Span(node)
-			segments = append(segments, Segment{s.Text(node), start, end})
-		}
-	}
-	return segments
 }
