@@ -1,44 +1,19 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
-	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/pathcheck"
 )
-
-// A Request is a command to be judged, or the files of a tool that takes none.
-type Request struct {
-	Command string
-	Files   []File
-	// Dir is where it starts: absolute, or relative to the runtime directory.
-	Dir string
-	// Env is added to the policy's environment.
-	Env map[string]string
-	// Dialect is that of the shell that will run the command.
-	Dialect parser.Dialect
-	// HiddenEnv says that the shell's environment cannot be seen, as in a hook.
-	// A variable that is not set is then unresolved, not empty.
-	HiddenEnv bool
-	// Confined says that the kernel will hold the command to the policy's paths.
-	Confined bool
-	// Explain asks for [Verdict.Segments].
-	Explain bool
-}
-
-// A File is a path that a tool opens by itself, with no shell to expand it.
-type File struct {
-	Path   string
-	Write  bool
-	Remove bool // deletes or moves the name itself
-}
 
 // Check judges a request. It never panics, and what it cannot judge it denies.
 func (p *Policy) Check(r Request) (v Verdict) {
@@ -48,146 +23,158 @@ func (p *Policy) Check(r Request) (v Verdict) {
 				"This is a bug in shellguard. Spell the command in a simpler way, and tell the user.")
 		}
 	}()
-	if len(p.settings.Sources) == 0 {
+	if len(p.config.Sources) == 0 {
 		return Refusal(NoPolicy, "there is no policy, so nothing is granted",
 			"Pass --preset coding, or have the user run `shellguard init` in the project.")
 	}
-	c := checker{Policy: p, request: r, verdict: Verdict{Decision: Allow, Findings: []Finding{}}}
-	if c.directory() {
-		c.environment()
-		c.effects()
+	c := &checker{Policy: p, request: r, harness: harnessfiles.Named(r.Harness)}
+	c.verdict = Verdict{Decision: Allow, Findings: []Finding{}, Notices: slices.Clone(p.config.Notices)}
+	c.notHeld = sync.OnceValue(c.askSandbox)
+	if c.checkDirectory() {
+		c.checkEnvironment()
+		c.checkCommand()
+		c.checkFiles()
 	}
 	slices.SortStableFunc(c.verdict.Findings, func(a, b Finding) int { return a.Start - b.Start })
 	slices.SortStableFunc(c.verdict.Segments, func(a, b Segment) int { return a.Start - b.Start })
 	return c.verdict
 }
 
-// A checker is one call of Check.
+// A checker is one call of Check. Its verdict starts as Allow, and only report changes that.
 type checker struct {
 	*Policy
-	request  Request
-	verdict  Verdict
-	dir      string
+	request Request
+	harness *harnessfiles.Files
+	verdict Verdict
+	dir     string // where the command starts, resolved
+	// notHeld returns why the kernel will not hold the command, or nil if it will.
+	notHeld func() error
+
 	tree     *effects.Tree
 	unsureCd partial.Word
 
 	reported map[Finding]bool
 	perSpan  map[partial.Span]int
-	segments map[partial.Span]int
-	searched int
+	segments map[partial.Span]int // indexes into the verdict's
+	searched int                  // see maxSearched
 }
 
 // maxPerSpan bounds the findings about one word, which a glob could multiply.
 const maxPerSpan = 10
 
-func (c *checker) report(decision Decision, code Code, at partial.Span, message, hint string) {
-	if decision == Allow {
+// report adds a finding about a part of the command, unless its decision is Allow.
+func (c *checker) report(at partial.Span, f Finding) {
+	if f.Decision == Allow {
 		return
 	}
-	finding := Finding{code, decision, message, hint, at.Start, at.End}
 	if c.reported == nil {
 		c.reported, c.perSpan = map[Finding]bool{}, map[partial.Span]int{}
 	}
-	if !c.reported[finding] && (c.perSpan[at] < maxPerSpan || decision < c.verdict.Decision) {
-		c.reported[finding] = true
+	f.Start, f.End = at.Start, at.End
+	tightens := f.Decision < c.verdict.Decision
+	if !c.reported[f] && (tightens || c.perSpan[at] < maxPerSpan) {
+		c.reported[f] = true
 		c.perSpan[at]++
-		c.verdict.Findings = append(c.verdict.Findings, finding)
+		c.verdict.Findings = append(c.verdict.Findings, f)
 	}
-	c.verdict.Decision = min(c.verdict.Decision, decision)
+	c.verdict.Decision = min(c.verdict.Decision, f.Decision)
 }
 
-// directory reports whether the call's directory exists and is permitted.
-func (c *checker) directory() bool {
-	dir, err := pathcheck.Resolve(c.settings.Dir, c.request.Dir)
-	var info os.FileInfo
-	if err == nil {
-		info, err = os.Stat(c.settings.Abs(c.request.Dir))
+// deny reports what no entry of a policy can permit.
+func (c *checker) deny(at partial.Span, code Code, message, hint string) {
+	c.report(at, Finding{Decision: Deny, Code: code, Message: message, Hint: hint})
+}
+
+var errUnconfined = errors.New("the command is not confined")
+
+func (c *checker) askSandbox() error {
+	switch {
+	case c.request.Confined:
+		return nil
+	case c.request.Sandbox == nil:
+		return errUnconfined
 	}
-	if err != nil || !info.IsDir() {
-		why := "not a directory"
-		if err != nil {
-			why = cause(err)
-		}
-		c.report(Deny, BadDirectory, partial.Span{}, fmt.Sprintf("the working directory %s cannot be used: %s", quote(c.settings.Abs(c.request.Dir)), why),
-			"Name an existing directory, absolute or relative to "+c.settings.Dir+".")
+	return c.request.Sandbox.Holds(c.dir)
+}
+
+// checkDirectory reports whether the call's directory exists and is permitted.
+func (c *checker) checkDirectory() bool {
+	dir, err := c.resolveDirectory()
+	if err != nil {
+		c.deny(partial.Span{}, BadDirectory,
+			fmt.Sprintf("the working directory %s cannot be used: %s", quote(c.config.Abs(c.request.Dir)), cause(err)),
+			"Name an existing directory, absolute or relative to "+c.config.Dir+".")
 		return false
 	}
 	c.dir = dir
-	if breach, _ := c.permit(dir, effects.Read); breach != nil && (c.request.Command != "" || len(c.request.Files) == 0) {
-		c.report(Deny, breach.code, partial.Span{}, fmt.Sprintf("the working directory is %s, %s", quote(dir), breach.why), breach.hint)
+	onlyFiles := c.request.Command == "" && len(c.request.Files) > 0
+	if v, _ := c.permit(dir, effects.Read); v != nil && !onlyFiles {
+		c.report(partial.Span{}, v.finding(dir, fmt.Sprintf("the working directory is %s, %s", quote(dir), v.why)))
 		return false
 	}
 	return true
 }
 
-func (c *checker) environment() {
-	for _, name := range slices.Sorted(maps.Keys(c.request.Env)) {
-		switch {
-		case name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(c.request.Env[name], "\x00"):
-			c.report(Deny, BadRequest, partial.Span{}, quote(name)+" cannot be put in an environment", "Give each variable as NAME=value, without NUL bytes.")
-		case programs.ChangesShell(name):
-			c.problem(effects.Problem{Kind: effects.StartupVariable, Word: partial.Word{Text: name}})
+func (c *checker) resolveDirectory() (string, error) {
+	dir, err := pathcheck.Resolve(c.config.Dir, c.request.Dir)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(c.config.Abs(c.request.Dir))
+	if err == nil && !info.IsDir() {
+		err = errors.New("not a directory")
+	}
+	return dir, err
+}
+
+// checkCommand has the walk say what the command may do, and judges each of those things.
+func (c *checker) checkCommand() {
+	if strings.Trim(c.request.Command, " \t\n") == "" {
+		c.tree = &effects.Tree{}
+		if len(c.request.Files) == 0 {
+			c.deny(partial.Span{}, EmptyCommand, "the command is empty", "Give a command to run.")
 		}
+		return
 	}
-}
-
-func (c *checker) lookupEnv(name string) (string, bool) {
-	if value, ok := c.request.Env[name]; ok {
-		return value, true
-	}
-	if name == "OLDPWD" && c.request.HiddenEnv {
-		return "", false
-	}
-	value, ok := c.settings.LookupEnv(name)
-	if ok && programs.ChangesShell(name) { // the runner leaves it out
-		return "", false
-	}
-	return value, ok
-}
-
-func (c *checker) effects() {
-	found := effects.Effects{Tree: &effects.Tree{}}
-	switch {
-	case strings.Trim(c.request.Command, " \t\n") != "":
-		found = effects.Walk(effects.Input{
-			Command: c.request.Command, Dialect: c.request.Dialect, Dir: c.dir,
-			LookupEnv: c.lookupEnv, Env: c.request.Env, TrustedPath: c.settings.Getenv("PATH"), HiddenEnv: c.request.HiddenEnv,
-			PrefixIsCommand: !c.settings.Shell.AllowEnvPrefix,
-			MayList: func(dir string) bool {
-				breach, _ := c.permit(dir, effects.Read)
-				return breach == nil
-			},
-		})
-	case len(c.request.Files) == 0:
-		c.report(Deny, EmptyCommand, partial.Span{}, "the command is empty", "Give a command to run.")
-	}
+	found := effects.Walk(effects.Input{
+		Command:         c.request.Command,
+		Dialect:         c.request.Dialect,
+		Dir:             c.dir,
+		LookupEnv:       c.lookupEnv,
+		Env:             c.request.Env,
+		TrustedPath:     c.config.Getenv("PATH"),
+		HiddenEnv:       c.request.HiddenEnv,
+		PrefixIsCommand: !c.config.Bool(config.AllowEnvPrefix),
+		MayList:         c.mayRead,
+	})
 	c.tree, c.unsureCd = found.Tree, found.UnsureCd
 	for _, problem := range found.Problems {
-		c.problem(problem)
+		c.checkProblem(problem)
 	}
 	for _, run := range found.Runs {
-		c.run(run)
+		c.checkRun(run)
 	}
 	for _, access := range found.Accesses {
-		c.access(access)
-	}
-	for _, file := range c.request.Files {
-		access := effects.Access{Dir: c.dir, Path: partial.Word{Text: file.Path}, Program: "the tool", Link: file.Remove, Whole: file.Remove}
-		if file.Write || file.Remove {
-			access.Op = effects.Write
-		}
-		c.access(access)
+		c.checkAccess(access)
 	}
 }
 
-// segment returns the explanation of the segment at a span.
-func (c *checker) segment(at partial.Span) *Segment {
-	if _, ok := c.segments[at]; !ok {
-		if c.segments == nil {
-			c.segments = map[partial.Span]int{}
+// checkFiles judges the paths of a file tool as it would a program's.
+func (c *checker) checkFiles() {
+	for _, file := range c.request.Files {
+		if c.isHarnessFile(file) {
+			c.verdict.LeftToHarness = true
+			continue
 		}
-		c.segments[at] = len(c.verdict.Segments)
-		c.verdict.Segments = append(c.verdict.Segments, Segment{at.Start, at.End, []string{}, []PathUse{}})
+		c.checkAccess(c.accessOf(file))
 	}
-	return &c.verdict.Segments[c.segments[at]]
+}
+
+func (c *checker) accessOf(file File) effects.Access {
+	a := effects.Access{Dir: c.dir, Path: partial.Word{Text: file.Path}, Program: "the tool"}
+	a.Link, a.Whole = file.Remove, file.Remove
+	if file.Write || file.Remove {
+		a.Op = effects.Write
+	}
+	return a
 }

@@ -1,14 +1,16 @@
 // Package policy decides whether a shell command may run.
 //
-// Most callers need only [Load] and [Policy.Check]. Check is the one place that
-// decides: the command line, the hooks and the MCP server all call it. It reads
-// the file system and never starts anything.
+// Most callers need only [Load], [Policy.Check] and [Policy.Environment]. Check
+// is the one place that decides: the command line, the hooks and the MCP server
+// all call it. It reads the file system and never starts anything.
 package policy
 
 import (
+	"cmp"
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/templates"
 )
@@ -27,49 +29,64 @@ type Options struct {
 	Env []string
 }
 
-// A Policy is loaded settings with their paths resolved. It is safe for
-// concurrent use.
+// A Policy is the merged layers, with their paths resolved. It never changes,
+// and is safe for concurrent use.
 type Policy struct {
-	settings *settings.Settings
+	config *config.Config
 
 	roots       pathcheck.Roots
-	executables []string
-	noExec      []string
-	denied      []denial
+	readOnly    pathList
+	executables pathList
+	noExec      pathList
+	denied      patternList
 	rules       []rule
-	protected   func() []string
-	python      func() string
+
+	// These cost system calls that most commands never need.
+	protected func() []string
+	python    func() string
 }
 
-// Load reads a policy. An error names the file, the line and the cause.
-func Load(o Options) (*Policy, error) {
-	place, err := settings.NewPlace(o.Dir, o.Env)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := settings.Load(settings.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Place: place})
-	if err != nil {
-		return nil, err
-	}
-	return newPolicy(loaded), nil
+// Load reads a policy. Any error is a [*LoadError].
+func Load(o Options) (*Policy, error) { return load(o, nil) }
+
+// LoadBytes is [Load] with content in place of the file that o.File names. That
+// name is for messages, and relative entries start from its directory; it may
+// be empty. The user's and the administrator's files apply as usual.
+func LoadBytes(content []byte, o Options) (*Policy, error) {
+	o.File = cmp.Or(o.File, "(policy)")
+	return load(o, append([]byte{}, content...))
 }
 
-func newPolicy(s *settings.Settings) *Policy {
-	var r settings.Resolver
+func load(o Options, content []byte) (*Policy, error) {
+	place, err := state.NewPlace(o.Dir, o.Env)
+	if err != nil {
+		return nil, &LoadError{Kind: BadOptions, Err: err}
+	}
+	merged, err := config.Load(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Content: content, Place: place})
+	if err != nil {
+		return nil, loadError(err)
+	}
+	return FromConfig(merged), nil
+}
+
+// FromConfig is for shellguard's own commands, which also read the sections that decide nothing.
+func FromConfig(c *config.Config) *Policy {
+	var r config.Resolver
 	p := &Policy{
-		settings:    s,
-		roots:       pathcheck.Roots{Writable: r.All(s.Shell.AllowedPaths), ReadOnly: r.All(s.Shell.ReadOnlyPaths)},
-		executables: r.All(s.Shell.ExecutablePaths),
-		noExec:      r.All(s.NoExecFiles()),
-		denied:      denials(s.Shell.DeniedPaths, &r),
-		rules:       compileRules(s.Shell.Rules),
-		protected:   sync.OnceValue(s.ProtectedPaths),
+		config:      c,
+		readOnly:    resolvePaths(c.List(config.ReadOnlyPaths), &r),
+		executables: resolvePaths(c.List(config.ExecutablePaths), &r),
+		noExec:      resolvePaths(c.AllNoExec(), &r),
+		denied:      resolvePatterns(c.List(config.DeniedPaths), &r),
+		rules:       compileRules(c.List(config.Rules)),
 	}
+	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
+	p.protected = sync.OnceValue(func() []string { return protectedPaths(c) })
 	p.python = sync.OnceValue(func() string {
-		return new(settings.Resolver).Resolve(templates.Values{RuntimeDir: s.Dir, Getenv: s.Getenv}.Python())
+		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())
 	})
 	return p
 }
 
-// Settings is for shellguard's own commands. Its result is not part of the API.
-func (p *Policy) Settings() *settings.Settings { return p.settings }
+// decisionOf returns a key's value as a decision. Any other word denies.
+func (p *Policy) decisionOf(key config.Key) Decision { return decisionNamed(p.config.Text(key)) }

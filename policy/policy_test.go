@@ -11,7 +11,7 @@ import (
 )
 
 func Example() {
-	p, err := policy.Load(policy.Options{Preset: "coding", Dir: os.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}})
+	p, err := policy.Load(policy.Options{Preset: "coding", Dir: os.TempDir(), Env: []string{"PATH=/usr/bin:/bin", "HOME=/nonexistent"}})
 	if err != nil {
 		panic(err)
 	}

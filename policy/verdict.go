@@ -29,7 +29,8 @@ func (d Decision) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 
 // UnmarshalText is the inverse of MarshalText.
 func (d *Decision) UnmarshalText(text []byte) error {
-	if *d = decisionNamed(string(text)); d.String() != string(text) {
+	*d = decisionNamed(string(text))
+	if d.String() != string(text) {
 		return fmt.Errorf("%q is not a decision", text)
 	}
 	return nil
@@ -75,6 +76,11 @@ type Finding struct {
 	Hint     string   `json:"hint"`
 	Start    int      `json:"start"`
 	End      int      `json:"end"`
+	// Subject is the program or the resolved path that it is about, if it is about one.
+	Subject string `json:"subject,omitempty"`
+	// Origin is where the entry that decided is written: "file:line" or "preset NAME".
+	// It is empty if no entry did, as for a path that no root covers.
+	Origin string `json:"origin,omitempty"`
 }
 
 // A Verdict is the strictest decision of all findings, or Allow if there are none.
@@ -83,6 +89,11 @@ type Verdict struct {
 	Findings []Finding `json:"findings"`
 	// Segments is filled in only for [Request.Explain].
 	Segments []Segment `json:"segments,omitempty"`
+	// Notices are for the user, whatever the decision: that a trusted file has changed, for one.
+	Notices []string `json:"notices,omitempty"`
+	// LeftToHarness says that no root covers a file, which passed only as one of
+	// the harness's own. The harness's prompt must then not be skipped.
+	LeftToHarness bool `json:"-"`
 }
 
 // Refusal returns a verdict that denies for one reason.
@@ -96,6 +107,9 @@ type Segment struct {
 	End         int       `json:"end"`
 	Executables []string  `json:"executables"`
 	Paths       []PathUse `json:"paths"`
+	// Arguments has the expanded words of each program that may start, its name
+	// first. "…" stands for text that is not known until the command runs.
+	Arguments [][]string `json:"arguments"`
 }
 
 // A PathUse is one path of a segment.

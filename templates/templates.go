@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/shellguard/shellguard/internal/home"
 )
 
 // Values are what the templates stand for.
@@ -15,6 +17,7 @@ type Values struct {
 	FlowDir    string // {{flow.dir}}, and the base of relative entries
 	RuntimeDir string // {{runtime.cwd}}
 	// Getenv supplies HOME, PATH, TMPDIR, VIRTUAL_ENV and CONDA_PREFIX.
+	// The default is os.Getenv. Without HOME, "~" is the account's home directory.
 	Getenv func(name string) string
 }
 
@@ -26,11 +29,15 @@ const names = "flow.dir, runtime.cwd, runtime.python, runtime.venv and runtime.t
 // since ".." after a symlink is not a matter of text.
 func (v Values) Expand(entry string) (base, rest string, err error) {
 	base, rest, err = v.cutBase(entry)
-	if err == nil && (strings.Contains(rest, "{{") || strings.Contains(rest, "<<") ||
-		strings.Contains(rest, ">>") || strings.Count(rest, "}") > strings.Count(rest, "{")) {
+	if err == nil && holdsPartOfTemplate(rest) {
 		err = errors.New("a template must be whole, and stand at the start of the entry")
 	}
 	return base, strings.TrimLeft(rest, "/"), err
+}
+
+func holdsPartOfTemplate(text string) bool {
+	opens := strings.Contains(text, "{{") || strings.Contains(text, "<<")
+	return opens || strings.Contains(text, ">>") || strings.Count(text, "}") > strings.Count(text, "{")
 }
 
 func (v Values) cutBase(entry string) (base, rest string, err error) {
@@ -42,7 +49,8 @@ func (v Values) cutBase(entry string) (base, rest string, err error) {
 	case strings.HasPrefix(entry, "<<"):
 		return v.cutTemplate(entry[2:], ">>")
 	case entry == "~" || strings.HasPrefix(entry, "~/"):
-		return v.home(), entry[1:], nil
+		dir, err := home.Dir(v.getenv)
+		return dir, entry[1:], err
 	case entry[0] == '~':
 		return "", "", errors.New("~user is not expanded; write the absolute path")
 	case entry[0] == '/':
@@ -85,7 +93,7 @@ func (v Values) Python() string {
 		return venv + "/bin/python"
 	}
 	for _, name := range []string{"python3", "python"} {
-		for _, dir := range filepath.SplitList(v.Getenv("PATH")) {
+		for _, dir := range filepath.SplitList(v.getenv("PATH")) {
 			info, err := os.Stat(dir + "/" + name)
 			if err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 				return dir + "/" + name
@@ -102,10 +110,15 @@ func (v Values) venv() string {
 	return v.dir("CONDA_PREFIX")
 }
 
-func (v Values) home() string { return v.dir("HOME") }
+func (v Values) getenv(name string) string {
+	if v.Getenv == nil {
+		return os.Getenv(name)
+	}
+	return v.Getenv(name)
+}
 
 func (v Values) dir(variable string) string {
-	dir := v.Getenv(variable)
+	dir := v.getenv(variable)
 	if dir == "" || filepath.IsAbs(dir) {
 		return dir
 	}

@@ -2,6 +2,7 @@ package templates_test
 
 import (
 	"fmt"
+	"os/user"
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/fixture"
@@ -15,6 +16,8 @@ func ExampleValues_Expand() {
 }
 
 func TestExpand(t *testing.T) {
+	account, err := user.Current()
+	fixture.Must(t, err)
 	bin := fixture.Dir(t)
 	fixture.Write(t, bin+"/python3", "not executable")
 	fixture.Write(t, bin+"/python", "#!/bin/sh\n")
@@ -28,7 +31,7 @@ func TestExpand(t *testing.T) {
 		{"$HOME", nil, "/flow $HOME"},
 		{"/a/{b,{c,d}}", nil, "/ a/{b,{c,d}}"},
 		{"~/x", map[string]string{"HOME": "/home"}, "/home x"},
-		{"~/x", nil, " x"},
+		{"~/x", nil, account.HomeDir + " x"},
 		{"{{runtime.tmp}}", nil, "/tmp "},
 		{"{{runtime.tmp}}", map[string]string{"TMPDIR": "t"}, "/cwd/t "},
 		{"{{runtime.venv}}/bin", nil, " bin"},
@@ -48,5 +51,12 @@ func TestExpand(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%q: got %q (%v), want %q", c.entry, got, err, c.want)
 		}
+	}
+}
+
+func TestGetenvMayBeLeftOut(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	if base, rest, err := (templates.Values{FlowDir: "/a"}).Expand("~/x"); base != "/home/me" || rest != "x" || err != nil {
+		t.Errorf("got %q, %q, %v", base, rest, err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
 )
 
 // Clients cut a long description, and every word of it is paid for on every
@@ -17,20 +17,20 @@ const (
 )
 
 // describe tells a model how the shell tool works, and what the policy permits.
-func describe(s *settings.Settings, timeout time.Duration) string {
+func describe(c *config.Config, timeout time.Duration) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Runs a bash command if the policy permits all of it. Each call is a new shell in %s (or cwd), "+
-		"with no stdin and a default timeout of %g seconds. A refusal runs nothing, and its hint says what to do instead.\n", s.Dir, timeout.Seconds())
-	if len(s.Sources) == 0 {
+		"with no stdin and a default timeout of %g seconds. A refusal runs nothing, and its hint says what to do instead.\n", c.Dir, timeout.Seconds())
+	if len(c.Sources) == 0 {
 		return b.String() + "There is no policy yet, so every command is refused. The user can make one with `shellguard init`."
 	}
-	if !s.Shell.AllowUnquotedHeredocs {
+	if !c.Bool(config.AllowUnquotedHeredocs) {
 		b.WriteString("Quote a heredoc's delimiter: <<'EOF'.\n")
 	}
-	if !s.Shell.AllowEnvPrefix {
+	if !c.Bool(config.AllowEnvPrefix) {
 		b.WriteString("Pass variables in env, not as NAME=value before a command.\n")
 	}
-	if s.Workspace != nil {
+	if c.GuardsWorkspace() {
 		b.WriteString("After each call, changes that the workspace's rules do not permit are reverted.\n")
 	}
 	list := func(title string, items []string, most int) {
@@ -38,18 +38,15 @@ func describe(s *settings.Settings, timeout time.Duration) string {
 			fmt.Fprintf(&b, "%s: %s\n", title, abridge(items, most))
 		}
 	}
-	list("Writable", orNone(names(s.Shell.AllowedPaths)), maxListBytes)
-	list("Read-only", names(s.Shell.ReadOnlyPaths), maxListBytes)
-	list("Denied paths", entries(s.Shell.DeniedPaths), maxListBytes)
-	list("Not to be run", names(s.NoExecFiles()), maxListBytes)
-	list("Refused commands", ruled(s.Shell.Rules, "deny", "ask"), maxListBytes)
-	if s.Shell.AllowlistEnabled {
-		allowed := ruled(s.Shell.Rules, "allow")
-		for _, name := range s.Shell.AllowedCommands {
-			allowed = append(allowed, string(name))
-		}
+	list("Writable", orNone(names(c.List(config.AllowedPaths))), maxListBytes)
+	list("Read-only", names(c.List(config.ReadOnlyPaths)), maxListBytes)
+	list("Denied paths", c.Texts(config.DeniedPaths), maxListBytes)
+	list("Not to be run", names(c.AllNoExec()), maxListBytes)
+	list("Refused commands", ruled(c.List(config.Rules), "deny", "ask"), maxListBytes)
+	if c.Bool(config.AllowlistEnabled) {
+		allowed := append(ruled(c.List(config.Rules), "allow"), c.Texts(config.AllowedCommands)...)
 		list("Allowed commands", orNone(allowed), maxCommandsBytes)
-		list("Also allowed, any program in", names(s.Shell.ExecutablePaths), maxListBytes)
+		list("Also allowed, any program in", names(c.List(config.ExecutablePaths)), maxListBytes)
 	}
 	return b.String() + "The check tool tries a command without running it."
 }
@@ -71,8 +68,8 @@ func orNone(items []string) []string {
 	return items
 }
 
-func names(paths []settings.Path) (list []string) {
-	var r settings.Resolver
+func names(paths []*config.Entry) (list []string) {
+	var r config.Resolver
 	for _, name := range r.All(paths) {
 		if !slices.Contains(list, name) {
 			list = append(list, name)
@@ -81,19 +78,10 @@ func names(paths []settings.Path) (list []string) {
 	return list
 }
 
-func entries(patterns []settings.Pattern) (list []string) {
-	for _, pattern := range patterns {
-		if !pattern.Except {
-			list = append(list, pattern.Entry)
-		}
-	}
-	return list
-}
-
-func ruled(rules []settings.Rule, decisions ...string) (commands []string) {
+func ruled(rules []*config.Entry, decisions ...string) (commands []string) {
 	for _, rule := range rules {
-		if slices.Contains(decisions, rule.Decision) {
-			commands = append(commands, rule.Command)
+		if slices.Contains(decisions, rule.Rule.Decision) {
+			commands = append(commands, rule.Text)
 		}
 	}
 	return commands

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/manual"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/policy"
@@ -48,7 +49,7 @@ func newApp() *cli.App {
 		HideHelpCommand: true,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "policy", Usage: "put the policy in `FILE` on top of the user's"},
-			&cli.StringFlag{Name: "preset", Usage: "use the built-in policy `NAME` (coding or readonly) in place of a file"},
+			&cli.StringFlag{Name: "preset", Usage: "use the built-in policy `NAME` (" + strings.Join(config.PresetNames(), ", ") + ") in place of a file"},
 			&cli.StringFlag{Name: "flow", Usage: "take {{flow.dir}} from this workflow file or directory `PATH`"},
 			&cli.StringFlag{Name: "confine", Usage: "have the kernel enforce the paths: `MODE` is off, auto or required"},
 			&cli.DurationFlag{Name: "timeout", Value: 2 * time.Minute, Usage: "end a call that sets no timeout of its own after `DURATION`"},
@@ -62,15 +63,18 @@ func newApp() *cli.App {
 	}
 }
 
-// A config is the flags, which the server and each supervisor read alike.
-type config struct {
+// options are the flags, which the server and each supervisor read alike.
+type options struct {
 	policy  policy.Options
-	confine string
+	flags   []config.Flag
 	timeout time.Duration
 }
 
-func newConfig(c *cli.Context) (config, error) {
-	conf := config{policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")}, c.String("confine"), c.Duration("timeout")}
+func newOptions(c *cli.Context) (options, error) {
+	conf := options{policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")}, nil, c.Duration("timeout")}
+	if c.IsSet("confine") {
+		conf.flags = []config.Flag{{Name: "--confine", Key: config.ConfineMode, Text: c.String("confine")}}
+	}
 	for _, name := range []string{"policy", "preset", "flow", "confine"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable; a default must not stand in
 			return conf, fmt.Errorf("--%s is empty", name)
@@ -79,8 +83,6 @@ func newConfig(c *cli.Context) (config, error) {
 	switch {
 	case c.NArg() > 0:
 		return conf, fmt.Errorf("unexpected argument %q; see `shellguard-mcp --help`", c.Args().First())
-	case conf.confine != "" && conf.confine != "off" && conf.confine != "auto" && conf.confine != "required":
-		return conf, fmt.Errorf("--confine %q is not one of off, auto, required", conf.confine)
 	case conf.timeout <= 0:
 		return conf, fmt.Errorf("--timeout %s is not more than zero", conf.timeout)
 	}
@@ -88,7 +90,7 @@ func newConfig(c *cli.Context) (config, error) {
 }
 
 func start(c *cli.Context) error {
-	conf, err := newConfig(c)
+	conf, err := newOptions(c)
 	switch {
 	case err != nil:
 		return err

@@ -237,7 +237,7 @@ func TestBadStart(t *testing.T) {
 	root := fixture.Tree(t)
 	for flag, want := range map[string]string{
 		"--policy=missing.toml": "missing.toml", "--policy=": "--policy is empty", "--preset=codign": "coding",
-		"--timeout=0s": "--timeout", "--confine=on": "off, auto, required", "--nope": "--help", "serve": "unexpected argument",
+		"--timeout=0s": "--timeout", "--confine=on": "required, auto, off", "--nope": "--help", "serve": "unexpected argument",
 	} {
 		server := command(root, "shellguard-mcp", flag)
 		var stderr strings.Builder

@@ -55,7 +55,7 @@ func runSupervised(ctx context.Context, executable string, in shellInput) (call.
 }
 
 // supervise is the supervisor's side.
-func supervise(conf config) error {
+func supervise(conf options) error {
 	var in shellInput
 	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
 		return fmt.Errorf("cannot read the call: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/policy"
@@ -33,11 +35,12 @@ type shellInput struct {
 const maxTimeoutSeconds = 24 * 60 * 60
 
 // newCall loads the policy afresh, so that a call is judged as "shellguard run" would judge it now.
-func (conf config) newCall(in shellInput) (call.Call, error) {
-	p, err := policy.Load(conf.policy)
+func (conf options) newCall(in shellInput) (call.Call, error) {
+	setup, err := call.Load(conf.policy, conf.flags...)
 	one := call.Call{
-		Policy: p, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
-		Via: "mcp", Timeout: conf.timeout, Capture: true, Confine: conf.confine,
+		Setup: setup, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
+		Caller: audit.Caller{Via: "mcp"}, Timeout: conf.timeout, Capture: true,
+		Warn: func(line string) { fmt.Fprintln(os.Stderr, "shellguard:", report.Escape(line)) },
 	}
 	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
 		one.Timeout = time.Duration(math.Ceil(in.Timeout * float64(time.Second)))
@@ -46,12 +49,12 @@ func (conf config) newCall(in shellInput) (call.Call, error) {
 }
 
 type tools struct {
-	config
+	options
 	executable string
 }
 
-func newServer(conf config, version string) (*mcp.Server, error) {
-	p, err := policy.Load(conf.policy)
+func newServer(conf options, version string) (*mcp.Server, error) {
+	setup, err := call.Load(conf.policy, conf.flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func newServer(conf config, version string) (*mcp.Server, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
 	server.AddReceivingMiddleware(withoutNulls)
 	mcp.AddTool(server, &mcp.Tool{
-		Name: "shell", Title: "Run a shell command", Description: describe(p.Settings(), conf.timeout),
+		Name: "shell", Title: "Run a shell command", Description: describe(setup.Config, conf.timeout),
 		InputSchema: input, OutputSchema: result,
 	}, t.shell)
 	mcp.AddTool(server, &mcp.Tool{
@@ -111,7 +114,7 @@ func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (
 	if err != nil {
 		return nil, policy.Verdict{}, err
 	}
-	verdict, err := one.Preview()
+	verdict, err := one.Decide()
 	if err != nil {
 		return nil, verdict, err
 	}
@@ -122,6 +125,9 @@ func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (
 
 func explain(text *strings.Builder, command string, v policy.Verdict) error {
 	err := report.Printer{}.Verdict(text, command, v)
+	if notices := report.Notices(v); notices != "" {
+		text.WriteString(notices + "\n")
+	}
 	if v.Decision == policy.Ask {
 		text.WriteString("This server cannot ask for approval. Find a permitted way, or ask the user to run the command.\n")
 	}

@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/jsonscan"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
@@ -26,7 +27,7 @@ type batchAnswer struct {
 }
 
 // batch answers each line of in, with base for what a line leaves out.
-func batch(p *policy.Policy, base policy.Request, in io.Reader, out io.Writer) error {
+func batch(base call.Call, in io.Reader, out io.Writer) error {
 	// The live heap is tiny, so by default the collector would run every few hundred commands.
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(128 << 20)
@@ -45,7 +46,7 @@ func batch(p *policy.Policy, base policy.Request, in io.Reader, out io.Writer) e
 			line = append(line, chunk...)
 		}
 		if len(line) > maxLine || !partial && len(line) > 0 {
-			if err := printJSON(answers, answer(p, base, line)); err != nil {
+			if err := printJSON(answers, answer(base, line)); err != nil {
 				return err
 			}
 			line, skipping = line[:0], true
@@ -58,16 +59,20 @@ func batch(p *policy.Policy, base policy.Request, in io.Reader, out io.Writer) e
 	}
 }
 
-func answer(p *policy.Policy, r policy.Request, line []byte) batchAnswer {
+func answer(one call.Call, line []byte) batchAnswer {
 	if len(line) > maxLine {
 		return batchAnswer{Verdict: policy.Refusal(policy.LimitExceeded, "the line is longer than the limit of 25 MiB", "Split it into smaller commands.")}
 	}
-	id, err := readRequest(bytes.TrimPrefix(line, []byte("\uFEFF")), &r)
+	id, err := readRequest(bytes.TrimPrefix(line, []byte("\uFEFF")), &one.Request)
 	if err != nil {
 		return batchAnswer{id, policy.Refusal(policy.BadRequest, "the line is not a request: "+err.Error(),
 			`Send one JSON object a line: {"id": "1", "command": "ls", "cwd": "src", "env": {"NAME": "value"}}.`)}
 	}
-	return batchAnswer{id, p.Check(r)}
+	verdict, err := one.Decide()
+	if err != nil {
+		verdict = policy.Refusal(policy.InternalError, err.Error(), "Tell the user.")
+	}
+	return batchAnswer{id, verdict}
 }
 
 // readRequest is strict about keys: with "Command" or "cdw" let through, the

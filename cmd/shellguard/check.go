@@ -3,25 +3,26 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/policy"
 )
-
-func init() { register(subcommand{"check", 10, statusUsage, checkCommand}) }
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
 		Usage:     "say whether a command may run, and run nothing",
-		ArgsUsage: "'command' | -",
-		Description: "Exits 0 to allow, 1 to deny, 3 to ask, and 2 for bad usage or a bad policy.\n\n" +
+		ArgsUsage: commandOperand,
+		Description: "Exits 0 to allow, 1 to deny, 3 to ask, and 2 for bad usage or a bad policy.\n" +
+			"Without --confine, it takes it that nothing will confine the command.\n\n" +
 			"Examples:\n" +
 			"  shellguard check --preset coding 'cd src && cat ../../secret'\n" +
 			`  echo '{"id":"1","command":"ls"}' | shellguard check --batch --preset coding`,
 		Flags: requestFlags(
+			&cli.StringFlag{Name: "confine", Usage: "give the verdict that run would reach under `MODE`: off, auto or required"},
 			boolFlag("batch", "answer JSON lines {id, command, cwd, env} from stdin, one verdict a line"),
 			boolFlag("verbose", "list each segment, its executable and its paths", "v"),
 		),
@@ -40,20 +41,23 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := loadPolicy(c)
+	setup, err := load(c)
 	if err != nil {
 		return err
 	}
-	// Judge it as run would. With no shell at all, that is as bash.
-	shell, _ := runner.FindShell(os.Getenv("PATH"))
-	r.Dialect, r.Explain = shell.Dialect, c.Bool("verbose")
+	r.Explain = c.Bool("verbose")
+	one := call.Call{Setup: setup, Request: r, Unconfined: !c.IsSet("confine")}
 	if c.Bool("batch") {
-		return batch(p, r, os.Stdin, os.Stdout)
+		return batch(one, os.Stdin, os.Stdout)
 	}
-	verdict := p.Check(r)
+	verdict, err := one.Decide()
+	if err != nil {
+		return err
+	}
 	if c.Bool("json") {
 		err = printJSON(os.Stdout, verdict)
 	} else {
+		warn(strings.Join(verdict.Notices, "\n"))
 		err = printer(os.Stdout).Verdict(os.Stdout, r.Command, verdict)
 	}
 	if err != nil {

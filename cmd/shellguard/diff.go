@@ -12,8 +12,6 @@ import (
 	"github.com/shellguard/shellguard/internal/report"
 )
 
-func init() { register(subcommand{"diff", 72, statusUsage, diffCommand}) }
-
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "diff",

@@ -1,18 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/policy"
 )
 
 const repository = "../../"
@@ -96,13 +97,14 @@ func runExamples(t *testing.T, commands []string) []string {
 }
 
 func TestPolicyExamplesLoad(t *testing.T) {
+	home := fixture.Dir(t)
 	for name, page := range pages(t) {
 		for _, format := range []string{"toml", "json"} {
 			for _, block := range blocks(page, format) {
-				if format == "json" && !strings.Contains(block, `"shell": {`) {
+				if format == "json" && !strings.Contains(block, `"shell": {`) || strings.HasPrefix(block, "# "+config.AdminFile) {
 					continue
 				}
-				if _, err := settings.Parse("/example."+format, []byte(block), settings.Place{Dir: "/"}); err != nil {
+				if _, err := policy.LoadBytes([]byte(block), policy.Options{File: "example." + format, Dir: home, Env: []string{"HOME=" + home}}); err != nil {
 					t.Errorf("%s: %v", name, err)
 				}
 			}
@@ -126,16 +128,12 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func TestEveryKeyAndCodeIsDocumented(t *testing.T) {
 	all := pages(t)
-	for page, section := range map[string][]any{
-		"policy": {settings.Shell{}, settings.Rule{}}, "confinement": {settings.Confine{}}, "audit": {settings.Audit{}},
-		"workspace": {settings.Workspace{}}, "gate": {settings.Gate{}},
-	} {
-		for _, table := range section {
-			for field := range reflect.TypeOf(table).Fields() {
-				if key := field.Tag.Get("key"); !strings.Contains(all["docs/"+page+".md"], key) {
-					t.Errorf("docs/%s.md lacks the key %s", page, key)
-				}
-			}
+	pageOf := map[string]string{"tools": "policy", "confine": "confinement"}
+	for _, key := range config.Keys() {
+		names := strings.Split(key.String(), ".")
+		page := "docs/" + cmp.Or(pageOf[names[0]], names[0]) + ".md"
+		if !strings.Contains(all[page], names[len(names)-1]) {
+			t.Errorf("%s lacks the key %s", page, key)
 		}
 	}
 	source, err := os.ReadFile(repository + "policy/verdict.go")
@@ -157,5 +155,5 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 			visit(command.Subcommands)
 		}
 	}
-	visit(newApp(subcommands).Commands)
+	visit(newApp().Commands)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,15 +14,22 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
 
+// commandOperand is how the help shows a shell command.
+const commandOperand = "'command' | -"
+
+var policyFlagNames = []string{"policy", "preset", "flow"}
+
 func policyFlags(more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "policy", Usage: "put the policy in `FILE` on top of the user's"},
-		&cli.StringFlag{Name: "preset", Usage: "use the built-in policy `NAME` (coding or readonly) in place of a file"},
+		&cli.StringFlag{Name: "preset", Usage: "use the built-in policy `NAME` (" + strings.Join(config.PresetNames(), ", ") + ") in place of a file"},
 		&cli.StringFlag{Name: "flow", Usage: "take {{flow.dir}} from this workflow file or directory `PATH`"},
 	}, more...)
 }
@@ -61,7 +69,7 @@ func (e environment) Set(text string) error {
 }
 
 func policyOptions(c *cli.Context) (policy.Options, error) {
-	for _, name := range []string{"policy", "preset", "flow"} {
+	for _, name := range policyFlagNames {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable; another policy must not stand in
 			return policy.Options{}, fmt.Errorf("--%s is empty", name)
 		}
@@ -69,13 +77,25 @@ func policyOptions(c *cli.Context) (policy.Options, error) {
 	return policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")}, nil
 }
 
-func loadPolicy(c *cli.Context) (*policy.Policy, error) {
+// load returns the policy that policyFlags name, with confineFlag laid over it where the command has that.
+func load(c *cli.Context, flags ...config.Flag) (call.Setup, error) {
 	options, err := policyOptions(c)
 	if err != nil {
-		return nil, err
+		return call.Setup{}, err
 	}
-	return policy.Load(options)
+	return call.Load(options, append(flags, overrides(c, "confine", config.ConfineMode)...)...)
 }
+
+// overrides returns a flag's value as one for a key of the policy, if it is given.
+func overrides(c *cli.Context, name string, key config.Key) []config.Flag {
+	if !c.IsSet(name) {
+		return nil
+	}
+	return []config.Flag{{Name: "--" + name, Key: key, Text: c.String(name)}}
+}
+
+// namesPolicy reports whether any of policyFlags is given.
+func namesPolicy(c *cli.Context) bool { return slices.ContainsFunc(policyFlagNames, c.IsSet) }
 
 // request reads the flags of requestFlags, but not the command.
 func request(c *cli.Context) policy.Request {
@@ -85,7 +105,7 @@ func request(c *cli.Context) policy.Request {
 // commandText returns the one operand, or stdin for "-".
 func commandText(c *cli.Context) (string, error) {
 	if c.NArg() != 1 {
-		return "", usageError(c, fmt.Errorf("expected the command as one quoted argument, and got %d", c.NArg()), false)
+		return "", usageError(c, fmt.Errorf("expected the command as one quoted argument, and got %d", c.NArg()))
 	}
 	if c.Args().First() != "-" {
 		return c.Args().First(), nil
@@ -109,16 +129,6 @@ func timeout(c *cli.Context) (time.Duration, error) {
 		return 0, fmt.Errorf("--timeout %q is not a duration such as 30s or 5m", c.String("timeout"))
 	}
 	return duration, nil
-}
-
-// confineMode reads confineFlag; "" leaves the mode to the policy.
-func confineMode(c *cli.Context) (string, error) {
-	switch mode := c.String("confine"); {
-	case mode == "off" || mode == "auto" || mode == "required" || !c.IsSet("confine"):
-		return mode, nil
-	default:
-		return "", fmt.Errorf("--confine %q is not one of off, auto, required", mode)
-	}
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

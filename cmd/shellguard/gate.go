@@ -9,10 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/gate"
 )
-
-func init() { register(subcommand{"gate", 90, statusUsage, gateCommand}) }
 
 func gateCommand() *cli.Command {
 	return &cli.Command{
@@ -51,31 +50,30 @@ func topicFlags(more ...cli.Flag) []cli.Flag {
 // gateOptions reads topicFlags.
 func gateOptions(c *cli.Context) (o gate.Options, err error) {
 	if strings.TrimSpace(c.String("topic")) == "" {
-		return o, usageError(c, errors.New("--topic is missing or empty"), false)
+		return o, usageError(c, errors.New("--topic is missing or empty"))
 	}
-	p, err := loadPolicy(c)
+	setup, err := load(c, overrides(c, "code-execution", config.GateCodeExecution)...)
 	if err != nil {
 		return o, err
 	}
-	if len(p.Settings().Sources) > 0 {
-		o.Policy = p
+	loaded := setup.Config
+	warn(strings.Join(loaded.Notices, "\n"))
+	if len(loaded.Sources) > 0 {
+		o.Policy = setup.Policy
 	}
-	section := p.Settings().Gate
-	switch mode := c.String("code-execution"); {
-	case mode == "never" || mode == "always" || mode == "topic":
-		section.CodeExecution = mode
-	case c.IsSet("code-execution"):
-		return o, fmt.Errorf("--code-execution %q is not one of never, always, topic", mode)
-	}
-	o.Dir = p.Settings().Dir
-	o.Scope, err = gate.NewScope(c.String("topic"), section)
+	o.Dir = loaded.Dir
+	o.Scope, err = gate.NewScope(c.String("topic"), gate.Section{
+		CodeExecution: loaded.Text(config.GateCodeExecution),
+		Keywords:      loaded.ByCategory(config.GateKeywords),
+		Tools:         loaded.ByCategory(config.GateTools),
+	})
 	return o, err
 }
 
 // gateScope is gateOptions for a command that takes no operand.
 func gateScope(c *cli.Context) (gate.Scope, error) {
 	if c.NArg() > 0 {
-		return gate.Scope{}, usageError(c, fmt.Errorf("unexpected argument %q; put quotes round the topic", c.Args().First()), false)
+		return gate.Scope{}, usageError(c, fmt.Errorf("unexpected argument %q; put quotes round the topic", c.Args().First()))
 	}
 	o, err := gateOptions(c)
 	return o.Scope, err

@@ -62,7 +62,7 @@ func gateFileOptions(c *cli.Context) (gate.Options, error) {
 		}
 	}
 	if c.Bool("merge") && gatePrints(c) {
-		return o, usageError(c, errors.New("--merge needs -o FILE"), false)
+		return o, usageError(c, errors.New("--merge needs -o FILE"))
 	}
 	if o.Contain = c.IsSet("workspace"); o.Contain {
 		if info, err := os.Stat(c.String("workspace")); err != nil || !info.IsDir() {
@@ -77,7 +77,7 @@ func gatePrints(c *cli.Context) bool { return !c.IsSet("output") || c.String("ou
 
 func gateApply(c *cli.Context) error {
 	if c.NArg() != 1 {
-		return usageError(c, fmt.Errorf("expected one file, or - for stdin, and got %d", c.NArg()), false)
+		return usageError(c, fmt.Errorf("expected one file, or - for stdin, and got %d", c.NArg()))
 	}
 	o, err := gateFileOptions(c)
 	if err != nil {
@@ -97,9 +97,9 @@ func gateApply(c *cli.Context) error {
 func gateGenerate(c *cli.Context) error {
 	switch {
 	case c.NArg() == 0:
-		return usageError(c, errors.New("expected the model's command after --"), false)
+		return usageError(c, errors.New("expected the model's command after --"))
 	case !c.IsSet("output"):
-		return usageError(c, errors.New("-o FILE is missing"), false)
+		return usageError(c, errors.New("-o FILE is missing"))
 	case c.Bool("merge") && c.String("type") == "job":
 		return errors.New("--merge does not work with --type job")
 	}

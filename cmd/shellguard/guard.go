@@ -3,24 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/workspace"
-	"github.com/shellguard/shellguard/policy"
 )
-
-func init() { register(subcommand{"guard", 70, call.StatusFailed, guardCommand}) }
 
 func guardCommand() *cli.Command {
 	list := func(name, usage string) cli.Flag {
@@ -55,96 +45,59 @@ func guardCommand() *cli.Command {
 }
 
 func guardAction(c *cli.Context) error {
-	p, err := loadPolicy(c)
+	setup, err := load(c)
 	if err != nil {
 		return err
 	}
-	w, err := guardSettings(c, p.Settings())
+	flags, err := workspaceFlags(c)
 	if err != nil {
-		return usageError(c, err, false)
+		return usageError(c, err)
 	}
+	guarded, err := setup.Config.WithGuardFlags(flags...)
+	if err != nil {
+		return usageError(c, err)
+	}
+	setup = call.NewSetup(guarded)
+	warn(strings.Join(guarded.Notices, "\n"))
 	if c.Bool("prompt") {
-		_, err := fmt.Print(w.Rules().Prompt())
+		_, err := fmt.Print(setup.WorkspaceRules().Prompt())
 		return err
 	}
 	if c.NArg() == 0 {
-		return usageError(c, errors.New("expected a program after --"), false)
+		return usageError(c, errors.New("expected a program after --"))
 	}
-	mode, err := confineMode(c)
+	result, err := setup.Guard(workspaceStore(guarded.Place), c.Args().Slice())
+	warn(strings.Join(result.Notes, "\n"))
 	if err != nil {
 		return err
 	}
-	store, err := workspaceStore(p.Settings().Place)
-	if err != nil {
-		return err
-	}
-	status, args := 0, c.Args().Slice()
-	run, err := call.Guard(p.Settings(), store, w.Report.Name, workspace.Job{
-		Root: w.Root.Name, Rules: w.Rules(), Via: "guard", Program: args, WarnUnmatched: true,
-		Start: func(around workspace.Surroundings) (workspace.Outcome, error) {
-			outcome, err := startProgram(p, mode, around, args, time.Duration(w.Timeout))
-			status = outcome.Status
-			return outcome, err
-		},
-	})
-	if run != nil {
-		warn(strings.Join(run.Summary(), "\n"))
-		status = run.ExitCode()
-	}
-	if err != nil {
-		return err
-	}
-	return exit(status)
+	return exit(result.ExitCode)
 }
 
-// guardSettings lays the flags over the policy's section, unless --mode starts afresh.
-func guardSettings(c *cli.Context, s *settings.Settings) (w settings.Workspace, err error) {
-	if w.Root.Name = s.Dir; s.Workspace != nil && !c.IsSet("mode") {
-		w = *s.Workspace
-		w.Root.Name = s.WorkspaceRoot()
-	} else {
-		w.Mode = c.String("mode")
-	}
-	for name, path := range map[string]*settings.Path{"root": &w.Root, "report": &w.Report} {
-		if c.String(name) != "" {
-			path.Name = s.Abs(c.String(name))
-		} else if c.IsSet(name) {
-			return w, fmt.Errorf("--%s is empty", name)
+// workspaceFlags returns guard's flags as keys of [workspace], which have the same names.
+func workspaceFlags(c *cli.Context) (flags []config.Flag, err error) {
+	for _, key := range config.Keys() {
+		name, ok := strings.CutPrefix(key.String(), "workspace.")
+		name = strings.ReplaceAll(name, "_", "-")
+		if !ok || !c.IsSet(name) {
+			continue
+		}
+		texts := []string{c.String(name)}
+		switch {
+		case key.IsList():
+			texts = c.StringSlice(name)
+		case texts[0] == "":
+			return nil, fmt.Errorf("--%s is empty", name)
+		case key == config.WorkspaceTimeout:
+			limit, err := timeout(c)
+			if err != nil {
+				return nil, err
+			}
+			texts[0] = limit.String()
+		}
+		for _, text := range texts {
+			flags = append(flags, config.Flag{Name: "--" + name, Key: key, Text: text})
 		}
 	}
-	for name, list := range map[string]*[]string{"allow": &w.Allow, "deny": &w.Deny, "ignore": &w.Ignore, "no-exec": &w.NoExec} {
-		*list = slices.Concat(*list, c.StringSlice(name))
-	}
-	w.AllowNewFiles = w.AllowNewFiles || c.Bool("allow-new-files")
-	w.NoDefaultIgnore = w.NoDefaultIgnore || c.Bool("no-default-ignore")
-	w.LockParent = w.LockParent || c.Bool("lock-parent")
-	limit, err := timeout(c)
-	if c.IsSet("timeout") {
-		w.Timeout = settings.Duration(limit)
-	}
-	return w, errors.Join(err, w.Rules().Validate())
-}
-
-func startProgram(p *policy.Policy, mode string, around workspace.Surroundings, args []string, limit time.Duration) (workspace.Outcome, error) {
-	sandbox, err := confine.ForProgram(p, mode, around.Root)
-	if err != nil {
-		return workspace.Outcome{}, err
-	}
-	path := args[0]
-	if strings.Contains(path, "/") && !filepath.IsAbs(path) {
-		path = around.Root + "/" + path
-	}
-	if path, err = exec.LookPath(path); err != nil {
-		return workspace.Outcome{}, fmt.Errorf("cannot run %s: %w", args[0], errors.Unwrap(err))
-	}
-	env := runner.WithVariable(call.Beneath(around, os.Environ()), "PWD", around.Root)
-	options := runner.Options{Timeout: limit, StopLeftovers: true, Overhear: sandbox.Confined()}
-	ended, err := sandbox.Run(runner.Process{Path: path, Args: args, Dir: around.Root, Env: env}, options)
-	if ended.TimedOut {
-		warn("timed out after " + limit.String())
-	}
-	if err == nil {
-		warn(sandbox.Advice(ended))
-	}
-	return workspace.Outcome{Status: ended.Status, TimedOut: ended.TimedOut, Confined: sandbox.Confined()}, err
+	return flags, nil
 }

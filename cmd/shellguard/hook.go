@@ -10,9 +10,6 @@ import (
 	"github.com/shellguard/shellguard/internal/harness"
 )
 
-// Status 2 with a message on stderr blocks the call in every harness.
-func init() { register(subcommand{"hook", 62, statusUsage, hookCommand}) }
-
 func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",
@@ -37,7 +34,7 @@ func hookFlags(more ...cli.Flag) []cli.Flag {
 // harnessOperand returns the harness that the one operand names.
 func harnessOperand(c *cli.Context) (*harness.Harness, error) {
 	if c.NArg() != 1 {
-		return nil, usageError(c, fmt.Errorf("expected one of %s", harness.Names()), false)
+		return nil, usageError(c, fmt.Errorf("expected one of %s", harness.Names()))
 	}
 	return harness.Named(c.Args().First())
 }

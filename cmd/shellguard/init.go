@@ -9,10 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
 )
-
-func init() { register(subcommand{"init", 30, statusUsage, initCommand}) }
 
 func initCommand() *cli.Command {
 	return &cli.Command{
@@ -25,7 +24,8 @@ func initCommand() *cli.Command {
 }
 
 const projectTemplate = `# What an agent's shell commands may do in this project.
-# After an edit, run "shellguard trust". "shellguard doctor" shows the result.
+# It adds to your own policy. "shellguard doctor" shows the result.
+# After an edit, new restrictions apply at once, and new grants after "shellguard trust".
 policy_version = %d
 
 [tools.shell]
@@ -44,13 +44,13 @@ allowed_commands = [] # such as "just"
 
 func initProject(c *cli.Context) error {
 	preset := c.String("preset")
-	if err := settings.CheckPreset(preset); err != nil {
+	if err := config.CheckPreset(preset); err != nil {
 		return err
 	}
-	if c.NArg() > 0 {
-		return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
+	if err := noOperands(c); err != nil {
+		return err
 	}
-	place, err := settings.NewPlace("", nil)
+	place, err := state.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func initProject(c *cli.Context) error {
 	if preset == "coding" {
 		paths = "allowed_paths = [\".\"]\nexecutable_paths = [\".\"]\nread_only_paths = [\".git/hooks\"]"
 	}
-	content := fmt.Appendf(nil, projectTemplate, settings.FormatVersion, preset, paths)
-	path := filepath.Join(place.Dir, settings.ProjectFile)
+	content := fmt.Appendf(nil, projectTemplate, config.FormatVersion, preset, paths)
+	path := filepath.Join(place.Dir, config.ProjectFile)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s already exists, and was left as it is; `shellguard trust` accepts it", path)
@@ -69,7 +69,7 @@ func initProject(c *cli.Context) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = place.Trust(path, content)
+		err = place.Accept(path, content)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(path))

@@ -7,16 +7,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/install"
 	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 )
-
-func init() {
-	register(subcommand{"install", 60, statusUsage, installCommand})
-	register(subcommand{"uninstall", 61, statusUsage, uninstallCommand})
-}
 
 func installCommand() *cli.Command {
 	return &cli.Command{
@@ -55,7 +51,7 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 	if t.Harness, err = harnessOperand(c); err != nil {
 		return t, err
 	}
-	if t.Place, err = settings.NewPlace("", nil); err != nil {
+	if t.Place, err = state.NewPlace("", nil); err != nil {
 		return t, err
 	}
 	t.Project = c.Bool("project")
@@ -99,14 +95,14 @@ func installAction(c *cli.Context) error {
 		return err
 	}
 	next := t.Next()
-	switch p, err := loadPolicy(c); {
-	case err != nil && (c.IsSet("policy") || c.IsSet("preset") || c.IsSet("flow")):
+	switch setup, err := load(c); {
+	case err != nil && namesPolicy(c):
 		return err
 	case err != nil:
 		next = append(next, "Every call is refused until the policy loads: "+err.Error())
-	case len(p.Settings().Sources) == 0:
+	case len(setup.Config.Sources) == 0:
 		next = append(next, "There is no policy here, so every call is refused. Run `shellguard init` in each project, or install with --preset coding.")
-	case c.Bool("wrap") && p.Settings().Confine.Mode == "off":
+	case c.Bool("wrap") && setup.Config.Text(config.ConfineMode) == "off":
 		next = append(next, `Commands are not confined until the policy's [confine] has mode = "auto" or "required".`)
 	}
 	change, err := t.Install(flags)

@@ -7,37 +7,42 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
 )
 
 // version is set by the release build.
 var version string
 
-func main() {
-	growStack(0)
-	os.Exit(run(os.Args[1:]))
-}
-
-// A subcommand is built only when it is called, or listed in the help.
-type subcommand struct {
-	name  string
-	order int // in the help
-	// failure is the status for bad usage, and for any error without its own.
-	failure int
-	build   func() *cli.Command
-}
-
-// subcommands is filled by each command's file.
-var subcommands []subcommand
-
-func register(s subcommand) { subcommands = append(subcommands, s) }
+func main() { os.Exit(run(os.Args[1:])) }
 
 const statusUsage = 2
+
+// commands lists every subcommand, in the order of the help.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		checkCommand(), runCommand(),
+		initCommand(), trustCommand(), doctorCommand(),
+		installCommand(), uninstallCommand(), hookCommand(), logCommand(),
+		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
+		gateCommand(),
+		completionCommand(), manualCommand(),
+	}
+}
+
+// failureStatus is for bad usage, and for any error that has no status of its
+// own. Where the status is usually another program's, it is one that programs
+// rarely use. From a hook, 2 with a message blocks the call in every harness.
+func failureStatus(args []string) int {
+	if len(args) > 0 && (args[0] == "run" || args[0] == "guard") {
+		return call.StatusFailed
+	}
+	return statusUsage
+}
 
 // An exit ends the program with a status, and says nothing more.
 type exit int
@@ -46,39 +51,22 @@ func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func run(args []string) (status int) {
 	args = asShell(args)
-	chosen, failure := subcommands, statusUsage
-	if i := slices.IndexFunc(subcommands, func(s subcommand) bool { return len(args) > 0 && s.name == args[0] }); i >= 0 {
-		chosen, failure = subcommands[i:i+1], subcommands[i].failure
-	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			warn(fmt.Sprint("internal error: ", cause))
-			status = failure
+			status = failureStatus(args)
 		}
 	}()
-	err := dispatch(chosen, args)
+	app := newApp()
+	err := app.Run(append([]string{app.Name}, flagsFirst(app.Commands, args)...))
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
 	}
 	if err != nil {
 		warn(err.Error())
-		return failure
+		return failureStatus(args)
 	}
 	return 0
-}
-
-func dispatch(chosen []subcommand, args []string) error {
-	if len(chosen) == 1 {
-		command := chosen[0].build()
-		args = flagsFirst(command, args)
-		// These run before every command of an agent.
-		if name := command.Name; name == "check" || name == "hook" || name == "run" {
-			if c := directContext(command, args[1:]); c != nil {
-				return command.Action(c)
-			}
-		}
-	}
-	return newApp(chosen).Run(append([]string{"shellguard"}, args...))
 }
 
 func warn(message string) {
@@ -87,8 +75,8 @@ func warn(message string) {
 	}
 }
 
-func newApp(chosen []subcommand) *cli.App {
-	app := &cli.App{
+func newApp() *cli.App {
+	return &cli.App{
 		Name:      "shellguard",
 		HelpName:  "shellguard",
 		Usage:     "check the shell commands of AI agents against a policy",
@@ -97,43 +85,52 @@ func newApp(chosen []subcommand) *cli.App {
 			"  shellguard check --preset coding 'cat ~/.ssh/id_rsa'\n" +
 			"  shellguard run --preset coding 'git status'",
 		Version:                   currentVersion(),
+		Commands:                  withErrorHandling(commands()),
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
-		OnUsageError:              usageError,
+		OnUsageError:              flagError,
 		Action:                    noSuchCommand,
 	}
-	slices.SortFunc(chosen, func(a, b subcommand) int { return a.order - b.order })
-	for _, s := range chosen {
-		app.Commands = append(app.Commands, prepare(s.build()))
-	}
-	return app
 }
 
-func prepare(command *cli.Command) *cli.Command {
-	command.OnUsageError, command.HideHelpCommand = usageError, true
-	for _, sub := range command.Subcommands {
-		prepare(sub)
+func withErrorHandling(commands []*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = flagError, true
+		withErrorHandling(command.Subcommands)
+		if command.Action == nil {
+			command.Action = noSuchCommand
+		}
 	}
-	if command.Action == nil {
-		command.Action = noSuchCommand
-	}
-	return command
+	return commands
 }
 
 func noSuchCommand(c *cli.Context) error {
 	if c.Args().Present() {
-		return usageError(c, fmt.Errorf("there is no command %q", c.Args().First()), false)
+		return usageError(c, fmt.Errorf("there is no command %q", c.Args().First()))
 	}
 	return errors.Join(cli.ShowSubcommandHelp(c), exit(statusUsage))
 }
 
-func usageError(c *cli.Context, err error, inSubcommand bool) error {
-	if strings.Contains(err.Error(), "not defined") && !inSubcommand {
+// flagError adds the likeliest cause of a flag that was not understood.
+func flagError(c *cli.Context, err error, inSubcommand bool) error {
+	switch {
+	case !inSubcommand:
 		err = fmt.Errorf("%w (flags go after the subcommand)", err)
-	} else if strings.Contains(err.Error(), "not defined") && strings.HasPrefix(c.Command.ArgsUsage, "'command'") {
+	case c.Command.ArgsUsage == commandOperand:
 		err = fmt.Errorf("%w (quote the whole command as one argument)", err)
 	}
+	return usageError(c, err)
+}
+
+func usageError(c *cli.Context, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, c.Command.HelpName)
+}
+
+func noOperands(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()))
+	}
+	return nil
 }
 
 func currentVersion() string {
@@ -144,59 +141,4 @@ func currentVersion() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// asShell turns "shellguard -c TEXT", and -lc and -c -l, into a run.
-func asShell(args []string) []string {
-	for i, arg := range args {
-		if i == 0 && !strings.HasPrefix(arg, "-") || arg == "--" {
-			break
-		}
-		if arg == "-c" || arg == "-lc" || arg == "-cl" {
-			rest := args[i+1:]
-			if len(rest) > 1 && (rest[0] == "-l" || rest[0] == "--") {
-				rest = rest[1:]
-			}
-			flags := slices.DeleteFunc(slices.Clone(args[:i]), func(flag string) bool { return flag == "-l" || flag == "--login" })
-			if len(rest) == 1 {
-				return slices.Concat([]string{"run"}, flags, []string{"--"}, rest)
-			}
-			return slices.Concat([]string{"run"}, flags, rest)
-		}
-	}
-	return args
-}
-
-// flagsFirst moves flags ahead of the operands, where the flag package wants
-// them. What follows "--" stays as it is, after a "--" of its own.
-func flagsFirst(command *cli.Command, args []string) []string {
-	if len(args) > 1 && command.Command(args[1]) != nil {
-		return append(args[:1:1], flagsFirst(command.Command(args[1]), args[1:])...)
-	}
-	flags, operands := args[:1:1], []string{}
-	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
-		switch arg := rest[0]; {
-		case arg == "--":
-			return slices.Concat(flags, []string{"--"}, operands, rest[1:])
-		case len(arg) < 2 || arg[0] != '-':
-			operands = append(operands, arg)
-		case takesValue(command, strings.TrimLeft(arg, "-")) && len(rest) > 1:
-			flags, rest = append(flags, arg, rest[1]), rest[1:]
-		case takesValue(command, strings.TrimLeft(arg, "-")):
-			return append(flags, arg) // for the flag package to complain of
-		default:
-			flags = append(flags, arg)
-		}
-	}
-	return append(flags, operands...)
-}
-
-func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
-		if text, ok := flag.(*cli.StringFlag); ok { // without the regexp in Names
-			return text.Name == name || slices.Contains(text.Aliases, name)
-		}
-		valued, ok := flag.(cli.DocGenerationFlag)
-		return ok && valued.TakesValue() && slices.Contains(flag.Names(), name)
-	})
 }

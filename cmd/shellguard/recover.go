@@ -7,8 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func init() { register(subcommand{"recover", 71, statusUsage, recoverCommand}) }
-
 func recoverCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "recover",
@@ -30,9 +28,9 @@ func recoverAction(c *cli.Context) error {
 	case err != nil:
 		return err
 	case to == "" && (c.IsSet("to") || c.IsSet("run")):
-		return usageError(c, errors.New("expected --to and a new directory"), false)
+		return usageError(c, errors.New("expected --to and a new directory"))
 	case to != "" && c.Bool("abandon"):
-		return usageError(c, errors.New("--to and --abandon cannot be combined"), false)
+		return usageError(c, errors.New("--to and --abandon cannot be combined"))
 	case to != "":
 		run, err := store.Run(root, c.Int("run"))
 		if err != nil {

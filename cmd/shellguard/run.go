@@ -9,18 +9,17 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/policy"
 )
 
-func init() { register(subcommand{"run", 20, call.StatusFailed, runCommand}) }
-
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "check a command, and hand it to bash if it passes",
-		ArgsUsage: "'command' | -",
+		ArgsUsage: commandOperand,
 		Description: "Exits with the command's own status, or 126 if it was refused, 124 if it timed out,\n" +
 			"and 125 if shellguard failed.\n\n" +
 			"Examples:\n" +
@@ -34,25 +33,22 @@ func runCommand() *cli.Command {
 }
 
 func runAction(c *cli.Context) error {
-	one := call.Call{Request: request(c), Via: "run", Capture: c.Bool("json")}
+	one := call.Call{Request: request(c), Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), Warn: warn}
 	var err error
 	if one.Timeout, err = timeout(c); err != nil {
-		return err
-	}
-	if one.Confine, err = confineMode(c); err != nil {
 		return err
 	}
 	if one.Request.Command, err = commandText(c); err != nil {
 		return err
 	}
-	if one.Policy, err = loadPinnedPolicy(c); err != nil {
+	if one.Setup, err = loadPinned(c); err != nil {
 		return err
 	}
 	if one.DirTo, err = pwdFile(c); err != nil {
 		return err
 	}
-	if c.Bool("approved") {
-		one.Approve = func(policy.Verdict) (bool, error) { return true, nil }
+	if c.IsSet("approval") {
+		one.Approve = one.ApproveBy(c.String("approval"))
 	} else if c.Bool("ask") {
 		one.Approve = func(v policy.Verdict) (bool, error) { return askAtTerminal(one.Request.Command, v) }
 	}

@@ -9,8 +9,6 @@ import (
 	"github.com/shellguard/shellguard/internal/workspace"
 )
 
-func init() { register(subcommand{"undo", 73, statusUsage, undoCommand}) }
-
 func undoCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "undo",

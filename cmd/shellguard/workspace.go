@@ -7,12 +7,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/internal/workspace"
 	"github.com/shellguard/shellguard/pathcheck"
 )
-
-func init() { register(subcommand{"workspace", 74, statusUsage, workspaceCommand}) }
 
 func workspaceCommand() *cli.Command {
 	const example = "Examples:\n  shellguard workspace new runs/exp2 --from runs/exp1"
@@ -31,37 +31,37 @@ func workspaceCommand() *cli.Command {
 
 func newWorkspace(c *cli.Context) error {
 	if c.NArg() != 1 || c.Args().First() == "" || c.String("from") == "" {
-		return usageError(c, errors.New("expected one new directory, and --from BASE"), false)
+		return usageError(c, errors.New("expected one new directory, and --from BASE"))
 	}
-	place, err := settings.NewPlace("", nil)
-	if err != nil {
-		return err
-	}
-	store, err := workspaceStore(place)
+	place, err := state.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
 	dir := place.Abs(c.Args().First())
-	if err := store.Create(dir, place.Abs(c.String("from"))); err != nil {
+	if err := workspaceStore(place).Create(dir, place.Abs(c.String("from"))); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(dir + "/" + settings.ProjectFile); err == nil {
-		warn(fmt.Sprintf("the copy of %s is not trusted yet: run `shellguard trust` in %s", settings.ProjectFile, c.Args().First()))
+	if _, err := os.Lstat(dir + "/" + config.ProjectFile); err == nil {
+		warn(fmt.Sprintf("the copy of %s is not trusted yet: run `shellguard trust` in %s", config.ProjectFile, c.Args().First()))
 	}
 	return nil
 }
 
 // workspaceStore returns the store, with its messages going to stderr.
-func workspaceStore(place settings.Place) (*workspace.Store, error) {
-	store, err := place.WorkspaceStore()
-	if store.Notify = warn; isTerminal(os.Stderr) {
-		store.Progress = func(files int64) {
-			if fmt.Fprint(os.Stderr, "\r\x1b[K"); files >= 0 {
-				fmt.Fprintf(os.Stderr, "shellguard: %d files so far", files)
-			}
-		}
+func workspaceStore(place state.Place) *workspace.Store {
+	store := call.Store(place)
+	store.Notify = warn
+	if isTerminal(os.Stderr) {
+		store.Progress = showProgress
 	}
-	return store, err
+	return store
+}
+
+func showProgress(files int64) {
+	fmt.Fprint(os.Stderr, "\r\x1b[K")
+	if files >= 0 {
+		fmt.Fprintf(os.Stderr, "shellguard: %d files so far", files)
+	}
 }
 
 // pastRunFlags choose a run in a guarded folder.
@@ -76,19 +76,17 @@ func pastRunFlags(more ...cli.Flag) []cli.Flag {
 func guardedFolder(c *cli.Context) (store *workspace.Store, root string, err error) {
 	switch {
 	case c.NArg() > 0:
-		return nil, "", usageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
+		return nil, "", noOperands(c)
 	case c.IsSet("root") && c.String("root") == "":
 		return nil, "", errors.New("--root is empty")
 	case c.IsSet("run") && c.Int("run") < 1:
 		return nil, "", errors.New("--run counts from 1")
 	}
-	place, err := settings.NewPlace("", nil)
-	if err == nil {
-		store, err = workspaceStore(place)
-	}
+	place, err := state.NewPlace("", nil)
 	if err != nil {
 		return nil, "", err
 	}
+	store = workspaceStore(place)
 	if !c.IsSet("root") {
 		return store, store.Find(place.Dir), nil
 	}

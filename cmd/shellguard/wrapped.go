@@ -10,7 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/policy"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
 )
 
 // wrappedFlags are those of run that "hook --wrap" writes, and people do not.
@@ -19,7 +20,7 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "runtime-dir", Value: new(joinedValue), Hidden: true}, // load the policy as if started there
 		&cli.GenericFlag{Name: "sources", Value: new(joinedValue), Hidden: true},     // the fingerprint that the policy must have
 		&cli.GenericFlag{Name: "pwd-fd", Value: new(joinedValue), Hidden: true},      // where to write the shell's last directory
-		&cli.BoolFlag{Name: "approved", Hidden: true},                                // the user has agreed to an ask
+		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 	}
 }
 
@@ -35,22 +36,23 @@ func (v *joinedValue) Set(text string) error {
 	return nil
 }
 
-// loadPinnedPolicy is loadPolicy, held to what a hook has loaded if one did.
-func loadPinnedPolicy(c *cli.Context) (*policy.Policy, error) {
+// loadPinned is load, held to what a hook has loaded if one did.
+func loadPinned(c *cli.Context) (call.Setup, error) {
 	options, err := policyOptions(c)
 	if err != nil {
-		return nil, err
+		return call.Setup{}, err
 	}
 	// A check of this call knows where the command starts from --cwd alone.
-	if options.Dir = c.String("runtime-dir"); options.Dir != "" && !filepath.IsAbs(c.String("cwd")) {
-		return nil, errors.New("--runtime-dir needs an absolute --cwd")
+	options.Dir = c.String("runtime-dir")
+	if options.Dir != "" && !filepath.IsAbs(c.String("cwd")) {
+		return call.Setup{}, errors.New("--runtime-dir needs an absolute --cwd")
 	}
-	p, err := policy.Load(options)
-	if err == nil && c.IsSet("sources") && c.String("sources") != p.Settings().Fingerprint() {
-		return nil, errors.New("this shell finds another policy than the hook did; " +
+	setup, err := call.Load(options, overrides(c, "confine", config.ConfineMode)...)
+	if err == nil && c.IsSet("sources") && c.String("sources") != setup.Config.Fingerprint() {
+		return call.Setup{}, errors.New("this shell finds another policy than the hook did; " +
 			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
 	}
-	return p, err
+	return setup, err
 }
 
 // pwdFile moves --pwd-fd to a number that no ordinary redirection uses.

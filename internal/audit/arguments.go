@@ -1,15 +1,13 @@
-package call
+package audit
 
 import (
 	"cmp"
 	"strings"
-
-	"github.com/shellguard/shellguard/internal/audit"
 )
 
-// redactArguments masks the secrets in each argument, and those that only the
+// RedactArguments masks the secrets in each argument, and those that only the
 // arguments before give away, as in "--token x".
-func redactArguments(args []string) []string {
+func RedactArguments(args []string) []string {
 	const mask = "[redacted]"
 	// Stand-ins of the same length, which a shell would take for one word each.
 	words := make([]string, len(args))
@@ -22,15 +20,15 @@ func redactArguments(args []string) []string {
 		}
 		words[i] = cmp.Or(string(word), "_")
 	}
-	inContext := strings.Split(audit.Redact(strings.Join(words, " ")), " ")
+	inContext := strings.Split(Redact(strings.Join(words, " ")), " ")
 	redacted := make([]string, len(args))
 	for i, arg := range args {
-		redacted[i] = audit.Redact(arg)
-		if len(inContext) != len(args) || inContext[i] == audit.Redact(words[i]) {
+		redacted[i] = Redact(arg)
+		if len(inContext) != len(args) || inContext[i] == Redact(words[i]) {
 			continue
 		}
 		if before, _, found := strings.Cut(inContext[i], mask); found {
-			redacted[i] = audit.Redact(arg[:min(len(before), len(arg))]) + mask
+			redacted[i] = Redact(arg[:min(len(before), len(arg))]) + mask
 		}
 	}
 	return redacted

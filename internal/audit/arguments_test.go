@@ -1,4 +1,4 @@
-package call
+package audit
 
 import (
 	"strings"
@@ -13,7 +13,7 @@ func TestRedactArguments(t *testing.T) {
 		"sh|-c|TOKEN=hunter22 make; ls":  "sh|-c|TOKEN=[redacted] make; ls",
 		"true|--token|--verbose|a b|--x": "true|--token|--verbose|a b|--x",
 	} {
-		if got := strings.Join(redactArguments(strings.Split(args, "|")), "|"); got != want {
+		if got := strings.Join(RedactArguments(strings.Split(args, "|")), "|"); got != want {
 			t.Errorf("%s became %s", args, got)
 		}
 	}

@@ -12,66 +12,58 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
 )
 
 // maxFileBytes is the size at which the log replaces its one predecessor.
 const maxFileBytes = 16 << 20
 
 // Path returns where the log is, whether or not it is enabled.
-func Path(s *settings.Settings) (string, error) {
-	if s.Audit.Path.Name != "" {
-		return filepath.Clean(s.Audit.Path.Name), nil
+func Path(c *config.Config) (string, error) {
+	if c.AuditFile() == "" {
+		return "", fmt.Errorf("the [audit] path %q names nothing here", c.Text(config.AuditPath))
 	}
-	if s.Audit.Path.Entry != "" {
-		return "", fmt.Errorf("the [audit] path %q names nothing here", s.Audit.Path.Entry)
-	}
-	state, err := s.StateDir()
-	return state + "/audit.jsonl", err
+	return c.AuditFile(), nil
 }
 
 // Record logs a decision, if the log is enabled. After an error the command
 // must not start.
 //
 // One failure is only a warning: the log is in its default place, and this
-// process has no home or may not write there, as inside a sandbox.
-func Record(s *settings.Settings, e Event) (warning string, err error) {
-	if !s.Audit.Enabled {
+// process may not write there, as inside a sandbox.
+func Record(c *config.Config, e Event) (warning string, err error) {
+	if !c.Bool(config.AuditEnabled) {
 		return "", nil
 	}
-	path, err := Path(s)
+	file, err := Path(c)
 	if err == nil {
-		err = appendEntry(path, newEntry(s.Place, e), maxFileBytes)
+		err = appendEntry(file, newEntry(c.Place, e), maxFileBytes)
 	}
 	switch {
 	case err == nil:
 		return "", nil
-	case Excused(s, err):
+	case IsOptional(c, err):
 		return "this call is not in the audit log: " + err.Error(), nil
 	}
 	return "", fmt.Errorf("cannot write the audit log: %w; repair that, or set path or enabled = false in the policy's [audit]", err)
 }
 
-// DefaultSettings stand in for a policy that did not load, so that the refusal is logged too.
-func DefaultSettings(place settings.Place) *settings.Settings {
-	return &settings.Settings{Place: place, Audit: settings.Audit{Enabled: true}}
-}
-
 // Probe opens the log as Record would, and adds nothing to it.
-func Probe(s *settings.Settings) (path string, err error) {
-	if path, err = Path(s); err != nil {
-		return "", err
-	}
-	file, _, err := open(path)
+func Probe(c *config.Config) error {
+	name, err := Path(c)
 	if err != nil {
-		return path, err
+		return err
 	}
-	return path, file.Close()
+	file, _, err := open(name)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
-// Excused reports whether a call goes ahead although the log failed with err.
-func Excused(s *settings.Settings, err error) bool {
-	return s.Audit.Path.Entry == "" && (errors.Is(err, settings.ErrNoState) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
+// IsOptional reports whether a call goes ahead although the log failed with err.
+func IsOptional(c *config.Config, err error) bool {
+	return c.Text(config.AuditPath) == "" && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
 }
 
 // appendEntry makes one write to a file in append mode, which the kernel does
@@ -138,5 +130,5 @@ func rotate(full *os.File) error {
 	if named, err := os.Lstat(full.Name()); err != nil || !os.SameFile(opened, named) {
 		return nil
 	}
-	return os.Rename(full.Name(), full.Name()+settings.RotatedSuffix)
+	return os.Rename(full.Name(), full.Name()+config.RotatedSuffix)
 }

@@ -10,17 +10,18 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
-func newLog(t testing.TB, env ...string) (*settings.Settings, string) {
+func newLog(t testing.TB, env ...string) (*config.Config, string) {
 	dir := fixture.Dir(t)
-	return DefaultSettings(settings.Place{Dir: dir, Env: append(env, "XDG_STATE_HOME="+dir)}), dir + "/shellguard/audit.jsonl"
+	return config.Empty(state.Place{Dir: dir, Env: append(env, "XDG_STATE_HOME="+dir)}), dir + "/shellguard/audit.jsonl"
 }
 
-func record(t testing.TB, s *settings.Settings, e Event) {
+func record(t testing.TB, s *config.Config, e Event) {
 	t.Helper()
 	if warning, err := Record(s, e); warning != "" || err != nil {
 		t.Fatal(warning, err)
@@ -71,13 +72,13 @@ func TestOnlyARegularFileIsWritten(t *testing.T) {
 	}
 }
 
-func TestOnlyTheDefaultPlaceIsExcused(t *testing.T) {
+func TestOnlyTheDefaultPlaceIsOptional(t *testing.T) {
 	s, _ := newLog(t)
 	for errno, want := range map[syscall.Errno]bool{syscall.EACCES: true, syscall.EROFS: true, syscall.ENOSPC: false, syscall.EIO: false} {
-		named := *s
-		named.Audit.Path = settings.Path{Entry: "/log", Name: "/log"}
-		if err := (&fs.PathError{Err: errno}); Excused(s, err) != want || Excused(&named, err) {
-			t.Errorf("%v: excused is not %v by default, and false for a named path", errno, want)
+		named, err := s.WithFlags(config.Flag{Key: config.AuditPath, Text: "/log"})
+		fixture.Must(t, err)
+		if err := (&fs.PathError{Err: errno}); IsOptional(s, err) != want || IsOptional(named, err) {
+			t.Errorf("%v: optional is not %v by default, and false for a named path", errno, want)
 		}
 	}
 }
@@ -100,7 +101,7 @@ func TestSecretsStayOutOfEveryField(t *testing.T) {
 
 func hugeEvent() Event {
 	huge := strings.Repeat("\x01", 4<<20) // each takes six bytes of JSON
-	e := Event{Tool: huge, Session: huge, Request: policy.Request{Command: huge, Dir: huge, Env: map[string]string{}}}
+	e := Event{Caller: Caller{Tool: huge, Session: huge}, Request: policy.Request{Command: huge, Dir: huge, Env: map[string]string{}}}
 	for i := range 1000 {
 		e.Request.Env[fmt.Sprint(i, huge[:2000])] = huge
 		e.Request.Files = append(e.Request.Files, policy.File{Path: huge})
@@ -119,7 +120,7 @@ func TestALineIsBounded(t *testing.T) {
 
 func TestACutLeavesNoHalfSecret(t *testing.T) {
 	command := strings.Repeat(" ", maxCommandBytes-len("db://me:hunt")) + "db://me:hunter2@host"
-	if entry := newEntry(settings.Place{}, Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
+	if entry := newEntry(state.Place{}, Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
 		t.Error(strings.TrimSpace(entry.Command))
 	}
 }
@@ -136,7 +137,7 @@ func TestRotationKeepsTheLatest(t *testing.T) {
 	if len(kept) < 9 || !slices.Equal(kept, written[len(written)-len(kept):]) {
 		t.Errorf("kept %q", kept)
 	}
-	if size := max(len(content(t, path)), len(content(t, path+settings.RotatedSuffix))); size > limit {
+	if size := max(len(content(t, path)), len(content(t, path+config.RotatedSuffix))); size > limit {
 		t.Errorf("a file has %d bytes", size)
 	}
 }
@@ -167,7 +168,7 @@ func BenchmarkRecord(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			s, _ := newLog(b)
 			for b.Loop() {
-				record(b, s, Event{Via: "run", Request: policy.Request{Command: command}})
+				record(b, s, Event{Caller: Caller{Via: "run"}, Request: policy.Request{Command: command}})
 			}
 		})
 	}

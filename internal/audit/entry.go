@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -20,13 +20,17 @@ const (
 	maxItems        = 20
 )
 
-// An Event is a decision to be logged.
-type Event struct {
+// A Caller says how a call came in.
+type Caller struct {
 	// Via is the entry point: "run", "mcp" or "hook".
 	Via string
 	// Harness, Tool and Session say who called a hook.
 	Harness, Tool, Session string
+}
 
+// An Event is a decision to be logged.
+type Event struct {
+	Caller
 	Request policy.Request
 	Verdict policy.Verdict
 	// Approved says that a person let a verdict of ask go ahead.
@@ -62,6 +66,8 @@ type File struct {
 type Finding struct {
 	Code    policy.Code `json:"code"`
 	Message string      `json:"message"`
+	Subject string      `json:"subject,omitempty"`
+	Origin  string      `json:"origin,omitempty"`
 }
 
 // An entryWriter fills in an entry with bounded, redacted text.
@@ -70,7 +76,7 @@ type entryWriter struct {
 	redactor
 }
 
-func newEntry(place settings.Place, e Event) Entry {
+func newEntry(place state.Place, e Event) Entry {
 	w := entryWriter{Entry: Entry{Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness, Decision: e.Verdict.Decision, Approved: e.Approved}}
 	w.Tool, w.Session = w.cut(e.Tool, maxTextBytes), w.cut(e.Session, maxTextBytes)
 	if w.Dir = place.Dir; e.Request.Dir != "" {
@@ -88,7 +94,8 @@ func newEntry(place settings.Place, e Event) Entry {
 		w.learn(place.Env, e.Request.Env)
 	}
 	for _, finding := range first(&w, e.Verdict.Findings) {
-		w.Findings = append(w.Findings, Finding{finding.Code, w.redact(w.withoutKnown(w.cut(finding.Message, maxTextBytes)))})
+		clean := func(text string) string { return w.redact(w.withoutKnown(w.cut(text, maxTextBytes))) }
+		w.Findings = append(w.Findings, Finding{finding.Code, clean(finding.Message), clean(finding.Subject), finding.Origin})
 	}
 	return w.Entry
 }

@@ -11,7 +11,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/config"
 )
 
 // Unread counts the lines that Read passed over.
@@ -30,7 +30,7 @@ func Read(path string, visit func(Entry)) (Unread, error) {
 	// shows as the same file twice, and not as a gap.
 	var files []*os.File
 	var current fs.FileInfo
-	for _, name := range []string{path, path + settings.RotatedSuffix} {
+	for _, name := range []string{path, path + config.RotatedSuffix} {
 		file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

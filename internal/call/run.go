@@ -1,14 +1,12 @@
-// Package call takes one command from its check to its result. "shellguard run"
-// and the MCP server are both made of it.
 package call
 
 import (
+	"fmt"
 	"maps"
-	"os"
-	"time"
 
 	"github.com/shellguard/shellguard/internal/confine"
 	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -17,26 +15,6 @@ const (
 	StatusFailed  = 125
 	StatusRefused = 126
 )
-
-// A Call is a command and how to run it.
-type Call struct {
-	Policy  *policy.Policy
-	Request policy.Request
-	// Via names the entry point in the audit log: "run" or "mcp".
-	Via     string
-	Timeout time.Duration
-	// Capture puts the output in the result. Without it, and with nothing else
-	// to supervise, the command replaces this process.
-	Capture bool
-	// Confine overrides the policy's confinement mode, if it is set.
-	Confine string
-	// Approve, if set, is asked about a verdict of ask.
-	Approve func(policy.Verdict) (bool, error)
-	// DirTo, if set, gets the directory in which the shell ends.
-	DirTo *os.File
-
-	sandbox *confine.Sandbox
-}
 
 // A Result is the verdict and, if the command ran, what came of it.
 type Result struct {
@@ -57,32 +35,27 @@ type Result struct {
 	Notes []string `json:"-"`
 }
 
-// Run checks the command and, if it may, runs it. An error means that
-// shellguard failed, and the status is then StatusFailed.
-func (c Call) Run() (Result, error) {
-	shell, err := c.prepare()
+// Run decides, approves, logs and, if it may, runs the command. An error means
+// that shellguard failed, and the status is then StatusFailed.
+func (c *Call) Run() (result Result, err error) {
+	result.Verdict, err = c.Decide()
 	if err != nil {
-		return Result{}, err
-	}
-	s := c.Policy.Settings()
-	result := Result{Verdict: c.sandbox.Check(c.Request)}
-	approved := false
-	if result.Decision == policy.Ask && c.Approve != nil {
-		if approved, err = c.Approve(result.Verdict); err != nil {
-			result.Notes = append(result.Notes, err.Error())
-		}
-	}
-	if err := c.record(result.Verdict, approved); err != nil {
 		return result, err
+	}
+	approved := c.approve(&result)
+	warning, err := c.Log(result.Verdict, approved)
+	if err != nil {
+		return result, err
+	}
+	c.warn(warning)
+	if !c.Capture { // otherwise they are in the result
+		c.warn(result.Notices...)
 	}
 	if result.Decision != policy.Allow && !approved {
 		result.ExitCode, result.Refused = StatusRefused, true
 		return result, nil
 	}
-	process, err := c.process(shell, s.Abs(c.Request.Dir), runner.Environment(s.Env, c.environment()))
-	if err == nil {
-		err = c.guard(process, runner.Options{Timeout: c.Timeout, Capture: c.Capture}, &result)
-	}
+	err = c.execute(&result)
 	result.OK = err == nil && result.ExitCode == 0
 	if c.Capture {
 		for _, note := range result.Notes {
@@ -93,23 +66,85 @@ func (c Call) Run() (Result, error) {
 	return result, err
 }
 
-// prepare finds the shell and the sandbox, on which the verdict depends.
-func (c *Call) prepare() (shell runner.Shell, err error) {
-	if shell, err = runner.FindShell(c.Policy.Settings().Getenv("PATH")); err != nil {
-		return shell, err
+func (c *Call) approve(result *Result) bool {
+	if result.Decision != policy.Ask || c.Approve == nil {
+		return false
 	}
-	c.Request.Dialect = shell.Dialect
-	c.sandbox, err = confine.ForCommands(c.Policy, c.Confine)
-	return shell, err
+	approved, err := c.Approve(result.Verdict)
+	if err != nil {
+		result.Notes = append(result.Notes, err.Error())
+	}
+	return approved && err == nil
 }
 
-// environment returns what is added to shellguard's own. No one can answer a
-// pager when the output is captured.
-func (c Call) environment() map[string]string {
-	if !c.Capture {
-		return c.Request.Env
+func (c *Call) warn(lines ...string) {
+	for _, line := range lines {
+		if line != "" && c.Warn != nil {
+			c.Warn(line)
+		}
 	}
-	env := map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
-	maps.Copy(env, c.Request.Env)
-	return env
+}
+
+func (c *Call) execute(result *Result) error {
+	process, err := c.process()
+	if err != nil {
+		return err
+	}
+	options := runner.Options{Timeout: c.Timeout, Capture: c.Capture}
+	if c.Config.GuardsWorkspace() {
+		return c.runGuarded(process, options, result)
+	}
+	return result.runIn(c.sandbox, process, options)
+}
+
+// process returns the shell running the command.
+func (c *Call) process() (runner.Process, error) {
+	shell, err := c.shell()
+	if err != nil {
+		return runner.Process{}, err
+	}
+	dir, env := c.Config.Abs(c.Request.Dir), c.environment()
+	if c.DirTo == nil || shell.Dialect != parser.Bash { // only bash can name a descriptor above 9
+		return shell.Process(c.Request.Command, dir, env)
+	}
+	// Unlike eval or a suffix, a trap on the same line changes neither the
+	// command's status, its line numbers nor what set -e does.
+	trap := fmt.Sprintf("trap '{ builtin pwd -P >&%d || builtin :; } 2>/dev/null' EXIT; ", c.DirTo.Fd())
+	process, err := shell.Process(trap+c.Request.Command, dir, env)
+	process.Inherit = append(process.Inherit, c.DirTo)
+	return process, err
+}
+
+// environment is the policy's. No one can answer a pager when the output is captured.
+func (c *Call) environment() []string {
+	request := c.Request
+	if c.Capture {
+		request.Env = map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
+		maps.Copy(request.Env, c.Request.Env)
+	}
+	return c.Policy.Environment(request)
+}
+
+// runIn runs a process in a sandbox, and notes how it ended. With nothing to
+// supervise, the process replaces this one.
+func (r *Result) runIn(sandbox *confine.Sandbox, process runner.Process, options runner.Options) error {
+	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers {
+		return sandbox.Exec(process)
+	}
+	options.KeepStderrTail = sandbox.Confined() // for the advice
+	ended, err := sandbox.Run(process, options)
+	r.Confined = err == nil && sandbox.Confined()
+	r.ExitCode, r.TimedOut, r.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
+	if options.Capture {
+		r.Stdout, r.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	}
+	r.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
+	r.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
+	if ended.TimedOut && !options.Capture {
+		r.Notes = append(r.Notes, "timed out after "+options.Timeout.String())
+	}
+	if advice := sandbox.Advice(ended); advice != "" && err == nil {
+		r.Notes = append(r.Notes, advice)
+	}
+	return err
 }

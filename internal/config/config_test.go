@@ -1,9 +1,9 @@
-package settings
+package config
 
 import (
 	"encoding/binary"
 	"errors"
-	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -11,9 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
-var somewhere = Place{Dir: "/srv/app", Env: []string{"HOME=/home/me"}}
+var somewhere = state.Place{Dir: "/srv/app", Home: "/home/me", Env: []string{"HOME=/home/me"}}
+
+func parseAlone(file, content string) (*Config, error) {
+	return load(Options{File: file, Content: []byte(content), Place: somewhere}, "/nonexistent")
+}
 
 const cleanTOML = `[tools.shell]
 allowed_paths = ["{{runtime.cwd}}", "~/café"]
@@ -41,9 +46,7 @@ func toUTF16(order binary.AppendByteOrder, text string) string {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	want := defaults().Shell
-	want.AllowedPaths = []Path{{"{{runtime.cwd}}", "/srv/app/"}, {"~/café", "/home/me/café"}}
-	want.AllowlistEnabled, want.AllowedCommands = true, []Command{"ls", "git"}
+	want := []string{"/srv/app", "/home/me/café", "true", "ls", "git"}
 	for name, clean := range map[string]string{"p.toml": cleanTOML, "agent.json": cleanJSON, "no-extension": cleanJSON} {
 		for form, content := range map[string]string{
 			"clean":         clean,
@@ -54,10 +57,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"UTF-16 no BOM": toUTF16(binary.LittleEndian, clean),
 			"stray spaces":  strings.NewReplacer(`"git"`, `" git\u00a0"`, `"~/café"`, `"~/café "`, `"shell"`, `"shell "`).Replace(clean),
 		} {
-			got, err := Parse("/conf/"+name, []byte(content), somewhere)
+			got, err := parseAlone("/conf/"+name, content)
 			if err != nil {
 				t.Errorf("%s, %s: %v", name, form, err)
-			} else if diff := cmp.Diff(want, got.Shell); diff != "" {
+				continue
+			}
+			read := slices.Concat(new(Resolver).All(got.List(AllowedPaths)), got.Texts(AllowlistEnabled), got.Texts(AllowedCommands))
+			if diff := cmp.Diff(want, read); diff != "" {
 				t.Errorf("%s, %s:\n%s", name, form, diff)
 			}
 		}
@@ -92,52 +98,94 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 		{"p.toml", "[confine]\ndenied_paths = []", "goes directly under tools.shell"},
 		{"p.toml", "[[tools.shell.rules]]\ncommand = \"git push:*\"\ndecision = \"deny\"", "would never match"},
 		{"p.toml", "[[tools.shell.rules]]\ncommand = \"git push –force\"\ndecision = \"deny\"", "would never match"},
-		{"p.toml", "policy_version = 2", "this shellguard reads version 1, not 2"},
+		{"p.toml", "policy_version = 3", "this shellguard reads versions 1 and 2, not 3"},
+		{"p.toml", "inherit = false", "needs policy_version = 2"},
+		{"p.toml", "policy_version = 2\nlocked = []", "only the administrator's file"},
+		{"p.toml", "policy_version = 2\n[tools.shell]\ninherit = false", "goes at the top level"},
+		{"p.toml", "policy_version = 2\n[workspace]\ndeny = [\"a\"]", "p.toml:3: workspace.deny: a mode is needed"},
 		{"p.toml", "# caf\xe9", "p.toml:1: this is not UTF-8"},
 		{"p.toml", "a = " + strings.Repeat("[", 500_000), "nested too deeply"},
 	} {
-		if _, err := Parse("/conf/"+c.name, []byte(c.content), somewhere); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := parseAlone("/conf/"+c.name, c.content); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60q: got %v, want %s", c.content, err, c.want)
 		}
 	}
 }
 
-func TestAFileAddsToItsPreset(t *testing.T) {
-	got, err := Parse("/conf/p.toml", []byte(`[tools.shell]
-preset = "coding"
-allowed_commands = ["just"]
-on_unlisted = "deny"
-rules = [{command = "git  push", decision = "allow"}]
-[confine]
-network = false`), somewhere)
-	fixture.Must(t, err)
-	var pushes []string
-	for _, rule := range got.Shell.Rules {
-		if rule.Command == "git push" {
-			pushes = append(pushes, rule.Decision)
+func TestErrorsNameTheirOwnLine(t *testing.T) {
+	const rules = `[tools.shell]
+allowed_commands = ["ask"] # decision = "x"
+[[tools.shell.rules]]
+decision = "ask"
+command = "a"
+reason = """two "lines"
+[[tools.shell.rules]]"""
+[[tools.shell.rules]]
+`
+	for _, c := range []struct {
+		name, content string
+		line          int
+	}{
+		{"p.toml", rules + "decision = 1\ncommand = \"b\"", 9},
+		{"p.toml", rules + "decision = \"as\"\ncommand = \"b\"", 9},
+		{"p.toml", rules + "command = \"b\"\ndecision = \"ask\"\nmatch = [\n'b',\n2]", 13},
+		{"p.toml", rules + "reason = \"a\"", 8},
+		{"p.toml", "tools.'shell'.rules = [\n{command = 'a', decision = 'ask'},\n{command = 'a', decision = 'no'}]", 3},
+		{"p.json", "{\"x\": {\"tools\": [1, \"]\"]},\n\"tools\": {\"shell\": {\"allowed_commands\":\n[\"a\",\n1]}}}", 4},
+	} {
+		_, err := parseAlone("/conf/"+c.name, c.content)
+		if failure, ok := errors.AsType[*Error](err); !ok || failure.Line != c.line {
+			t.Errorf("%q: got %v, want line %d", c.content, err, c.line)
 		}
 	}
-	commands := got.Shell.AllowedCommands
-	if len(commands) < 100 || commands[len(commands)-1] != "just" || got.Shell.OnUnlisted != "deny" || !cmp.Equal(pushes, []string{"allow"}) ||
-		got.Confine.Mode != "auto" || got.Confine.Network || got.Shell.AllowedPaths[0].Name != "/srv/app/" {
-		t.Errorf("%+v", got)
+}
+
+func TestEntriesThatNeverMatch(t *testing.T) {
+	for entry, idle := range map[string]bool{
+		`denied_paths = ["$HOME/private"]`:     true,
+		`denied_paths = ["/home/${USER}/x"]`:   true,
+		`denied_paths = ["routes/$id.tsx"]`:    false,
+		`denied_paths = ['keys\prod']`:         true,
+		`denied_paths = ['keys/\[*']`:          false,
+		`allowed_paths = ["{runtime.cwd}"]`:    true,
+		`no_exec_files = ["%APPDATA%/x"]`:      true,
+		`allowed_commands = ["python*"]`:       true,
+		`allowed_commands = ["[", "g++", ":"]`: false,
+	} {
+		old, err := parseAlone("/p.toml", "[tools.shell]\n"+entry)
+		if err != nil || (len(old.Problems) > 0) != idle {
+			t.Errorf("%s in version 1: %v", entry, err)
+		}
+		_, err = parseAlone("/p.toml", "policy_version = 2\n[tools.shell]\n"+entry)
+		if (err != nil) != idle || idle && !strings.Contains(err.Error(), "p.toml:3:") {
+			t.Errorf("%s in version 2: %v", entry, err)
+		}
+	}
+	old, err := parseAlone("/p.toml", "[tools.shell]\npreset = 'coding'\nallowed_commands = ['!gh']")
+	if err != nil || len(old.Problems) != 1 {
+		t.Errorf("a lift in version 1: %v", err)
+	}
+	_, err = parseAlone("/p.toml", "policy_version = 2\n[tools.shell]\nallowed_paths = ['.', '!secrets']")
+	if err == nil || !strings.Contains(err.Error(), "use denied_paths") {
+		t.Errorf("a lift of nothing: %v", err)
 	}
 }
 
 func TestWhichFileGoesOnTop(t *testing.T) {
 	root := fixture.Dir(t)
+	const content = "[tools.shell]\nallowed_paths = [\"from\"]\n"
 	for _, name := range []string{"home/.config/shellguard/policy.toml", "named.toml", "variable.toml", "ws/shellguard.toml"} {
-		fixture.Write(t, root+"/"+name, "[tools.shell]\nallowed_paths = [\"from\"]\n")
+		fixture.Write(t, root+"/"+name, content)
 	}
 	fixture.Write(t, root+"/confine.toml", "[confine]\nmode = \"auto\"\n")
-	place := Place{Dir: root + "/ws/sub", Env: []string{"HOME=" + root + "/home"}}
-	withVariable := Place{Dir: place.Dir, Env: append(place.Env[:1:1], "SHELLGUARD_POLICY="+root+"/variable.toml")}
+	place := state.Place{Dir: root + "/ws/sub", Home: root + "/home"}
+	withVariable := state.Place{Dir: place.Dir, Home: place.Home, Env: []string{"SHELLGUARD_POLICY=" + root + "/variable.toml"}}
 
-	if _, err := Load(Options{Place: place}); !errors.As(err, new(*UntrustedError)) {
+	_, err := Load(Options{Place: place})
+	if failure, ok := errors.AsType[*Error](err); !ok || failure.Kind != Untrusted {
 		t.Fatalf("before trust: %v", err)
 	}
-	content, err := os.ReadFile(root + "/ws/shellguard.toml")
-	fixture.Must(t, errors.Join(err, place.Trust(root+"/ws/shellguard.toml", content)))
+	fixture.Must(t, place.Accept(root+"/ws/shellguard.toml", []byte(content)))
 	for _, c := range []struct {
 		options      Options
 		file, isFrom string
@@ -150,8 +198,8 @@ func TestWhichFileGoesOnTop(t *testing.T) {
 	} {
 		got, err := Load(c.options)
 		fixture.Must(t, err)
-		if len(got.Sources) != 2 || got.Sources[1].File != root+c.file || len(got.Shell.AllowedPaths) != 1 || got.Shell.AllowedPaths[0].Name != root+c.isFrom {
-			t.Errorf("%+v: %v, %v", c.options, got.Sources, got.Shell.AllowedPaths)
+		if len(got.Sources) != 2 || got.Sources[1].File != root+c.file || len(got.List(AllowedPaths)) != 1 || got.List(AllowedPaths)[0].Path != root+c.isFrom {
+			t.Errorf("%+v: %v, %v", c.options, got.Sources, got.List(AllowedPaths))
 		}
 	}
 
@@ -161,13 +209,14 @@ func TestWhichFileGoesOnTop(t *testing.T) {
 	}
 }
 
-func TestTrustRecordOfVersion1Opens(t *testing.T) {
-	state := fixture.Dir(t)
-	fixture.Write(t, state+"/shellguard/trust/"+digest([]byte("/p/shellguard.toml"))+".json",
-		`{"version":1,"path":"/p/shellguard.toml","sha256":"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"}`)
-	place := Place{Env: []string{"XDG_STATE_HOME=" + state}}
-	fixture.Must(t, place.checkTrust("/p/shellguard.toml", nil))
-	if place.checkTrust("/q/shellguard.toml", nil) == nil {
-		t.Error("trust in one path carried over to another")
-	}
+func FuzzDecode(f *testing.F) {
+	f.Add(cleanTOML)
+	f.Add(cleanJSON)
+	f.Add("policy_version = 2\n[[tools.shell.rules]]\ncommand = '''!git push'''\n[gate.tools]\n\"a.b\" = [\"c\"]")
+	f.Fuzz(func(t *testing.T, content string) {
+		_, err := parseAlone("/p", content)
+		if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.Line > len(content)+1) {
+			t.Fatalf("%#v", err)
+		}
+	})
 }

@@ -1,233 +1,313 @@
-package settings
+package config
 
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/templates"
 )
 
-// A setter is a value that is written as a string.
-type setter interface {
-	set(text string, values templates.Values) error
+// A layer is what one file or preset says.
+type layer struct {
+	source  *Source
+	entries table
+	// sections are the root tables that it has, even if they are empty.
+	sections []string
+	// ownGrantsOnly is inherit = false.
+	ownGrantsOnly bool
+	locked        []Key
+	problems      []*Error
 }
 
-// A validator is a table that checks itself once it is filled in.
-type validator interface{ validate() error }
-
-var rootKeys = []string{"tools", "confine", "audit", "workspace", "gate", "policy_version"}
-
-func sortedKeys(table map[string]any) []string { return slices.Sorted(maps.Keys(table)) }
-
-// decode lays the document over a layer: lists add to it, and other values replace.
-func (d *document) decode(into *layer, values templates.Values) error {
-	c := decoder{d, values}
-	inherited := len(into.Shell.Rules)
-	for _, key := range sortedKeys(d.root) {
-		value, path := d.root[key], []string{key}
-		var err error
-		switch key {
-		case "tools":
-			var present bool
-			if present, err = c.tools(value, &into.Shell); !present && err == nil {
-				continue
-			}
-		case "confine":
-			err = c.value(value, reflect.ValueOf(&into.Confine).Elem(), path, "")
-		case "audit":
-			err = c.value(value, reflect.ValueOf(&into.Audit).Elem(), path, "")
-		case "workspace":
-			err = c.value(value, reflect.ValueOf(&into.Workspace).Elem(), path, "")
-		case "gate":
-			err = c.value(value, reflect.ValueOf(&into.Gate).Elem(), path, "")
-		case "policy_version":
-			if value != int64(FormatVersion) && value != float64(FormatVersion) {
-				err = d.errorAt(path, "", fmt.Errorf("this shellguard reads version %d, not %v", FormatVersion, value))
-			}
-		default:
-			err = c.foreign(path, rootKeys, value)
-		}
-		if err != nil {
-			return err
-		}
-		if !slices.Contains(into.sections, key) {
-			into.sections = append(into.sections, key)
-		}
-	}
-	own := into.Shell.Rules[inherited:]
-	kept := slices.DeleteFunc(slices.Clone(into.Shell.Rules[:inherited]), func(old Rule) bool {
-		return slices.ContainsFunc(own, func(rule Rule) bool { return rule.Command == old.Command })
-	})
-	into.Shell.Rules = slices.Concat(kept, own)
-	return nil
-}
+// The root keys of version 1, and those that came later. An agent profile may
+// have one of the later names for a purpose of its own.
+var (
+	firstRootKeys = []string{"tools", "confine", "audit", "workspace", "gate", "policy_version"}
+	laterRootKeys = []string{"inherit", "locked"}
+)
 
 type decoder struct {
 	*document
+	*layer
 	values templates.Values
 }
 
-func (c decoder) tools(value any, into *Shell) (present bool, err error) {
+// decode reads one policy file.
+func decode(source Source, content []byte, values templates.Values) (*layer, error) {
+	doc, err := parse(source.File, content)
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{doc, &layer{source: &source}, values}
+	if err := d.readVersion(); err != nil {
+		return nil, err
+	}
+	for _, name := range sortedKeys(d.root) {
+		if err := d.readRootKey(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.checkWorkspace(); err != nil {
+		return nil, err
+	}
+	return d.layer, nil
+}
+
+func (d decoder) readVersion() error {
+	d.source.Version = 1
+	value, stated := d.root["policy_version"]
+	if !stated {
+		return nil
+	}
+	for version := 1; version <= FormatVersion; version++ {
+		if value == int64(version) || value == float64(version) {
+			d.source.Version = version
+			return nil
+		}
+	}
+	err := fmt.Errorf("this shellguard reads versions 1 and %d, not %#v", FormatVersion, value)
+	return d.errorAt(address{"policy_version"}, err)
+}
+
+// isProfile reports whether the file may be a Skiller agent profile, which has keys that are not ours.
+func (d decoder) isProfile() bool { return d.json && d.source.Version == 1 }
+
+func (d decoder) readRootKey(name string) error {
+	at, value := address{name}, d.root[name]
+	switch {
+	case name == "policy_version":
+		return nil
+	case name == "tools":
+		return d.readTools(value)
+	case d.isProfile() && slices.Contains(laterRootKeys, name) && !hasOurKey(name, value):
+		return nil
+	case name == "inherit":
+		return d.readInherit(at, value)
+	case name == "locked":
+		return d.readLocked(at, value)
+	case slices.Contains(firstRootKeys, name), slices.Contains(laterRootKeys, name):
+		return d.readTable(at, value)
+	}
+	return d.foreign(at, firstRootKeys, value)
+}
+
+func hasOurKey(section string, value any) bool {
+	table, _ := value.(map[string]any)
+	return slices.ContainsFunc(namesIn(section), func(name string) bool { return table[name] != nil })
+}
+
+func (d decoder) readInherit(at address, value any) error {
+	inherit, ok := value.(bool)
+	switch {
+	case !ok:
+		return d.wrongType(at, "true or false", value)
+	case d.source.Version == 1:
+		return d.errorAt(at, errors.New("this needs policy_version = 2"))
+	case !slices.Contains([]Role{FromProject, FromFlag, FromVariable}, d.source.Role):
+		return d.errorAt(at, errors.New("only a project's file has this key"))
+	}
+	d.ownGrantsOnly = !inherit
+	return nil
+}
+
+func (d decoder) readLocked(at address, value any) error {
+	if d.source.Role != FromAdmin {
+		return d.errorAt(at, fmt.Errorf("only the administrator's file, %s, has this key", AdminFile))
+	}
+	names, err := d.readStrings(at, value)
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		key, known := keyNamed(name)
+		if !known {
+			key, known = keyNamed("tools.shell." + name)
+		}
+		if !known || !key.IsList() {
+			return d.errorAt(at.at(i), fmt.Errorf("%q is not the name of a list, such as %q", name, AllowedCommands))
+		}
+		d.locked = append(d.locked, key)
+	}
+	return nil
+}
+
+func (d decoder) readTools(value any) error {
 	tools, ok := value.(map[string]any)
 	if !ok {
-		return false, c.wrongType([]string{"tools"}, "a table", value)
+		return d.wrongType(address{"tools"}, "a table", value)
 	}
-	for _, key := range sortedKeys(tools) {
-		if path := []string{"tools", key}; key == "shell" {
-			present, err = true, c.value(tools[key], reflect.ValueOf(into).Elem(), path, "")
+	for _, name := range sortedKeys(tools) {
+		var err error
+		if at := (address{"tools", name}); name == "shell" {
+			err = d.readTable(at, tools[name])
 		} else {
-			err = c.foreign(path, []string{"shell"}, tools[key])
+			err = d.foreign(at, []string{"shell"}, tools[name])
 		}
 		if err != nil {
-			break
+			return err
 		}
 	}
-	return present, err
+	return nil
 }
 
 // foreign lets a key of an agent profile pass, unless it looks meant for us.
-func (c decoder) foreign(path, known []string, value any) error {
-	key := path[len(path)-1]
+func (d decoder) foreign(at address, known []string, value any) error {
+	name := at[len(at)-1].(string)
 	// A profile may well have rules or a preset of its own.
-	theirs := c.json && (key == "rules" && !strings.Contains(fmt.Sprint(value), "decision:") || key == "preset" && CheckPreset(fmt.Sprint(value)) != nil)
+	theirRules := name == "rules" && !strings.Contains(fmt.Sprint(value), "decision:")
+	theirPreset := name == "preset" && CheckPreset(fmt.Sprint(value)) != nil
+	theirs := d.json && (theirRules || theirPreset)
+	misspelt := slices.ContainsFunc(known, func(ours string) bool { return misspells(name, ours) })
 	switch {
-	case slices.Contains(keysOf(reflect.TypeFor[Shell]()), key) && !theirs, key == "shell", key == "tools.shell":
-		return c.errorAt(path, "", errors.New("unknown key here; the shell's settings go under tools.shell"))
-	case len(path) > 1 && slices.Contains(rootKeys, key) && key != "workspace":
-		return c.errorAt(path, "", errors.New("unknown key here; it goes at the top level"))
-	case c.json && !slices.ContainsFunc(known, func(ours string) bool { return misspells(key, ours) }):
+	case isShellKey(name) && !theirs, name == "shell", name == "tools.shell":
+		return d.errorAt(at, errors.New("unknown key here; the shell's settings go under tools.shell"))
+	case len(at) > 1 && slices.Contains(firstRootKeys, name) && name != "workspace":
+		return d.errorAt(at, errors.New("unknown key here; it goes at the top level"))
+	case d.json && !misspelt:
 		return nil
 	}
-	return c.errorAt(path, "", fmt.Errorf("unknown key%s", suggestion(key, known)))
+	return d.errorAt(at, fmt.Errorf("unknown key%s", suggestion(name, slices.Concat(known, laterRootKeys))))
 }
 
-func keysOf(table reflect.Type) (keys []string) {
-	for field := range table.Fields() {
-		keys = append(keys, field.Tag.Get("key"))
-	}
-	return keys
-}
+func isShellKey(name string) bool { return slices.Contains(namesIn("tools.shell"), name) }
 
-func (c decoder) value(value any, into reflect.Value, path []string, oneOf string) error {
-	text, isText := value.(string)
-	if custom, ok := into.Addr().Interface().(setter); ok {
-		if !isText {
-			return c.wrongType(path, "a string", value)
-		}
-		if err := custom.set(text, c.values); err != nil {
-			return c.errorAt(path, text, err)
-		}
-		return nil
-	}
-	switch into.Kind() {
-	case reflect.String:
-		if !isText {
-			return c.wrongType(path, "a string", value)
-		}
-		if choices := strings.Fields(oneOf); oneOf != "" && !slices.Contains(choices, text) {
-			return c.errorAt(path, text, fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", ")))
-		}
-		into.SetString(text)
-	case reflect.Bool:
-		truth, ok := value.(bool)
-		if !ok {
-			return c.wrongType(path, "true or false", value)
-		}
-		into.SetBool(truth)
-	case reflect.Int, reflect.Int64:
-		number, ok := value.(int64)
-		if float, isFloat := value.(float64); isFloat {
-			number, ok = int64(float), float == float64(int64(float))
-		}
-		if !ok {
-			return c.wrongType(path, "a whole number", value)
-		}
-		into.SetInt(number)
-	case reflect.Pointer:
-		if into.IsNil() {
-			into.Set(reflect.New(into.Type().Elem()))
-		}
-		return c.value(value, into.Elem(), path, oneOf)
-	case reflect.Slice:
-		return c.list(value, into, path)
-	default:
-		return c.table(value, into, path)
-	}
-	return nil
-}
-
-func (c decoder) list(value any, into reflect.Value, path []string) error {
-	list, ok := value.([]any)
-	if !ok {
-		return c.wrongType(path, "a list", value)
-	}
-	start := into.Len()
-	into.Set(reflect.AppendSlice(into, reflect.MakeSlice(into.Type(), len(list), len(list))))
-	for i, member := range list {
-		if err := c.value(member, into.Index(start+i), path, ""); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// table fills a struct, or a map with string keys.
-func (c decoder) table(value any, into reflect.Value, path []string) error {
+func (d decoder) readTable(at address, value any) error {
 	table, ok := value.(map[string]any)
 	if !ok {
-		return c.wrongType(path, "a table", value)
+		return d.wrongType(at, "a table", value)
 	}
-	for _, key := range sortedKeys(table) {
-		if err := c.member(table[key], into, append(path[:len(path):len(path)], key)); err != nil {
-			return err
+	d.sections = append(d.sections, at[0].(string))
+	for _, name := range sortedKeys(table) {
+		key, known := keyNamed(at.String() + "." + name)
+		if !known {
+			return d.unknownKey(at, name, namesIn(at.String()))
 		}
-	}
-	if checked, ok := into.Addr().Interface().(validator); ok {
-		if err := checked.validate(); err != nil {
-			command, _ := table["command"].(string)
-			return c.errorAt(path, command, err)
+		if err := d.readKey(key, at.at(name), table[name]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (c decoder) member(value any, into reflect.Value, path []string) error {
-	key := path[len(path)-1]
-	if into.Kind() == reflect.Map {
-		if into.IsNil() {
-			into.Set(reflect.MakeMap(into.Type()))
-		}
-		element := reflect.New(into.Type().Elem()).Elem()
-		err := c.value(value, element, path, "")
-		into.SetMapIndex(reflect.ValueOf(key), element)
-		return err
+func (d decoder) unknownKey(table address, name string, known []string) error {
+	switch at := table.at(name); {
+	case isShellKey(name):
+		return d.errorAt(at, errors.New("unknown key here; it goes directly under tools.shell"))
+	case name == "policy_version", slices.Contains(laterRootKeys, name):
+		return d.errorAt(at, errors.New("unknown key here; it goes at the top level, before the first [section]"))
+	default:
+		return d.errorAt(at, fmt.Errorf("unknown key%s", suggestion(name, known)))
 	}
-	keys := keysOf(into.Type())
-	i := slices.Index(keys, key)
-	if i < 0 && slices.Contains(keysOf(reflect.TypeFor[Shell]()), key) {
-		return c.errorAt(path, "", errors.New("unknown key here; it goes directly under tools.shell"))
-	}
-	if i < 0 || key == "" {
-		return c.errorAt(path, "", fmt.Errorf("unknown key%s", suggestion(key, keys)))
-	}
-	return c.value(value, into.Field(i), path, into.Type().Field(i).Tag.Get("oneof"))
 }
 
-func (c decoder) wrongType(path []string, want string, value any) error {
-	got := fmt.Sprint(value)
-	switch value := value.(type) {
-	case nil:
-		got = "null"
-	case string:
-		got = fmt.Sprintf("the string %q", value)
-	case []any:
-		got = "a list"
-	case map[string]any:
-		got = "a table"
+func (d decoder) readKey(key Key, at address, value any) error {
+	switch {
+	case !key.IsList():
+		return d.readEntry(Entry{Key: key}, at, value)
+	case !specs[key].byCategory:
+		return d.readList(Entry{Key: key}, at, value)
 	}
-	return c.errorAt(path, "", fmt.Errorf("expected %s, not %s", want, got))
+	categories, ok := value.(map[string]any)
+	if !ok {
+		return d.wrongType(at, "a table", value)
+	}
+	for _, name := range sortedKeys(categories) {
+		if err := d.readList(Entry{Key: key, Category: name}, at.at(name), categories[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d decoder) readList(blank Entry, at address, value any) error {
+	list, ok := value.([]any)
+	if !ok {
+		return d.wrongType(at, "a list", value)
+	}
+	for i, member := range list {
+		if err := d.readEntry(blank, at.at(i), member); err != nil {
+			return err
+		}
+	}
+	if blank.Key == WorkspaceAllow && len(list) > 0 {
+		d.add(&Entry{Key: blank.Key, limits: true, Origin: Origin{d.source, d.lineOf(at)}})
+	}
+	return nil
+}
+
+func (l *layer) add(e *Entry) { l.entries[e.Key] = append(l.entries[e.Key], e) }
+
+func (d decoder) readEntry(e Entry, at address, value any) error {
+	if err := d.readText(&e, at, value); err != nil {
+		return err
+	}
+	if e.Rule != nil {
+		at = at.at("command")
+	}
+	e.Origin = Origin{d.source, d.lineOf(at)}
+	// In version 1, only the lists that have exceptions know "!".
+	mayLift := specs[e.Key].hasExceptions || e.Key.IsList() && d.source.Version > 1
+	if rest, ok := strings.CutPrefix(e.Text, "!"); ok && mayLift {
+		e.Text, e.lifts = strings.TrimSpace(rest), true
+	}
+	if err := e.interpret(d.values); err != nil {
+		return e.fault("%w", err)
+	}
+	if why := e.neverMatches(); why != "" {
+		problem := e.fault("%q can never match: %s", e.Text, why)
+		if d.source.Version > 1 {
+			return problem
+		}
+		d.problems = append(d.problems, problem)
+	}
+	d.add(&e)
+	return nil
+}
+
+func (d decoder) readText(e *Entry, at address, value any) (err error) {
+	switch specs[e.Key].form {
+	case rule:
+		return d.readRule(e, at, value)
+	case boolean:
+		truth, err := d.readBool(at, value)
+		e.Text = strconv.FormatBool(truth)
+		return err
+	}
+	e.Text, err = d.readString(at, value)
+	return err
+}
+
+var ruleKeys = []string{"command", "decision", "reason", "exact", "match", "not_match"}
+
+func (d decoder) readRule(e *Entry, at address, value any) (err error) {
+	table, ok := value.(map[string]any)
+	if !ok {
+		return d.wrongType(at, "a table", value)
+	}
+	e.Rule = &Rule{}
+	for _, name := range sortedKeys(table) {
+		switch at, value := at.at(name), table[name]; name {
+		case "command":
+			e.Text, err = d.readString(at, value)
+		case "decision":
+			e.Rule.Decision, err = d.readChoice(at, value, "deny", "ask", "allow")
+		case "reason":
+			e.Rule.Reason, err = d.readString(at, value)
+		case "exact":
+			e.Rule.Exact, err = d.readBool(at, value)
+		case "match":
+			e.Rule.Match, err = d.readStrings(at, value)
+		case "not_match":
+			e.Rule.NotMatch, err = d.readStrings(at, value)
+		default:
+			err = d.unknownKey(at[:len(at)-1], name, ruleKeys)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

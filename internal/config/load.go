@@ -1,103 +1,93 @@
-package settings
+package config
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
-	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/templates"
 )
-
-// ProjectFile is the name of the policy file that is found by searching upwards.
-const ProjectFile = "shellguard.toml"
-
-const maxFileBytes = 1 << 20
 
 // Options say which policy to load; see policy.Options.
 type Options struct {
 	File, Preset, Flow string
-	Place
+	// Content, if it is not nil, is read in place of File, which then only names it.
+	Content []byte
+	state.Place
 }
 
-// Load reads the user's policy and the one that goes on top of it.
-func Load(o Options) (*Settings, error) {
+// Load reads every layer that applies, and merges them. Any error is an [*Error].
+func Load(o Options) (*Config, error) { return load(o, AdminFile) }
+
+type loader struct {
+	Options
+	flowDir string
+}
+
+func load(o Options, adminFile string) (*Config, error) {
 	if o.File != "" && o.Preset != "" {
-		return nil, errors.New(`--policy and --preset cannot be combined; put preset = "NAME" in the file's [tools.shell]`)
+		return nil, fileError(BadOptions, "", `--policy and --preset cannot be combined; put preset = "NAME" in the file's [tools.shell]`)
 	}
 	l := loader{Options: o}
 	if err := l.findFlowDir(); err != nil {
 		return nil, err
 	}
-	user, err := l.userLayer()
+	s, err := l.standingLayers(adminFile)
 	if err != nil {
 		return nil, err
 	}
-	top, err := l.topLayer()
+	project, err := l.projectLayer()
 	if err != nil {
 		return nil, err
 	}
-	merged := user.under(top)
-	merged.Place = o.Place
-	return merged, nil
+	s.project = project.layer
+	c, err := l.mergeChecked(s)
+	if err != nil {
+		return nil, err
+	}
+	if project.notice != "" {
+		c.Notices = append(c.Notices, project.notice)
+	}
+	if project.pending == nil {
+		return c, nil
+	}
+	s.project = project.pending
+	current, err := l.mergeChecked(s)
+	if err != nil {
+		c.Notices = []string{brokenNotice(project.pending.source.File)}
+		return c, nil
+	}
+	return intersect(c, current), nil
 }
 
-// Parse reads content as the policy file at path, alone and whether or not it is trusted.
-func Parse(path string, content []byte, place Place) (*Settings, error) {
+func (l *loader) mergeChecked(s stack) (*Config, error) {
+	idle, err := s.checkLifts()
+	if err != nil {
+		return nil, err
+	}
+	c := merge(s)
+	c.Place, c.Problems = l.Place, append(c.Problems, idle...)
+	return c, c.checkMergedWorkspace()
+}
+
+// LoadAsTrusted returns the policy that would be in force if content were the
+// trusted project file at path.
+func LoadAsTrusted(place state.Place, path string, content []byte) (*Config, error) {
 	l := loader{Options: Options{Place: place}}
-	parsed, err := l.fileLayer(Source{File: path, Role: "project"}, content, filepath.Dir(path))
+	s, err := l.standingLayers(AdminFile)
 	if err != nil {
 		return nil, err
 	}
-	parsed.Place = place
-	return parsed.Settings, nil
-}
-
-// A layer is one file with its preset, and the root sections that they have.
-type layer struct {
-	*Settings
-	sections []string
-}
-
-// under returns the user's layer with top on it.
-func (user layer) under(top layer) *Settings {
-	if top.Settings == nil {
-		return user.Settings
+	s.project, err = l.decodeBeside(Source{File: path, Role: FromProject}, content)
+	if err != nil {
+		return nil, err
 	}
-	for _, section := range top.sections {
-		switch section {
-		case "tools":
-			for _, denied := range user.Shell.DeniedPaths {
-				denied.Group++
-				top.Shell.DeniedPaths = append(top.Shell.DeniedPaths, denied)
-			}
-			for _, rule := range user.Shell.Rules {
-				if rule.Decision == "deny" {
-					top.Shell.Rules = append(top.Shell.Rules, rule)
-				}
-			}
-			user.Shell = top.Shell
-		case "confine":
-			user.Confine = top.Confine
-		case "audit":
-			user.Audit = top.Audit
-		case "workspace":
-			user.Workspace = top.Workspace
-		case "gate":
-			user.Gate = top.Gate
-		}
-	}
-	user.Sources = append(user.Sources, top.Sources...)
-	return user.Settings
-}
-
-type loader struct {
-	Options
-	flowDir string
+	return l.mergeChecked(s)
 }
 
 func (l *loader) findFlowDir() error {
@@ -107,14 +97,16 @@ func (l *loader) findFlowDir() error {
 	flow := l.Abs(l.Flow)
 	info, err := os.Stat(flow)
 	if err != nil {
-		return fmt.Errorf("--flow %s: %w", l.Flow, errors.Unwrap(err))
+		return fileError(BadOptions, "", "--flow %s: %w", l.Flow, errors.Unwrap(err))
 	}
-	if l.flowDir = flow; !info.IsDir() {
+	l.flowDir = flow
+	if !info.IsDir() {
 		l.flowDir, _ = filepath.Split(flow)
 	}
 	return nil
 }
 
+// values returns what the templates stand for in a file whose relative entries start from dir.
 func (l *loader) values(dir string) templates.Values {
 	if l.flowDir != "" {
 		dir = l.flowDir
@@ -122,107 +114,96 @@ func (l *loader) values(dir string) templates.Values {
 	return templates.Values{FlowDir: dir, RuntimeDir: l.Dir, Getenv: l.Getenv}
 }
 
-func (l *loader) userLayer() (layer, error) {
-	var found []string
-	for _, name := range []string{"policy.toml", "policy.json"} {
-		path := l.ConfigHome() + "/shellguard/" + name
-		if l.ConfigHome() != "" && present(path) {
-			found = append(found, path)
-		}
+// standingLayers reads the files that apply whatever the project's is.
+func (l *loader) standingLayers(adminFile string) (s stack, err error) {
+	s.values = l.values(l.Dir)
+	users := slices.DeleteFunc(UserFiles(l.Place), func(file string) bool { return !exists(file) })
+	if len(users) > 1 {
+		return s, fileError(Invalid, users[0], "%s and %s both exist; keep one", users[0], users[1])
 	}
-	switch len(found) {
-	case 0:
-		return layer{Settings: defaults()}, nil
-	case 2:
-		return layer{}, fmt.Errorf("%s and %s both exist; keep one", found[0], found[1])
+	if len(users) == 1 {
+		s.user, err = l.readLayer(Source{File: users[0], Role: FromUser})
 	}
-	content, err := ReadFile(found[0])
-	if err != nil {
-		return layer{}, err
+	if local := LocalFile(l.Place); err == nil && exists(local) {
+		s.local, err = l.readLayer(Source{File: local, Role: FromLocal})
 	}
-	return l.fileLayer(Source{File: found[0], Role: "user"}, content, l.Dir)
+	if err == nil && exists(adminFile) {
+		s.admin, err = l.readAdminLayer(adminFile)
+	}
+	return s, err
 }
 
-// present reports false only when there is surely nothing at path.
-func present(path string) bool {
-	entry, err := pathcheck.Lstat(path)
-	return err != nil || entry.Kind != pathcheck.Missing
-}
-
-func (l *loader) topLayer() (layer, error) {
-	if l.Preset != "" {
-		return presetLayer(l.Preset, l.values(l.Dir))
-	}
-	source := Source{File: l.File, Role: "--policy"}
-	if source.File == "" {
-		source = Source{File: l.Getenv("SHELLGUARD_POLICY"), Role: "SHELLGUARD_POLICY"}
-	}
-	if source.File == "" {
-		source = Source{File: FindProject(l.Dir), Role: "project"}
-	}
-	if source.File == "" {
-		return layer{}, nil
-	}
-	source.File = l.Abs(source.File)
-	if info, err := os.Stat(source.File); source.Role == "project" && err == nil && !info.Mode().IsRegular() {
-		return layer{}, fmt.Errorf("%s is not a regular file", source.File)
-	}
+func (l *loader) readLayer(source Source) (*layer, error) {
 	content, err := ReadFile(source.File)
-	if err == nil && source.Role == "project" {
-		err = l.checkTrust(source.File, content)
-	}
-	if err != nil && CheckPreset(l.File) == nil {
-		err = fmt.Errorf("%w; for the built-in one, use --preset %s", err, l.File)
-	}
 	if err != nil {
-		return layer{}, err
+		return nil, err
 	}
-	dir, _ := filepath.Split(source.File)
-	return l.fileLayer(source, content, dir)
+	return decode(source, content, l.values(l.Dir))
 }
 
-// FindProject returns the nearest project file at or above dir, or "".
-func FindProject(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if path := filepath.Join(dir, ProjectFile); present(path) {
-			return path
-		}
-		if dir == "/" {
-			return ""
-		}
+// readAdminLayer pays no heed to --flow, which would move its relative entries.
+func (l *loader) readAdminLayer(file string) (*layer, error) {
+	content, err := readFile(file, syscall.O_NONBLOCK, requireRootOnly)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// ReadFile reads a policy file, within the size limit.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOCTTY, 0)
-	var content []byte
+	values := templates.Values{FlowDir: l.Dir, RuntimeDir: l.Dir, Getenv: l.Getenv}
+	admin, err := decode(Source{File: file, Role: FromAdmin}, content, values)
 	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-		_ = file.Close() // it was only read
+		admin.denyAccountsHomeToo(values)
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the policy %s: %w", path, cause.Err)
-	}
-	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("the policy %s is larger than the limit of 1 MiB", path)
-	}
-	return content, err
+	return admin, err
 }
 
-func (l *loader) fileLayer(source Source, content []byte, dir string) (layer, error) {
-	doc, err := parse(source.File, content)
-	if err != nil {
-		return layer{}, err
-	}
-	into := layer{Settings: defaults()}
-	tools, _ := doc.root["tools"].(map[string]any)
-	shell, _ := tools["shell"].(map[string]any)
-	if name, ok := shell["preset"].(string); ok {
-		if into, err = presetLayer(name, l.values(l.Dir)); err != nil {
-			return layer{}, doc.errorAt([]string{"tools", "shell", "preset"}, name, err)
+// denyAccountsHomeToo keeps a changed HOME from moving the denial of "~/.ssh" off the real one.
+func (l *layer) denyAccountsHomeToo(values templates.Values) {
+	values.Getenv = func(string) string { return "" }
+	for _, e := range l.entries[DeniedPaths] {
+		unmoved := *e
+		if strings.HasPrefix(e.Text, "~") && unmoved.interpret(values) == nil && unmoved.Path != e.Path {
+			l.add(&unmoved)
 		}
 	}
-	into.Sources = append(into.Sources, source)
-	return into, doc.decode(&into, l.values(dir))
+}
+
+// decodeBeside reads a file whose relative entries start from its own directory.
+func (l *loader) decodeBeside(source Source, content []byte) (*layer, error) {
+	dir, _ := filepath.Split(source.File)
+	return decode(source, content, l.values(dir))
+}
+
+func (l *loader) projectLayer() (project, error) {
+	named := Source{File: l.File, Role: FromFlag}
+	if named.File == "" {
+		named = Source{File: l.Getenv("SHELLGUARD_POLICY"), Role: FromVariable}
+	}
+	switch {
+	case l.Preset != "":
+		return l.presetAsProject()
+	case named.File == "":
+		return l.foundProject()
+	}
+	named.File = l.Abs(named.File)
+	content, err := l.Content, checkSize(named.File, l.Content)
+	if content == nil {
+		content, err = ReadFile(named.File)
+	}
+	if failure, ok := errors.AsType[*Error](err); ok && CheckPreset(l.File) == nil {
+		failure.Err = fmt.Errorf("%w; for the built-in one, use --preset %s", failure.Err, l.File)
+	}
+	if err != nil {
+		return project{}, err
+	}
+	decoded, err := l.decodeBeside(named, content)
+	return project{layer: decoded}, err
+}
+
+// presetAsProject takes --preset for a version 1 file that only names it.
+func (l *loader) presetAsProject() (project, error) {
+	if err := CheckPreset(l.Preset); err != nil {
+		return project{}, &Error{Kind: BadOptions, Err: err}
+	}
+	flag := &layer{source: commandLine}
+	flag.add(&Entry{Key: Preset, Text: l.Preset, Origin: Origin{Source: commandLine}})
+	return project{layer: flag}, nil
 }

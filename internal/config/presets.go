@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"fmt"
@@ -12,61 +12,47 @@ import (
 // parsing one would cost more than the rest of a check.
 //go:generate go test -run TestPresetsAreCompiled -update
 
-// A preset is a decoded file whose path entries are still to be expanded.
+// A preset is a decoded file whose paths are still to be expanded.
 type preset struct {
-	name    string
-	shell   Shell
-	confine Confine
+	source  *Source
+	entries []Entry
 }
 
 // PresetNames lists the built-in policies.
 func PresetNames() (names []string) {
-	for i := range presets {
-		names = append(names, presets[i].name)
+	for _, p := range presets {
+		names = append(names, p.source.Preset)
 	}
 	return names
 }
 
 // CheckPreset returns an error unless there is a preset of that name.
 func CheckPreset(name string) error {
-	_, err := findPreset(name)
-	return err
-}
-
-func findPreset(name string) (*preset, error) {
-	for i := range presets {
-		if presets[i].name == name {
-			return &presets[i], nil
-		}
-	}
 	names := PresetNames()
-	return nil, fmt.Errorf("there is no preset %q, only %s%s", name, strings.Join(names, " and "), suggestion(name, names))
+	if slices.Contains(names, name) {
+		return nil
+	}
+	last := len(names) - 1
+	listed := strings.Join(names[:last], ", ") + " and " + names[last]
+	return fmt.Errorf("there is no preset %q, only %s%s", name, listed, suggestion(name, names))
 }
 
-func presetLayer(name string, values templates.Values) (layer, error) {
-	found, err := findPreset(name)
-	if err != nil {
-		return layer{}, err
-	}
-	s := defaults()
-	s.Shell, s.Confine, s.Sources = found.shell, found.confine, []Source{{Preset: name, Role: "preset"}}
-	for _, list := range s.pathLists() {
-		*list = slices.Clone(*list)
-		for i := 0; i < len(*list) && err == nil; i++ {
-			err = (*list)[i].set((*list)[i].Entry, values)
+// presetLayer takes a name that CheckPreset has passed.
+func presetLayer(name string, values templates.Values) *layer {
+	p := presets[slices.Index(PresetNames(), name)]
+	l := &layer{source: p.source}
+	for i := range p.entries {
+		e := &p.entries[i]
+		if form := specs[e.Key].form; form == path || form == pathPattern {
+			e = new(*e)
+			if err := e.interpret(values); err != nil {
+				panic(err) // the entry was read once already, to compile it
+			}
+		}
+		l.add(e)
+		if !slices.Contains(l.sections, e.Key.section()) {
+			l.sections = append(l.sections, e.Key.section())
 		}
 	}
-	denied := slices.Clone(s.Shell.DeniedPaths)
-	for i := 0; i < len(denied) && err == nil; i++ {
-		err = denied[i].set(denied[i].Entry, values)
-	}
-	s.Shell.DeniedPaths = denied
-	return layer{s, []string{"confine", "tools"}}, err
-}
-
-func (s *Settings) pathLists() []*[]Path {
-	return []*[]Path{
-		&s.Shell.AllowedPaths, &s.Shell.ReadOnlyPaths, &s.Shell.ExecutablePaths, &s.Shell.NoExecFiles,
-		&s.Confine.Readable, &s.Confine.Writable,
-	}
+	return l
 }

@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"flag"
@@ -6,76 +6,59 @@ import (
 	"go/format"
 	"os"
 	"path/filepath"
-	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/templates"
 )
 
 var update = flag.Bool("update", false, "write presets_generated.go from presets/*.toml")
 
-// Each compiled preset loads exactly as its file would.
 func TestPresetsAreCompiled(t *testing.T) {
 	files, err := filepath.Glob("presets/*.toml")
-	if err != nil || len(files) != len(presets) && !*update {
-		t.Fatalf("%d files for %d presets (%v); run go generate", len(files), len(presets), err)
-	}
-	source := "// Code generated from presets/*.toml by go generate. DO NOT EDIT.\n\npackage settings\n\nvar presets = []preset{\n"
+	fixture.Must(t, err)
+	var sources, list string
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".toml")
 		content, err := os.ReadFile(file)
 		fixture.Must(t, err)
-		want, err := Parse(somewhere.Dir+"/"+name+".toml", content, somewhere)
+		l, err := decode(Source{File: file}, content, templates.Values{FlowDir: "/", RuntimeDir: "/", Getenv: somewhere.Getenv})
 		fixture.Must(t, err)
-		source += fmt.Sprintf("{\nname: %q,\nshell: Shell%s,\nconfine: Confine%s,\n},\n", name, literal(reflect.ValueOf(want.Shell)), literal(reflect.ValueOf(want.Confine)))
-		if *update {
-			continue
-		}
-		got, err := Load(Options{Preset: name, Place: somewhere})
-		fixture.Must(t, err)
-		if got.Sources = want.Sources; !cmp.Equal(want, got) {
-			t.Errorf("%s has changed; run go generate:\n%s", file, cmp.Diff(want, got))
-		}
+		sources += fmt.Sprintf("%s = &Source{Preset: %q, Role: FromPreset, Version: FormatVersion}\n", name, name)
+		list += fmt.Sprintf("{%s, []Entry{\n%s}},\n", name, compile(t, l, name))
 	}
+	want, err := format.Source([]byte("// Code generated from presets/*.toml by go generate. DO NOT EDIT.\n\npackage config\n\n" +
+		"var (\n" + sources + ")\n\nvar presets = []preset{\n" + list + "}\n"))
+	fixture.Must(t, err)
 	if *update {
-		formatted, err := format.Source([]byte(source + "}\n"))
-		fixture.Must(t, err)
-		fixture.Must(t, os.WriteFile("presets_generated.go", formatted, 0o644))
+		fixture.Must(t, os.WriteFile("presets_generated.go", want, 0o644))
+	}
+	if got, _ := os.ReadFile("presets_generated.go"); string(got) != string(want) {
+		t.Error("a preset has changed; run go generate")
 	}
 }
 
-// literal writes a value as Go, without its outermost type, and a path as its entry alone.
-func literal(v reflect.Value) string {
-	var parts []string
-	switch value := v.Interface().(type) {
-	case Path:
-		return fmt.Sprintf("{Entry: %q}", value.Entry)
-	case Pattern:
-		return fmt.Sprintf("{Path: Path{Entry: %q}}", value.Entry)
-	case bool:
-		return fmt.Sprint(value)
-	}
-	switch v.Kind() {
-	case reflect.String:
-		return fmt.Sprintf("%q", v)
-	case reflect.Slice:
-		for i := range v.Len() {
-			separator := " "
-			if v.Index(i).Kind() != reflect.String || i%12 == 0 {
-				separator = "\n"
+// compile writes a layer's entries as Go.
+func compile(t *testing.T, l *layer, source string) (text string) {
+	keys, err := os.ReadFile("keys.go")
+	fixture.Must(t, err)
+	for key := range keyCount {
+		constant := regexp.MustCompile(`(\w+): +\{name: "` + key.String() + `"`).FindSubmatch(keys)[1]
+		for _, e := range l.entries[key] {
+			text += fmt.Sprintf("{Key: %s, Text: %q, Origin: Origin{Source: %s}", constant, e.Text, source)
+			if e.lifts {
+				text += ", lifts: true"
 			}
-			parts = append(parts, separator+literal(v.Index(i))+",")
-		}
-		return strings.ReplaceAll(v.Type().String(), "settings.", "") + "{" + strings.Join(parts, "") + "\n}"
-	default:
-		for field, value := range v.Fields() {
-			if !value.IsZero() {
-				parts = append(parts, field.Name+": "+literal(value)+",\n")
+			if e.limits {
+				text += ", limits: true"
 			}
+			if e.Rule != nil {
+				text += ", Rule: " + strings.Replace(fmt.Sprintf("%#v", e.Rule), "config.", "", 1)
+			}
+			text += "},\n"
 		}
-		return "{\n" + strings.Join(parts, "") + "}"
 	}
+	return text
 }

@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"strings"
@@ -29,7 +29,8 @@ func (r *Resolver) view(path string) ([]pathcheck.Entry, error) {
 	}
 	if r.seen[path] == nil {
 		var entry pathcheck.Entry
-		if parent := r.seen[path[:strings.LastIndexByte(path, '/')]]; parent == nil || parent[0].Kind != pathcheck.Missing {
+		parent := r.seen[path[:strings.LastIndexByte(path, '/')]]
+		if parent == nil || parent[0].Kind != pathcheck.Missing {
 			entry, _ = pathcheck.Lstat(path) // what cannot be seen is taken by its name
 		}
 		r.seen[path] = []pathcheck.Entry{entry}
@@ -38,12 +39,22 @@ func (r *Resolver) view(path string) ([]pathcheck.Entry, error) {
 }
 
 // All resolves the entries that name something.
-func (r *Resolver) All(entries []Path) []string {
+func (r *Resolver) All(entries []*Entry) []string {
 	paths := make([]string, 0, len(entries))
 	for _, entry := range entries {
-		if entry.Name != "" {
-			paths = append(paths, r.Resolve(entry.Name))
+		if entry.Path != "" {
+			paths = append(paths, r.Resolve(entry.Path))
 		}
 	}
 	return paths
+}
+
+func (r *Resolver) roots(t *table) pathcheck.Roots {
+	return pathcheck.Roots{Writable: r.All(t[AllowedPaths]), ReadOnly: r.All(t[ReadOnlyPaths])}
+}
+
+// access returns what the roots permit where an entry leads.
+func (r *Resolver) access(roots pathcheck.Roots, e *Entry) pathcheck.Access {
+	access, _ := roots.Permit(r.Resolve(e.Path))
+	return access
 }

@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"fmt"
@@ -8,7 +8,9 @@ import (
 // misspells reports whether key is close enough to ours to be a slip.
 func misspells(key, ours string) bool {
 	key = strings.ToLower(key)
-	return distance(key, ours) <= 1+len(ours)/9 || len(ours) > 4 && strings.HasPrefix(key, ours) && len(key) <= len(ours)+4
+	// As "confinement" is for "confine".
+	longerForm := len(ours) > 4 && strings.HasPrefix(key, ours) && len(key) <= len(ours)+4
+	return longerForm || distance(key, ours) <= 1+len(ours)/9
 }
 
 // suggestion returns "; did you mean ...?" if one of known is near.
@@ -35,7 +37,8 @@ func distance(a, b string) int {
 	for i := range costs {
 		costs[i] = make([]int, len(b)+1)
 		for j := range costs[i] {
-			if costs[i][j] = i + j; i == 0 || j == 0 {
+			if i == 0 || j == 0 {
+				costs[i][j] = i + j
 				continue
 			}
 			change := 1
@@ -43,7 +46,7 @@ func distance(a, b string) int {
 				change = 0
 			}
 			costs[i][j] = min(costs[i-1][j]+1, costs[i][j-1]+1, costs[i-1][j-1]+change)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+			if min(i, j) > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] { // two letters are swapped
 				costs[i][j] = min(costs[i][j], costs[i-2][j-2]+1)
 			}
 		}

@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -21,15 +23,19 @@ type document struct {
 	text string
 	json bool
 	root map[string]any
+	// lines has the line of each value, by its address.
+	lines map[string]int
 }
 
 func parse(name string, content []byte) (*document, error) {
 	doc := &document{name: name, text: toUTF8(content)}
-	if at := strings.IndexFunc(doc.text, func(r rune) bool { return r == utf8.RuneError || r == 0 }); at >= 0 {
+	notText := func(r rune) bool { return r == utf8.RuneError || r == 0 }
+	if at := strings.IndexFunc(doc.text, notText); at >= 0 {
 		return nil, doc.errorOn(at, errors.New("this is not UTF-8 text; save the file as UTF-8"))
 	}
 	lower := strings.ToLower(name)
-	doc.json = strings.HasSuffix(lower, ".json") || !strings.HasSuffix(lower, ".toml") && strings.HasPrefix(strings.TrimSpace(doc.text), "{")
+	looksLikeJSON := strings.HasPrefix(strings.TrimSpace(doc.text), "{")
+	doc.json = strings.HasSuffix(lower, ".json") || !strings.HasSuffix(lower, ".toml") && looksLikeJSON
 	read := doc.readTOML
 	if doc.json {
 		read = doc.readJSON
@@ -37,6 +43,7 @@ func parse(name string, content []byte) (*document, error) {
 	if err := read(); err != nil {
 		return nil, err
 	}
+	doc.lines = findLines(doc.text, doc.json)
 	_, err := doc.trim(doc.root, nil)
 	return doc, err
 }
@@ -81,10 +88,10 @@ func (d *document) readTOML() error {
 	}
 	_, err := toml.Decode(d.text, &d.root)
 	if cause, ok := errors.AsType[toml.ParseError](err); ok {
-		return fmt.Errorf("%s:%d: not valid TOML: %s", d.name, cause.Position.Line, cause.Message)
+		return &Error{File: d.name, Line: max(1, cause.Position.Line), Err: errors.New("not valid TOML: " + cause.Message)}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: not valid TOML: %w", d.name, err)
+		return fileError(Invalid, d.name, "%s: not valid TOML: %w", d.name, err)
 	}
 	return nil
 }
@@ -94,10 +101,11 @@ func (d *document) readJSON() error {
 	if err := json.Unmarshal([]byte(d.text), &whole); err != nil {
 		return d.jsonError(err)
 	}
-	var ok bool
-	if d.root, ok = whole.(map[string]any); !ok {
+	root, ok := whole.(map[string]any)
+	if !ok {
 		return d.errorOn(0, errors.New("a policy is a JSON object, with a \"tools\" key"))
 	}
+	d.root = root
 	return d.duplicateKeys(json.NewDecoder(strings.NewReader(d.text)))
 }
 
@@ -138,66 +146,74 @@ func (d *document) duplicateKeys(tokens *json.Decoder) error {
 			return err
 		}
 	}
-	if _, err = tokens.Token(); errors.Is(err, io.EOF) {
+	_, err = tokens.Token() // the closing bracket
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-func (d *document) trim(value any, path []string) (_ any, err error) {
-	if len(path) > maxNesting {
-		return nil, d.errorAt(path[:1], "", errors.New("values are nested too deeply"))
+func (d *document) trim(value any, at address) (any, error) {
+	if len(at) > maxNesting {
+		return nil, d.errorAt(at[:1], errors.New("values are nested too deeply"))
 	}
 	switch value := value.(type) {
 	case string:
 		return strings.Trim(strings.TrimSpace(value), "\u200b\uFEFF"), nil
 	case []map[string]any:
-		list := make([]any, len(value))
-		for i := range value {
-			list[i] = value[i]
-		}
-		return d.trim(list, path)
+		return trimList(d, value, at)
 	case []any:
-		for i := 0; i < len(value) && err == nil; i++ {
-			value[i], err = d.trim(value[i], path)
-		}
+		return trimList(d, value, at)
 	case map[string]any:
-		for _, key := range sortedKeys(value) {
-			trimmed, member := strings.TrimSpace(key), value[key]
-			if _, clash := value[trimmed]; clash && trimmed != key {
-				return nil, d.errorAt(append(path, key), "", fmt.Errorf("duplicate key %q", trimmed))
-			}
-			delete(value, key)
-			if value[trimmed], err = d.trim(member, append(path, trimmed)); err != nil {
-				break
-			}
-		}
+		return value, d.trimTable(value, at)
 	}
-	return value, err
+	return value, nil
 }
+
+func trimList[T any](d *document, list []T, at address) ([]any, error) {
+	trimmed := make([]any, len(list))
+	for i := range list {
+		member, err := d.trim(list[i], at.at(i))
+		if err != nil {
+			return nil, err
+		}
+		trimmed[i] = member
+	}
+	return trimmed, nil
+}
+
+func (d *document) trimTable(table map[string]any, at address) error {
+	for _, written := range sortedKeys(table) {
+		key := strings.TrimSpace(written)
+		if _, clash := table[key]; clash && key != written {
+			return d.errorAt(at.at(key), fmt.Errorf("duplicate key %q", key))
+		}
+		member, err := d.trim(table[written], at.at(key))
+		if err != nil {
+			return err
+		}
+		delete(table, written)
+		table[key] = member
+	}
+	return nil
+}
+
+func sortedKeys(table map[string]any) []string { return slices.Sorted(maps.Keys(table)) }
 
 func (d *document) errorOn(offset int, err error) error {
-	return fmt.Errorf("%s:%d: %w", d.name, 1+strings.Count(d.text[:min(offset, len(d.text))], "\n"), err)
+	return &Error{File: d.name, Line: 1 + strings.Count(d.text[:min(offset, len(d.text))], "\n"), Err: err}
 }
 
-// errorAt places an error at a key, or at a string in its value. Neither parser
-// keeps positions, so it looks for each name in turn, outside comments.
-func (d *document) errorAt(path []string, value string, err error) error {
-	at := 0
-	for _, name := range append(path[:len(path):len(path)], value) {
-		for from := at; name != ""; {
-			i := strings.Index(d.text[from:], name)
-			if i < 0 {
-				break
-			}
-			from += i + len(name)
-			line := d.text[strings.LastIndexByte(d.text[:from], '\n')+1 : from]
-			if after := strings.TrimLeft(d.text[from:], ` "'`); !strings.HasPrefix(strings.TrimSpace(line), "#") &&
-				(name == value || strings.IndexAny(after, "=:.]\t") == 0) {
-				at = from - len(name)
-				break
-			}
+func (d *document) errorAt(at address, err error) *Error {
+	return &Error{File: d.name, Line: d.lineOf(at), Key: at.String(), Err: err}
+}
+
+// lineOf returns the line of a value, or else of the nearest one that holds it.
+func (d *document) lineOf(at address) int {
+	for ; len(at) > 0; at = at[:len(at)-1] {
+		if line := d.lines[at.id()]; line > 0 {
+			return line
 		}
 	}
-	return d.errorOn(at, fmt.Errorf("%s: %w", strings.Join(path, "."), err))
+	return 1
 }

@@ -1,73 +1,135 @@
-package settings
+package config
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
+	"strings"
+	"unicode/utf8"
 
-	"github.com/shellguard/shellguard/internal/workspace"
-	"github.com/shellguard/shellguard/templates"
+	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Workspace is [workspace]. Its keys are the flags of "shellguard guard".
-type Workspace struct {
-	Root            Path     `key:"root"`
-	Mode            string   `key:"mode" oneof:"strict restricted open"`
-	Allow           []string `key:"allow"`
-	Deny            []string `key:"deny"`
-	AllowNewFiles   bool     `key:"allow_new_files"`
-	Ignore          []string `key:"ignore"`
-	NoDefaultIgnore bool     `key:"no_default_ignore"`
-	NoExec          []string `key:"no_exec"`
-	LockParent      bool     `key:"lock_parent"`
-	Timeout         Duration `key:"timeout"`
-	Report          Path     `key:"report"`
-}
+// GuardsWorkspace reports whether there is a [workspace] section.
+func (c *Config) GuardsWorkspace() bool { return c.Text(WorkspaceMode) != "" }
 
-func (w *Workspace) validate() error { return w.Rules().Validate() }
-
-// Rules returns what the section permits.
-func (w *Workspace) Rules() workspace.Rules {
-	ignore := w.Ignore
-	if !w.NoDefaultIgnore {
-		ignore = slices.Concat(workspace.DefaultIgnore, ignore)
-	}
-	return workspace.Rules{
-		Mode: w.Mode, Allow: w.Allow, Deny: w.Deny, AllowNewFiles: w.AllowNewFiles,
-		Ignore: ignore, NoExec: w.NoExec, LockParent: w.LockParent,
-	}
-}
-
-// WorkspaceRoot returns the folder that [workspace] guards: its root, else that
+// WorkspaceDir returns the folder that [workspace] guards: its root, else that
 // of a project file, so that its patterns mean the same from a subdirectory,
 // else the runtime directory.
-func (s *Settings) WorkspaceRoot() string {
-	if s.Workspace != nil && s.Workspace.Root.Name != "" {
-		return s.Workspace.Root.Name
+func (c *Config) WorkspaceDir() string {
+	if root := c.Value(WorkspaceRoot).Path; root != "" {
+		return root
 	}
-	for _, source := range s.Sources {
-		if source.Role == "project" {
-			return filepath.Dir(source.File)
+	if project := c.Source(FromProject); project != nil {
+		return filepath.Dir(project.File)
+	}
+	return c.Dir
+}
+
+// NoExecVariable is how "shellguard guard" tells the hooks and runs beneath it
+// which files not to run: absolute paths, one a line.
+const NoExecVariable = "SHELLGUARD_NO_EXEC"
+
+// AllNoExec returns no_exec_files, the no_exec of [workspace], and those of an enclosing guard.
+func (c *Config) AllNoExec() []*Entry {
+	entries := c.List(NoExecFiles)
+	for _, written := range c.List(WorkspaceNoExec) {
+		e := *written
+		e.Path = e.Text
+		if !filepath.IsAbs(e.Text) {
+			e.Path = c.WorkspaceDir() + "/" + e.Text
+		}
+		entries = append(entries, &e)
+	}
+	for name := range strings.SplitSeq(c.Getenv(NoExecVariable), "\n") {
+		if filepath.IsAbs(name) {
+			origin := Origin{Source: &Source{Role: NoExecVariable}}
+			entries = append(entries, &Entry{Key: NoExecFiles, Text: name, Path: name, Origin: origin})
 		}
 	}
-	return s.Dir
+	return entries
 }
 
-// WorkspaceStore returns the store of snapshots and runs.
-func (p Place) WorkspaceStore() (*workspace.Store, error) {
-	state, err := p.StateDir()
-	return &workspace.Store{StateDir: state, Enclosing: p.Getenv(workspace.Variable)}, err
-}
-
-// A Duration is written as "30s" or "5m".
-type Duration time.Duration
-
-func (d *Duration) set(text string, _ templates.Values) error {
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration < 0 {
-		return fmt.Errorf("%q is not a duration such as 30s or 5m", text)
+// checkWorkspace refuses a section that does not say one clear thing. A version
+// 2 file may leave the mode to another file.
+func (d decoder) checkWorkspace() error {
+	if !slices.Contains(d.sections, "workspace") {
+		return nil
 	}
-	*d = Duration(duration)
+	own := &Config{entries: d.entries}
+	if d.source.Version > 1 && !own.GuardsWorkspace() {
+		return nil
+	}
+	if err := checkWorkspaceMode(own.Text(WorkspaceMode), own); err != nil {
+		return d.errorAt(address{"workspace"}, err)
+	}
+	return nil
+}
+
+var errNoMode = errors.New("a mode is needed: strict, restricted or open")
+
+func checkWorkspaceMode(mode string, c *Config) error {
+	allows, denies := c.Limits(WorkspaceAllow), len(c.List(WorkspaceDeny)) > 0
+	switch {
+	case mode == "":
+		return errNoMode
+	case mode == "restricted" && !allows && !denies:
+		return errors.New("restricted mode needs something to allow or to deny; strict mode permits nothing, and open mode everything")
+	case mode != "restricted" && allows:
+		return fmt.Errorf("%s mode has no use for allow; use restricted mode", mode)
+	case mode == "open" && denies:
+		return errors.New("open mode has no use for deny; use restricted mode")
+	}
+	return nil
+}
+
+// checkMergedWorkspace refuses [workspace] keys for which no file has given a mode.
+func (c *Config) checkMergedWorkspace() error {
+	for key := range keyCount {
+		if key.section() == "workspace" && len(c.entries[key]) > 0 && !c.GuardsWorkspace() {
+			return c.entries[key][0].fault("%w", errNoMode)
+		}
+	}
+	return nil
+}
+
+// EffectiveWorkspaceMode returns the mode that the merged entries amount to.
+// Files that are each clear can together say "open" and deny a path, or allow nothing.
+func (c *Config) EffectiveWorkspaceMode() string {
+	mode, limited := c.Text(WorkspaceMode), c.Limits(WorkspaceAllow)
+	switch {
+	case mode == "strict", limited && len(c.List(WorkspaceAllow)) == 0:
+		return "strict"
+	case limited, len(c.List(WorkspaceDeny)) > 0:
+		return "restricted"
+	}
+	return "open"
+}
+
+// checkWorkspaceGlob refuses a glob that would silently match nothing.
+func checkWorkspaceGlob(text string) error {
+	var fault string
+	switch {
+	case text == "":
+		fault = "is empty"
+	case strings.HasPrefix(text, "{{"), strings.HasPrefix(text, "<<"), strings.HasPrefix(text, "~/"):
+		fault = "is not expanded; write it relative to the root"
+	case strings.HasPrefix(text, "!"):
+		fault = `cannot be negated; write \! where that mark begins a name`
+	case slices.Contains(strings.Split(text, "/"), ".."):
+		fault = "has a .. in it; write it relative to the root"
+	case !utf8.ValidString(text), !doublestar.ValidatePattern(text):
+		fault = "is not a valid glob"
+	default:
+		return nil
+	}
+	return fmt.Errorf("the pattern %q %s", text, fault)
+}
+
+func checkWorkspaceFile(name string) error {
+	if name == "" || strings.ContainsAny(name, "*\n") {
+		return fmt.Errorf("%q is not the name of a file or directory not to run", name)
+	}
 	return nil
 }

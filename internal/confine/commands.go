@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -47,16 +48,13 @@ func (p *planner) limitCommands(shell string) {
 			p.Executable = append(p.Executable, p.trusted(loader))
 		}
 	}
-	for _, name := range names(p.settings.Shell.ExecutablePaths) {
+	for _, name := range names(p.grants.Executable) {
 		p.Executable = append(p.Executable, p.trusted(name))
 	}
 	seen := map[string]bool{}
-	for _, name := range p.settings.Shell.AllowedCommands {
-		p.allowCommand(string(name), seen)
-	}
-	for _, rule := range p.settings.Shell.Rules {
-		if programs, _, _ := strings.Cut(rule.Command, " "); rule.Decision == "allow" {
-			for name := range strings.SplitSeq(programs, "|") {
+	for _, dir := range p.searchPath() {
+		for _, file := range p.tree.children(dir) {
+			if name := path.Base(file); p.terms.Policy.Lists(name) {
 				p.allowCommand(name, seen)
 			}
 		}
@@ -102,7 +100,7 @@ func (p *planner) allowFile(file string, seen map[string]bool) {
 		return
 	}
 	p.Executable = append(p.Executable, file)
-	line, _, _ := strings.Cut(head(file, 256), "\n")
+	line, _, _ := strings.Cut(gitlayout.ReadStart(file, 256), "\n")
 	line, isScript := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)
 	if !isScript || len(words) == 0 || within(file, p.Writable) {

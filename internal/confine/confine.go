@@ -6,21 +6,34 @@
 package confine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/confine/kernel"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// A Sandbox is a policy's confinement on this system. With the mode off, or
-// nothing that can be enforced, it starts processes unconfined.
+// Terms are what a sandbox is made from.
+type Terms struct {
+	// Policy hands out the grants. It may have been loaded from no file.
+	Policy *policy.Policy
+	Place  state.Place
+	// Mode is off, auto or required, and Namespaces says whether they may be used.
+	Mode       string
+	Namespaces bool
+	// A hook beneath the workspace guard reads PolicyFiles, and adds to AuditFile.
+	PolicyFiles []string
+	AuditFile   string
+}
+
+// A Sandbox is a policy's confinement on this system, for one call. With the
+// mode off, or nothing that can be enforced, it starts processes unconfined.
 type Sandbox struct {
-	policy *policy.Policy
+	terms  Terms
+	grants policy.Grants
 	system *system
-	mode   string
 	// root is set for a program under the workspace guard, and stands in for the policy's roots.
 	root string
 	// reach is how far denied globs are searched for.
@@ -29,27 +42,26 @@ type Sandbox struct {
 	promisedMounts bool
 }
 
-// ForCommands returns the sandbox for the shell commands that p allows. A mode
-// other than "" overrides the policy's. An error says what "required" lacks.
-func ForCommands(p *policy.Policy, mode string) (*Sandbox, error) {
-	return newSandbox(p, mode, "", thisSystem())
-}
+// ForCommands returns the sandbox for a shell command. An error says what "required" lacks.
+func ForCommands(t Terms) (*Sandbox, error) { return newSandbox(t, "", thisSystem()) }
 
 // ForProgram returns a sandbox that keeps any program inside root, which must be
 // absolute. It may also use the policy's readable and writable, read the policy
 // and its trust records, and write to a temporary directory of its own. The
 // network and the list of commands stay open, since the program may be the agent.
-// p may be a policy loaded from no file.
-func ForProgram(p *policy.Policy, mode, root string) (*Sandbox, error) {
+func ForProgram(t Terms, root string) (*Sandbox, error) {
 	if !strings.HasPrefix(root, "/") {
 		return nil, fmt.Errorf("the root %q is not an absolute path", root)
 	}
-	return newSandbox(p, mode, root, thisSystem())
+	return newSandbox(t, root, thisSystem())
 }
 
-func newSandbox(p *policy.Policy, mode, root string, on *system) (*Sandbox, error) {
-	s := &Sandbox{policy: p, system: on, mode: cmp.Or(mode, p.Settings().Confine.Mode), root: root, reach: quick}
-	if s.mode != "required" {
+func newSandbox(t Terms, root string, on *system) (*Sandbox, error) {
+	s := &Sandbox{terms: t, system: on, root: root, reach: quick}
+	if t.Mode != "off" {
+		s.grants = t.Policy.Grants()
+	}
+	if t.Mode != "required" {
 		return s, nil
 	}
 	var missing []string
@@ -66,7 +78,7 @@ func newSandbox(p *policy.Policy, mode, root string, on *system) (*Sandbox, erro
 
 // Confined reports whether the kernel will hold reads and writes to the roots.
 // If so, a process either starts under that confinement or does not start.
-func (s *Sandbox) Confined() bool { return s.mode != "off" && s.rootsLack() == nil }
+func (s *Sandbox) Confined() bool { return s.terms.Mode != "off" && s.rootsLack() == nil }
 
 // rootsLack returns why reads and writes cannot be held to the roots, if they cannot.
 func (s *Sandbox) rootsLack() error {
@@ -98,14 +110,14 @@ func (s *Sandbox) restsOnNamespaces() bool {
 }
 
 func (s *Sandbox) namespacesLack() error {
-	if !s.policy.Settings().Confine.Namespaces {
+	if !s.terms.Namespaces {
 		return errors.New("the policy has namespaces = false")
 	}
 	return s.system.namespaces()
 }
 
-func (s *Sandbox) offline() bool { return s.root == "" && !s.policy.Settings().Confine.Network }
+func (s *Sandbox) offline() bool { return s.root == "" && s.grants.Offline }
 
 func (s *Sandbox) limitsCommands() bool {
-	return s.root == "" && s.policy.Settings().Confine.OnlyAllowedCommands
+	return s.root == "" && s.grants.OnlyListedPrograms
 }

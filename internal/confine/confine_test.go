@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine/kernel"
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -20,17 +22,32 @@ func macOS() *system {
 	return &system{landlock: func() (int, error) { return 0, lack() }, namespaces: lack, filters: lack}
 }
 
-func loadText(t testing.TB, root, text string) *policy.Policy {
+func loadTerms(t testing.TB, o config.Options) Terms {
+	t.Helper()
+	c, err := config.Load(o)
+	fixture.Must(t, err)
+	terms := Terms{Policy: policy.FromConfig(c), Place: c.Place, AuditFile: c.AuditFile()}
+	terms.Mode, terms.Namespaces = c.Text(config.ConfineMode), c.Bool(config.Namespaces)
+	terms.PolicyFiles = []string{o.File, o.Getenv("SHELLGUARD_POLICY")}
+	return terms
+}
+
+func (t Terms) in(mode string) Terms {
+	t.Mode = mode
+	return t
+}
+
+func loadText(t testing.TB, root, text string) Terms {
 	t.Helper()
 	fixture.Write(t, root+"/conf/policy.toml", text)
-	p, err := policy.Load(policy.Options{File: root + "/conf/policy.toml", Flow: root + "/ws", Dir: root + "/ws", Env: fixture.Env(root)})
+	place, err := state.NewPlace(root+"/ws", fixture.Env(root))
 	fixture.Must(t, err)
-	return p
+	return loadTerms(t, config.Options{File: root + "/conf/policy.toml", Flow: root + "/ws", Place: place})
 }
 
 func TestOtherSystemsClaimNothing(t *testing.T) {
 	p := loadText(t, fixture.Tree(t), "[tools.shell]\npreset = \"coding\"\n[confine]\nnetwork = false\nonly_allowed_commands = true")
-	auto, err := newSandbox(p, "", "", macOS())
+	auto, err := newSandbox(p, "", macOS())
 	if err != nil || auto.Confined() {
 		t.Fatalf("auto: %v", err)
 	}
@@ -39,7 +56,7 @@ func TestOtherSystemsClaimNothing(t *testing.T) {
 			t.Errorf("%+v", protection)
 		}
 	}
-	_, err = newSandbox(p, "required", "", macOS())
+	_, err = newSandbox(p.in("required"), "", macOS())
 	for _, missing := range []string{"reads and writes", "the network", "programs that are not listed", "needs Linux"} {
 		if err == nil || !strings.Contains(err.Error(), missing) {
 			t.Errorf("required does not name %q: %v", missing, err)
@@ -52,14 +69,14 @@ func TestRequiredWantsFiltersOnlyOffline(t *testing.T) {
 	on.landlock = func() (int, error) { return kernel.ABITruncate, nil }
 	for network, refused := range map[string]bool{"true": false, "false": true} {
 		p := loadText(t, fixture.Tree(t), "[confine]\nnetwork = "+network)
-		if _, err := newSandbox(p, "required", "", on); (err != nil) != refused {
+		if _, err := newSandbox(p.in("required"), "", on); (err != nil) != refused {
 			t.Errorf("network = %s: %v", network, err)
 		}
 	}
 }
 
 func codingPlan(t testing.TB, root string) func() kernel.Plan {
-	sandbox, err := newSandbox(loadText(t, root, "[tools.shell]\npreset = \"coding\""), "", "", macOS())
+	sandbox, err := newSandbox(loadText(t, root, "[tools.shell]\npreset = \"coding\""), "", macOS())
 	fixture.Must(t, err)
 	return func() kernel.Plan { return sandbox.plan(runner.Process{Path: "/bin/sh", Dir: root + "/ws"}, "") }
 }

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // A glob is searched for breadth first, within bounds for each place where a search starts.
@@ -29,7 +30,7 @@ const anyDepth = math.MaxInt
 // unsearched reports whether a directory is usually vast, and not the user's own work.
 func unsearched(name string) bool {
 	switch name {
-	case ".git", "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache":
+	case gitlayout.Name, "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache":
 		return true
 	}
 	return false
@@ -44,10 +45,7 @@ func (p *planner) hideDenied(dir string) {
 			depths[project] = anyDepth
 		}
 	}
-	for _, pattern := range p.settings.Shell.DeniedPaths {
-		if pattern.Except || pattern.Name == "" {
-			continue
-		}
+	for _, pattern := range p.grants.Denied {
 		root := p.anchor(pattern.Name)
 		if pattern.Glob == "" || pattern.Glob == "**" {
 			p.hide(root)
@@ -79,16 +77,16 @@ func (p *planner) hideDenied(dir string) {
 // projects returns the directories that hold the user's work: the roots, but
 // for the system's and the temporary ones, and where shellguard and the command start.
 func (p *planner) projects(dir string) []string {
-	shared := []string{"/", "/tmp", "/var/tmp", p.tree.resolve(p.settings.Getenv("TMPDIR"))}
+	shared := []string{"/", "/tmp", "/var/tmp", p.tree.resolve(p.place.Getenv("TMPDIR"))}
 	for _, name := range systemPaths {
 		shared = append(shared, p.tree.resolve(name))
 	}
 	roots := slices.Concat(p.roots.Writable, p.roots.ReadOnly)
 	projects := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
 		return slices.Contains(shared, root) || within(root, []string{"/dev", "/proc"}) ||
-			p.tree.kind(root) != pathcheck.Dir || strings.Contains(root, "/.git/")
+			p.tree.kind(root) != pathcheck.Dir || gitlayout.EnclosingGitDir(root) != ""
 	})
-	for _, start := range []string{p.settings.Dir, dir} {
+	for _, start := range []string{p.place.Dir, dir} {
 		if within(start, roots) {
 			projects = append(projects, start)
 		}
@@ -98,11 +96,11 @@ func (p *planner) projects(dir string) []string {
 
 // hide covers a path if it is denied, leaving out what an exception names beneath it.
 func (p *planner) hide(file string) {
-	if p.tree.kind(file) == pathcheck.Missing || !p.policy.Denies(file) {
+	if p.tree.kind(file) == pathcheck.Missing || !p.terms.Policy.Denies(file) {
 		return
 	}
-	excepts := slices.ContainsFunc(p.settings.Shell.DeniedPaths, func(pattern settings.Pattern) bool {
-		return pattern.Except && pattern.Name != "/" && pathcheck.Within(p.tree.resolve(pattern.Name), file)
+	excepts := slices.ContainsFunc(p.grants.Excepted, func(pattern policy.Grant) bool {
+		return pattern.Path != "/" && pathcheck.Within(pattern.Path, file)
 	})
 	var children []string
 	if p.tree.kind(file) == pathcheck.Dir {
@@ -150,13 +148,11 @@ func (p *planner) search(start string, depth int) (finished bool) {
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.
 func (p *planner) examine(file string) bool {
-	if p.policy.Denies(file) {
+	if p.terms.Policy.Denies(file) {
 		p.hide(file)
 		return false
 	}
-	if p.Namespaces && slices.ContainsFunc(settings.ProtectedNames, func(name string) bool {
-		return strings.HasSuffix(file, name) && strings.HasSuffix(file, "/"+name)
-	}) {
+	if p.Namespaces && p.terms.Policy.HasProtectedName(file) {
 		p.guard(file)
 	}
 	return true

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/policy"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
 // unresolved names a path that only confinement can vouch for.
@@ -84,12 +85,10 @@ func TestFailedMountStopsTheCommand(t *testing.T) {
 	})
 }
 
-func (s *site) load(options policy.Options) *policy.Policy {
+func (s *site) load(options config.Options) Terms {
 	s.Helper()
-	options.Dir, options.Env = s.ws, s.env
-	loaded, err := policy.Load(options)
-	fixture.Must(s, err)
-	return loaded
+	options.Place = state.Place{Dir: s.ws, Env: s.env, Home: s.root + "/home"}
+	return loadTerms(s, options)
 }
 
 // within runs a shell command in a sandbox, from this process.
@@ -115,13 +114,13 @@ func TestOldABIs(t *testing.T) {
 		{2, "true", ""}, {3, "false", ""}, {4, "false", ""}, {5, "false", ""}, {6, "false", ""},
 	} {
 		needLandlock(t, c.abi)
-		old := thisSystem()
+		old := newSystem()
 		old.landlock = func() (int, error) { return usableLandlock(c.abi, nil) }
 		s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]\n[confine]\nnetwork = false\nnamespaces = " + c.namespaces)
-		p := s.load(policy.Options{File: s.policy[1], Flow: s.ws})
-		auto, err := newSandbox(p, "auto", "", old)
+		p := s.load(config.Options{File: s.policy[1], Flow: s.ws})
+		auto, err := newSandbox(p.in("auto"), "", old)
 		fixture.Must(t, err)
-		_, err = newSandbox(p, "required", "", old)
+		_, err = newSandbox(p.in("required"), "", old)
 		if auto.Confined() != (c.refusal == "") || (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
 			t.Errorf("%+v: confined %v, required: %v", c, auto.Confined(), err)
 		}

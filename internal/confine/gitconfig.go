@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -21,12 +22,12 @@ func (p *planner) grantGitSettings() {
 			continue
 		}
 		seen[file] = true
-		for _, entry := range parseGitConfig(head(file, 1<<20)) {
-			name := entry.value
+		for _, entry := range gitlayout.ParseConfig(gitlayout.ReadStart(file, 1<<20)) {
+			name := entry.Value
 			if rest, ok := strings.CutPrefix(name, "~/"); ok && p.home != "" {
 				name = p.home + "/" + rest
 			}
-			switch entry.key {
+			switch entry.Key {
 			case "include.path", "includeif.path": // whatever the condition, as a command can change repository
 				if !path.IsAbs(name) {
 					name = configs[0][:strings.LastIndexByte(configs[0], '/')+1] + name
@@ -42,57 +43,8 @@ func (p *planner) grantGitSettings() {
 
 // grantable resolves a name that leads to a regular file that is not denied, or returns "".
 func (p *planner) grantable(name string) string {
-	if file := p.trusted(name); p.tree.kind(file) == pathcheck.File && !p.policy.Denies(file) {
+	if file := p.trusted(name); p.tree.kind(file) == pathcheck.File && !p.terms.Policy.Denies(file) {
 		return file
 	}
 	return ""
-}
-
-// A gitEntry's key is "section.name" in lower case, without any subsection.
-type gitEntry struct{ key, value string }
-
-func parseGitConfig(text string) (entries []gitEntry) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-	var section, word string
-	for {
-		switch text = strings.TrimLeft(text, " \t\n"); {
-		case text == "":
-			return entries
-		case text[0] == '[':
-			word, text = gitWord(text[1:], "]")
-			section, _, _ = strings.Cut(word, " ")
-		default:
-			word, text = gitWord(text, "")
-			if name, value, ok := strings.Cut(word, "="); ok {
-				entries = append(entries, gitEntry{strings.ToLower(section + "." + strings.TrimSpace(name)), strings.TrimSpace(value)})
-			}
-		}
-	}
-}
-
-// gitWord unquotes text up to the line's end or an unquoted byte of stop, and drops any comment.
-func gitWord(text, stop string) (word, rest string) {
-	var unquoted []byte
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\n', !quoted && strings.IndexByte(stop, c) >= 0:
-			return string(unquoted), text[i+1:]
-		case !quoted && (c == '#' || c == ';'):
-			_, rest, _ = strings.Cut(text[i:], "\n")
-			return string(unquoted), rest
-		case c == '"':
-			quoted = !quoted
-		case c == '\\' && i+1 < len(text):
-			i++
-			if escape := strings.IndexByte(`ntb"\`, text[i]); escape >= 0 {
-				unquoted = append(unquoted, "\n\t\b\"\\"[escape])
-			}
-		case c == '\t' && !quoted:
-			unquoted = append(unquoted, ' ')
-		default:
-			unquoted = append(unquoted, c)
-		}
-	}
-	return string(unquoted), ""
 }

@@ -3,18 +3,16 @@ package confine
 import (
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/shellguard/shellguard/internal/audit"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // guardOwnFiles keeps the policy, shellguard and the harnesses' hooks unchanged.
 func (p *planner) guardOwnFiles(protected []string) {
 	// Naming the log in writable is how hooks beneath the workspace guard get to add to it.
-	log, _ := audit.Path(p.settings)
-	if log = p.tree.resolve(log); p.root == "" || !slices.Contains(p.Writable, log) {
+	log := p.tree.resolve(p.terms.AuditFile)
+	if p.root == "" || !slices.Contains(p.Writable, log) {
 		log = ""
 	}
 	for _, file := range protected {
@@ -34,7 +32,7 @@ func (p *planner) guardOwnFiles(protected []string) {
 // harness's whole directory is, unless the policy itself names that as writable.
 func (p *planner) guard(file string) {
 	p.guarded = append(p.guarded, file)
-	if dir := path.Dir(file); isHarnessDirectory(dir) && !slices.Contains(p.Writable, dir) {
+	if dir := path.Dir(file); harnessfiles.Owner(dir) != nil && !slices.Contains(p.Writable, dir) {
 		p.readOnly = append(p.readOnly, dir)
 	}
 }
@@ -43,8 +41,12 @@ func (p *planner) guard(file string) {
 // settings. The settings in each checkout are guarded in their turn.
 func (p *planner) openHarnessWorktrees() {
 	for i := 0; i < len(p.readOnly); i++ { // guard adds to it
-		dir := p.readOnly[i] + "/worktrees"
-		if path.Base(p.readOnly[i]) != ".claude" || p.tree.kind(dir) != pathcheck.Dir || slices.Contains(p.Writable, dir) || within(dir, p.Hidden) {
+		owner := harnessfiles.Owner(p.readOnly[i])
+		if owner == nil || owner.Checkouts == "" {
+			continue
+		}
+		dir := p.readOnly[i] + "/" + owner.Checkouts
+		if p.tree.kind(dir) != pathcheck.Dir || slices.Contains(p.Writable, dir) || within(dir, p.Hidden) {
 			continue
 		}
 		if access, _ := (pathcheck.Roots{Writable: p.Writable, ReadOnly: p.roots.ReadOnly}).Permit(dir); access != pathcheck.Writable {
@@ -52,21 +54,13 @@ func (p *planner) openHarnessWorktrees() {
 		}
 		p.Writable = append(p.Writable, dir)
 		for _, checkout := range p.tree.children(dir) {
-			for _, name := range settings.ProtectedNames {
+			for _, name := range p.terms.Policy.ProtectedNames() {
 				if file := checkout + "/" + name; p.tree.leadsToItself(file) && p.tree.kind(checkout) == pathcheck.Dir && p.tree.kind(file) != pathcheck.Missing {
 					p.guard(file)
 				}
 			}
 		}
 	}
-}
-
-// isHarnessDirectory reports whether dir holds protected names, and belongs to one harness.
-func isHarnessDirectory(dir string) bool {
-	return path.Base(dir) != ".github" && slices.ContainsFunc(settings.ProtectedNames, func(name string) bool {
-		slash := strings.LastIndexByte(name, '/')
-		return slash > 0 && strings.HasSuffix(dir, name[:slash]) && strings.HasSuffix(dir, "/"+name[:slash])
-	})
 }
 
 // arrangeMounts finds the places where writable and read-only change over.
@@ -76,21 +70,21 @@ func (p *planner) arrangeMounts() {
 	for _, place := range slices.Compact(places) {
 		writable := slices.Contains(p.Writable, place) && !within(place, p.guarded)
 		switch {
-		case writable == p.thawed(place), p.tree.kind(place) == pathcheck.Missing:
+		case writable == p.isMountedWritable(place), p.tree.kind(place) == pathcheck.Missing:
 		// A device can be written to on a read-only mount.
 		case p.tree.kind(place) == pathcheck.Device || place == "/dev/pts":
 		case writable:
-			p.Thawed = append(p.Thawed, place)
+			p.WritableMounts = append(p.WritableMounts, place)
 		default:
-			p.Frozen = append(p.Frozen, place)
+			p.ReadOnlyMounts = append(p.ReadOnlyMounts, place)
 		}
 	}
 	for _, anchor := range p.anchors {
-		if !within(anchor, p.Thawed) || p.tree.kind(anchor) == pathcheck.Missing {
+		if !within(anchor, p.WritableMounts) || p.tree.kind(anchor) == pathcheck.Missing {
 			continue
 		}
 		for name := anchor; name != "/"; name = path.Dir(name) {
-			if p.thawed(path.Dir(name)) && !slices.Contains(p.Thawed, name) && !slices.Contains(p.Frozen, name) && !slices.Contains(p.Hidden, name) {
+			if p.isMountedWritable(path.Dir(name)) && !slices.Contains(p.WritableMounts, name) && !slices.Contains(p.ReadOnlyMounts, name) && !slices.Contains(p.Hidden, name) {
 				p.Pinned = append(p.Pinned, name)
 			}
 		}
@@ -99,8 +93,8 @@ func (p *planner) arrangeMounts() {
 	p.Pinned = slices.Compact(p.Pinned)
 }
 
-// thawed reports whether the mounts so far leave a path writable.
-func (p *planner) thawed(file string) bool {
-	access, _ := pathcheck.Roots{Writable: p.Thawed, ReadOnly: p.Frozen}.Permit(file)
+// isMountedWritable reports whether the mounts so far leave a path writable.
+func (p *planner) isMountedWritable(file string) bool {
+	access, _ := pathcheck.Roots{Writable: p.WritableMounts, ReadOnly: p.ReadOnlyMounts}.Permit(file)
 	return access == pathcheck.Writable
 }

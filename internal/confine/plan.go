@@ -7,20 +7,21 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/confine/kernel"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // A planner turns a policy into the kernel's terms, for one process.
 type planner struct {
 	*Sandbox
 	kernel.Plan
-	settings *settings.Settings
-	tree     tree
-	home     string
+	place state.Place
+	tree  tree
+	home  string
 
 	// roots are the policy's own, or the workspace guard's one.
 	roots pathcheck.Roots
@@ -34,33 +35,33 @@ type planner struct {
 	bounds bounds
 	// unfinished is where a search began that met its bounds, if one did.
 	unfinished string
-	// indexes are git's, by repository.
-	indexes map[string]string
+	// indexes are git's, by work tree.
+	indexes map[string]gitlayout.Index
 }
 
 func (s *Sandbox) planner() *planner {
-	p := &planner{Sandbox: s, settings: s.policy.Settings(), bounds: s.reach, indexes: map[string]string{}}
-	p.home = p.tree.resolve(p.settings.Getenv("HOME"))
+	p := &planner{Sandbox: s, place: s.terms.Place, bounds: s.reach, indexes: map[string]gitlayout.Index{}}
+	p.home = p.tree.resolve(p.place.Home)
 	if s.root != "" {
 		p.roots.Writable = []string{p.anchor(s.root)}
 	} else {
-		p.roots.Writable = p.anchorAll(p.settings.Shell.AllowedPaths)
+		p.roots.Writable = p.anchorAll(p.grants.Writable)
 	}
-	p.roots.ReadOnly = p.anchorAll(p.settings.Shell.ReadOnlyPaths)
+	p.roots.ReadOnly = p.anchorAll(p.grants.ReadOnly)
 	p.Writable, p.readOnly = slices.Clone(p.roots.Writable), slices.Clone(p.roots.ReadOnly)
-	p.grantWritable(p.relocated(p.settings.Confine.Writable))
+	p.grantWritable(p.relocated(p.grants.ToolsWrite))
 	return p
 }
 
 // plan returns what the kernel must enforce on a process. scratch, if set, is its own temporary directory.
 func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
-	protected := sync.OnceValue(s.policy.Settings().ProtectedPaths)
-	if s.policy.Settings().Confine.Namespaces {
+	protected := sync.OnceValue(s.terms.Policy.Protected)
+	if s.terms.Namespaces {
 		go protected() // it takes half as long as all the rest
 	}
 	p := s.planner()
 	p.ABI, _ = s.system.landlock()
-	p.Namespaces = p.settings.Confine.Namespaces
+	p.Namespaces = s.terms.Namespaces
 	p.NeedNamespaces = s.restsOnNamespaces()
 	p.Offline = s.offline() && s.system.filters() == nil
 	p.makeCaches()
@@ -82,13 +83,13 @@ func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
 func (p *planner) grantCommon() {
 	p.grantWorktrees()
 	p.grantSystem()
-	p.grantReadable(p.relocated(p.settings.Confine.Readable)...)
+	p.grantReadable(p.relocated(p.grants.ToolsRead)...)
 }
 
 func (p *planner) grantForCommands() {
 	p.grantCommon()
 	p.Readable = append(p.Readable, p.roots.ReadOnly...)
-	p.grantReadable(names(p.settings.Shell.ExecutablePaths)...)
+	p.grantReadable(names(p.grants.Executable)...)
 }
 
 // restrict takes what the policy guards out of the grants. dir is where the command starts.
@@ -102,12 +103,10 @@ func (p *planner) restrict(dir string, protected func() []string) {
 	}
 }
 
-func names(entries []settings.Path) []string {
+func names(entries []policy.Grant) []string {
 	list := make([]string, 0, len(entries))
 	for _, entry := range entries {
-		if entry.Name != "" {
-			list = append(list, entry.Name)
-		}
+		list = append(list, entry.Name)
 	}
 	return list
 }
@@ -119,7 +118,7 @@ func (p *planner) anchor(name string) string {
 	return resolved
 }
 
-func (p *planner) anchorAll(entries []settings.Path) []string {
+func (p *planner) anchorAll(entries []policy.Grant) []string {
 	paths := names(entries)
 	for i, name := range paths {
 		paths[i] = p.anchor(name)
@@ -160,30 +159,16 @@ func (p *planner) grantWritable(names []string) {
 // policy, and keeps the rest of shellguard's state from the program.
 func (p *planner) grantOwnFiles() {
 	self, _ := os.Executable() // unknown, it grants nothing
-	p.grantReadable(self, path.Dir(self)+"/shellguard", path.Dir(self)+"/shellguard-mcp", settings.FindProject(p.root))
-	if config := p.settings.ConfigHome(); config != "" {
-		p.grantReadable(config+"/shellguard", config+"/shellguard/policy.toml", config+"/shellguard/policy.json")
-	}
-	for _, source := range p.settings.Sources {
-		p.grantReadable(source.File)
-	}
-	state := p.stateDir()
-	if state == "" {
-		return
-	}
-	p.grantReadable(state + "/trust")
-	log, _ := audit.Path(p.settings)
-	for _, entry := range p.tree.children(state) {
-		if entry != state+"/trust" && entry != p.tree.resolve(log) {
+	p.grantReadable(self, path.Dir(self)+"/shellguard", path.Dir(self)+"/shellguard-mcp", p.place.ConfigDir(), p.place.TrustDir())
+	p.grantReadable(p.terms.PolicyFiles...)
+	for _, entry := range p.tree.children(p.stateDir()) {
+		if entry != p.tree.resolve(p.place.TrustDir()) && entry != p.tree.resolve(p.terms.AuditFile) {
 			p.Hidden = append(p.Hidden, entry)
 		}
 	}
 }
 
-func (p *planner) stateDir() string {
-	state, _ := p.settings.StateDir() // there may be none
-	return p.tree.resolve(state)
-}
+func (p *planner) stateDir() string { return p.tree.resolve(p.place.StateDir()) }
 
 func (s *Sandbox) storeIsWritable() bool {
 	p := s.planner()

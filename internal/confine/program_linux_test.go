@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/policy"
 )
 
 func TestProgramStaysInItsRoot(t *testing.T) {
@@ -15,7 +15,7 @@ func TestProgramStaysInItsRoot(t *testing.T) {
 	s.write("home/.local/state/shellguard/store/object", "saved\n", "home/agent/state", "", "home/notes", "")
 	s.env = append(s.env, "PATH="+fixture.Bin+":"+systemPath)
 
-	sandbox, err := ForProgram(s.load(policy.Options{}), "required", s.ws)
+	sandbox, err := ForProgram(s.load(config.Options{}).in("required"), s.ws)
 	fixture.Must(t, err)
 	s.expect(s.within(sandbox, "echo >new && mktemp"), 0)
 	for _, command := range []string{"cat ../ws-old/old.txt", "echo >../new", "cat ~/.local/state/shellguard/store/object", "echo >~/agent/state", "ls /tmp"} {
@@ -24,9 +24,9 @@ func TestProgramStaysInItsRoot(t *testing.T) {
 
 	const project = "[tools.shell]\npreset = \"coding\"\n[confine]\nwritable = [\"~/agent\", \"~/.local\"]\nreadable = [\"~/notes\"]\n"
 	s.write("ws/shellguard.toml", project)
-	place := s.load(policy.Options{Preset: "coding"}).Settings().Place
-	fixture.Must(t, place.Trust(s.ws+"/shellguard.toml", []byte(project)))
-	sandbox, err = ForProgram(s.load(policy.Options{}), "required", s.ws)
+	place := s.load(config.Options{Preset: "coding"}).Place
+	fixture.Must(t, place.Accept(s.ws+"/shellguard.toml", []byte(project)))
+	sandbox, err = ForProgram(s.load(config.Options{}).in("required"), s.ws)
 	fixture.Must(t, err)
 	s.expect(s.within(sandbox, "echo >~/agent/state && cat ~/notes && shellguard check ls && shellguard run --json 'cat notes.txt'"), 0, `"confined":true`)
 	for _, command := range []string{"cat ~/.local/state/shellguard/store/object", "touch ~/.local/state/shellguard/trust/new", "mv ~/.local/state ~/.local/old", "echo >shellguard.toml", "echo >~/notes"} {
@@ -34,7 +34,7 @@ func TestProgramStaysInItsRoot(t *testing.T) {
 	}
 
 	s.usePolicy(project + "namespaces = false")
-	if _, err := ForProgram(s.load(policy.Options{File: s.policy[1]}), "required", s.ws); err == nil || !strings.Contains(err.Error(), "snapshots") {
+	if _, err := ForProgram(s.load(config.Options{File: s.policy[1]}).in("required"), s.ws); err == nil || !strings.Contains(err.Error(), "snapshots") {
 		t.Errorf("with the snapshots writable and no namespace: %v", err)
 	}
 }
@@ -48,7 +48,7 @@ func TestHooksBeneathAProgramLogOnlyIfPermitted(t *testing.T) {
 		s.write("home"+log, "")
 		s.usePolicy("[tools.shell]\npreset = \"coding\"\n[confine]\nwritable = [\"" + writable + "\"]")
 		fixture.Must(t, os.Chmod(s.root+"/home"+log, 0o600))
-		sandbox, err := ForProgram(s.load(policy.Options{}), "required", s.ws)
+		sandbox, err := ForProgram(s.load(config.Options{}).in("required"), s.ws)
 		fixture.Must(t, err)
 		s.expect(s.within(sandbox, "shellguard run true"), 0)
 		if text, _ := os.ReadFile(s.root + "/home" + log); len(text) > 0 != logged {

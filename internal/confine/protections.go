@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/shellguard/shellguard/internal/confine/kernel"
-	"github.com/shellguard/shellguard/policy"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 )
 
 // A Protection is one thing that confinement can enforce.
@@ -20,10 +20,10 @@ type Protection struct {
 	Lack error
 }
 
-// Protections lists what a confined command under p would and would not get,
+// Protections lists what a confined command would and would not get,
 // whatever the mode. It starts a process to find out.
-func Protections(p *policy.Policy) []Protection {
-	s := &Sandbox{policy: p, system: thisSystem()}
+func Protections(t Terms) []Protection {
+	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: thisSystem()}
 	return append(s.protections(), s.projectGaps()...)
 }
 
@@ -40,7 +40,7 @@ func (s *Sandbox) projectGaps() (gaps []Protection) {
 		}
 		gaps = append(gaps, Protection{Name: "denied globs in the whole project", Wanted: true, Lack: lack})
 	}
-	if dir := p.settings.Dir + "/.claude"; p.thawed(dir) && !p.tree.exists(dir) {
+	if dir := p.place.Dir + "/" + harnessfiles.Claude.ProjectDir; p.isMountedWritable(dir) && !p.tree.exists(dir) {
 		gaps = append(gaps, Protection{Name: "hook settings that do not exist yet", Wanted: true,
 			Lack: errors.New("a script can create .claude/settings.local.json, which can switch a hook off; mkdir .claude prevents that")})
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/runner"
 )
 
-func (s *Sandbox) idle() bool { return s.mode == "off" || runtime.GOOS != "linux" }
+func (s *Sandbox) idle() bool { return s.terms.Mode == "off" || runtime.GOOS != "linux" }
 
 // Run is [runner.Run] inside the sandbox.
 func (s *Sandbox) Run(p runner.Process, o runner.Options) (result runner.Result, err error) {
@@ -77,7 +77,7 @@ func (s *Sandbox) launch(p runner.Process, scratch string) launch {
 	return launch{
 		process:        p,
 		plan:           func() kernel.Plan { return s.plan(p, scratch) },
-		namespaces:     s.policy.Settings().Confine.Namespaces,
+		namespaces:     s.terms.Namespaces,
 		needNamespaces: s.restsOnNamespaces(),
 	}
 }

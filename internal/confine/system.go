@@ -20,7 +20,9 @@ type system struct {
 	filters    func() error
 }
 
-func thisSystem() *system {
+var thisSystem = sync.OnceValue(newSystem)
+
+func newSystem() *system {
 	return &system{
 		landlock:   sync.OnceValues(func() (int, error) { return usableLandlock(kernel.Landlock()) }),
 		namespaces: sync.OnceValue(tryNamespaces),

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/settings"
 	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // systemPaths are what programs read in order to start.
@@ -32,7 +32,7 @@ func (p *planner) grantSystem() {
 
 // searchPath is shellguard's own PATH. One that the call sets grants nothing.
 func (p *planner) searchPath() []string {
-	return slices.DeleteFunc(strings.Split(p.settings.Getenv("PATH"), ":"), func(dir string) bool { return !path.IsAbs(dir) })
+	return slices.DeleteFunc(strings.Split(p.place.Getenv("PATH"), ":"), func(dir string) bool { return !path.IsAbs(dir) })
 }
 
 // grantToolchain grants a directory of programs and, if they are part of one, their installation.
@@ -63,13 +63,13 @@ func (p *planner) installation(bin string) string {
 
 // holdsUsersFiles reports whether granting dir would open far more than programs.
 func (p *planner) holdsUsersFiles(dir string) bool {
-	return dir == "/" || pathcheck.Within(p.home, dir) || dir == p.home+"/.local" || pathcheck.Within(p.settings.Dir, dir) ||
+	return dir == "/" || pathcheck.Within(p.home, dir) || dir == p.home+"/.local" || pathcheck.Within(p.place.Dir, dir) ||
 		slices.ContainsFunc(p.roots.Writable, func(root string) bool { return pathcheck.Within(root, dir) })
 }
 
 // grantProgram grants what the workspace guard was asked to run, wherever it is installed.
 func (p *planner) grantProgram(name string) {
-	file := p.trusted(p.settings.Abs(name))
+	file := p.trusted(p.place.Abs(name))
 	if p.tree.kind(file) != pathcheck.File {
 		return
 	}
@@ -98,7 +98,7 @@ func (p *planner) places(inHome string) []string {
 		if !pathcheck.Within(inHome, moved.usual) {
 			continue
 		}
-		if dir, _, _ := strings.Cut(p.settings.Getenv(moved.variable), ":"); path.IsAbs(dir) {
+		if dir, _, _ := strings.Cut(p.place.Getenv(moved.variable), ":"); path.IsAbs(dir) {
 			places = append(places, dir+inHome[len(moved.usual):])
 		}
 	}
@@ -106,7 +106,7 @@ func (p *planner) places(inHome string) []string {
 }
 
 // relocated returns the entries' paths, with the other places of those that begin with "~".
-func (p *planner) relocated(entries []settings.Path) []string {
+func (p *planner) relocated(entries []policy.Grant) []string {
 	var paths []string
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Entry, "~/") {
@@ -130,7 +130,7 @@ var caches = []struct{ program, inHome string }{
 // makeCaches makes the writable caches of installed programs, since the kernel
 // can grant only what exists, and the program could not make them itself.
 func (p *planner) makeCaches() {
-	if len(p.settings.Confine.Writable) == 0 || p.tree.kind(p.home) != pathcheck.Dir {
+	if len(p.grants.ToolsWrite) == 0 || p.tree.kind(p.home) != pathcheck.Dir {
 		return
 	}
 	for _, cache := range caches {

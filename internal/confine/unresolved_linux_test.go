@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -29,8 +30,9 @@ on_unresolved = "confine"
 mode = "auto"
 namespaces = false`)
 			holds := func() bool {
-				sandbox, err := ForCommands(s.load(policy.Options{File: s.policy[1], Flow: s.ws}), "")
-				return err == nil && sandbox.Check(policy.Request{Command: readListed, Dir: s.ws}).Decision == policy.Allow
+				terms := s.load(config.Options{File: s.policy[1], Flow: s.ws})
+				sandbox, err := ForCommands(terms)
+				return err == nil && terms.Policy.Check(policy.Request{Command: readListed, Dir: s.ws, Sandbox: sandbox}).Decision == policy.Allow
 			}
 			s.expect(s.run("auto", "--json", readListed), 0, "plain", `"confined":true`)
 			before := holds()

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 )
 
 // arithmetic walks an expression, and returns its value or Number.
@@ -104,7 +105,7 @@ func (s *step) arithmeticOperand(word *syntax.Word) string {
 }
 
 func (s *step) lateEvaluation(word partial.Word) {
-	s.problem(UnknownCode, word, "is evaluated as arithmetic, where a subscript can run a command")
+	s.problemBecause(programs.InArithmetic, UnknownCode, word, "is evaluated as arithmetic, where a subscript can run a command")
 }
 
 // evaluateText accounts for text that bash evaluates as an expression.

@@ -67,7 +67,7 @@ func (s *step) test(name string, args []partial.Word) {
 	}
 	for _, arg := range args {
 		if arg.Loose && partial.HasAny(arg.Text) {
-			s.problem(UnknownCode, arg, "is not quoted, and could split into a test that runs a command")
+			s.problemBecause(programs.Unquoted, UnknownCode, arg, "is not quoted, and could split into a test that runs a command")
 		}
 	}
 	// With more than three words the grammar is ambiguous, so every reading counts.

@@ -118,7 +118,8 @@ const (
 type Problem struct {
 	Kind Kind
 	partial.Word
-	Why string // a sentence about the word, without it; or a whole one if there is none
+	Why   string // a sentence about the word, without it; or a whole one if there is none
+	Cause programs.Cause
 }
 
 // The budgets of one walk. Work is in units of roughly a quarter microsecond.
@@ -200,8 +201,12 @@ func Walk(in Input) (found Effects) {
 }
 
 func (w *walker) problem(kind Kind, word partial.Word, why string) {
+	w.problemBecause(programs.OtherCause, kind, word, why)
+}
+
+func (w *walker) problemBecause(cause programs.Cause, kind Kind, word partial.Word, why string) {
 	w.spend(accessWork)
-	w.Problems = append(w.Problems, Problem{kind, word, why})
+	w.Problems = append(w.Problems, Problem{kind, word, why, cause})
 }
 
 func (w *walker) unsupported(node syntax.Node, why string) {

@@ -205,9 +205,9 @@ func (s *step) apply(program string, use programs.Use) {
 	case programs.Env, programs.Unset:
 		s.environment(use)
 	case programs.UnknownPath:
-		s.problem(UnknownPath, use.Word, use.Why)
+		s.problemBecause(use.Cause, UnknownPath, use.Word, use.Why)
 	case programs.UnknownCode:
-		s.problem(UnknownCode, use.Word, use.Why)
+		s.problemBecause(use.Cause, UnknownCode, use.Word, use.Why)
 	case programs.Loader, programs.Startup, programs.SearchPath, programs.Prompt:
 		s.applyVariable(program, use.Word, []programs.Use{use})
 	default: // Chdir and the roles of a transfer, which applyCall sees to

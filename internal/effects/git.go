@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -18,10 +19,11 @@ func (s *step) gitRoot() stream {
 		}
 	}
 	for dir := s.dir; partial.Known(dir) && dir != "/"; dir = path.Dir(dir) {
-		if s.Tree.made[dir+"/.git"] != nil || s.Tree.touched[dir+"/.git"] > 0 {
+		marker := dir + "/" + gitlayout.Name
+		if s.Tree.made[marker] != nil || s.Tree.touched[marker] > 0 {
 			break
 		}
-		if s.Tree.kinds(dir+"/.git") != only(pathcheck.Missing) {
+		if s.Tree.kinds(marker) != only(pathcheck.Missing) {
 			return line(dir)
 		}
 	}

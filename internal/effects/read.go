@@ -29,7 +29,7 @@ func (s *step) records(name partial.Word, call *programs.Call) (records []string
 		}
 	}
 	for _, word := range call.Unsure {
-		s.problem(UnknownCode, word, "could be an option, or a variable's name with a subscript")
+		s.problemBecause(programs.MayBeOption, UnknownCode, word, "could be an option, or a variable's name with a subscript")
 	}
 	unusual := call.Has("-n", "-N", "-t", "-i", "-s", "-O") && name.Text == "read" || call.Has("-n", "-s", "-O") || !partial.Known(delimiter)
 	for _, option := range call.Options {

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -36,7 +37,7 @@ type scriptKey struct {
 // inSource parses text that a shell will read, and calls walk with it as the source.
 func (w *walker) inSource(text partial.Word, posix bool, walk func()) {
 	if !w.readsAsWritten(text.Text) {
-		w.problem(UnknownCode, text, "is run as a script, and part of it is not known until then")
+		w.problemBecause(programs.InScriptText, UnknownCode, text, "is run as a script, and part of it is not known until then")
 		return
 	}
 	defer w.nest()()
@@ -269,7 +270,7 @@ func (s *step) isDevice(name string) bool {
 func (s *step) runScript(shell, file partial.Word, args []partial.Word) flow {
 	text, supplied := s.scriptText(shell.Text, file)
 	if supplied && text.Text == partial.Any {
-		s.problem(UnknownCode, shell, "runs a script from input that is not known until then")
+		s.problemBecause(programs.ScriptFromInput, UnknownCode, shell, "runs a script from input that is not known until then")
 	} else if supplied {
 		return s.evaluate(text, s.world)
 	}

@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/settings"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 
 func options(t testing.TB, topic string) Options {
 	t.Helper()
-	scope, err := NewScope(topic, settings.Gate{})
+	scope, err := NewScope(topic, Section{})
 	fixture.Must(t, err)
 	return Options{Scope: scope, Dir: fixture.Dir(t)}
 }

@@ -10,8 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/shellguard/shellguard/internal/settings"
 )
 
 // A Scope is what a task may be given.
@@ -33,8 +31,14 @@ type Match struct {
 	Word     string `json:"word"` // as the topic spells it
 }
 
+// A Section is a policy's [gate]. Keywords and Tools are keyed by category, and add to the built-in ones.
+type Section struct {
+	CodeExecution   string
+	Keywords, Tools map[string][]string
+}
+
 // NewScope returns what a topic earns under a policy's [gate] section.
-func NewScope(topic string, section settings.Gate) (Scope, error) {
+func NewScope(topic string, section Section) (Scope, error) {
 	table, err := extendedCategories(section)
 	if err != nil {
 		return Scope{}, err
@@ -68,7 +72,7 @@ func NewScope(topic string, section settings.Gate) (Scope, error) {
 }
 
 // extendedCategories returns the built-in categories with a policy's additions.
-func extendedCategories(section settings.Gate) ([]category, error) {
+func extendedCategories(section Section) ([]category, error) {
 	if len(section.Keywords[always]) > 0 {
 		return nil, fmt.Errorf("the policy has gate.keywords.%s, but that category needs no keyword", always)
 	}
@@ -90,10 +94,10 @@ func extendedCategories(section settings.Gate) ([]category, error) {
 			table = slices.Insert(table, i, category{name: name})
 		}
 		for _, keyword := range section.Keywords[name] {
-			table[i].keywords += " " + strings.Join(strings.Fields(string(keyword)), "-")
+			table[i].keywords += " " + strings.Join(strings.Fields(keyword), "-")
 		}
 		for _, tool := range section.Tools[name] {
-			table[i].tools += " " + string(tool)
+			table[i].tools += " " + tool
 		}
 	}
 	return table, nil

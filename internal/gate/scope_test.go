@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/settings"
 )
 
 func TestWhatEarnsCodeExecution(t *testing.T) {
@@ -50,9 +49,9 @@ func TestToolsFollowTheTopic(t *testing.T) {
 }
 
 func TestPolicyExtendsTheTables(t *testing.T) {
-	section := settings.Gate{
-		Keywords: map[string][]settings.Keyword{"mail": {"Send Mail"}, codeExecution: {"bash"}},
-		Tools:    map[string][]settings.Tool{"mail": {"smtp"}, always: {"clock", "python_repl", "text_replace"}, codeExecution: {"code_interpret"}},
+	section := Section{
+		Keywords: map[string][]string{"mail": {"Send Mail"}, codeExecution: {"bash"}},
+		Tools:    map[string][]string{"mail": {"smtp"}, always: {"clock", "python_repl", "text_replace"}, codeExecution: {"code_interpret"}},
 	}
 	for _, c := range []struct{ topic, mode, want string }{
 		{"sending mails", "", "smtp read_file write_file clock text_replace"},
@@ -67,7 +66,7 @@ func TestPolicyExtendsTheTables(t *testing.T) {
 			t.Errorf("%q with %q: %s", c.topic, c.mode, got)
 		}
 	}
-	if _, err := NewScope("x", settings.Gate{Tools: map[string][]settings.Tool{"websearch": {"x"}}}); err == nil {
+	if _, err := NewScope("x", Section{Tools: map[string][]string{"websearch": {"x"}}}); err == nil {
 		t.Error("a misspelled category was accepted")
 	}
 }

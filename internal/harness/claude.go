@@ -3,21 +3,19 @@ package harness
 import (
 	"cmp"
 	"os"
+
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 )
 
 // Claude is Claude Code. Copilot CLI and Cursor may run its hooks too, with
 // their own names for a path and for the shell.
 var Claude = Harness{
-	Name: "claude", Title: "Claude Code",
+	Files: &harnessfiles.Claude, Title: "Claude Code",
 	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
 	events:    []string{"PreToolUse", "preToolUse"},
 	tools:     claudeTools,
-	scratch: scratch{
-		dir: ".claude", variable: "CLAUDE_CONFIG_DIR", writable: "plans/*.md",
-		readable: "projects/*/tool-results projects/*/*/tool-results",
-	},
-	decode: decodeClaude,
-	encode: encodeClaude,
+	decode:    decodeClaude,
+	encode:    encodeClaude,
 }
 
 var claudeTools = []tool{
@@ -56,12 +54,12 @@ func decodeCommon(payload object) (toolCall, error) {
 
 func encodeClaude(_ toolCall, a answer) any {
 	if a.silent() {
-		return nil
+		return a.withNotice(nil)
 	}
 	output := a.permission()
 	output["hookEventName"] = "PreToolUse"
 	if a.input != nil {
 		output["updatedInput"] = a.input
 	}
-	return map[string]any{"hookSpecificOutput": output}
+	return a.withNotice(map[string]any{"hookSpecificOutput": output})
 }

@@ -1,13 +1,15 @@
 package harness
 
+import "github.com/shellguard/shellguard/internal/harnessfiles"
+
 // Codex is OpenAI's Codex CLI. It takes an ask, or an allow without a rewrite,
 // for a failure of the hook.
 var Codex = Harness{
-	Name: "codex", Title: "Codex",
+	Files: &harnessfiles.Codex, Title: "Codex",
 	Abilities: Abilities{Rewrites: true},
 	events:    []string{"PreToolUse"},
 	tools: []tool{
-		{names: "Bash", command: "command", offersPatch: true},
+		{names: "Bash", command: "command"},
 		{names: "apply_patch", patch: "command"},
 		{names: "view_image", reads: "path"},
 	},

@@ -1,9 +1,11 @@
 package harness
 
+import "github.com/shellguard/shellguard/internal/harnessfiles"
+
 // Copilot is GitHub Copilot CLI. A hook that is registered as PreToolUse, with
 // a capital, gets Claude Code's dialect in place of its own.
 var Copilot = Harness{
-	Name: "copilot", Title: "Copilot CLI",
+	Files: &harnessfiles.Copilot, Title: "Copilot CLI",
 	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
 	events:    []string{"PreToolUse"},
 	tools: []tool{
@@ -34,6 +36,7 @@ func decodeCopilot(payload object) (toolCall, error) {
 }
 
 func encodeCopilot(c toolCall, a answer) any {
+	a.notice = "" // it has no field for one
 	if c.event != "" || a.silent() {
 		return encodeClaude(c, a)
 	}

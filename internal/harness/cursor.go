@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -12,7 +13,7 @@ import (
 // Cursor has an event for the shell alone, which can ask, and one for every
 // tool, which can rewrite. This adapter follows its documentation.
 var Cursor = Harness{
-	Name: "cursor", Title: "Cursor",
+	Files: &harnessfiles.Cursor, Title: "Cursor",
 	Abilities: Abilities{Asks: true, Rewrites: true, RewriteUnproven: true},
 	events:    []string{"beforeShellExecution", "beforeReadFile", "preToolUse"},
 	tools: []tool{

@@ -1,11 +1,14 @@
 package harness
 
-import "github.com/shellguard/shellguard/policy"
+import (
+	"github.com/shellguard/shellguard/internal/harnessfiles"
+	"github.com/shellguard/shellguard/policy"
+)
 
 // Gemini is Gemini CLI. Without a terminal, an ask ends its session in silence,
 // and the payload does not say whether there is one.
 var Gemini = Harness{
-	Name: "gemini", Title: "Gemini CLI",
+	Files: &harnessfiles.Gemini, Title: "Gemini CLI",
 	Abilities: Abilities{Rewrites: true},
 	events:    []string{"BeforeTool"},
 	tools: []tool{
@@ -21,10 +24,11 @@ var Gemini = Harness{
 	encode: func(_ toolCall, a answer) any {
 		switch {
 		case a.decision != policy.Allow:
-			return map[string]any{"decision": "deny", "reason": a.reason}
+			return a.withNotice(map[string]any{"decision": "deny", "reason": a.reason})
 		case a.input != nil:
-			return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "BeforeTool", "tool_input": a.input}}
+			output := map[string]any{"hookEventName": "BeforeTool", "tool_input": a.input}
+			return a.withNotice(map[string]any{"hookSpecificOutput": output})
 		}
-		return nil
+		return a.withNotice(nil)
 	},
 }

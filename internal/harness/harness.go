@@ -11,19 +11,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // A Harness is one dialect of hook.
 type Harness struct {
-	Name  string // on the command line
+	*harnessfiles.Files
 	Title string
 	Abilities
 
-	events  []string // that its payloads may name
-	tools   []tool
-	scratch scratch
-	decode  func(payload object) (toolCall, error)
+	events []string // that its payloads may name
+	tools  []tool
+	decode func(payload object) (toolCall, error)
 	// encode returns the answer as a JSON value, or nil to print nothing.
 	encode func(toolCall, answer) any
 }
@@ -85,6 +85,8 @@ func (h *Harness) abilitiesFor(c toolCall) Abilities {
 type answer struct {
 	decision policy.Decision
 	reason   string
+	// notice is for the person, and not for the model.
+	notice string
 	// judged is false for a tool that takes neither a command nor a path.
 	judged bool
 	// approve makes an Allow explicit; without it, an Allow is no opinion.
@@ -103,3 +105,17 @@ func (a answer) permission() map[string]any {
 
 // silent reports whether there is nothing to tell the harness.
 func (a answer) silent() bool { return a.decision == policy.Allow && !a.approve && a.input == nil }
+
+// withNotice adds the notice to an answer, which may be nil, in the field that
+// Claude Code and its imitators show to the person.
+func (a answer) withNotice(output map[string]any) any {
+	switch {
+	case a.notice == "" && output == nil:
+		return nil
+	case output == nil:
+		return map[string]any{"systemMessage": a.notice}
+	case a.notice != "":
+		output["systemMessage"] = a.notice
+	}
+	return output
+}

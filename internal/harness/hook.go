@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
-	"github.com/shellguard/shellguard/internal/confine"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -36,21 +36,21 @@ type Hook struct {
 // nothing. It returns an error only if the caller is not this harness, whose
 // form of denial it might then ignore.
 func (h Hook) Answer(in io.Reader) ([]byte, error) {
-	call, err := within(h.Expired, func() (toolCall, error) { return h.read(in) })
-	if call.event != "" && !slices.Contains(h.Harness.events, call.event) {
+	tc, err := within(h.Expired, func() (toolCall, error) { return h.read(in) })
+	if tc.event != "" && !slices.Contains(h.Harness.events, tc.event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
-			h.Harness.Title, call.event)
+			h.Harness.Title, tc.event)
 	}
 	var a answer
 	if err == nil {
-		a, err = within(h.Expired, func() (answer, error) { return h.answer(call) })
+		a, err = within(h.Expired, func() (answer, error) { return h.answer(tc) })
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		a = answer{reason: report.Brief(refused.Verdict)}
 	} else if err != nil {
 		a = answer{reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
 	}
-	if output := h.Harness.encode(call, a); output != nil {
+	if output := h.Harness.encode(tc, a); output != nil {
 		return append(marshal(output), '\n'), nil
 	}
 	return nil, nil
@@ -78,72 +78,70 @@ func within[T any](expired <-chan time.Time, step func() (T, error)) (zero T, _ 
 	}
 }
 
-func (h Hook) read(in io.Reader) (call toolCall, err error) {
+func (h Hook) read(in io.Reader) (tc toolCall, err error) {
 	payload, err := readPayload(in)
 	if err == nil {
-		call, err = h.Harness.decode(payload)
+		tc, err = h.Harness.decode(payload)
 	}
-	if err == nil && call.tool == "" {
+	if err == nil && tc.tool == "" {
 		err = errors.New("it names no tool")
 	}
 	if err != nil {
-		err = h.refuse(call, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
+		err = h.refuse(tc, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
 			"Send less at once. If that is not the cause, have the user run `shellguard doctor`.")
 	}
-	return call, err
+	return tc, err
 }
 
-func (h Hook) answer(call toolCall) (answer, error) {
-	t, known := h.Harness.tool(call.tool)
+func (h Hook) answer(tc toolCall) (answer, error) {
+	t, known := h.Harness.tool(tc.tool)
 	if !known {
 		return answer{decision: policy.Allow}, nil
 	}
-	t, input, unreadable := t.arguments(call.input)
+	t, input, unreadable := t.arguments(tc.input)
 	if t.instead != "" && input.get(t.instead) != nil && input.get(t.command) == nil {
 		return answer{decision: policy.Allow}, nil
 	}
-	h.Policy.Dir = call.root
-	p, err := policy.Load(h.Policy)
+	h.Policy.Dir = tc.root
+	guard, err := call.Load(h.Policy)
 	if err != nil {
-		return answer{}, h.refuse(call, nil, policy.NoPolicy, "the policy did not load: "+err.Error(), "Tell the user. No command or file tool will work until they repair it.")
+		return answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
+			"Tell the user. No command or file tool will work until they repair it.")
 	}
-	s := p.Settings()
-	var request policy.Request
+	one := call.Call{Setup: guard, Caller: h.caller(tc)}
 	if unreadable == nil {
-		request, unreadable = t.request(input, s.Abs(cmp.Or(call.dir, s.Dir)))
+		one.Request, unreadable = t.request(input, guard.Config.Abs(cmp.Or(tc.dir, guard.Config.Dir)))
 	}
 	if unreadable != nil {
-		return answer{}, h.refuse(call, s, policy.BadRequest, "this call of "+call.tool+" cannot be judged: "+unreadable.Error(), "Correct the call, and try again.")
+		return answer{}, h.refuse(tc, guard.Config, policy.BadRequest, "this call of "+tc.tool+" cannot be judged: "+unreadable.Error(),
+			"Correct the call, and try again.")
 	}
-	can := h.Harness.abilitiesFor(call)
+	can := h.Harness.abilitiesFor(tc)
 	wrap := h.Wrap && can.Rewrites && t.command != ""
-	request.Explain = wrap && can.KeepsDir || t.offersPatch
-	check := p.Check
-	if wrap && !can.RewriteUnproven { // judge it as the run will, which checks again
-		if sandbox, err := confine.ForCommands(p, ""); err == nil {
-			check = sandbox.Check
-		}
+	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
+	one.Unconfined = !wrap || can.RewriteUnproven
+	verdict, err := one.Decide()
+	if err != nil {
+		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
-	verdict := check(request)
-	if verdict.Decision != policy.Allow {
-		if rest, excused := h.Harness.scratch.excuse(p, request); excused {
-			verdict, can.Approves = rest, false // the policy did not grant it, so the harness decides
-		}
-	}
-	if t.offersPatch && runs(verdict, "apply_patch", "applypatch") {
-		return answer{}, h.refuse(call, s, policy.BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")
-	}
-	if err := h.record(call, s, request, verdict); err != nil {
+	// The log's warning is dropped: some harnesses read stderr as an answer.
+	if _, err := one.Log(verdict, false); err != nil {
 		return answer{}, err
 	}
 	a := fit(verdict, can, h.Approve)
-	if wrap && a.decision != policy.Deny {
-		w := wrapping{policy: p, options: h.Policy, request: request, approved: a.decision == policy.Ask}
-		w.keepDir = can.KeepsDir && runs(verdict, "cd", "pushd", "popd", "source", ".")
-		w.self, err = os.Executable()
-		a.input = input.with(t.command, w.command())
+	if notice := report.Notices(verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
+		a.notice = notice
 	}
+	if !wrap || a.decision == policy.Deny {
+		return a, nil
+	}
+	command, err := wrapped(&one, h.Policy, verdict)
+	a.input = input.with(t.command, command)
 	return a, err
+}
+
+func (h Hook) caller(tc toolCall) audit.Caller {
+	return audit.Caller{Via: "hook", Harness: h.Harness.Name, Tool: tc.tool, Session: tc.session}
 }
 
 // fit turns a verdict into the nearest answer that is safe with these abilities.
@@ -151,7 +149,7 @@ func fit(v policy.Verdict, can Abilities, approve bool) answer {
 	a := answer{decision: v.Decision, reason: report.Brief(v), judged: true}
 	switch {
 	case v.Decision == policy.Allow:
-		a.approve, a.reason = approve && can.Approves, "shellguard: allowed"
+		a.approve, a.reason = approve && can.Approves && !v.LeftToHarness, "shellguard: allowed"
 	case v.Decision == policy.Ask && !can.Asks:
 		a.decision = policy.Deny
 		a.reason += "\nshellguard: This harness cannot ask, so the call is refused. The user can run it themselves, or permit it in the policy."
@@ -164,19 +162,17 @@ type refusal struct{ policy.Verdict }
 
 func (r *refusal) Error() string { return report.Brief(r.Verdict) }
 
-// refuse logs a refusal where s says, or without s in the default place.
-func (h Hook) refuse(call toolCall, s *settings.Settings, code policy.Code, message, hint string) error {
+// refuse logs a refusal where c says, or without c in the default place.
+func (h Hook) refuse(tc toolCall, c *config.Config, code policy.Code, message, hint string) error {
 	verdict := policy.Refusal(code, message, hint)
-	if s == nil {
-		place, _ := settings.NewPlace(call.root, h.Policy.Env) // without one there is no log
-		s = audit.DefaultSettings(place)
+	if c == nil {
+		place, err := state.NewPlace(tc.root, h.Policy.Env)
+		if err != nil { // there is no log to be found
+			return &refusal{verdict}
+		}
+		c = config.Empty(place)
 	}
-	_ = h.record(call, s, policy.Request{Dir: call.dir}, verdict) // it is refused either way
+	// It is refused whether or not that is logged.
+	_, _ = audit.Record(c, audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.dir}, Verdict: verdict})
 	return &refusal{verdict}
-}
-
-// record drops the log's warning: some harnesses read stderr as an answer.
-func (h Hook) record(call toolCall, s *settings.Settings, request policy.Request, verdict policy.Verdict) error {
-	_, err := audit.Record(s, audit.Event{Via: "hook", Harness: h.Harness.Name, Tool: call.tool, Session: call.session, Request: request, Verdict: verdict})
-	return err
 }

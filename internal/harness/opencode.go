@@ -3,13 +3,14 @@ package harness
 import (
 	"errors"
 
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // OpenCode has plugins in place of hooks. The one that shellguard installs
 // sends its own arguments as {ctx, input, output}, and acts on the answer.
 var OpenCode = Harness{
-	Name: "opencode", Title: "OpenCode",
+	Files: &harnessfiles.OpenCode, Title: "OpenCode",
 	Abilities: Abilities{Rewrites: true},
 	tools: []tool{
 		{names: "bash", command: "command", dir: "workdir"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/shellguard/shellguard/internal/home"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -67,7 +68,8 @@ func withoutMention(name string) string {
 
 func withHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
-		return os.Getenv("HOME") + "/" + name[1:]
+		dir, _ := home.Dir(os.Getenv) // without one, no policy has loaded
+		return dir + "/" + name[1:]
 	}
 	return name
 }

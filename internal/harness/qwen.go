@@ -1,8 +1,10 @@
 package harness
 
+import "github.com/shellguard/shellguard/internal/harnessfiles"
+
 // Qwen is Qwen Code. It prompts before it calls the hook, and ignores a rewrite.
 var Qwen = Harness{
-	Name: "qwen", Title: "Qwen Code",
+	Files: &harnessfiles.Qwen, Title: "Qwen Code",
 	Abilities: Abilities{Asks: true},
 	events:    []string{"PreToolUse"},
 	tools: []tool{

@@ -22,8 +22,6 @@ type tool struct {
 	command string // the shell command
 	dir     string // where it starts, if not in the payload's directory
 	instead string // a field that may stand in place of the command
-	// offersPatch says that the harness gives its shell an apply_patch command.
-	offersPatch bool
 	// foreign says that the command is for a shell that shellguard cannot read.
 	foreign bool
 

@@ -1,50 +1,52 @@
 package harness
 
 import (
+	"cmp"
+	"os"
 	"path"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// A wrapping is a command that is to go through "shellguard run".
-type wrapping struct {
-	self     string // shellguard's binary
-	policy   *policy.Policy
-	options  policy.Options
-	request  policy.Request
-	approved bool // it runs only if the user agrees to an ask
-	keepDir  bool // the calling shell must follow its cd
-}
-
-// command returns the text for the harness's shell. That shell may have another
-// directory and environment than the hook, so the policy is pinned down.
-func (w wrapping) command() string {
-	s := w.policy.Settings()
-	args := []string{"run", "--runtime-dir=" + s.Dir, "--sources=" + s.Fingerprint(), "--cwd", s.Abs(w.request.Dir)}
-	for _, source := range s.Sources {
-		if source.Role == "--policy" || source.Role == "SHELLGUARD_POLICY" {
-			args = append(args, "--policy", source.File)
+// wrapped returns the text with which the harness's shell sends a command through
+// "shellguard run". That shell may have another directory and environment than
+// the hook, so the policy is pinned down.
+func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	c := one.Config
+	args := []string{"run", "--runtime-dir=" + c.Dir, "--sources=" + c.Fingerprint(), "--cwd", c.Abs(one.Request.Dir)}
+	if named := cmp.Or(c.Source(config.FromFlag), c.Source(config.FromVariable)); named != nil {
+		args = append(args, "--policy", named.File)
+	}
+	if options.Preset != "" {
+		args = append(args, "--preset", options.Preset)
+	}
+	if options.Flow != "" {
+		args = append(args, "--flow", options.Flow)
+	}
+	if verdict.Decision == policy.Ask { // the harness runs this text only if the person agrees
+		token, err := one.LeaveApproval(verdict)
+		if err != nil {
+			return "", err
 		}
+		args = append(args, "--approval="+token)
 	}
-	if w.options.Preset != "" {
-		args = append(args, "--preset", w.options.Preset)
-	}
-	if w.options.Flow != "" {
-		args = append(args, "--flow", w.options.Flow)
-	}
-	if w.approved {
-		args = append(args, "--approved")
-	}
-	if !w.keepDir {
-		return shellquote.Command(w.self, args...) + " -- " + shellquote.Quote(w.request.Command)
+	run, command := shellquote.Command(self, args...), shellquote.Quote(one.Request.Command)
+	// The verdict has segments only where the calling shell must follow a cd.
+	if !runs(verdict, "cd", "pushd", "popd", "source", ".") {
+		return run + " -- " + command, nil
 	}
 	// The last directory comes back in a file that has no name by then. A pipe
 	// would keep the caller waiting for the command's background jobs.
-	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` +
-		shellquote.Command(w.self, args...) + " --pwd-fd=9 -- " + shellquote.Quote(w.request.Command) +
-		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`
+	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` + run + " --pwd-fd=9 -- " + command +
+		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`, nil
 }
 
 // runs reports whether an explained command may start one of the programs.

@@ -159,9 +159,20 @@ func TestWrapCoversAnAsk(t *testing.T) {
 	if output, _ := p.shell("ws", got.command(t)); got.decision != "ask" || strings.TrimSpace(output) != "2" {
 		t.Errorf("got %q, and then %q", got.decision, output)
 	}
-	// Consent to an ask is not consent to a denial.
-	if output, status := p.shell("ws", strings.Replace(got.command(t), "notes.txt", "secret-link", 1)); status != 126 {
-		t.Errorf("got %q with status %d", output, status)
+	if output, status := p.shell("ws", got.command(t)); status != 126 || !strings.Contains(output, "used up") {
+		t.Errorf("a second time, got %q with status %d", output, status)
+	}
+	// Consent to one ask is consent neither to another nor to a denial.
+	for _, other := range []string{"README.md", "secret-link"} {
+		got = p.hook(t, shellPayload("claude", "wc -l <notes.txt"), "claude", "--wrap")
+		if output, status := p.shell("ws", strings.Replace(got.command(t), "notes.txt", other, 1)); status != 126 {
+			t.Errorf("%s: got %q with status %d", other, output, status)
+		}
+	}
+	for _, flag := range []string{"--approved", "--approval=guess"} {
+		if output, status := p.shell("ws", fixture.Bin+"/shellguard run "+flag+" 'wc -l <notes.txt'"); status == 0 {
+			t.Errorf("%s: got %q", flag, output)
+		}
 	}
 	if got := p.hook(t, shellPayload("codex", "wc"), "codex", "--wrap"); got.decision != "deny" || got.input != nil {
 		t.Errorf("codex cannot ask, and got %+v", got)

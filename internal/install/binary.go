@@ -1,18 +1,18 @@
 package install
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // LastingPath returns the path by which a hook should call executable, which
 // was started by the name started. A package manager's link outlasts the
 // version that it leads to, but a link in the project is the agent's to change.
-func LastingPath(executable, started string, place settings.Place) (string, error) {
+func LastingPath(executable, started string, place state.Place) (string, error) {
 	resolved, err := filepath.EvalSymlinks(executable)
 	if err != nil {
 		return "", err
@@ -29,10 +29,10 @@ func LastingPath(executable, started string, place settings.Place) (string, erro
 
 // projectRoot returns the repository that holds the directory, or else the
 // directory. The home directory and those above it are no project.
-func projectRoot(place settings.Place) (root string) {
-	home, _ := filepath.EvalSymlinks(place.Getenv("HOME"))
+func projectRoot(place state.Place) (root string) {
+	home, _ := filepath.EvalSymlinks(place.Home)
 	for dir := place.Dir; dir != "/" && !pathcheck.Within(home, dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir + "/.git"); err == nil || root == "" {
+		if _, isTop := gitlayout.At(dir); isTop || root == "" {
 			root = dir
 		}
 	}

@@ -14,13 +14,13 @@ import (
 
 	"github.com/shellguard/shellguard/internal/atomicfile"
 	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
 // A Target is one harness's settings, the user's or the project's.
 type Target struct {
 	Harness *harness.Harness
-	Place   settings.Place
+	Place   state.Place
 	Project bool
 	// Binary is shellguard's absolute path.
 	Binary string
@@ -72,11 +72,7 @@ func (t Target) Next() []string {
 
 func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err error) {
 	l := layoutOf(t.Harness)
-	dir := l.dir(t.Place, t.Project)
-	if dir == "" {
-		return c, errors.New("HOME is not set, so the user's settings cannot be found")
-	}
-	c.Path = filepath.Join(dir, l.file)
+	c.Path = filepath.Join(l.dir(t.Place, t.Project), l.harness.Hook)
 	if c.Old, err = read(c.Path); err == nil {
 		c.New, err = edit(c.Old)
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/jsonedit"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // newTarget has a stand-in binary, with an awkward path, that prints its arguments.
 func newTarget(t *testing.T, h *harness.Harness, env ...string) Target {
 	root := fixture.Tree(t)
-	target := Target{Harness: h, Place: settings.Place{Dir: root + "/ws", Env: append(fixture.Env(root), env...)}, Binary: root + `/it's a "$dir" \/shellguard`}
+	target := Target{Harness: h, Place: state.Place{Dir: root + "/ws", Home: root + "/home", Env: append(fixture.Env(root), env...)}, Binary: root + `/it's a "$dir" \/shellguard`}
 	fixture.Write(t, target.Binary, "#!/bin/sh\nprintf '%s,' \"$@\"\n")
 	return target
 }
@@ -76,7 +76,7 @@ func TestOtherSettingsStay(t *testing.T) {
 		}
 		before := "{\n    \"z\": 1e3,\n    \"hooks\": {\n        \"" + l.entries("", false)[0].event + "\": [\n            " + other + "\n        ]\n    },\n    \"version\": 1\n}\n"
 		target := newTarget(t, l.harness)
-		fixture.Write(t, l.dir(target.Place, false)+"/"+l.file, before)
+		fixture.Write(t, l.dir(target.Place, false)+"/"+l.harness.Hook, before)
 		head, _, _ := strings.Cut(before, other)
 		if after := installed(t, target).New; !json.Valid(after) || !strings.HasPrefix(string(after), head+other+",\n") {
 			t.Errorf("%s: got\n%s", l.harness.Name, after)
@@ -144,7 +144,7 @@ func TestSettingsAreProtected(t *testing.T) {
 		}
 		for _, l := range layouts() {
 			for _, project := range []bool{false, true} {
-				for _, path := range append(l.files(place, project), l.system...) {
+				for _, path := range append(l.files(place, project), l.harness.SystemFiles()...) {
 					if writable(path) {
 						t.Errorf("%s is not protected", path)
 					}
@@ -213,7 +213,7 @@ func TestLastingPath(t *testing.T) {
 		{"ws", "other", root + "/indirect", binary},
 	} {
 		t.Setenv("PATH", root+"/"+c.path)
-		if got, err := LastingPath(binary, c.started, settings.Place{Dir: root + "/" + c.dir, Env: fixture.Env(root)}); got != c.want || err != nil {
+		if got, err := LastingPath(binary, c.started, state.Place{Dir: root + "/" + c.dir, Home: root + "/home", Env: fixture.Env(root)}); got != c.want || err != nil {
 			t.Errorf("%+v: got %s, %v", c, got, err)
 		}
 	}

@@ -1,23 +1,16 @@
 package install
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
-// A layout is where and how one harness keeps its hooks. Every file named here
-// must be among [settings.ProtectedNames].
+// A layout is how one harness keeps its hooks. Package harnessfiles says where.
 type layout struct {
 	harness *harness.Harness
-	// userDir is under the home directory, unless variable moves it.
-	userDir, variable string
-	projectDir        string
-	file              string // in either directory
 
 	plugin    bool // the file is a program, and has no entries
 	own       bool // the file is shellguard's alone
@@ -32,8 +25,7 @@ type layout struct {
 
 	// switches turn hooks off: in the hook's file, in others of the user's or the
 	// project's directory, or in those of the whole machine.
-	switches                          []setting
-	userOthers, projectOthers, system []string
+	switches []setting
 	// next is what the user has to do, always and after a project's installation.
 	next, nextInProject string
 }
@@ -66,48 +58,45 @@ func layouts() []layout {
 		return []entry{{"PreToolUse", []setting{{"type", "command"}, {"command", command}, {"timeout", timeoutSeconds}, {"onFailure", "block"}}}}
 	}
 	return []layout{{
-		harness: &harness.Claude, userDir: ".claude", variable: "CLAUDE_CONFIG_DIR", projectDir: ".claude", file: "settings.json",
+		harness: &harness.Claude,
 		grouped: true, failClosed: "onFailure", entries: blocking,
-		switches: []setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}}, projectOthers: []string{"settings.local.json"},
-		system: []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"},
-		next:   "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
+		switches: []setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}},
+		next:     "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
 	}, {
-		harness: &harness.Codex, userDir: ".codex", variable: "CODEX_HOME", projectDir: ".codex", file: "hooks.json",
+		harness: &harness.Codex,
 		grouped: true, failClosed: "onFailure", entries: blocking,
 		next:          "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
 		nextInProject: "Codex reads a project's hooks only if the project is trusted too.",
 	}, {
-		harness: &harness.Gemini, userDir: ".gemini", projectDir: ".gemini", file: "settings.json",
+		harness: &harness.Gemini,
 		grouped: true, comments: true, failsOpen: true,
 		entries: func(command string, _ bool) []entry {
 			return []entry{{"BeforeTool", []setting{{"name", handlerName}, {"type", "command"}, {"command", command}, {"timeout", 1000 * timeoutSeconds}}}}
 		},
 		switches: []setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", handlerName}},
-		system:   []string{"/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json"},
 		next:     "Restart Gemini CLI.", nextInProject: "Gemini CLI reads a project's settings only in a trusted folder.",
 	}, {
-		harness: &harness.Qwen, userDir: ".qwen", variable: "QWEN_HOME", projectDir: ".qwen", file: "settings.json",
+		harness: &harness.Qwen,
 		grouped: true, comments: true, failsOpen: true,
 		entries: func(command string, _ bool) []entry { // every version reads a timeout this large as milliseconds
 			return []entry{{"PreToolUse", []setting{{"type", "command"}, {"command", command}, {"timeout", 1000 * timeoutSeconds}}}}
 		},
-		switches: []setting{{"disableAllHooks", true}}, system: []string{"/etc/qwen-code/settings.json"},
-		next: "Restart Qwen Code.",
+		switches: []setting{{"disableAllHooks", true}},
+		next:     "Restart Qwen Code.",
 	}, {
-		harness: &harness.OpenCode, userDir: ".config/opencode", projectDir: ".opencode", file: "plugins/shellguard.js",
-		plugin: true, own: true,
+		harness: &harness.OpenCode,
+		plugin:  true, own: true,
 		next: "Restart OpenCode. It skips plugins under --pure.",
 	}, {
-		harness: &harness.Copilot, userDir: ".copilot", variable: "COPILOT_HOME", projectDir: ".github", file: "hooks/shellguard.json",
-		own: true, versioned: true,
+		harness: &harness.Copilot,
+		own:     true, versioned: true,
 		entries: func(command string, _ bool) []entry {
 			return []entry{{"preToolUse", []setting{{"type", "command"}, {"bash", command}, {"timeoutSec", timeoutSeconds}}}}
 		},
-		switches:   []setting{{"disableAllHooks", true}},
-		userOthers: []string{"config.json", "settings.json"}, projectOthers: []string{"copilot/settings.json", "copilot/settings.local.json"},
-		next: "Restart Copilot CLI.", nextInProject: "Copilot CLI skips a project's hooks until the folder is trusted.",
+		switches: []setting{{"disableAllHooks", true}},
+		next:     "Restart Copilot CLI.", nextInProject: "Copilot CLI skips a project's hooks until the folder is trusted.",
 	}, {
-		harness: &harness.Cursor, userDir: ".cursor", projectDir: ".cursor", file: "hooks.json",
+		harness:   &harness.Cursor,
 		versioned: true, failClosed: "failClosed", entries: cursorEntries,
 		next:          "Restart Cursor, and see that it refuses a command that the policy denies: this set-up follows its documentation, and has not been tried.",
 		nextInProject: "Cursor reads a project's hooks only if the workspace is trusted.",
@@ -124,37 +113,22 @@ func cursorEntries(command string, wrap bool) []entry {
 	return []entry{{"beforeShellExecution", handler}, {"preToolUse", append(handler, setting{"matcher", fileTools})}}
 }
 
-// dir returns the harness's directory for the project or for the user, or "" if there is no home.
-func (l layout) dir(place settings.Place, project bool) string {
-	home := place.Getenv("HOME")
-	if l.harness == &harness.Gemini {
-		home = cmp.Or(place.Getenv("GEMINI_CLI_HOME"), home)
+// dir returns the harness's directory for the project or for the user.
+func (l layout) dir(place state.Place, project bool) string {
+	if project {
+		return place.Abs(l.harness.ProjectDir)
 	}
-	rest, inConfig := strings.CutPrefix(l.userDir, ".config/")
-	switch {
-	case project:
-		return place.Abs(l.projectDir)
-	case l.variable != "" && place.Getenv(l.variable) != "":
-		return place.Abs(place.Getenv(l.variable))
-	case inConfig && place.ConfigHome() != "":
-		return place.ConfigHome() + "/" + rest
-	case home == "":
-		return ""
-	}
-	return place.Abs(home) + "/" + l.userDir
+	return l.harness.Dir(place)
 }
 
-// files returns the hook's file and then the others, for the project or for the user.
-func (l layout) files(place settings.Place, project bool) (paths []string) {
-	dir, others := l.dir(place, project), l.userOthers
-	if dir == "" {
-		return nil
-	}
+// files returns the hook's file and then the other settings, for the project or for the user.
+func (l layout) files(place state.Place, project bool) (paths []string) {
+	others := l.harness.UserSettings
 	if project {
-		others = l.projectOthers
+		others = l.harness.ProjectSettings
 	}
-	for _, name := range append([]string{l.file}, others...) {
-		paths = append(paths, filepath.Join(dir, name))
+	for _, name := range append([]string{l.harness.Hook}, others...) {
+		paths = append(paths, filepath.Join(l.dir(place, project), name))
 	}
 	return paths
 }

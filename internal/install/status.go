@@ -13,7 +13,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/jsonedit"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
 // A Status is how one harness stands, for the user and in one project.
@@ -36,22 +36,21 @@ type Installation struct {
 type examiner struct {
 	Status
 	layout
-	place  settings.Place
+	place  state.Place
 	binary string
 }
 
 // Examine reads the harness's settings, and starts nothing.
-func Examine(h *harness.Harness, place settings.Place, binary string) Status {
+func Examine(h *harness.Harness, place state.Place, binary string) Status {
 	e := examiner{layout: layoutOf(h), place: place, binary: binary}
 	dirs := slices.Compact([]string{e.dir(place, false), e.dir(place, true)})
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
 	for _, dir := range dirs {
-		e.examine(filepath.Join(dir, e.file))
+		e.examine(filepath.Join(dir, e.harness.Hook))
 	}
 	if len(e.Installed) == 0 {
 		return e.Status
 	}
-	for _, path := range slices.Concat(e.files(place, false), e.files(place, true), e.system) {
+	for _, path := range slices.Concat(e.files(place, false), e.files(place, true), h.SystemFiles()) {
 		e.examineSwitches(path)
 	}
 	for _, dir := range dirs {
@@ -199,7 +198,7 @@ func (e *examiner) examineCodexTrust(path string, h handler) {
 	states := e.readCodexConfig(config).Hooks.State
 	state, ok := states[fmt.Sprintf("%s:pre_tool_use:%d:%d", path, h.group, h.index)]
 	if resolved, err := filepath.EvalSymlinks(filepath.Dir(path)); !ok && err == nil {
-		state = states[fmt.Sprintf("%s/%s:pre_tool_use:%d:%d", resolved, e.file, h.group, h.index)]
+		state = states[fmt.Sprintf("%s/%s:pre_tool_use:%d:%d", resolved, e.harness.Hook, h.group, h.index)]
 	}
 	switch {
 	case state.Enabled != nil && !*state.Enabled:

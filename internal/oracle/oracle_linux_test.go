@@ -14,7 +14,7 @@ import (
 	"github.com/shellguard/shellguard/internal/effects"
 	"github.com/shellguard/shellguard/internal/fixture"
 	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/settings"
+	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -90,7 +90,7 @@ func TestStageSeesViolations(t *testing.T) {
 // The arguments that bash passes are among those that the walk foresaw.
 func TestArgumentsMatchBash(t *testing.T) {
 	s := newStage(t)
-	place, compared := settings.Place{Env: fixture.Env(s.root)}, 0
+	place, compared := state.Place{Env: fixture.Env(s.root)}, 0
 	check(t, func(r *rapid.T) string {
 		command := generate(r, "{ <assign>; <assign>; <assign>; <option>; } >/dev/null; argv <word> <word>")
 		found := effects.Walk(effects.Input{Command: command, Dir: s.root + "/ws", LookupEnv: place.LookupEnv, MayList: func(string) bool { return true }})

@@ -49,8 +49,9 @@ const (
 type Use struct {
 	Role Role
 	partial.Word
-	// Why says what an UnknownPath or UnknownCode word is.
-	Why string
+	// Why says what an UnknownPath or UnknownCode word is, and Cause classifies that.
+	Why   string
+	Cause Cause
 	// Language reads a Script that the command itself supplies, as on stdin.
 	Language func(partial.Word) []Use
 	// Dirs is how many of the call's Chdir uses apply, or -1 for all.
@@ -69,6 +70,27 @@ func use(role Role, word partial.Word) Use { return Use{Role: role, Word: word, 
 
 func unknown(role Role, word partial.Word, why string) Use {
 	return Use{Role: role, Word: word, Why: why, Dirs: -1}
+}
+
+// A Cause is a reason for an unknown word that has a cure of its own.
+type Cause int
+
+// The causes.
+const (
+	OtherCause      Cause = iota
+	MayBeOption           // sort "$x" file
+	MayBeOptions          // git commit -m $x
+	Unquoted              // [ $x = y ]
+	InvalidSed            // sed 's/a/b'
+	InArithmetic          // echo $((x))
+	InScriptText          // sh -c "echo $x"
+	ScriptFromInput       // curl URL | sh
+)
+
+// because returns the use with its cause.
+func (u Use) because(cause Cause) Use {
+	u.Cause = cause
+	return u
 }
 
 // An Option is one option as it was given.

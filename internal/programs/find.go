@@ -162,7 +162,7 @@ func (e *findExpression) primary(word partial.Word) (names []string, action bool
 	for _, kind := range primary.kinds {
 		value, _ := e.next()
 		if value.Loose && !partial.Numeric(value.Text) {
-			e.add(unknown(UnknownCode, value, "is not quoted, and could hold an action of find"))
+			e.add(unknown(UnknownCode, value, "is not quoted, and could hold an action of find").because(Unquoted))
 		}
 		e.Options[len(e.Options)-1].Value = value
 		if e.apply(kind, value); word.Text == "-name" && partial.Known(value.Text) {

@@ -123,9 +123,9 @@ func (s *scanner) doubt(word partial.Word, mayBeOption bool) {
 	case (word.Loose || mayBeOption) && s.wraps():
 		s.add(unknown(UnknownCode, word, "could change which command runs"))
 	case splits && s.spec.opens:
-		s.add(unknown(UnknownPath, word, "gives words that are not known until the command runs, and could be options or paths"))
+		s.add(unknown(UnknownPath, word, "gives words that are not known until the command runs, and could be options or paths").because(MayBeOptions))
 	case mayBeOption && s.spec.risky:
-		s.add(unknown(UnknownPath, word, "could be an option that names a file"))
+		s.add(unknown(UnknownPath, word, "could be an option that names a file").because(MayBeOption))
 	}
 }
 

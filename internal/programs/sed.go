@@ -88,7 +88,8 @@ func readSed(word partial.Word) []Use {
 	}
 	for c.skip(" \t\r\n\v\f;"); c.rest != ""; c.skip(" \t\r\n\v\f;") {
 		if !c.sedAddresses() || !c.sedCommand() {
-			c.giveUp(UnknownCode, "is not a valid sed script: a command is missing, unknown or not closed")
+			const why = "is not a valid sed script: a command is missing, unknown or not closed"
+			c.uses = append(c.uses, unknown(UnknownCode, c.word, why).because(InvalidSed))
 			break
 		}
 	}

@@ -75,5 +75,5 @@ var wrappers = []entry{
 
 const (
 	about        = " --help --version"
-	guardOptions = "-policy=read -preset= -flow=read -cwd=dir -env=env -timeout= -confine= -json -ask -approved -runtime-dir=?read"
+	guardOptions = "-policy=read -preset= -flow=read -cwd=dir -env=env -timeout= -confine= -json -ask -runtime-dir=?read"
 )

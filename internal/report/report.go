@@ -42,7 +42,16 @@ func label(d policy.Decision) string {
 func Brief(v policy.Verdict) string {
 	var b strings.Builder
 	Printer{}.findings(&b, "", v)
-	return strings.TrimSuffix(b.String(), "\n")
+	return strings.TrimSuffix(b.String()+Notices(v), "\n")
+}
+
+// Notices returns a line for each of the verdict's notices.
+func Notices(v policy.Verdict) string {
+	lines := make([]string, len(v.Notices))
+	for i, notice := range v.Notices {
+		lines[i] = "shellguard: " + Escape(notice)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // A Printer writes verdicts with the command's offending parts marked.
@@ -80,6 +89,9 @@ func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) 
 			before, marked, after := excerpt(command, f.Start, f.End)
 			fmt.Fprintf(b, "  %s%s%s\n  %s%s\n", before, p.paint(colour, marked), after,
 				strings.Repeat(" ", width(before)), p.paint(colour, strings.Repeat("^", max(1, width(marked)))))
+		}
+		if f.Origin != "" && len(v.Segments) > 0 {
+			fmt.Fprintf(b, "  decided by %s\n", Escape(f.Origin))
 		}
 		if i+1 == len(shown) || shown[i+1].Hint != f.Hint {
 			fmt.Fprintf(b, "shellguard: %s: %s\n", p.paint("1", "hint"), Escape(f.Hint))

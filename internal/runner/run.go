@@ -18,9 +18,9 @@ type Options struct {
 	Capture bool
 	// StopLeftovers ends whatever is still running once the process has exited.
 	StopLeftovers bool
-	// Overhear puts the end of stderr in the result of a run that is not
+	// KeepStderrTail puts the end of stderr in the result of a run that is not
 	// captured, unless that is a terminal. It is still passed on.
-	Overhear bool
+	KeepStderrTail bool
 	// Started, if set, is called with the process's id.
 	Started func(pid int)
 }
@@ -52,7 +52,7 @@ func Run(p Process, o Options) (result Result, err error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if o.Overhear && !o.Capture {
+	if o.KeepStderrTail && !o.Capture {
 		relay, err := newRelay(files)
 		if err != nil {
 			return Result{}, err

@@ -8,7 +8,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/parser"
 )
 
@@ -90,22 +88,6 @@ func scriptFile(command string) (*os.File, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
-}
-
-// Environment returns base with extra added, and without the variables that
-// would make the shell run anything but the command that was checked.
-func Environment(base []string, extra map[string]string) []string {
-	env := make([]string, 0, len(base)+len(extra))
-	for _, entry := range base {
-		name, _, _ := strings.Cut(entry, "=")
-		if _, replaced := extra[name]; !replaced && !programs.ChangesShell(name) {
-			env = append(env, entry)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(extra)) {
-		env = append(env, name+"="+extra[name])
-	}
-	return env
 }
 
 // WithVariable returns a copy of env with one variable set, or unset for "".

@@ -1,152 +1,98 @@
-// Package settings finds, reads and merges policy files. It holds what they
-// say; package policy decides what follows from it.
+// Package settings is the result of the deprecated Policy.Settings. Its import
+// path and its shape are part of the released API, so neither may change.
+// Nothing in shellguard reads it.
 package settings
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
+	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/shellguard/shellguard/templates"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
-// FormatVersion is the version of the policy format, which a file may state as policy_version.
-const FormatVersion = 1
-
-// Settings is the policy in force.
+// Settings is a copy of the policy in force.
 type Settings struct {
 	Shell     Shell
 	Confine   Confine
 	Audit     Audit
 	Workspace *Workspace // nil without the section
 	Gate      Gate
+	Sources   []Source
+	state.Place
 
-	// Sources are the files and presets that it came from, the user's first.
-	Sources []Source
-	Place
+	config    *config.Config
+	protected []string
 }
 
-// A Source is a policy file or a preset.
-type Source struct {
-	File   string // absolute
-	Preset string
-	Role   string // how it came to apply
-}
-
-// Shell is [tools.shell]. A field's tag is its key; "oneof" lists its values.
-type Shell struct {
-	Preset                string    `key:"preset"`
-	AllowedPaths          []Path    `key:"allowed_paths"`
-	AllowlistEnabled      bool      `key:"allowlist_enabled"`
-	AllowedCommands       []Command `key:"allowed_commands"`
-	AllowEnvPrefix        bool      `key:"allow_env_prefix"`
-	ExpandPaths           bool      `key:"expand_paths"`
-	ReadOnlyPaths         []Path    `key:"read_only_paths"`
-	DeniedPaths           []Pattern `key:"denied_paths"`
-	ExecutablePaths       []Path    `key:"executable_paths"`
-	NoExecFiles           []Path    `key:"no_exec_files"`
-	AllowUnquotedHeredocs bool      `key:"allow_unquoted_heredocs"`
-	OnUnlisted            string    `key:"on_unlisted" oneof:"deny ask"`
-	OnUnresolved          string    `key:"on_unresolved" oneof:"deny ask allow confine"`
-	Rules                 []Rule    `key:"rules"`
-}
-
-// A Rule is one [[tools.shell.rules]].
-type Rule struct {
-	Command  string   `key:"command"`
-	Decision string   `key:"decision" oneof:"deny ask allow"`
-	Reason   string   `key:"reason"`
-	Match    []string `key:"match"`
-	NotMatch []string `key:"not_match"`
-}
-
-func (r *Rule) validate() error {
-	words := strings.Fields(r.Command)
-	switch r.Command = strings.Join(words, " "); {
-	case len(words) == 0 || r.Decision == "":
-		return fmt.Errorf("a rule needs a command and a decision")
-	case strings.Contains(words[0], "/") || strings.HasPrefix(words[0], "-"):
-		return fmt.Errorf("the command %q must begin with a program's name, without a path", r.Command)
-	case strings.ContainsAny(words[0], "()^$") || strings.Contains(r.Command, ":*") ||
-		strings.ContainsFunc(r.Command, func(c rune) bool { return !unicode.IsPrint(c) || c != '-' && unicode.Is(unicode.Pd, c) }):
-		return fmt.Errorf("the command %q would never match; write plain words and flags, as in \"git push -f|--force\"", r.Command)
-	case slices.ContainsFunc(words, func(word string) bool { return slices.Contains(strings.Split(word, "|"), "") }):
-		return fmt.Errorf("the command %q has an empty spelling; write | without spaces round it", r.Command)
+// These types have a field for each key that the first release had.
+type (
+	// A Source is a policy file or a preset.
+	Source struct{ File, Preset, Role string }
+	// Shell is [tools.shell].
+	Shell struct {
+		Preset, OnUnlisted, OnUnresolved                                     string
+		AllowlistEnabled, AllowEnvPrefix, ExpandPaths, AllowUnquotedHeredocs bool
+		AllowedPaths, ReadOnlyPaths, ExecutablePaths, NoExecFiles            []Path
+		DeniedPaths                                                          []Pattern
+		AllowedCommands                                                      []Command
+		Rules                                                                []Rule
 	}
-	return nil
-}
+	// A Rule is one [[tools.shell.rules]].
+	Rule struct {
+		Command, Decision, Reason string
+		Match, NotMatch           []string
+	}
+	// A Command is an entry of allowed_commands.
+	Command string
+	// A Path is an entry as written, and with its template expanded.
+	Path struct{ Entry, Name string }
+	// A Pattern is an entry of denied_paths.
+	Pattern struct {
+		Path
+		Glob   string
+		Except bool
+		Group  int
+	}
+	// Confine is [confine].
+	Confine struct {
+		Mode                                     string
+		Namespaces, Network, OnlyAllowedCommands bool
+		Readable, Writable                       []Path
+	}
+	// Audit is [audit].
+	Audit struct {
+		Enabled bool
+		Path    Path
+	}
+	// Workspace is [workspace].
+	Workspace struct {
+		Root, Report                               Path
+		Mode                                       string
+		Allow, Deny, Ignore, NoExec                []string
+		AllowNewFiles, NoDefaultIgnore, LockParent bool
+		Timeout                                    time.Duration
+	}
+	// Gate is [gate].
+	Gate struct {
+		CodeExecution   string
+		Keywords, Tools map[string][]string
+	}
+)
 
-// A Command is an entry of allowed_commands.
-type Command string
+func (p Path) String() string { return p.Name }
 
-func (c *Command) set(text string, _ templates.Values) error {
-	if text == "" || strings.ContainsAny(text, "/ \t") {
-		return fmt.Errorf("%q is not a program's name; a path goes in executable_paths, a subcommand in an allow rule", text)
-	}
-	*c = Command(text)
-	return nil
-}
+// NoExecFiles returns no_exec_files, the no_exec of [workspace], and those of an enclosing guard.
+func (s *Settings) NoExecFiles() []Path { return paths(s.config.AllNoExec()) }
 
-// A Path is an entry of a path list, with its template expanded.
-type Path struct {
-	Entry string // as written
-	// Name is absolute, with its links still to be resolved; "" grants nothing.
-	Name string
-}
+// ProtectedPaths returns the guard's own files.
+func (s *Settings) ProtectedPaths() []string { return slices.Clone(s.protected) }
 
-func (p *Path) set(text string, values templates.Values) error {
-	base, rest, err := values.Expand(text)
-	if err != nil {
-		return fmt.Errorf("%q: %w", text, err)
-	}
-	if strings.Contains(rest, "*") {
-		return fmt.Errorf("%q: only denied_paths takes globs; name a directory, which includes all beneath it", text)
-	}
-	if *p = (Path{Entry: text}); base != "" {
-		p.Name = strings.TrimSuffix(base, "/") + "/" + rest
-	}
-	return nil
-}
+// WorkspaceRoot returns the folder that [workspace] guards.
+func (s *Settings) WorkspaceRoot() string { return s.config.WorkspaceDir() }
 
-// A Pattern is an entry of denied_paths.
-type Pattern struct {
-	Path          // the part before any wildcard
-	Glob   string // the rest, relative to Path; "" for a plain path
-	Except bool
-	// Group sets one file's entries apart: an exception counts only in its own group.
-	Group int
-}
+// Fingerprint identifies the files and presets that the policy came from.
+func (s *Settings) Fingerprint() string { return s.config.Fingerprint() }
 
-func (p *Pattern) set(text string, values templates.Values) error {
-	entry, except := strings.CutPrefix(text, "!")
-	if entry = strings.TrimSpace(entry); strings.HasPrefix(entry, "**/") {
-		entry = "/" + entry
-	}
-	base, rest, err := values.Expand(entry)
-	if err != nil {
-		return fmt.Errorf("%q: %w", text, err)
-	}
-	*p = Pattern{Path: Path{Entry: text}, Except: except}
-	if rest = strings.TrimRight(rest, "/"); strings.ContainsAny(rest, "*?[{") {
-		fixed := strings.LastIndexByte(rest[:strings.IndexAny(rest, `*?[{\`)], '/') + 1
-		rest, p.Glob = rest[:fixed], rest[fixed:]
-		if !doublestar.ValidatePattern(p.Glob) || strings.Contains("/"+p.Glob+"/", "/../") || strings.Contains("/"+p.Glob, "/./") || strings.Contains(p.Glob, "//") {
-			return fmt.Errorf("%q is not a glob that can match a path", text)
-		}
-	}
-	if base != "" {
-		p.Name = strings.TrimSuffix(base, "/") + "/" + rest
-	}
-	return nil
-}
-
-func defaults() *Settings {
-	return &Settings{
-		Shell:   Shell{AllowEnvPrefix: true, ExpandPaths: true, OnUnlisted: "deny", OnUnresolved: "deny"},
-		Confine: defaultConfine(),
-		Audit:   defaultAudit(),
-	}
-}
+// StateDir returns shellguard's state directory.
+func (s *Settings) StateDir() (string, error) { return s.Place.StateDir(), nil }

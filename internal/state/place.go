@@ -1,24 +1,28 @@
-package settings
+// Package state keeps what shellguard remembers between calls: which project
+// files the user trusts, and which calls they have approved.
+package state
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/home"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// A Place is where shellguard was started.
+// A Place is where shellguard was started, and as whom.
 type Place struct {
-	Dir string   // the runtime directory, without links
-	Env []string // as os.Environ
+	Dir  string   // the runtime directory, without links
+	Env  []string // as os.Environ
+	Home string
 }
 
 // NewPlace returns the place with the given directory and environment, or
-// those of this process where they are empty.
+// those of this process where they are empty. It fails without a home
+// directory, since the user's policy could not be found.
 func NewPlace(dir string, env []string) (Place, error) {
 	if env == nil {
 		env = os.Environ()
@@ -31,14 +35,19 @@ func NewPlace(dir string, env []string) (Place, error) {
 		dir = current + "/" + dir
 	}
 	resolved, err := pathcheck.Resolve("/", dir)
-	return Place{resolved, env}, err
+	if err != nil {
+		return Place{}, err
+	}
+	p := Place{Dir: resolved, Env: slices.Clone(env)}
+	p.Home, err = home.Dir(p.Getenv)
+	return p, err
 }
 
 // LookupEnv is os.LookupEnv for the place.
 func (p Place) LookupEnv(name string) (string, bool) {
 	for _, entry := range slices.Backward(p.Env) {
-		if len(entry) > len(name) && entry[len(name)] == '=' && strings.HasPrefix(entry, name) {
-			return entry[len(name)+1:], true
+		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
+			return rest[1:], true
 		}
 	}
 	return "", false
@@ -58,27 +67,18 @@ func (p Place) Abs(name string) string {
 	return strings.TrimSuffix(p.Dir, "/") + "/" + name
 }
 
-// ConfigHome returns $XDG_CONFIG_HOME or its default, or "" if there is no home.
+// ConfigHome returns $XDG_CONFIG_HOME or its default.
 func (p Place) ConfigHome() string { return p.xdg("XDG_CONFIG_HOME", ".config") }
 
-// ErrNoState says that there is nowhere to keep trust records, logs and snapshots.
-var ErrNoState = errors.New("neither XDG_STATE_HOME nor HOME is set, so shellguard has no state directory")
+// ConfigDir returns shellguard's own directory there. It may not exist yet.
+func (p Place) ConfigDir() string { return p.ConfigHome() + "/shellguard" }
 
 // StateDir returns shellguard's own directory under $XDG_STATE_HOME. It may not exist yet.
-func (p Place) StateDir() (string, error) {
-	home := p.xdg("XDG_STATE_HOME", ".local/state")
-	if home == "" {
-		return "", ErrNoState
-	}
-	return home + "/shellguard", nil
-}
+func (p Place) StateDir() string { return p.xdg("XDG_STATE_HOME", ".local/state") + "/shellguard" }
 
 func (p Place) xdg(variable, fallback string) string {
 	if dir := p.Getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Clean(dir)
 	}
-	if home := p.Getenv("HOME"); filepath.IsAbs(home) {
-		return filepath.Join(home, fallback)
-	}
-	return ""
+	return filepath.Join(p.Home, fallback)
 }

@@ -1,95 +1,94 @@
-package settings
+package state
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
+	"syscall"
 
-	"github.com/shellguard/shellguard/internal/atomicfile"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 )
 
-// A trustRecord says that the user accepted this content at this path.
+// Trust is what the user has accepted as one project file. It belongs to the
+// repository: the file at the same place in every worktree shares it.
+type Trust struct {
+	digests []string
+	// Latest is the content that was accepted last. A version 1 record lacks it.
+	Latest []byte
+}
+
+// Exists reports whether any content was ever accepted.
+func (t Trust) Exists() bool { return len(t.digests) > 0 }
+
+// Accepts reports whether content is one that was accepted.
+func (t Trust) Accepts(content []byte) bool { return slices.Contains(t.digests, Digest(content)) }
+
+const trustVersion = 2
+
 type trustRecord struct {
 	Version int    `json:"version"`
 	Path    string `json:"path"`
-	SHA256  string `json:"sha256"`
+	SHA256  string `json:"sha256"` // of the latest content
+	// Since version 2.
+	Earlier []string `json:"earlier,omitempty"`
+	Content []byte   `json:"content,omitempty"`
 }
 
-const trustVersion = 1
+// TrustDir returns the directory of the trust records.
+func (p Place) TrustDir() string { return p.StateDir() + "/trust" }
 
-// An UntrustedError is a project file whose content the user has not accepted.
-type UntrustedError struct {
-	Path    string
-	Changed bool
+func (p Place) trustFile(path string) string {
+	return p.TrustDir() + "/" + Digest([]byte(path)) + ".json"
 }
 
-func (e *UntrustedError) Error() string {
-	state := "is not trusted"
-	if e.Changed {
-		state = "has changed since it was trusted"
+// recordedAs returns the paths that a project file's records may be under.
+// Version 1 knew nothing of worktrees, and used the file's own.
+func recordedAs(path string) []string {
+	return slices.Compact([]string{gitlayout.InMainWorktree(path), path})
+}
+
+// TrustIn returns what was accepted as the project file at path, which need not exist.
+func (p Place) TrustIn(path string) (trust Trust, err error) {
+	for _, name := range recordedAs(path) {
+		stored, err := os.ReadFile(p.trustFile(name))
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		if err != nil {
+			return Trust{}, fmt.Errorf("cannot tell whether %s is trusted: %w", path, err)
+		}
+		var record trustRecord
+		if json.Unmarshal(stored, &record) != nil || record.Version < 1 || record.Version > trustVersion {
+			continue // it accepts nothing
+		}
+		trust.digests = append(append(trust.digests, record.Earlier...), record.SHA256)
+		if trust.Latest == nil && Digest(record.Content) == record.SHA256 {
+			trust.Latest = record.Content
+		}
 	}
-	return fmt.Sprintf("%s %s; the user must read it and run `shellguard trust` in %s", e.Path, state, filepath.Dir(e.Path))
+	return trust, nil
 }
 
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
-func (p Place) trustFile(path string) (string, error) {
-	state, err := p.StateDir()
-	return state + "/trust/" + digest([]byte(path)) + ".json", err
-}
-
-func (p Place) checkTrust(path string, content []byte) error {
-	file, err := p.trustFile(path)
-	if err != nil {
-		return fmt.Errorf("%s cannot be trusted: %w", path, err)
-	}
-	var record trustRecord
-	stored, err := os.ReadFile(file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return &UntrustedError{Path: path}
-	case err != nil:
-		return fmt.Errorf("cannot tell whether %s is trusted: %w", path, err)
-	case json.Unmarshal(stored, &record) != nil || record.Version != trustVersion:
-		return &UntrustedError{Path: path}
-	case record.SHA256 != digest(content):
-		return &UntrustedError{Path: path, Changed: true}
-	}
-	return nil
-}
-
-// Trust records that the user accepts content as the project file at path.
-func (p Place) Trust(path string, content []byte) error {
-	file, err := p.trustFile(path)
+// Accept records that the user accepts content as the project file at path,
+// beside the contents that they accepted before.
+func (p Place) Accept(path string, content []byte) error {
+	before, err := p.TrustIn(path)
 	if err != nil {
 		return err
 	}
-	record, err := json.Marshal(trustRecord{trustVersion, path, digest(content)})
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(file, append(record, '\n'), 0o600)
+	record := trustRecord{Version: trustVersion, Path: gitlayout.InMainWorktree(path), SHA256: Digest(content), Content: content}
+	slices.Sort(before.digests)
+	record.Earlier = slices.DeleteFunc(slices.Compact(before.digests), func(digest string) bool { return digest == record.SHA256 })
+	return writeRecord(p.trustFile(record.Path), record)
 }
 
-// Revoke forgets any trust in the project file at path.
-func (p Place) Revoke(path string) error {
-	file, err := p.trustFile(path)
-	if err == nil {
-		err = os.Remove(file)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+// Revoke forgets every content that was accepted as the project file at path.
+func (p Place) Revoke(path string) (err error) {
+	for _, name := range recordedAs(path) {
+		err = errors.Join(err, removeRecord(p.trustFile(name)))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -37,7 +38,7 @@ func (s *Store) Create(dir, base string) error {
 	if _, err := os.Lstat(s.journalPath(seat{Root: Name(dir)})); err == nil {
 		return fmt.Errorf("a run in an earlier %s was cut short; first use `shellguard recover --root %s`, with or without --abandon", Name(dir), shellquote.Word(dir))
 	}
-	if info, err := os.Lstat(base + "/.git"); err == nil && !info.IsDir() {
+	if info, err := os.Lstat(base + "/" + gitlayout.Name); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a linked git worktree or a submodule, so a copy would share its HEAD and index; use `git worktree add` or `git clone`", Name(base))
 	}
 	// In the middle of a run, the base has locked modes and changes still to be reverted.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -155,7 +156,7 @@ func (g *guard) permits(rules *matcher, c Change) bool {
 	case g.keepAll || rules.permits(path, c.Before == nil) || rules.ignores(path):
 		return true
 	case g.objects.isGitRoutine(c, g.before): // even if .git is denied, unless a pattern singles this out
-		return rules.deny.cover(gitDirOf(path)) || !rules.deny.cover(path)
+		return rules.deny.cover(gitlayout.EnclosingGitDir(path)) || !rules.deny.cover(path)
 	}
 	return g.isOutput(c) && !rules.deny.cover(path)
 }

@@ -3,19 +3,13 @@ package workspace
 import (
 	"encoding/hex"
 	"strings"
-)
 
-// gitDirOf returns the outermost .git that path is or lies in, or "".
-func gitDirOf(path string) string {
-	if i := strings.Index("/"+path+"/", "/.git/"); i >= 0 {
-		return path[:i+len(".git")]
-	}
-	return ""
-}
+	"github.com/shellguard/shellguard/internal/gitlayout"
+)
 
 // isRepository reports whether dir is the git directory of a repository, submodule or worktree in the snapshot.
 func isRepository(dir string, snapshot *node) bool {
-	return gitDirOf(dir) != "" && snapshot.find(dir).child("HEAD") != nil
+	return gitlayout.EnclosingGitDir(dir) != "" && snapshot.find(dir).child("HEAD") != nil
 }
 
 func isIndex(path string, snapshot *node) bool {
@@ -33,14 +27,14 @@ func (o *objects) isRefresh(c Change, snapshot *node) bool {
 // a repository, submodule or worktree that the snapshot has.
 func (o *objects) isGitRoutine(c Change, snapshot *node) bool {
 	path := string(c.Path)
-	if gitDirOf(path) == "" || c.After == nil {
+	if gitlayout.EnclosingGitDir(path) == "" || c.After == nil {
 		return false
 	}
 	dir, name := split(path)
 	if name == "index" {
 		return o.isRefresh(c, snapshot)
 	}
-	if c.Before == nil && strings.HasPrefix(name, "sharedindex.") {
+	if c.Before == nil && strings.HasPrefix(name, gitlayout.SharedIndexPrefix) {
 		return c.After.is(File) && isRepository(dir, snapshot)
 	}
 	i := strings.LastIndex(path, "/objects/")

@@ -1,32 +1,13 @@
 package workspace
 
 import (
-	"errors"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
-
-// checkPattern refuses a glob that would silently match nothing.
-func checkPattern(text string) error {
-	switch {
-	case text == "":
-		return errors.New("is empty")
-	case strings.HasPrefix(text, "{{") || strings.HasPrefix(text, "<<") || strings.HasPrefix(text, "~/"):
-		return errors.New("is not expanded; write it relative to the root")
-	case strings.HasPrefix(text, "!"):
-		return errors.New(`cannot be negated; write \! where that mark begins a name`)
-	case slices.Contains(strings.Split(text, "/"), ".."):
-		return errors.New("has a .. in it; write it relative to the root")
-	case !utf8.ValidString(text) || !doublestar.ValidatePattern(text):
-		return errors.New("is not a valid glob")
-	}
-	return nil
-}
 
 const wildcards = `*?[{\`
 

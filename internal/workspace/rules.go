@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -35,39 +34,9 @@ type Rules struct {
 	LockParent bool     `json:"lock_parent,omitempty"`
 }
 
-// Validate refuses rules that do not say one clear thing.
-func (r Rules) Validate() error {
-	switch {
-	case r.Mode == "":
-		return errors.New("a mode is needed: strict, restricted or open")
-	case r.Mode != Strict && r.Mode != Restricted && r.Mode != Open:
-		return fmt.Errorf("the mode %q is not one of strict, restricted, open", r.Mode)
-	case r.Mode == Restricted && len(r.Allow)+len(r.Deny) == 0:
-		return errors.New("restricted mode needs something to allow or to deny; strict mode permits nothing, and open mode everything")
-	case r.Mode != Restricted && len(r.Allow) > 0:
-		return fmt.Errorf("%s mode has no use for allow; use restricted mode", r.Mode)
-	case r.Mode == Open && len(r.Deny) > 0:
-		return errors.New("open mode has no use for deny; use restricted mode")
-	}
-	for _, text := range slices.Concat(r.Allow, r.Deny, r.Ignore) {
-		if err := checkPattern(text); err != nil {
-			return fmt.Errorf("the pattern %q %w", text, err)
-		}
-	}
-	for _, name := range r.NoExec {
-		if name == "" || strings.ContainsAny(name, "*\n") {
-			return fmt.Errorf("%q is not the name of a file or directory not to run", name)
-		}
-	}
-	return nil
-}
-
-// anchored returns valid rules with absolute patterns made relative to root,
+// anchored returns the rules with absolute patterns made relative to root,
 // and with what a denied link leads to denied as well.
 func (r Rules) anchored(root string) (Rules, error) {
-	if err := r.Validate(); err != nil {
-		return r, err
-	}
 	r.Allow, r.Deny, r.Ignore = slices.Clone(r.Allow), slices.Clone(r.Deny), slices.Clone(r.Ignore)
 	for _, list := range [][]string{r.Allow, r.Deny, r.Ignore} {
 		for i, text := range list {

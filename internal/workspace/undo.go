@@ -5,6 +5,8 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+
+	"github.com/shellguard/shellguard/internal/gitlayout"
 )
 
 const viaUndo = "undo"
@@ -63,11 +65,11 @@ func planUndo(o *objects, changes []Change, current *node) (steps []Change, refu
 	// Half of a repository's changes would leave it broken.
 	repositories := map[string]bool{}
 	for path := range p.refused {
-		repositories[gitDirOf(path)] = true
+		repositories[gitlayout.EnclosingGitDir(path)] = true
 	}
 	for _, c := range changes {
 		path := string(c.Path)
-		if dir := gitDirOf(path); dir != "" && repositories[dir] {
+		if dir := gitlayout.EnclosingGitDir(path); dir != "" && repositories[dir] {
 			delete(p.steps, path)
 		}
 		p.requireParent(path)
@@ -113,7 +115,7 @@ func (p *undoPlan) consider(c Change) {
 
 // removesRepository reports whether the run made the .git that path lies in.
 func (p *undoPlan) removesRepository(path string) bool {
-	step, planned := p.steps[gitDirOf(path)]
+	step, planned := p.steps[gitlayout.EnclosingGitDir(path)]
 	return planned && !step.Before.is(Dir)
 }
 

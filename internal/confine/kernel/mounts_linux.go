@@ -23,9 +23,9 @@ func newMountNamespace() error {
 // nothing is left behind.
 func (p *Plan) mount() error {
 	// These copies are taken first, while they are writable and hold no pins.
-	thawed := make(map[string]int, len(p.Thawed))
-	err := each("copy", p.Thawed, func(path string, at int) (err error) {
-		thawed[path], err = copyTree(at, 0)
+	writable := make(map[string]int, len(p.WritableMounts))
+	err := each("copy", p.WritableMounts, func(path string, at int) (err error) {
+		writable[path], err = copyTree(at, 0)
 		return err
 	})
 	if err != nil {
@@ -39,10 +39,10 @@ func (p *Plan) mount() error {
 	if err := each("pin", p.Pinned, func(_ string, at int) error { return bind(at, at, 0) }); err != nil {
 		return err
 	}
-	layers := slices.Concat(p.Thawed, p.Frozen)
+	layers := slices.Concat(p.WritableMounts, p.ReadOnlyMounts)
 	slices.Sort(layers) // parents first
 	err = each("mount", layers, func(path string, at int) error {
-		if tree, ok := thawed[path]; ok {
+		if tree, ok := writable[path]; ok {
 			return attach(tree, at)
 		}
 		return bind(at, at, unix.MOUNT_ATTR_RDONLY)

@@ -42,10 +42,10 @@ type Plan struct {
 
 	// Namespaces says to use them if the system permits; with NeedNamespaces it must.
 	Namespaces, NeedNamespaces bool
-	// In the namespace everything is read-only but Thawed, and within that
-	// Frozen is read-only again. The more specific path decides.
-	Thawed, Frozen []string
-	// Pinned names, all within Thawed, cannot be moved or removed.
+	// In the namespace everything is read-only but WritableMounts, and within that
+	// ReadOnlyMounts is read-only again. The more specific path decides.
+	WritableMounts, ReadOnlyMounts []string
+	// Pinned names, all within WritableMounts, cannot be moved or removed.
 	Pinned []string
 }
 
@@ -62,7 +62,7 @@ type order struct {
 }
 
 func (o *order) lists() []*[]string {
-	return []*[]string{&o.Readable, &o.Writable, &o.Listable, &o.Executable, &o.Hidden, &o.Thawed, &o.Frozen, &o.Pinned, &o.Args, &o.Env}
+	return []*[]string{&o.Readable, &o.Writable, &o.Listable, &o.Executable, &o.Hidden, &o.WritableMounts, &o.ReadOnlyMounts, &o.Pinned, &o.Args, &o.Env}
 }
 
 func (o *order) switches() []*bool { return []*bool{&o.Offline, &o.Namespaces, &o.NeedNamespaces} }

@@ -1,0 +1,53 @@
+// Package call is the one way from a request to its result: decide, approve,
+// log, and then run. Every entry point is made of it: check, run, the hooks, the
+// MCP server and guard. It asks package policy, and decides nothing itself.
+package call
+
+import (
+	"sync"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/confine"
+	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A Setup is a loaded policy, which any number of calls may share.
+type Setup struct {
+	Config *config.Config
+	Policy *policy.Policy
+
+	shell func() (runner.Shell, error)
+}
+
+// Load reads the policy that o names, with a command line's flags laid over it.
+func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
+	place, err := state.NewPlace(o.Dir, o.Env)
+	if err != nil {
+		return Setup{}, err
+	}
+	c, err := config.Load(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Place: place})
+	if err != nil {
+		return Setup{}, err
+	}
+	c, err = c.WithFlags(flags...)
+	if err != nil {
+		return Setup{}, err
+	}
+	return NewSetup(c), nil
+}
+
+// NewSetup returns the setup for a configuration.
+func NewSetup(c *config.Config) Setup {
+	shell := sync.OnceValues(func() (runner.Shell, error) { return runner.FindShell(c.Getenv("PATH")) })
+	return Setup{Config: c, Policy: policy.FromConfig(c), shell: shell}
+}
+
+// SandboxTerms returns what the policy's sandbox is made from.
+func (s Setup) SandboxTerms() confine.Terms {
+	return confine.Terms{
+		Policy: s.Policy, Place: s.Config.Place, AuditFile: s.Config.AuditFile(),
+		Mode: s.Config.Text(config.ConfineMode), Namespaces: s.Config.Bool(config.Namespaces),
+	}
+}

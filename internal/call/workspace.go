@@ -1,0 +1,137 @@
+package call
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/confine"
+	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/workspace"
+)
+
+// Store returns the store of snapshots and runs.
+func Store(place state.Place) *workspace.Store {
+	return &workspace.Store{StateDir: place.StateDir(), Enclosing: place.Getenv(workspace.Variable)}
+}
+
+// WorkspaceRules returns what [workspace] permits.
+func (s Setup) WorkspaceRules() workspace.Rules {
+	c := s.Config
+	rules := workspace.Rules{
+		Mode:          c.EffectiveWorkspaceMode(),
+		Deny:          c.Texts(config.WorkspaceDeny),
+		AllowNewFiles: c.Bool(config.WorkspaceAllowNewFiles),
+		Ignore:        c.Texts(config.WorkspaceIgnore),
+		NoExec:        c.Texts(config.WorkspaceNoExec),
+		LockParent:    c.Bool(config.WorkspaceLockParent),
+	}
+	if rules.Mode == workspace.Restricted {
+		rules.Allow = c.Texts(config.WorkspaceAllow)
+	}
+	if !c.Bool(config.WorkspaceNoDefaultIgnore) {
+		rules.Ignore = slices.Concat(workspace.DefaultIgnore, rules.Ignore)
+	}
+	return rules
+}
+
+// runGuarded runs a command under the policy's [workspace].
+func (c *Call) runGuarded(process runner.Process, options runner.Options, result *Result) error {
+	store := Store(c.Config.Place)
+	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
+	job := workspace.Job{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
+	return c.guard(store, job, options, result, func(string) (*confine.Sandbox, runner.Process, error) { return c.sandbox, process, nil })
+}
+
+// Guard runs a program, which is not checked, under the policy's [workspace].
+func (s Setup) Guard(store *workspace.Store, program []string) (result Result, err error) {
+	job := workspace.Job{Via: "guard", Program: program, WarnUnmatched: true}
+	err = s.guard(store, job, runner.Options{}, &result, func(root string) (*confine.Sandbox, runner.Process, error) {
+		return s.prepareProgram(program, root)
+	})
+	return result, err
+}
+
+func (s Setup) prepareProgram(program []string, root string) (*confine.Sandbox, runner.Process, error) {
+	terms := s.SandboxTerms()
+	terms.PolicyFiles = s.policyFiles(root)
+	sandbox, err := confine.ForProgram(terms, root)
+	if err != nil {
+		return nil, runner.Process{}, err
+	}
+	name := program[0]
+	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
+		name = root + "/" + name
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return nil, runner.Process{}, fmt.Errorf("cannot run %s: %w", program[0], errors.Unwrap(err))
+	}
+	return sandbox, runner.Process{Path: path, Args: program, Dir: root, Env: runner.WithVariable(s.Config.Env, "PWD", root)}, nil
+}
+
+// policyFiles returns those that a hook in root may load.
+func (s Setup) policyFiles(root string) []string {
+	inRoot := s.Config.Place
+	inRoot.Dir = root
+	project, _ := config.FindProject(inRoot) // if that fails here, it fails for the hook too
+	files := append(config.UserFiles(inRoot), project)
+	for _, source := range s.Config.Sources {
+		files = append(files, source.File)
+	}
+	return files
+}
+
+// guard is [workspace.Store.Guard] with secrets kept off the record, the audit
+// log left out of the comparison, and the report that the policy asks for.
+func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.Options, result *Result,
+	prepare func(root string) (*confine.Sandbox, runner.Process, error),
+) error {
+	c := s.Config
+	options.StopLeftovers = true
+	if limit := c.Value(config.WorkspaceTimeout).Duration(); limit > 0 && (options.Timeout == 0 || limit < options.Timeout) {
+		options.Timeout = limit
+	}
+	job.Root, job.Rules, job.Program = c.WorkspaceDir(), s.WorkspaceRules(), audit.RedactArguments(job.Program)
+	if log := c.AuditFile(); log != "" {
+		job.Own = []string{log, log + config.RotatedSuffix}
+	}
+	job.Start = func(around workspace.Surroundings) (workspace.Outcome, error) {
+		sandbox, process, err := prepare(around.Root)
+		if err == nil {
+			process.Env = withSurroundings(process.Env, around)
+			err = result.runIn(sandbox, process, options)
+		}
+		return workspace.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err
+	}
+	run, err := guardAndReport(store, job, c.Value(config.WorkspaceReport).Path)
+	if run != nil {
+		result.ExitCode, result.Notes = run.ExitCode(), append(result.Notes, run.Summary()...)
+	}
+	return err
+}
+
+func guardAndReport(store *workspace.Store, job workspace.Job, reportPath string) (*workspace.Run, error) {
+	if reportPath == "" {
+		return store.Guard(job)
+	}
+	report, err := workspace.OpenReport(reportPath)
+	if err != nil {
+		return nil, err
+	}
+	run, err := store.Guard(job)
+	return run, errors.Join(err, report.Finish(run))
+}
+
+// withSurroundings returns env with what a guard tells the hooks and runs beneath it.
+func withSurroundings(env []string, around workspace.Surroundings) []string {
+	noExec := strings.Join(around.NoExec, "\n") + "\n" + state.Place{Env: env}.Getenv(config.NoExecVariable)
+	env = runner.WithVariable(env, workspace.Variable, around.Marks)
+	return runner.WithVariable(env, config.NoExecVariable, strings.Trim(noExec, "\n"))
+}

@@ -1,0 +1,117 @@
+// Package config finds and reads policy files, and merges them. It says what is
+// written and where; package policy decides what follows from it.
+//
+// One file becomes one layer (decode.go), a list of entries that each know their
+// file and line. merge (merge.go) turns the layers into a [Config]. The table in
+// keys.go says how each key merges.
+package config
+
+import (
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/state"
+)
+
+// FormatVersion is the latest version of the policy format, which a file states as policy_version.
+const FormatVersion = 2
+
+// A Config is the policy in force. Nothing changes it, or its entries, once it is made.
+type Config struct {
+	state.Place
+	// Sources are the files and presets that it came from, lowest first.
+	Sources []*Source
+	// Notices are for the user, such as that a trusted file has changed.
+	Notices []string
+	// Problems are the entries that do nothing, each with the reason.
+	Problems []*Error
+	// Dropped are the user's restrictions that a version 1 file or --preset has replaced.
+	Dropped []*Entry
+
+	entries table
+	admin   *layer // which no flag may lift
+}
+
+// A table holds the entries of each key. A key that is not a list has at most one.
+type table [keyCount][]*Entry
+
+// List returns the entries of a key.
+func (c *Config) List(key Key) []*Entry {
+	if !c.Limits(key) {
+		return slices.Clip(c.entries[key])
+	}
+	return without(c.entries[key], func(e *Entry) bool { return e.limits })
+}
+
+// Limits reports whether a list is the only thing of its kind that is
+// permitted, even if it is empty. That is so of workspace.allow once a file has it.
+func (c *Config) Limits(key Key) bool {
+	return slices.ContainsFunc(c.entries[key], func(e *Entry) bool { return e.limits })
+}
+
+// Texts returns the entries of a key as they are written.
+func (c *Config) Texts(key Key) (texts []string) {
+	for _, e := range c.List(key) {
+		texts = append(texts, e.Text)
+	}
+	return texts
+}
+
+// Value returns the entry that sets a key, or one with its default.
+func (c *Config) Value(key Key) *Entry {
+	if len(c.entries[key]) == 0 {
+		return &Entry{Key: key, Text: specs[key].fallback}
+	}
+	return c.entries[key][0]
+}
+
+// Text returns the value of a key.
+func (c *Config) Text(key Key) string { return c.Value(key).Text }
+
+// Bool returns the value of a key that is true or false.
+func (c *Config) Bool(key Key) bool { return c.Text(key) == "true" }
+
+// Source returns the source that has a role, or nil.
+func (c *Config) Source(role Role) *Source {
+	if i := slices.IndexFunc(c.Sources, func(s *Source) bool { return s.Role == role }); i >= 0 {
+		return c.Sources[i]
+	}
+	return nil
+}
+
+// Fingerprint identifies the files and presets that the policy came from, so
+// that one process can tell whether it has found the same ones as another.
+func (c *Config) Fingerprint() string {
+	var names []byte
+	for _, source := range c.Sources {
+		names = append(names, source.File+"\x00"+source.Preset+"\x00"...)
+	}
+	return state.Digest(names)[:12]
+}
+
+// RotatedSuffix is added to the name of an audit log that is full.
+const RotatedSuffix = ".1"
+
+// AuditFile returns where the audit log is, whether or not it is enabled. It
+// returns "" if the policy's path names nothing here.
+func (c *Config) AuditFile() string {
+	if named := c.Value(AuditPath); named.Text != "" {
+		return named.cleanPath()
+	}
+	return c.StateDir() + "/audit.jsonl"
+}
+
+// Empty returns the configuration of no file at all.
+func Empty(place state.Place) *Config { return &Config{Place: place} }
+
+func without(entries []*Entry, unwanted func(*Entry) bool) []*Entry {
+	return slices.DeleteFunc(slices.Clone(entries), unwanted)
+}
+
+// ByCategory returns the entries of a key that is a table of lists.
+func (c *Config) ByCategory(key Key) map[string][]string {
+	lists := map[string][]string{}
+	for _, e := range c.List(key) {
+		lists[e.Category] = append(lists[e.Category], e.Text)
+	}
+	return lists
+}

@@ -1,0 +1,196 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Key is one setting of a policy file.
+type Key int
+
+// The keys. The table below gives each its name, and says how it merges.
+const (
+	Preset Key = iota
+	AllowedPaths
+	ReadOnlyPaths
+	DeniedPaths
+	ExecutablePaths
+	NoExecFiles
+	AllowlistEnabled
+	AllowedCommands
+	AllowEnvPrefix
+	ExpandPaths
+	AllowUnquotedHeredocs
+	OnUnlisted
+	OnUnresolved
+	Rules
+
+	ConfineMode
+	Namespaces
+	Network
+	OnlyAllowedCommands
+	Readable
+	Writable
+
+	AuditEnabled
+	AuditPath
+
+	WorkspaceRoot
+	WorkspaceMode
+	WorkspaceAllow
+	WorkspaceDeny
+	WorkspaceAllowNewFiles
+	WorkspaceIgnore
+	WorkspaceNoDefaultIgnore
+	WorkspaceNoExec
+	WorkspaceLockParent
+	WorkspaceTimeout
+	WorkspaceReport
+
+	GateCodeExecution
+	GateKeywords
+	GateTools
+
+	keyCount
+)
+
+// A form is what a key's value, or each entry of its list, looks like.
+type form int
+
+const (
+	choice form = iota // one of spec.strictestFirst
+	boolean
+	duration
+	presetName
+	path
+	pathPattern // a path that may have wildcards
+	commandName
+	rule
+	workspaceGlob
+	workspaceFile
+	keyword
+	toolName
+)
+
+// A direction says which way an entry of a list moves the policy.
+type direction int
+
+const (
+	notAList direction = iota
+	grants
+	restricts
+	// grantsAndRestricts is for read_only_paths, which grants reading, and takes
+	// writing away inside a writable root.
+	grantsAndRestricts
+)
+
+type spec struct {
+	name string
+	form form
+	list direction
+	// byCategory says that the value is a table of lists, under names of the user's choice.
+	byCategory bool
+	// hasExceptions says that "!" carves a match out of wider entries. In other
+	// lists it removes the entry that is written the same way.
+	hasExceptions bool
+	// strictestFirst ranks a value's choices. Where there is no rank, the highest file's value holds.
+	strictestFirst []string
+	fallback       string // the value if nothing sets it
+}
+
+var (
+	trueIsStrict  = []string{"true", "false"}
+	falseIsStrict = []string{"false", "true"}
+)
+
+var specs = [keyCount]spec{
+	Preset:                {name: "tools.shell.preset", form: presetName},
+	AllowedPaths:          {name: "tools.shell.allowed_paths", form: path, list: grants},
+	ReadOnlyPaths:         {name: "tools.shell.read_only_paths", form: path, list: grantsAndRestricts},
+	DeniedPaths:           {name: "tools.shell.denied_paths", form: pathPattern, list: restricts, hasExceptions: true},
+	ExecutablePaths:       {name: "tools.shell.executable_paths", form: path, list: grants},
+	NoExecFiles:           {name: "tools.shell.no_exec_files", form: path, list: restricts},
+	AllowlistEnabled:      {name: "tools.shell.allowlist_enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
+	AllowedCommands:       {name: "tools.shell.allowed_commands", form: commandName, list: grants},
+	AllowEnvPrefix:        {name: "tools.shell.allow_env_prefix", form: boolean, strictestFirst: falseIsStrict, fallback: "true"},
+	ExpandPaths:           {name: "tools.shell.expand_paths", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
+	AllowUnquotedHeredocs: {name: "tools.shell.allow_unquoted_heredocs", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},
+	OnUnlisted:            {name: "tools.shell.on_unlisted", strictestFirst: []string{"deny", "ask"}, fallback: "deny"},
+	OnUnresolved:          {name: "tools.shell.on_unresolved", strictestFirst: []string{"deny", "ask", "confine", "allow"}, fallback: "deny"},
+	Rules:                 {name: "tools.shell.rules", form: rule, list: restricts}, // but an allow rule grants
+
+	ConfineMode:         {name: "confine.mode", strictestFirst: []string{"required", "auto", "off"}, fallback: "off"},
+	Namespaces:          {name: "confine.namespaces", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
+	Network:             {name: "confine.network", form: boolean, strictestFirst: falseIsStrict, fallback: "true"},
+	OnlyAllowedCommands: {name: "confine.only_allowed_commands", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
+	Readable:            {name: "confine.readable", form: path, list: grants},
+	Writable:            {name: "confine.writable", form: path, list: grants},
+
+	AuditEnabled: {name: "audit.enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
+	AuditPath:    {name: "audit.path", form: path},
+
+	WorkspaceRoot:            {name: "workspace.root", form: path},
+	WorkspaceMode:            {name: "workspace.mode", strictestFirst: []string{"strict", "restricted", "open"}},
+	WorkspaceAllow:           {name: "workspace.allow", form: workspaceGlob, list: grants},
+	WorkspaceDeny:            {name: "workspace.deny", form: workspaceGlob, list: restricts},
+	WorkspaceAllowNewFiles:   {name: "workspace.allow_new_files", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},
+	WorkspaceIgnore:          {name: "workspace.ignore", form: workspaceGlob, list: grants},
+	WorkspaceNoDefaultIgnore: {name: "workspace.no_default_ignore", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
+	WorkspaceNoExec:          {name: "workspace.no_exec", form: workspaceFile, list: restricts},
+	WorkspaceLockParent:      {name: "workspace.lock_parent", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
+	WorkspaceTimeout:         {name: "workspace.timeout", form: duration}, // the shortest is the strictest
+	WorkspaceReport:          {name: "workspace.report", form: path},
+
+	GateCodeExecution: {name: "gate.code_execution", strictestFirst: []string{"never", "topic", "always"}, fallback: "topic"},
+	GateKeywords:      {name: "gate.keywords", form: keyword, list: grants, byCategory: true},
+	GateTools:         {name: "gate.tools", form: toolName, list: grants, byCategory: true},
+}
+
+// Keys lists every key.
+func Keys() []Key {
+	keys := make([]Key, keyCount)
+	for key := range keyCount {
+		keys[key] = key
+	}
+	return keys
+}
+
+// String returns the key's whole name, such as "confine.mode".
+func (k Key) String() string { return specs[k].name }
+
+// ShortName returns the name as a person would say it: without "tools.shell.".
+func (k Key) ShortName() string { return strings.TrimPrefix(specs[k].name, "tools.shell.") }
+
+// IsList reports whether the key holds entries that add up, and not one value.
+func (k Key) IsList() bool { return specs[k].list != notAList }
+
+// Choices lists the values that the key may have, strictest first, if there are just a few.
+func (k Key) Choices() []string { return slices.Clone(specs[k].strictestFirst) }
+
+// section returns the root table that the key is in.
+func (k Key) section() string {
+	section, _, _ := strings.Cut(specs[k].name, ".")
+	return section
+}
+
+func keyNamed(name string) (Key, bool) {
+	for key := range keyCount {
+		if specs[key].name == name {
+			return key, true
+		}
+	}
+	return 0, false
+}
+
+// namesIn returns the last names of the keys in a table, such as "confine".
+func namesIn(table string) (names []string) {
+	for key := range keyCount {
+		if name, ok := strings.CutPrefix(specs[key].name, table+"."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// HoldsPaths reports whether the key's entries are plain paths.
+func (k Key) HoldsPaths() bool { return specs[k].form == path }

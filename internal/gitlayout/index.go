@@ -1,0 +1,42 @@
+package gitlayout
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// SharedIndexPrefix begins the name of the file in which a split index keeps most of its entries.
+const SharedIndexPrefix = "sharedindex."
+
+const largestIndex = 64 << 20
+
+// An Index is what can be told cheaply of the files that a work tree tracks.
+type Index struct {
+	text    string
+	unknown bool
+}
+
+// ReadIndex reads the index of the work tree at top. It is empty if there is none.
+func ReadIndex(top string) Index {
+	gitDir, _ := pathcheck.Resolve(top, Name)
+	gitDir = cmp.Or(pointer(gitDir, "gitdir: "), gitDir)
+	file, _ := pathcheck.Resolve(gitDir, "index")
+	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing {
+		return Index{}
+	}
+	text := ReadStart(file, largestIndex)
+	// Version 4 abbreviates the names.
+	spelledOut := strings.HasPrefix(text, "DIRC\x00\x00\x00\x02") || strings.HasPrefix(text, "DIRC\x00\x00\x00\x03")
+	entries, _ := os.ReadDir(gitDir)
+	split := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), SharedIndexPrefix) })
+	return Index{text: text, unknown: !spelledOut || split || len(text) == largestIndex}
+}
+
+// MayTrackBeneath reports whether a file beneath dir, which is relative to the top, may be tracked.
+func (i Index) MayTrackBeneath(dir string) bool {
+	return i.unknown || strings.Contains(i.text, dir+"/")
+}

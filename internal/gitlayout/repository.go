@@ -1,0 +1,113 @@
+// Package gitlayout knows where git keeps things. It reads files, and never starts git.
+//
+// An agent can write anything inside a project, so a pointer that leads out of
+// one counts only if the other end points back.
+package gitlayout
+
+import (
+	"io"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// Name is the entry that marks the top of a work tree: the git directory, or a file that points to it.
+const Name = ".git"
+
+// A Repository is one work tree and git's files for it. Its paths are free of links.
+type Repository struct {
+	Top string
+	// GitDir holds the work tree's HEAD and index, and CommonDir what all worktrees
+	// share. Both are "" if Top has a pointer that is not returned.
+	GitDir, CommonDir string
+}
+
+// Find returns the nearest repository at or above dir, which must be free of links.
+func Find(dir string) (Repository, bool) {
+	for ; path.IsAbs(dir) && dir != "/"; dir = path.Dir(dir) {
+		if repository, ok := At(dir); ok {
+			return repository, true
+		}
+	}
+	return Repository{}, false
+}
+
+// At returns the repository whose work tree has dir as its top.
+func At(dir string) (Repository, bool) {
+	marker := dir + "/" + Name
+	switch entry, _ := pathcheck.Lstat(marker); entry.Kind {
+	case pathcheck.Missing:
+		return Repository{}, false
+	case pathcheck.Dir:
+		return Repository{Top: dir, GitDir: marker, CommonDir: marker}, true
+	}
+	gitDir := pointer(marker, "gitdir: ")
+	common := path.Dir(path.Dir(gitDir))
+	if path.Base(path.Dir(gitDir)) == "worktrees" && pointer(gitDir+"/gitdir", "") == marker && isGitDir(common) {
+		return Repository{Top: dir, GitDir: gitDir, CommonDir: common}, true
+	}
+	return Repository{Top: dir}, true
+}
+
+// IsLinkedWorktree reports whether "git worktree add" made the work tree.
+func (r Repository) IsLinkedWorktree() bool { return r.GitDir != r.CommonDir }
+
+// Main returns the top of the main worktree, which names the repository. A
+// bare repository has none, and goes by its git directory.
+func (r Repository) Main() string {
+	if !r.IsLinkedWorktree() {
+		return r.Top
+	}
+	return strings.TrimSuffix(r.CommonDir, "/"+Name)
+}
+
+// HooksDir returns where the scripts are that git runs, unless its configuration moves them.
+func (r Repository) HooksDir() string { return r.CommonDir + "/hooks" }
+
+// InMainWorktree returns the same place as file in the main worktree. Outside
+// a linked worktree, that is file itself.
+func InMainWorktree(file string) string {
+	if r, ok := Find(path.Dir(file)); ok {
+		return r.Main() + strings.TrimPrefix(file, r.Top)
+	}
+	return file
+}
+
+// EnclosingGitDir returns the outermost .git that a path is or lies in, or "".
+func EnclosingGitDir(file string) string {
+	if i := strings.Index("/"+file+"/", "/"+Name+"/"); i >= 0 {
+		return file[:i+len(Name)]
+	}
+	return ""
+}
+
+func isGitDir(dir string) bool {
+	head, _ := pathcheck.Lstat(dir + "/HEAD")
+	objects, _ := pathcheck.Lstat(dir + "/objects")
+	return head.Kind == pathcheck.File && objects.Kind != pathcheck.Missing
+}
+
+// pointer returns where the path that a file holds after prefix leads, or "".
+func pointer(file, prefix string) string {
+	target, ok := strings.CutPrefix(strings.TrimRight(ReadStart(file, 4096), "\r\n"), prefix)
+	if !ok || target == "" {
+		return ""
+	}
+	resolved, _ := pathcheck.Resolve(path.Dir(file), target)
+	return resolved
+}
+
+// ReadStart returns the beginning of a regular file, or "". It follows no
+// final link, and never waits on a FIFO.
+func ReadStart(name string, size int64) string {
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.NewSectionReader(file, 0, size)) // only a regular file has offsets
+	return string(text)
+}

@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// isHarnessFile reports whether a file tool asks for one of the harness's own
+// working files, such as a plan, and the file lacks nothing but a root. A
+// denied, read-only or protected path stays refused.
+func (c *checker) isHarnessFile(file File) bool {
+	if file.Remove || len(c.harness.Writable)+len(c.harness.Readable) == 0 {
+		return false
+	}
+	// Links beneath the harness's directory are not its doing, so they widen nothing.
+	resolved, err := pathcheck.Resolve(c.dir, file.Path)
+	if err != nil || !c.isInHarnessFolder(resolved, file.Write) {
+		return false
+	}
+	a := c.accessOf(file)
+	v, _ := c.permit(resolved, a.Op)
+	names, _ := c.tree.Resolve(a.Dir, strings.TrimRight(file.Path, "/"), false)
+	throughLink := !slices.Equal(names, []string{resolved})
+	return v.is(PathOutside) && !throughLink
+}
+
+func (c *checker) isInHarnessFolder(file string, write bool) bool {
+	root, err := pathcheck.Resolve("/", c.harness.Dir(c.config.Place))
+	name, inside := strings.CutPrefix(file, root+"/")
+	if err != nil || !inside {
+		return false
+	}
+	if matchesAny(c.harness.Writable, name) {
+		return true
+	}
+	for ; !write && name != "."; name = path.Dir(name) {
+		if matchesAny(c.harness.Readable, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // the patterns are constants
+		return matched
+	})
+}

@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// protectedNames are the guard's own files and the harnesses' hook settings. No
+// command may change a path that ends in one, or anything beneath it.
+var protectedNames = sync.OnceValue(func() []string {
+	return append([]string{config.ProjectFile}, harnessfiles.SettingsNames()...)
+})
+
+func (p *Policy) isProtected(file string) bool {
+	folded := foldCase(file) + "/"
+	hasName := func(name string) bool {
+		return strings.Contains(folded, name) && strings.Contains(folded, "/"+name+"/") // the first test only saves time
+	}
+	return slices.ContainsFunc(protectedNames(), hasName) ||
+		slices.ContainsFunc(p.protected(), func(root string) bool { return pathcheck.Within(file, root) })
+}
+
+// protectedPaths returns, resolved, the policy files, shellguard's binaries and
+// state, and where protectedNames lead from the project and the home directory.
+// They need not exist.
+func protectedPaths(c *config.Config) []string {
+	names := []string{c.ConfigDir(), c.StateDir(), filepath.Dir(config.AdminFile)}
+	if log := c.Value(config.AuditPath).Path; log != "" {
+		names = append(names, log, log+config.RotatedSuffix)
+	}
+	names = slices.Concat(names, ownBinaries(), harnessfiles.SettingsElsewhere(c.Place))
+	bases := []string{c.Dir, c.Home}
+	for _, source := range c.Sources {
+		names = append(names, source.File)
+		if source.Role == config.FromProject {
+			bases = append(bases, filepath.Dir(source.File))
+		}
+	}
+	for _, base := range bases {
+		for _, name := range protectedNames() {
+			names = append(names, base+"/"+name)
+		}
+	}
+	return withLinks(names)
+}
+
+func ownBinaries() []string {
+	self, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	names := []string{self, os.Args[0]} // a hook may start it through a link
+	for _, sibling := range []string{"shellguard", "shellguard-mcp"} {
+		file := filepath.Join(filepath.Dir(self), sibling)
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			names = append(names, file)
+		}
+	}
+	return names
+}
+
+// withLinks resolves the absolute names. A final link must stay, as well as what it leads to.
+func withLinks(names []string) (paths []string) {
+	var r config.Resolver
+	for _, name := range names {
+		if !filepath.IsAbs(name) {
+			continue
+		}
+		target := r.Resolve(name)
+		paths = append(paths, target)
+		if target != name {
+			paths = append(paths, filepath.Join(r.Resolve(filepath.Dir(name)), filepath.Base(name)))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

@@ -1,0 +1,42 @@
+package policy
+
+import "github.com/shellguard/shellguard/parser"
+
+// A Request is a command to be judged, or the files of a tool that takes none.
+type Request struct {
+	Command string
+	Files   []File
+	// Dir is where it starts: absolute, or relative to the runtime directory.
+	Dir string
+	// Env is added to the policy's environment.
+	Env map[string]string
+	// Dialect is that of the shell that will run the command.
+	Dialect parser.Dialect
+	// HiddenEnv says that the shell's environment cannot be seen, as in a hook.
+	// A variable that is not set is then unresolved, not empty.
+	HiddenEnv bool
+	// Confined says that the kernel will hold the command to the policy's paths.
+	Confined bool
+	// Explain asks for [Verdict.Segments].
+	Explain bool
+	// Sandbox stands in for Confined where finding that out is costly. Check asks
+	// it at most once, and only if the verdict turns on the answer.
+	Sandbox Sandbox
+	// Harness names the agent harness that makes the call, as "shellguard hook"
+	// does. Its file tools may then reach its own working files.
+	Harness string
+}
+
+// A File is a path that a tool opens by itself, with no shell to expand it.
+type File struct {
+	Path   string
+	Write  bool
+	Remove bool // deletes or moves the name itself
+}
+
+// A Sandbox is the confinement that a command will run in.
+type Sandbox interface {
+	// Holds returns nil if the kernel will hold a command that starts in dir to
+	// the policy's roots and denied paths, and otherwise why it will not.
+	Holds(dir string) error
+}
