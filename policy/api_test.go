@@ -82,7 +82,7 @@ func TestSegmentsHaveTheirArguments(t *testing.T) {
 func TestSettingsIsACopy(t *testing.T) {
 	root := fixture.Tree(t)
 	p := load(t, root, nil)
-	s := p.Settings() //nolint:staticcheck // it is deprecated, and must keep working
+	s := p.Settings()
 	if s.Shell.AllowedPaths[0].Name != root+"/ws/" || s.Getenv("WS") != root+"/ws" || !s.Shell.AllowlistEnabled {
 		t.Errorf("%+v", s)
 	}

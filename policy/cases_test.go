@@ -133,11 +133,10 @@ func outcome(v policy.Verdict) string {
 	return strings.TrimSuffix(v.Decision.String()+":"+strings.Join(slices.Compact(codes), ","), ":")
 }
 
-func expect(t *testing.T, p *policy.Policy, want, command string) policy.Verdict {
+func expect(t *testing.T, p *policy.Policy, want, command string) {
 	t.Helper()
 	v := p.Check(policy.Request{Command: command})
 	if got := outcome(v); got != want {
 		t.Errorf("%q: got %s, want %s\n%+v", command, got, want, v.Findings)
 	}
-	return v
 }
