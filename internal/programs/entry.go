@@ -1,96 +1,118 @@
 package programs
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// An entry describes one program or subcommand. Each field but the last two is
-// a list separated by white space, so that the tables cost nothing at start-up.
+// An entry describes one program or subcommand. To add a program, put an entry
+// in one of the table_*.go files:
+//
+//	{
+//		names:    "sort",
+//		options:  "-o|--output=write -k|--key= -r|--reverse",
+//		operands: "read...",
+//	}
+//
+// This says that sort writes the value of -o, takes the value of -k as plain
+// text, and reads every operand. "write" and "read" are kinds; kinds.go lists
+// them all. Then add a denial and its near miss to testdata/pairs/programs.txt.
+//
+// Each string is a list separated by white space, and is parsed only when its
+// program is met, so that the tables cost nothing at start-up.
 type entry struct {
+	// names lists the programs or subcommands that the entry is for.
 	names string
-	// options lists every option that takes a value, and the flags that other
-	// fields name:
+
+	// options lists every option that takes a value, and the flags that the
+	// other fields mention. Other flags may be left out.
 	//
 	//	-r|--recursive   a flag and its spellings
-	//	-A|--after=      takes text
-	//	-f|--file=read   takes a value of that kind; see kinds
-	//	--color=?        the value is optional, and so must be attached
-	//	--arg=text,text  takes two values
-	//	-c=text!         no options follow
+	//	-A|--after=      takes a value that is plain text
+	//	-f|--file=read   takes a value of that kind
+	//	--color=?        the value is optional, and so must be attached: --color=auto
+	//	--tmpdir=?write  the same, with a kind
+	//	--arg=text,read  takes two values
+	//	-c=text!         ends the options, as in "python -c CODE -x"
 	options string
-	// operands gives each operand's kind. One may end in "...", for one or more.
-	// An operand beyond the list is a "path".
+
+	// operands gives the kind of each operand, in order. One kind may end in
+	// "...", for one or more, as in cp's "copy... dest". An operand beyond the
+	// end of the list is a "path".
 	operands string
-	// when adjusts the operands if an option is present, or "@" for any operand:
+
+	// when lists rules, applied in order, that change the operands' kinds or say
+	// what the program does to its working directory. A rule is CONDITION:CHANGE,
+	// or only CHANGE if it always applies.
 	//
-	//	-i:read>replace  one kind becomes another, or is left out
-	//	-x:+write        the working directory is written; "-write" cancels that
-	when   string
+	//	-i:read>replace    with -i, each "read" operand is a "replace"
+	//	-e|-f:text>        with -e or -f, there is no "text" operand
+	//	cwd=write          the working directory is judged as a word of kind "write"
+	//	-n:cwd=none        with -n, it is not after all
+	//	operand:cwd=write  with any operand, it is
+	//
+	// "cwd=unknowncode" marks a program whose commands can never be checked.
+	when string
+
+	// traits lists facts about the program as a whole; traits.go has their names.
 	traits string
-	// prints is cases separated by ";", each "OUTPUT NEEDED: ALLOWED...". It holds
-	// when one of the needed options is present and all others are allowed;
-	// "* !-x" allows all but -x, and "-c=%s" names an option with that value.
+
+	// prints says what goes to stdout, for judging "rm $(program)". It is cases
+	// separated by ";", of which the first that holds counts. A case is
+	// "OUTPUT NEEDED...: ALLOWED...", with an OUTPUT from output.go. It holds if
+	// one of the needed options is given, and no option but those listed.
+	//
+	//	name                   with no options, prints a name
+	//	lines: -n              prints lines, with or without -n
+	//	numbers -u -g:         with -u or -g, prints numbers
+	//	numbers -c=%s:         with -c and that very value
+	//	listing -l: * !--null  with -l, and any other option but --null
 	prints string
-	sub    []entry
-	// grammar reads arguments that are not options and operands.
-	grammar func(*scanner, []partial.Word)
-	// then adds what follows from the arguments together.
-	then func(*scanner)
+
+	// subcommands take over at the word that names one, as "push" does for git.
+	subcommands []entry
+
+	// parse replaces the option scanner, for a program with a syntax of its own.
+	parse func(*scanner, []partial.Word)
+
+	// finish runs after the scan, to add what the notation cannot express.
+	finish func(*scanner)
 }
 
+// tables holds every entry. It is assigned in init only because a finish
+// function looks entries up, which Go would report as an initialization cycle.
 var tables [][]entry
 
-// Some entries look others up, so the list cannot be an initial value.
 func init() {
 	tables = [][]entry{builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system}
 }
 
-// A spec is an entry, ready to scan with.
-type spec struct {
-	*entry
-	options  map[string]*optionSpec
-	long     []string
-	operands []string
-	when     []string
-	traits   Traits
-	// wraps, opens and risky say that some word can be a command, a path, and
-	// that some option can write or run.
-	wraps, opens, risky bool
-}
+// unlistedProgram stands in for a program or subcommand that the tables lack.
+var unlistedProgram = entry{operands: "path...", traits: "unlisted"}
 
-type optionSpec struct {
-	names    []string
-	kinds    []string
-	attached bool
-	last     bool
-}
+// entriesByName caches lookup: program name -> *entry.
+var entriesByName sync.Map
 
-var (
-	untabled = entry{operands: "path...", traits: "untabled"}
-	byName   sync.Map // program name -> *entry, for those in the tables
-	compiled sync.Map // *entry -> *spec
-)
-
+// lookup returns the entry for a program's base name, or &unlistedProgram.
 func lookup(name string) *entry {
-	if found, ok := byName.Load(name); ok {
+	if found, ok := entriesByName.Load(name); ok {
 		return found.(*entry)
 	}
-	// python3.12 and gcc-13 are python and gcc.
-	for _, candidate := range []string{name, strings.TrimRight(name, "0123456789.-")} {
+	unversioned := strings.TrimRight(name, "0123456789.-") // python3.12, gcc-13
+	for _, candidate := range []string{name, unversioned} {
 		for _, table := range tables {
 			if found := search(table, candidate); found != nil {
-				byName.Store(name, found)
+				entriesByName.Store(name, found)
 				return found
 			}
 		}
 	}
-	return &untabled
+	return &unlistedProgram
 }
 
+// search returns the entry of table that has the name, or nil.
 func search(table []entry, name string) *entry {
 	for i := range table {
 		if HasField(table[i].names, name) {
@@ -98,89 +120,4 @@ func search(table []entry, name string) *entry {
 		}
 	}
 	return nil
-}
-
-// HasField reports whether name is among the words of list.
-func HasField(list, name string) bool {
-	if name == "" || !strings.Contains(list, name) {
-		return false
-	}
-	for field := range strings.FieldsSeq(list) {
-		if field == name {
-			return true
-		}
-	}
-	return false
-}
-
-// TraitsOf returns the traits of the program with that base name.
-func TraitsOf(name string) Traits { return compile(lookup(name)).traits }
-
-func compile(e *entry) *spec {
-	if done, ok := compiled.Load(e); ok {
-		return done.(*spec)
-	}
-	s := &spec{entry: e, options: map[string]*optionSpec{}, operands: strings.Fields(e.operands), when: strings.Fields(e.when)}
-	for name := range strings.FieldsSeq(e.traits) {
-		s.traits |= 1 << slices.Index(traitNames, name)
-	}
-	for text := range strings.FieldsSeq(e.options) {
-		s.addOption(text)
-	}
-	for _, kind := range s.operands {
-		kind = strings.TrimSuffix(kind, "...")
-		s.wraps = s.wraps || kind == "command"
-		s.opens = s.opens || kind != "text"
-	}
-	s.opens = s.opens || len(s.operands) == 0
-	s.risky = s.risky || strings.Contains(e.when, ">replace") || e.sub != nil
-	compiled.Store(e, s)
-	return s
-}
-
-func (s *spec) addOption(text string) {
-	names, kinds, valued := strings.Cut(text, "=")
-	o := &optionSpec{names: strings.Split(names, "|")}
-	if valued {
-		kinds, o.attached = strings.CutPrefix(kinds, "?")
-		kinds, o.last = strings.CutSuffix(kinds, "!")
-		if kinds == "" {
-			kinds = "text"
-		}
-		o.kinds = strings.Split(kinds, ",")
-		if kind := o.kinds[len(o.kinds)-1]; kind != "text" {
-			s.opens = true
-			s.risky = s.risky || kind != "read"
-		}
-	}
-	for _, name := range o.names {
-		s.options[name] = o
-		if strings.HasPrefix(name, "--") {
-			s.long = append(s.long, name)
-		}
-	}
-}
-
-// output returns the first case of the entry's prints that holds for the call.
-func (s *spec) output(c *Call) Output {
-	for text := range strings.SplitSeq(s.prints, ";") {
-		head, allowed, _ := strings.Cut(text, ":")
-		kind, needed, _ := strings.Cut(strings.TrimSpace(head), " ")
-		named := func(o Option, list, prefix string) bool {
-			return slices.ContainsFunc(o.Names, func(name string) bool {
-				return HasField(list, prefix+name) || o.HasValue && HasField(list, prefix+name+"="+o.Value.Text)
-			})
-		}
-		unfit := func(o Option) bool {
-			if HasField(allowed, "*") {
-				return named(o, allowed, "!") || !o.Known && len(o.Names[0]) > 2
-			}
-			return !named(o, allowed, "") && !named(o, needed, "")
-		}
-		isNeeded := func(o Option) bool { return named(o, needed, "") }
-		if (needed == "" || slices.ContainsFunc(c.Options, isNeeded)) && !slices.ContainsFunc(c.Options, unfit) {
-			return Output(kind)
-		}
-	}
-	return ""
 }

@@ -9,50 +9,82 @@ import (
 
 // gitSettings gives the kind of value of the settings that name a program or a
 // file; every other is text. Keys are patterns, in lower case.
-var gitSettings = []struct{ kind, keys string }{
-	{"hook", `core.pager core.editor core.sshcommand core.askpass core.gitproxy core.fsmonitor core.alternaterefscommand
-		sequence.editor pager.* diff.external diff.*.command diff.*.textconv filter.*.clean filter.*.smudge filter.*.process
-		merge.*.driver gpg.program gpg.*.program gpg.ssh.defaultkeycommand *tool.*.cmd *tool.*.path browser.*.cmd
-		browser.*.path man.*.cmd man.*.path remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook
-		interactive.difffilter trailer.*.cmd trailer.*.command tar.*.command sendemail.*cmd sendemail.smtpserver
+var gitSettings = []struct {
+	kind kind
+	keys string
+}{
+	{kindHook, `core.pager core.editor core.sshcommand core.askpass core.gitproxy core.fsmonitor
+		core.alternaterefscommand sequence.editor pager.* diff.external diff.*.command diff.*.textconv
+		filter.*.clean filter.*.smudge filter.*.process merge.*.driver gpg.program gpg.*.program
+		gpg.ssh.defaultkeycommand *tool.*.cmd *tool.*.path browser.*.cmd browser.*.path man.*.cmd man.*.path
+		remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook interactive.difffilter
+		trailer.*.cmd trailer.*.command tar.*.command sendemail.*cmd sendemail.smtpserver
 		hook.*.command gc.recentobjectshook imap.tunnel`},
-	{"opaque", "protocol.allow protocol.ext.allow remote.*.vcs"},
-	{"read", `include.path includeif.*.path core.hookspath core.excludesfile core.attributesfile commit.template
-		init.templatedir blame.ignorerevsfile mailmap.file diff.orderfile http.*cookiefile http.*sslcert http.*sslkey`},
-	{"write", "core.worktree trace2.*target format.outputdirectory"},
-	{"remote", "remote.*.url remote.*.pushurl submodule.*.url"},
+	{kindUnknownCode, "protocol.allow protocol.ext.allow remote.*.vcs"},
+	{kindRead, `include.path includeif.*.path core.hookspath core.excludesfile core.attributesfile commit.template
+		init.templatedir blame.ignorerevsfile mailmap.file diff.orderfile
+		http.*cookiefile http.*sslcert http.*sslkey`},
+	{kindWrite, "core.worktree trace2.*target format.outputdirectory"},
+	{kindRemote, "remote.*.url remote.*.pushurl submodule.*.url"},
 }
 
+// gitAssignment reads the KEY=VALUE of "git -c".
+func gitAssignment(word partial.Word) []Use {
+	key, value, _ := strings.Cut(word.Text, "=")
+	return fromTop(gitSetting(word.With(key), word.With(value)))
+}
+
+// gitSetting returns what a setting leads git to open or run.
 func gitSetting(key, value partial.Word) []Use {
-	name := strings.ToLower(strings.ReplaceAll(key.Text, "/", "_"))
-	command, shellCommand := strings.CutPrefix(value.Text, "!")
-	switch {
-	case !partial.Known(key.Text):
-		return usesOf("opaque", key)
-	case value.Text == "":
+	if !partial.Known(key.Text) {
+		return unknownCode(key)
+	}
+	if value.Text == "" {
 		return nil
-	case strings.HasPrefix(name, "alias."):
-		if !shellCommand {
-			command = "git " + command
-		}
-		return []Use{{Role: Hook, Word: value.With(command), Alias: strings.TrimPrefix(name, "alias."), Dirs: -1}}
-	case strings.HasPrefix(name, "credential.") && strings.HasSuffix(name, "helper") && !shellCommand && command[0] != '/':
-		return []Use{use(Hook, value.With("git credential-"+command))}
-	case strings.HasSuffix(name, ".helper"), shellCommand && strings.HasSuffix(name, ".update"):
-		return []Use{use(Hook, value.With(command))}
-	case HasField("true false yes no on off 0 1 never", value.Text):
+	}
+	// A key may hold a URL, whose slashes the * of path.Match would not match.
+	name := strings.ToLower(strings.ReplaceAll(key.Text, "/", "_"))
+	if hook, ok := gitCommandSetting(name, value); ok {
+		return []Use{hook}
+	}
+	if HasField("true false yes no on off 0 1 never", value.Text) { // pager.log=false
 		return nil
 	}
 	for _, group := range gitSettings {
 		for pattern := range strings.FieldsSeq(group.keys) {
 			if ok, _ := path.Match(pattern, name); ok {
-				return expandHome(usesOf(group.kind, value))
+				return markHomePaths(usesOf(group.kind, value))
 			}
 		}
 	}
 	return nil
 }
 
+// gitCommandSetting reads the settings in which a leading "!" marks a shell command.
+func gitCommandSetting(name string, value partial.Word) (hook Use, ok bool) {
+	command, isShell := strings.CutPrefix(value.Text, "!")
+	if alias, isAlias := strings.CutPrefix(name, "alias."); isAlias {
+		if !isShell { // alias.st=status
+			command = "git " + command
+		}
+		hook = use(Hook, value.With(command))
+		hook.Alias = alias
+		return hook, true
+	}
+	isCredentialHelper := strings.HasPrefix(name, "credential.") && strings.HasSuffix(name, "helper")
+	isShortName := !isShell && !strings.HasPrefix(command, "/")
+	switch {
+	case isCredentialHelper && isShortName: // credential.helper=store
+		return use(Hook, value.With("git credential-"+command)), true
+	case strings.HasSuffix(name, ".helper"): // credential.helper=/bin/helper
+		return use(Hook, value.With(command)), true
+	case isShell && strings.HasSuffix(name, ".update"): // submodule.lib.update=!make
+		return use(Hook, value.With(command)), true
+	}
+	return Use{}, false
+}
+
+// fromTop marks the paths as relative to the top of git's work tree.
 func fromTop(uses []Use) []Use {
 	for i := range uses {
 		uses[i].FromTop = true
@@ -60,11 +92,14 @@ func fromTop(uses []Use) []Use {
 	return uses
 }
 
-// expandHome marks the paths that begin with ~/, which git expands itself.
-func expandHome(uses []Use) []Use {
+// markHomePaths marks the paths that begin with ~/, which git expands itself.
+func markHomePaths(uses []Use) []Use {
 	for i, u := range uses {
-		if rest, ok := strings.CutPrefix(u.Text, "~/"); ok && (u.Role == Read || u.Role == Write) {
-			uses[i].Text, uses[i].Home = rest, true
+		rest, inHome := strings.CutPrefix(u.Text, "~/")
+		isPath := u.Role == Read || u.Role == Write
+		if inHome && isPath {
+			uses[i].Text = rest
+			uses[i].Home = true
 		}
 	}
 	return uses
@@ -73,57 +108,64 @@ func expandHome(uses []Use) []Use {
 // gitConfig judges the setting that "git config" stores, and the file it goes to.
 func gitConfig(s *scanner) {
 	operands := s.Operands
-	changes := s.Has("--unset", "-e")
-	if len(operands) > 0 && HasField("set unset get list edit rename-section remove-section", operands[0].Text) {
-		changes = !HasField("get list", operands[0].Text)
-		if operands = operands[1:]; !changes {
-			operands = nil
+	writes := s.Has("--unset", "-e")
+	if len(operands) > 0 {
+		switch operands[0].Text {
+		case "get", "list":
+			return
+		case "set", "unset", "edit", "rename-section", "remove-section":
+			writes = true
+			operands = operands[1:]
 		}
 	}
-	if len(operands) > 1 && !s.Has("--get") {
-		changes = true
+	if len(operands) > 1 && !s.Has("--get") { // git config KEY VALUE
+		writes = true
 		s.add(fromTop(gitSetting(operands[0], operands[1]))...)
 	}
-	file, named := s.Option("-f")
-	target := use(Write, s.name.With("."))
+	if writes {
+		s.add(s.gitConfigWrite())
+	}
+}
+
+// gitConfigWrite returns the write to the file that "git config" changes.
+func (s *scanner) gitConfigWrite() Use {
+	if file, given := s.Option("-f"); given {
+		return use(Write, file.Value)
+	}
 	switch {
-	case named:
-		target.Word = file.Value
 	case s.Has("--global"):
-		target.Text, target.Home = ".gitconfig", true
+		write := use(Write, s.name.With(".gitconfig"))
+		write.Home = true
+		return write
 	case s.Has("--system"):
-		target.Text = "/etc/gitconfig"
+		return use(Write, s.name.With("/etc/gitconfig"))
 	}
-	if changes {
-		s.add(target)
-	}
+	return use(Write, s.name.With("."))
 }
 
 // revision reads a word that is a revision, a path, or REVISION:path.
 func revision(word partial.Word) []Use {
-	uses := []Use{use(Read, word)}
-	if _, file, ok := strings.Cut(word.Text, ":"); ok && !strings.HasPrefix(file, "/") {
-		uses = append(uses, use(Read, word.With(file)))
-		uses[1].FromTop = !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../")
+	whole := use(Read, word)
+	_, file, hasFile := strings.Cut(word.Text, ":")
+	if !hasFile || strings.HasPrefix(file, "/") { // :/text searches commit messages
+		return []Use{whole}
 	}
-	return uses
+	inRevision := use(Read, word.With(file))
+	inRevision.FromTop = !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../")
+	return []Use{whole, inRevision}
 }
 
-// remote reads a word that is a URL, host:path, or a local path.
-func remote(word partial.Word) []Use {
-	host, _, found := strings.Cut(word.Text, ":")
-	switch {
-	case strings.HasPrefix(word.Text, host+"::"):
-		return usesOf("opaque", word)
-	case found && !strings.Contains(host, "/") && partial.Known(host):
-		return fileURL(word)
-	}
-	return []Use{use(Read, word)}
+// lineRange reads the START,END:FILE of "git log -L".
+func lineRange(word partial.Word) []Use {
+	file := word.Text[strings.LastIndexByte(word.Text, ':')+1:]
+	return []Use{use(Read, word.With(file))}
 }
 
-// joinedOperands is for "git submodule foreach", whose further words are the command's arguments.
-func joinedOperands(s *scanner) {
+// submoduleForeach is for "git submodule foreach rm -r x". One operand is text
+// for the shell, but several are a command and its arguments.
+func submoduleForeach(s *scanner) {
 	if len(s.Operands) > 1 {
-		s.Uses, s.Commands = nil, []Command{{Words: s.Operands}}
+		s.Uses = nil
+		s.Commands = []Command{{Words: s.Operands}}
 	}
 }

@@ -1,212 +1,169 @@
 package programs
 
 import (
-	"net/url"
-	"strings"
+	"slices"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// usesOf says what each kind of word in the tables means.
-func usesOf(kind string, word partial.Word) []Use {
-	if role := roleOf(kind); role != 0 {
+// A kind is the tables' name for what a word means to its program.
+type kind string
+
+// The kinds that stand for one Role, which says what they mean.
+const (
+	kindRead       kind = "read"
+	kindWrite      kind = "write"
+	kindReplace    kind = "replace"
+	kindAlter      kind = "alter"
+	kindRewrite    kind = "rewrite"
+	kindRemove     kind = "remove"
+	kindMkdir      kind = "mkdir"
+	kindChdir      kind = "chdir"
+	kindScript     kind = "script"
+	kindCopy       kind = "copy"
+	kindCopyTree   kind = "copytree"
+	kindMove       kind = "move"
+	kindHardLink   kind = "hardlink"
+	kindSymlink    kind = "symlink"
+	kindDest       kind = "dest"
+	kindTarget     kind = "target"
+	kindInto       kind = "into"
+	kindUnder      kind = "under"
+	kindShell      kind = "shell"
+	kindHook       kind = "hook"
+	kindEnv        kind = "env"
+	kindUnset      kind = "unset"
+	kindLoader     kind = "loader"
+	kindStartup    kind = "startup"
+	kindSearchPath kind = "searchpath"
+	kindPrompt     kind = "prompt"
+)
+
+// The kinds that any program may need.
+const (
+	kindText        kind = "text"        // neither a path nor code
+	kindPath        kind = "path"        // may be a path or hold one, which is judged as a read
+	kindPathList    kind = "pathlist"    // paths between colons, like PYTHONPATH
+	kindFileList    kind = "filelist"    // a file that names the files to work on: tar -T
+	kindUnknownCode kind = "unknowncode" // makes the program run code that cannot be checked
+	kindURL         kind = "url"         // a URL, which may be a file: URL
+	kindRemote      kind = "remote"      // a URL, host:path, or a local path
+)
+
+// The kinds that steer the scanner, and have no uses of their own.
+const (
+	kindCommand   kind = "command"   // this word and all after it are a command to run
+	kindTool      kind = "tool"      // the same, but not sought in PATH: npx jest
+	kindArguments kind = "arguments" // is split into further arguments: env -S
+	kindNone      kind = "none"      // no word at all, as in the rule "cwd=none"
+)
+
+// The kinds of particular programs.
+const (
+	kindFileOrPipe   kind = "file-or-pipe"   // strace -o FILE, or -o '|COMMAND'
+	kindShellOrStdin kind = "shell-or-stdin" // shellguard run TEXT, or - for stdin
+	kindVolume       kind = "volume"         // docker run -v HOST:CONTAINER
+	kindCurlData     kind = "curl-data"      // curl -d @FILE
+	kindCheckpoint   kind = "checkpoint"     // tar --checkpoint-action=exec=COMMAND
+	kindMakeOperand  kind = "make-operand"   // make NAME=VALUE, or a target
+	kindRevision     kind = "revision"       // git show REVISION:FILE, or either alone
+	kindLineRange    kind = "linerange"      // git log -L START,END:FILE
+	kindGitConfig    kind = "gitconfig"      // git -c KEY=VALUE
+	kindReadAtTop    kind = "read-at-top"    // a read, from the top of git's work tree
+	kindWriteAtTop   kind = "write-at-top"   // a write, from there
+	kindSed          kind = "sed"            // a sed script
+	kindSedFile      kind = "sedfile"        // a file that holds one
+	kindAwk          kind = "awk"            // an awk program
+	kindAwkFile      kind = "awkfile"        // a file that holds one
+	kindAwkInput     kind = "awkinput"       // a file to read, or NAME=VALUE
+	kindJQ           kind = "jq"             // a jq filter
+	kindSQL          kind = "sql"            // input for sqlite3
+	kindSQLFile      kind = "sqlfile"        // a file that holds some
+	kindDatabase     kind = "database"       // sqlite3's file, or a file: URI
+)
+
+var kindOfRole = [...]kind{
+	Read: kindRead, Write: kindWrite, Replace: kindReplace, Alter: kindAlter, Rewrite: kindRewrite,
+	Remove: kindRemove, Mkdir: kindMkdir, Chdir: kindChdir, Script: kindScript,
+	Copy: kindCopy, CopyTree: kindCopyTree, Move: kindMove, HardLink: kindHardLink, Symlink: kindSymlink,
+	Dest: kindDest, Target: kindTarget, Into: kindInto, Under: kindUnder,
+	Shell: kindShell, Hook: kindHook, Env: kindEnv, Unset: kindUnset,
+	Loader: kindLoader, Startup: kindStartup, SearchPath: kindSearchPath, Prompt: kindPrompt,
+}
+
+func (k kind) startsCommand() bool { return k == kindCommand || k == kindTool }
+
+// usesOf returns what a program does with a word of the given kind.
+func usesOf(k kind, word partial.Word) []Use {
+	if role := Role(slices.Index(kindOfRole[:], k)); role >= Read {
 		return []Use{use(role, word)}
 	}
-	if rest, ok := strings.CutPrefix(kind, "top"); ok {
-		return fromTop(usesOf(rest, word))
-	}
-	switch kind {
-	case "text":
+	switch k {
+	case kindText:
 		return nil
-	case "path": // may be a path or hold one
+	case kindPath:
 		return possiblePaths(word)
-	case "paths": // a list like PYTHONPATH
+	case kindPathList:
 		return pathList(word)
-	case "names": // a file that names the files to work on
+	case kindFileList:
 		return []Use{use(Read, word), unknown(UnknownPath, word, "is a list of files that only the program reads")}
-	case "opaque":
-		return []Use{unknown(UnknownCode, word, "makes the program run code that cannot be checked")}
-	case "output": // a file, or a command after | or !
-		if strings.IndexAny(word.Text, "|!") == 0 {
-			return []Use{use(Shell, word.With(word.Text[1:]))}
-		}
-		return []Use{use(Write, word)}
-	case "guarded": // the command of shellguard run, where "-" is stdin
-		if word.Text == "-" {
-			return usesOf("opaque", word)
-		}
-		return []Use{use(Shell, word)}
-	case "volume": // HOST:CONTAINER
-		host, _, _ := strings.Cut(word.Text, ":")
-		return []Use{use(Read, word.With(host))}
-	case "url":
+	case kindUnknownCode:
+		return unknownCode(word)
+	case kindURL:
 		return fileURL(word)
-	case "data":
-		return uploadedFiles(word)
-	case "revision":
-		return revision(word)
-	case "linerange": // START,END:file
-		return []Use{use(Read, word.With(word.Text[strings.LastIndexByte(word.Text, ':')+1:]))}
-	case "remote":
+	case kindRemote:
 		return remote(word)
-	case "gitconfig":
-		key, value, _ := strings.Cut(word.Text, "=")
-		return fromTop(gitSetting(word.With(key), word.With(value)))
-	case "checkpoint":
+	case kindFileOrPipe:
+		return fileOrPipe(word)
+	case kindShellOrStdin:
+		return shellOrStdin(word)
+	case kindVolume:
+		return volume(word)
+	case kindCurlData:
+		return uploadedFiles(word)
+	case kindCheckpoint:
 		return checkpointAction(word)
-	case "setting": // make's NAME=value, or a target
-		if name, value, ok := strings.Cut(word.Text, "="); ok && variableKind(name) != "" {
-			return Variable(name, word.With(value))
-		}
-		return possiblePaths(word)
-	case "sed":
+	case kindMakeOperand:
+		return makeOperand(word)
+	case kindRevision:
+		return revision(word)
+	case kindLineRange:
+		return lineRange(word)
+	case kindGitConfig:
+		return gitAssignment(word)
+	case kindReadAtTop:
+		return fromTop(usesOf(kindRead, word))
+	case kindWriteAtTop:
+		return fromTop(usesOf(kindWrite, word))
+	case kindSed:
 		return readSed(word)
-	case "awk":
-		return readAwk(word)
-	case "awkinput":
-		if name, _, ok := strings.Cut(word.Text, "="); ok && isIdentifier(name) {
-			return nil
-		}
-		return []Use{use(Read, word)}
-	case "jq":
-		return readJQ(word)
-	case "sql":
-		return readSQL(word)
-	case "database":
-		return database(word)
-	case "sedfile":
+	case kindSedFile:
 		return scriptIn(readSed, word)
-	case "awkfile":
+	case kindAwk:
+		return readAwk(word)
+	case kindAwkFile:
 		return scriptIn(readAwk, word)
-	case "sqlfile":
+	case kindAwkInput:
+		return awkInput(word)
+	case kindJQ:
+		return readJQ(word)
+	case kindSQL:
+		return readSQL(word)
+	case kindSQLFile:
 		return scriptIn(readSQL, word)
+	case kindDatabase:
+		return database(word)
 	}
-	panic("programs: the tables name an unknown kind " + kind)
+	panic("programs: the tables name an unknown kind " + k)
 }
 
-var roleNames = [...]string{
-	Read: "read", Write: "write", Replace: "replace", Alter: "alter", Rewrite: "rewrite", Remove: "remove",
-	Mkdir: "mkdir", Chdir: "dir", Script: "script", Copy: "copy", CopyTree: "copytree", Move: "move",
-	HardLink: "hardlink", Symlink: "symlink", Dest: "dest", Target: "target", Into: "into", Under: "under",
-	Shell: "shell", Hook: "hook", Env: "env", Unset: "unset", Loader: "loader", Startup: "startup",
-	SearchPath: "searchpath", Prompt: "prompt",
+func unknownCode(word partial.Word) []Use {
+	return []Use{unknown(UnknownCode, word, "makes the program run code that cannot be checked")}
 }
 
-func roleOf(kind string) Role {
-	for role := Read; int(role) < len(roleNames); role++ {
-		if roleNames[role] == kind {
-			return role
-		}
-	}
-	return 0
-}
-
+// scriptIn returns the use of a file that holds a script in the given language.
 func scriptIn(language func(partial.Word) []Use, word partial.Word) []Use {
 	script := use(Script, word)
 	script.Language = language
 	return []Use{script}
-}
-
-// possiblePaths reads a word of unknown meaning as each path that it could
-// hold: itself, the value of key=value or @file, and the members of a list.
-func possiblePaths(word partial.Word) []Use {
-	text := word.Text
-	if key, value, ok := strings.Cut(text, "="); ok && !strings.ContainsAny(key, " \n/"+`"'`) && !partial.HasAny(key) {
-		word = word.With(strings.TrimLeft(value, "="))
-		return append(possiblePaths(word.With(key)), listedPaths(word)...)
-	}
-	return listedPaths(word)
-}
-
-func listedPaths(word partial.Word) []Use {
-	text := word.Text
-	if text == "" || isURL(text) {
-		return fileURL(word)
-	}
-	uses := []Use{use(Read, word)}
-	if text[0] == '@' && !strings.HasSuffix(text, "*") {
-		uses = append(uses, use(Read, word.With(text[1:])))
-	}
-	if strings.ContainsAny(text, ":,") && !strings.ContainsAny(text, " \n") && !strings.Contains(text, "://") {
-		for member := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ':' || r == ',' }) {
-			if member[0] == '/' || strings.HasPrefix(member, "../") || member == ".." {
-				uses = append(uses, use(Read, word.With(member)))
-			}
-		}
-	}
-	return uses
-}
-
-func pathList(word partial.Word) (uses []Use) {
-	for member := range strings.SplitSeq(word.Text, ":") {
-		uses = append(uses, use(Read, word.With(member)))
-	}
-	return uses
-}
-
-func isURL(text string) bool {
-	scheme, _, ok := strings.Cut(text, "://")
-	return ok && isIdentifier(strings.NewReplacer("+", "", "-", "").Replace(scheme))
-}
-
-// fileURL finds the local file, if any, that a URL names.
-func fileURL(word partial.Word) []Use {
-	scheme, path, found := strings.Cut(word.Text, ":")
-	switch {
-	case partial.HasAny(scheme) && !strings.ContainsAny(scheme[:partial.Index(scheme)], "./"), found && strings.ContainsAny(scheme, "{["):
-		return []Use{unknown(UnknownPath, word, "could be a file: URL")}
-	case !found || !strings.HasSuffix(strings.ToLower(scheme), "file"):
-		return nil
-	}
-	if host, ok := strings.CutPrefix(path, "//"); ok {
-		path = host[strings.IndexByte(host+"/", '/'):]
-	}
-	path, err := url.PathUnescape(path)
-	if err != nil || strings.ContainsAny(path, "{[?#") || strings.Contains(path, "..") {
-		return []Use{unknown(UnknownPath, word, "is a file: URL that is not a plain path")}
-	}
-	return []Use{use(Read, word.With(path))}
-}
-
-// uploadedFiles finds the file in curl's @file, name@file, name=@file and name=<file.
-func uploadedFiles(word partial.Word) []Use {
-	text := word.Text
-	at := strings.IndexFunc(text+"@", func(r rune) bool { return r == '@' || r == '<' || r == '{' || r == ' ' || r == '&' })
-	switch before := text[:at]; {
-	case partial.HasAny(before) && !strings.Contains(strings.TrimSuffix(before[:partial.Index(before)], "="), "=") &&
-		!strings.Contains(before, ":"):
-		return []Use{unknown(UnknownPath, word, "could begin with @ and name a file")}
-	case at == len(text) || text[at] != '@' && text[at] != '<',
-		strings.ContainsAny(strings.TrimSuffix(before, "="), "=:"), text[at] == '<' && !strings.HasSuffix(before, "="):
-		return nil
-	}
-	files, _, _ := strings.Cut(text[at+1:], ";")
-	uses := []Use{use(Read, word.With(text[at+1:]))}
-	for file := range strings.SplitSeq(files, ",") {
-		uses = append(uses, use(Read, word.With(strings.Trim(file, `"`))))
-	}
-	return uses
-}
-
-func checkpointAction(word partial.Word) []Use {
-	if command, ok := strings.CutPrefix(word.Text, "exec="); ok {
-		return []Use{use(Shell, word.With(command))}
-	}
-	if !partial.Tame(word.Text) {
-		return usesOf("opaque", word)
-	}
-	return nil
-}
-
-func isIdentifier(text string) bool {
-	for i := range len(text) {
-		if !isWordByte(text[i]) || i == 0 && text[0] <= '9' {
-			return false
-		}
-	}
-	return text != ""
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
 }

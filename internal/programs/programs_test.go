@@ -18,45 +18,58 @@ func words(texts ...string) (all []partial.Word) {
 // What each entry means is tested through the policy, in testdata/pairs/programs.txt.
 // This gives every option of every entry a value, so a misspelled kind or trait panics here.
 func TestEntriesAreWellFormed(t *testing.T) {
-	var visit func(table []entry, program string, path []string, seen map[string]bool)
-	visit = func(table []entry, program string, path []string, seen map[string]bool) {
-		for i := range table {
-			e := &table[i]
-			for name := range strings.FieldsSeq(e.names) {
-				if seen[name] {
-					t.Errorf("%s %v: %s has two entries", program, path, name)
-				}
-				seen[name] = true
-			}
-			name, sub := strings.Fields(e.names)[0], path
-			if program != "" {
-				name, sub = program, slices.Concat(path, []string{name})
-			}
-			for option := range compile(e).options {
-				Scan(partial.Word{Text: name}, words(append(sub[:len(sub):len(sub)], option, "a", "b", "c", "d")...))
-			}
-			Scan(partial.Word{Text: name}, words(append(sub[:len(sub):len(sub)], "a", "b", "c")...))
-			for _, rule := range compile(e).when {
-				condition, _, conditional := strings.Cut(rule, ":")
-				for option := range strings.SplitSeq(condition, "|") {
-					if conditional && option != "@" && compile(e).options[option] == nil && program != "ruff" {
-						t.Errorf("%s %v: when names %s, which is not among its options", name, sub, option)
-					}
-				}
-			}
-			visit(e.sub, name, sub, map[string]bool{})
-		}
-	}
+	checkTable(t, slices.Concat(tables...), nil)
+}
+
+// checkTable checks the entries that can follow parents, such as "git stash".
+func checkTable(t *testing.T, table []entry, parents []string) {
 	seen := map[string]bool{}
-	for _, table := range tables {
-		visit(table, "", nil, seen)
+	for i := range table {
+		names := strings.Fields(table[i].names)
+		for _, name := range names {
+			if seen[name] {
+				t.Errorf("%v: %s has two entries", parents, name)
+			}
+			seen[name] = true
+		}
+		command := slices.Concat(parents, names[:1])
+		checkEntry(t, compile(&table[i]), command)
+		checkTable(t, table[i].subcommands, command)
+	}
+}
+
+func checkEntry(t *testing.T, s *spec, command []string) {
+	scan := func(args ...string) {
+		line := words(slices.Concat(command, args)...)
+		Scan(line[0], line[1:])
+	}
+	scan("a", "b", "c")
+	for option := range s.options {
+		scan(option, "a", "b", "c", "d")
+	}
+	if command[0] == "ruff" { // its subcommands' rules name the parent's options
+		return
+	}
+	for _, rule := range s.when {
+		for _, option := range rule.ifOptions {
+			if s.options[option] == nil {
+				t.Errorf("%v: when names %s, which is not among its options", command, option)
+			}
+		}
 	}
 }
 
 func FuzzScan(f *testing.F) {
 	for _, seed := range []string{
-		"tar czf a -C b c", "git -c a=b push -uf x", "find . ( -name a -o ! -type f ) -exec rm {} +", "env -S a=b -u c d",
-		"sqlite3 a .read\tb attach'c'", "curl -F a=@b,c file:///d", "sort --out \xff -t", "python -m pip -r", "kill -s 9 -1",
+		"tar czf a -C b c",
+		"git -c a=b push -uf x",
+		"find . ( -name a -o ! -type f ) -exec rm {} +",
+		"env -S a=b -u c d",
+		"sqlite3 a .read\tb attach'c'",
+		"curl -F a=@b,c file:///d",
+		"sort --out \xff -t",
+		"python -m pip -r",
+		"kill -s 9 -1",
 	} {
 		f.Add(seed)
 	}
@@ -89,9 +102,14 @@ func FuzzSed(f *testing.F) {
 }
 
 func FuzzAwk(f *testing.F) {
-	fuzzReader(f, readAwk, `/[/]/ { if (a) /b/; print 1 / 2 > "f"; "ls" | getline x < "g" } # c`, `BEGIN { system("a") ARGV[1] }`)
+	fuzzReader(f, readAwk,
+		`/[/]/ { if (a) /b/; print 1 / 2 > "f"; "ls" | getline x < "g" } # c`,
+		`BEGIN { system("a") ARGV[1] }`,
+	)
 }
 
 func FuzzSQL(f *testing.F) {
-	fuzzReader(f, readSQL, ".once f\nattach database 'a' as b; /* c */ vacuum into \"d\"; select readfile(x) -- e")
+	fuzzReader(f, readSQL,
+		".once f\nattach database 'a' as b; /* c */ vacuum into \"d\"; select readfile(x) -- e",
+	)
 }

@@ -8,23 +8,38 @@ var builtins = []entry{
 	{names: "echo", traits: "literal", prints: "echo"},
 	{names: "printf", traits: "literal", prints: "printf"},
 	{names: "true false :", traits: "literal", prints: "nothing"},
-	{names: `test [ cd pushd popd dirs pwd set shopt shift eval let trap exit return break continue logout unset export
-		declare typeset local readonly getopts alias unalias source . type help times caller umask ulimit fg bg disown
-		suspend wait read mapfile readarray`, traits: "literal"},
-	{names: "jobs", options: "-p -r -s -x=opaque", operands: "text...", traits: "ordered", prints: "numbers -p: -r -s"},
-	{names: "hash", options: "-p=opaque", operands: "text..."},
-	{names: "enable fc bind complete compgen compopt", operands: "opaque...", when: "+opaque"},
+	{
+		names: `test [ cd pushd popd dirs pwd set shopt shift eval let trap exit return break continue logout
+			unset export declare typeset local readonly getopts alias unalias source . type help times caller
+			umask ulimit fg bg disown suspend wait read mapfile readarray`,
+		traits: "literal",
+	},
+	{
+		names:    "jobs",
+		options:  "-p -r -s -x=unknowncode",
+		operands: "text...",
+		traits:   "options-first",
+		prints:   "numbers -p: -r -s",
+	},
+	{names: "hash", options: "-p=unknowncode", operands: "text..."},
+	{names: "enable fc bind complete compgen compopt", operands: "unknowncode...", when: "cwd=unknowncode"},
 	{names: "history", options: "-d= -a -n -r -w", operands: "text...", when: "-a|-w:text>write -n|-r:text>read"},
-	{names: "kill", grammar: killArguments},
-	{names: "command", options: "-p -v -V", operands: "command", when: "-v|-V:command>text...", traits: "ordered inshell"},
-	{names: "builtin", operands: "command", traits: "ordered inshell"},
-	{names: "exec", options: "-c -l -a=", operands: "command", traits: "ordered"},
+	{names: "kill", parse: parseKill},
+	{
+		names:    "command",
+		options:  "-p -v -V",
+		operands: "command",
+		when:     "-v|-V:command>text...",
+		traits:   "options-first in-shell",
+	},
+	{names: "builtin", operands: "command", traits: "options-first in-shell"},
+	{names: "exec", options: "-c -l -a=", operands: "command", traits: "options-first"},
 }
 
 // Builtin scans the arguments of a builtin whose options the caller describes,
 // in the notation of a table, and whose operands it judges itself.
 func Builtin(options string) func(args []partial.Word) *Call {
-	e := &entry{options: options, operands: "text...", traits: "ordered exact"}
+	e := &entry{options: options, operands: "text...", traits: "options-first no-abbreviations"}
 	return func(args []partial.Word) *Call {
 		s := scanner{Call: &Call{}}
 		s.enter(e)

@@ -4,68 +4,148 @@ package programs
 // change which word that is; their entries therefore list every option.
 var wrappers = []entry{
 	{
-		names: "env", operands: "env... command", traits: "ordered", then: emptyEnvironment,
-		options: `-i|--ignore-environment -0|--null -u|--unset=unset -C|--chdir=dir -S|--split-string=words -v|--debug -a|--argv0=
-			--block-signal=? --default-signal=? --ignore-signal=? --list-signal-handling` + about,
+		names: "env",
+		options: `-i|--ignore-environment -0|--null -u|--unset=unset -C|--chdir=chdir -S|--split-string=arguments
+			-v|--debug -a|--argv0= --block-signal=? --default-signal=? --ignore-signal=?
+			--list-signal-handling` + helpOptions,
+		operands: "env... command",
+		traits:   "options-first",
+		finish:   emptyEnvironment,
 	},
 	{
-		names: "timeout gtimeout", operands: "text command", traits: "ordered",
-		options: "-s|--signal= -k|--kill-after= -v|--verbose -p|--preserve-status -f|--foreground" + about,
+		names:    "timeout gtimeout",
+		options:  "-s|--signal= -k|--kill-after= -v|--verbose -p|--preserve-status -f|--foreground" + helpOptions,
+		operands: "text command",
+		traits:   "options-first",
 	},
-	{names: "nice", options: "-n|--adjustment=" + about, operands: "command", traits: "ordered"},
-	{names: "nohup", options: about, operands: "command", traits: "ordered"},
-	{names: "busybox toybox unbuffer chronic", options: about, operands: "command", traits: "ordered"},
-	{names: "caffeinate", options: "-d -i -m -s -u -t= -w=", operands: "command", traits: "ordered"},
-	{names: "setsid", options: "-c|--ctty -f|--fork -w|--wait" + about, operands: "command", traits: "ordered"},
-	{names: "stdbuf", options: "-i|--input= -o|--output= -e|--error=" + about, operands: "command", traits: "ordered"},
-	{names: "ionice", options: "-c|--class= -n|--classdata= -t|--ignore -p|--pid=" + about, operands: "command", traits: "ordered"},
-	{names: "taskset", options: "-c|--cpu-list -a|--all-tasks" + about, operands: "text command", traits: "ordered"},
-	{names: "chrt", options: "-b -f -i -o -r -R -v" + about, operands: "text command", traits: "ordered"},
+	{names: "nice", options: "-n|--adjustment=" + helpOptions, operands: "command", traits: "options-first"},
+	{names: "nohup", options: helpOptions, operands: "command", traits: "options-first"},
+	{names: "busybox toybox unbuffer chronic", options: helpOptions, operands: "command", traits: "options-first"},
+	{names: "caffeinate", options: "-d -i -m -s -u -t= -w=", operands: "command", traits: "options-first"},
 	{
-		names: "time", operands: "command", traits: "ordered",
-		options: "-p|--portability -v|--verbose -a|--append -q|--quiet -l -f|--format= -o|--output=write" + about,
-	},
-	{
-		names: "flock", operands: "write command", traits: "ordered", then: flockCommand,
-		options: `-s|--shared -x|-e|--exclusive -u|--unlock -n|--nonblock|--nb -o|--close -F|--no-fork -w|--timeout|--wait=
-			-E|--conflict-exit-code= -c|--command=shell --verbose` + about,
+		names:    "setsid",
+		options:  "-c|--ctty -f|--fork -w|--wait" + helpOptions,
+		operands: "command",
+		traits:   "options-first",
 	},
 	{
-		names: "watch", operands: "command", traits: "ordered", then: joinedCommand,
-		options: "-n|--interval= -d|--differences=? -t|--no-title -b -e -g -c|--color -p -w -x|--exec" + about,
+		names:    "stdbuf",
+		options:  "-i|--input= -o|--output= -e|--error=" + helpOptions,
+		operands: "command",
+		traits:   "options-first",
 	},
 	{
-		names: "sudo doas", operands: "env... command", traits: "ordered", then: commandOrShell,
-		options: `-u|--user= -g|--group= -p|--prompt= -C|--close-from= -T|--command-timeout= -D|--chdir=dir -R|--chroot=opaque -E
-			--preserve-env=? -H|--set-home -n|--non-interactive -S|--stdin -A|--askpass -b|--background -P -k|-K -l|--list
-			-v|--validate -s|--shell -i|--login -e|--edit` + about,
+		names:    "ionice",
+		options:  "-c|--class= -n|--classdata= -t|--ignore -p|--pid=" + helpOptions,
+		operands: "command",
+		traits:   "options-first",
 	},
-	{names: "su runuser", options: "-c|--command=shell -s|--shell=opaque -l|--login -u|--user= -g|--group=", operands: "text opaque...", then: commandOrShell},
-	{names: "script", options: "-c|--command=shell -t|--timing=?write -T|-I|-O|-B=write", operands: "write opaque...", then: commandOrShell},
 	{
-		names: "strace ltrace", operands: "command", traits: "ordered",
-		options: "-f -c -C -t -T -r -q -v -x -y -k -w -z -Z -e= -s= -p= -P= -a= -u= -E=env -o=output" + about,
+		names:    "taskset",
+		options:  "-c|--cpu-list -a|--all-tasks" + helpOptions,
+		operands: "text command",
+		traits:   "options-first",
 	},
-	{names: "chroot unshare nsenter setpriv parallel at batch crontab tmux screen", operands: "path...", when: "+opaque", traits: "anything"},
+	{names: "chrt", options: "-b -f -i -o -r -R -v" + helpOptions, operands: "text command", traits: "options-first"},
 	{
-		names: "xargs gxargs", operands: "command", traits: "ordered xargs",
-		options: `-0|--null -a|--arg-file=read -d|--delimiter= -E= -e|--eof=? -I= -J=opaque -i|--replace=? -L= -l|--max-lines=?
-			-n|--max-args= -P|--max-procs= -s|--max-chars= -r|--no-run-if-empty -t|--verbose -x|--exit -p|--interactive
-			-o|--open-tty --process-slot-var=opaque --show-limits` + about,
+		names: "time",
+		options: `-p|--portability -v|--verbose -a|--append -q|--quiet -l -f|--format=
+			-o|--output=write` + helpOptions,
+		operands: "command",
+		traits:   "options-first",
+	},
+	{
+		names: "flock",
+		options: `-s|--shared -x|-e|--exclusive -u|--unlock -n|--nonblock|--nb -o|--close -F|--no-fork
+			-w|--timeout|--wait= -E|--conflict-exit-code= -c|--command=shell --verbose` + helpOptions,
+		operands: "write command",
+		traits:   "options-first",
+		finish:   flockCommand,
+	},
+	{
+		names: "watch",
+		options: `-n|--interval= -d|--differences=? -t|--no-title -b -e -g -c|--color -p -w
+			-x|--exec` + helpOptions,
+		operands: "command",
+		traits:   "options-first",
+		finish:   watchCommand,
+	},
+	{
+		names: "sudo doas",
+		options: `-u|--user= -g|--group= -p|--prompt= -C|--close-from= -T|--command-timeout= -D|--chdir=chdir
+			-R|--chroot=unknowncode -E --preserve-env=? -H|--set-home -n|--non-interactive -S|--stdin
+			-A|--askpass -b|--background -P -k|-K -l|--list -v|--validate -s|--shell -i|--login
+			-e|--edit` + helpOptions,
+		operands: "env... command",
+		traits:   "options-first",
+		finish:   interactiveShell,
+	},
+	{
+		names:    "su runuser",
+		options:  "-c|--command=shell -s|--shell=unknowncode -l|--login -u|--user= -g|--group=",
+		operands: "text unknowncode...",
+		finish:   interactiveShell,
+	},
+	{
+		names:    "script",
+		options:  "-c|--command=shell -t|--timing=?write -T|-I|-O|-B=write",
+		operands: "write unknowncode...",
+		finish:   interactiveShell,
+	},
+	{
+		names: "strace ltrace",
+		options: `-f -c -C -t -T -r -q -v -x -y -k -w -z -Z -e= -s= -p= -P= -a= -u= -E=env
+			-o=file-or-pipe` + helpOptions,
+		operands: "command",
+		traits:   "options-first",
+	},
+	{
+		names:    "chroot unshare nsenter setpriv parallel at batch crontab tmux screen",
+		operands: "path...",
+		when:     "cwd=unknowncode",
+		traits:   "runs-anything",
+	},
+	{
+		names: "xargs gxargs",
+		options: `-0|--null -a|--arg-file=read -d|--delimiter= -E= -e|--eof=? -I= -J=unknowncode -i|--replace=?
+			-L= -l|--max-lines=? -n|--max-args= -P|--max-procs= -s|--max-chars= -r|--no-run-if-empty -t|--verbose
+			-x|--exit -p|--interactive -o|--open-tty --process-slot-var=unknowncode --show-limits` + helpOptions,
+		operands: "command",
+		traits:   "options-first xargs",
 	},
 	{names: "bash rbash zsh ksh mksh", traits: "shell literal"},
 	{names: "sh dash ash", traits: "shell posix literal"},
-	{names: "fish csh tcsh nu pwsh", options: "-c|--command=opaque", operands: "script path...", when: "+opaque", traits: "ordered anything"},
 	{
-		names: "shellguard", options: guardOptions + " -c|-lc|-cl -l", operands: "text...", when: "-c:text>guarded", traits: "singledash inherits",
-		sub: []entry{
-			{names: "run", operands: "guarded"},
-			{names: "guard", options: "-root=dir -mode= -allow= -deny= -no-exec= -report=write -allow-new-files -lock-parent -prompt", operands: "command", traits: "ordered"},
-			{names: "check", operands: "text..."},
-			{names: "undo recover", operands: "path...", when: "+rewrite"},
+		names:    "fish csh tcsh nu pwsh",
+		options:  "-c|--command=unknowncode",
+		operands: "script path...",
+		when:     "cwd=unknowncode",
+		traits:   "options-first runs-anything",
+	},
+	{
+		names:    "shellguard",
+		options:  shellguardOptions + " -c|-lc|-cl -l",
+		operands: "text...",
+		when:     "-c:text>shell-or-stdin",
+		traits:   "single-dash shared-options",
+		subcommands: []entry{
+			{names: "run", operands: "shell-or-stdin"},
 			{
-				names: "gate", options: "-topic= -type= -code-execution= -o|-output=write -workspace=read", operands: "path...",
-				sub: []entry{{names: "generate", options: "-merge", operands: "command"}},
+				names: "guard",
+				options: `-root=chdir -mode= -allow= -deny= -no-exec= -report=write -allow-new-files -lock-parent
+					-prompt`,
+				operands: "command",
+				traits:   "options-first",
+			},
+			{names: "check", operands: "text..."},
+			{names: "undo recover", operands: "path...", when: "cwd=rewrite"},
+			{
+				names:    "gate",
+				options:  "-topic= -type= -code-execution= -o|-output=write -workspace=read",
+				operands: "path...",
+				subcommands: []entry{
+					{names: "generate", options: "-merge", operands: "command"},
+				},
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
 			{names: "trust init install uninstall", operands: "text..."},
@@ -74,6 +154,7 @@ var wrappers = []entry{
 }
 
 const (
-	about        = " --help --version"
-	guardOptions = "-policy=read -preset= -flow=read -cwd=dir -env=env -timeout= -confine= -json -ask -runtime-dir=?read"
+	helpOptions       = " --help --version"
+	shellguardOptions = `-policy=read -preset= -flow=read -cwd=chdir -env=env -timeout= -confine= -json -ask
+		-runtime-dir=?read`
 )
