@@ -114,9 +114,18 @@ func (r *awkReader) onlyReadsElement(i int) bool {
 	if r.at(i+1) != "[" || r.at(i+3) != "]" {
 		return false
 	}
-	isCompared := HasField("== !=", r.at(i-1)+r.at(i-2))
+	isCompared := HasField("== !=", r.at(i-2)+r.at(i-1))
 	isPrinted := HasField("print printf", r.at(i-1))
-	return isCompared || isPrinted
+	return (isCompared || isPrinted) && !r.assignsAt(i+4)
+}
+
+// assignsAt reports whether an operator that changes the operand before it begins at token i.
+func (r *awkReader) assignsAt(i int) bool {
+	if r.at(i) == "=" {
+		return r.at(i+1) != "="
+	}
+	isCompound := HasField("+ - * / % ^", r.at(i)) && HasField("= *", r.at(i+1)) // += and **=
+	return isCompound || HasField("++ --", r.at(i))
 }
 
 // operandStartingAt records a file or command that begins with token i.

@@ -248,7 +248,9 @@ var gitCommands = []entry{
 	{
 		names: "push",
 		options: gitRemoteOptions + `-f|--force --force-with-lease=? --force-if-includes --follow-tags
-			-d|--delete --mirror -o|--push-option= --repo=remote`,
+			-d|--delete --mirror -o|--push-option= --repo=remote -u|--set-upstream -v|--verbose -q|--quiet
+			-n|--dry-run --tags --all|--branches --prune --porcelain --progress --atomic --thin --verify
+			--no-verify --signed=? --recurse-submodules= -4|--ipv4 -6|--ipv6`,
 		operands: "remote text...",
 		when:     "cwd=write",
 	},
