@@ -48,12 +48,13 @@ func (s *step) binaryArithmetic(expr *syntax.BinaryArithm) string {
 		s.arithmeticAssign(expr.X, result)
 		return result
 	}
-	left, before := s.arithmetic(expr.X), s.world
+	left := s.arithmetic(expr.X)
+	before := s.world
 	right := s.arithmetic(expr.Y)
 	switch {
-	case op == "&&" || op == "||" || op == "?" || op == ":": // one side may be skipped
+	case isOneOf("&& || ? :", op): // one side may be skipped
 		s.world = s.join(before, s.world)
-	case strings.HasSuffix(op, "=") && op != "==" && op != "!=" && op != "<=" && op != ">=":
+	case strings.HasSuffix(op, "=") && !isOneOf("== != <= >=", op): // x += 1
 		s.fold(left, strings.TrimSuffix(op, "="), right)
 		s.arithmeticAssign(expr.X, partial.Number)
 	default:
@@ -62,10 +63,13 @@ func (s *step) binaryArithmetic(expr *syntax.BinaryArithm) string {
 	return partial.Number
 }
 
+// fold computes an operation on small known numbers; any other result is Number.
 func (s *step) fold(left, op, right string) string {
 	a, errA := strconv.ParseInt(left, 10, 32)
 	b, errB := strconv.ParseInt(right, 10, 32)
-	if (op == "/" || op == "%" || op == "**") && (errB != nil || b <= 0) {
+	canFail := op == "/" || op == "%" || op == "**" // $((1 / 0)), $((2 ** -1))
+	isPositive := errB == nil && b > 0
+	if canFail && !isPositive {
 		s.mayAbort()
 		return partial.Number
 	}
@@ -87,10 +91,14 @@ func (s *step) fold(left, op, right string) string {
 
 // nakedElement returns the a[i] of an expression, which has no dollar sign.
 func nakedElement(word *syntax.Word) *syntax.ParamExp {
-	if p, ok := word.Parts[0].(*syntax.ParamExp); ok && len(word.Parts) == 1 && !p.Dollar.IsValid() && p.Index != nil {
-		return p
+	p, ok := word.Parts[0].(*syntax.ParamExp)
+	if !ok || len(word.Parts) != 1 {
+		return nil
 	}
-	return nil
+	if p.Dollar.IsValid() || p.Index == nil {
+		return nil
+	}
+	return p
 }
 
 func (s *step) arithmeticOperand(word *syntax.Word) string {
@@ -104,9 +112,15 @@ func (s *step) arithmeticOperand(word *syntax.Word) string {
 	return s.evaluateText(s.expandWhole(word, inQuotes), 0)
 }
 
+// lateEvaluation reports text that could run a command when bash evaluates it,
+// as in x='a[$(cmd)]'; echo $((x)).
 func (s *step) lateEvaluation(word partial.Word) {
-	s.problemBecause(programs.InArithmetic, UnknownCode, word, "is evaluated as arithmetic, where a subscript can run a command")
+	s.problemBecause(programs.InArithmetic, UnknownCode, word,
+		"is evaluated as arithmetic, where a subscript can run a command")
 }
+
+// maxIndirection bounds a chain of variables that name each other: a=b; b=c; echo $((a)).
+const maxIndirection = 8
 
 // evaluateText accounts for text that bash evaluates as an expression.
 func (s *step) evaluateText(word partial.Word, depth int) string {
@@ -115,30 +129,50 @@ func (s *step) evaluateText(word partial.Word, depth int) string {
 	if n, err := strconv.Atoi(text); err == nil && strconv.Itoa(n) == text {
 		return text
 	}
-	if syntax.ValidName(text) && depth < 8 {
+	if syntax.ValidName(text) && depth < maxIndirection {
 		return s.evaluateVariable(text, word, depth)
 	}
 	s.mayAbort()
-	plain := strings.NewReplacer("==", "", "!=", "", "<=", "", ">=", "").Replace(text)
-	if depth >= 8 || !partial.Tame(text) || strings.ContainsAny(plain, "[$`=") || strings.Contains(text, partial.Name) ||
-		strings.Contains(text, "++") || strings.Contains(text, "--") || strings.Contains(text, "<<=") || strings.Contains(text, ">>=") {
+	if depth >= maxIndirection || !onlyComputes(text) {
 		s.lateEvaluation(word)
 		return partial.Number
 	}
-	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && r != '#' && !syntax.ValidName("a"+string(r)) }) {
+	for token := range strings.FieldsFuncSeq(text, separatesOperands) {
 		if syntax.ValidName(token) {
 			s.evaluateVariable(token, word, depth)
-		} else if syntax.ValidName(token[:1]) || !partial.Numeric(token) && strings.HasPrefix(token, partial.Count) {
+		} else if mayNameUnknownVariable(token) {
 			s.lateEvaluation(word)
 		}
 	}
 	return partial.Number
 }
 
+// onlyComputes reports whether an expression surely has no subscript, substitution or assignment.
+func onlyComputes(expr string) bool {
+	if !partial.Tame(expr) || strings.Contains(expr, partial.Name) {
+		return false
+	}
+	withoutComparisons := strings.NewReplacer("==", "", "!=", "", "<=", "", ">=", "").Replace(expr)
+	return !strings.ContainsAny(withoutComparisons, "[$`=") && !containsOneOf(expr, "++", "--", "<<=", ">>=")
+}
+
+// separatesOperands reports whether r is no part of a name, or of a number such as 16#ff.
+func separatesOperands(r rune) bool { return !isWide(r) && r != '#' && !continuesName(string(r)) }
+
+// mayNameUnknownVariable is for an operand with a number in it that is not
+// known: "x$n", or "${n}x" where n may be empty.
+func mayNameUnknownVariable(token string) bool {
+	if syntax.ValidName(token[:1]) {
+		return true
+	}
+	return strings.HasPrefix(token, partial.Count) && !partial.Numeric(token)
+}
+
 func (s *step) evaluateVariable(name string, at partial.Word, depth int) string {
 	v, result := s.get(name), "0"
 	for _, text := range v.values {
-		if result = s.evaluateText(at.With(text), depth+1); v.vague || v.attrs&(array|associative) != 0 {
+		result = s.evaluateText(at.With(text), depth+1)
+		if v.vague || v.isArray() {
 			result = partial.Number
 		}
 	}
@@ -183,7 +217,9 @@ func (s *step) subscript(name string, index syntax.ArithmExpr) string {
 
 // letWords walks the expressions of let, which the parser has already read.
 func (s *step) letWords(clause *syntax.LetClause) []partial.Word {
-	words := []partial.Word{{Text: "let", Span: partial.Span{Start: s.segment.Start, End: min(s.segment.End, s.segment.Start+3)}}}
+	keyword := s.segment
+	keyword.End = min(keyword.End, keyword.Start+len("let"))
+	words := []partial.Word{{Text: "let", Span: keyword}}
 	for _, expr := range clause.Exprs {
 		if word, ok := expr.(*syntax.Word); ok && nakedElement(word) == nil {
 			words = append(words, s.fields([]*syntax.Word{word})...)
@@ -200,7 +236,7 @@ func (s *step) letWords(clause *syntax.LetClause) []partial.Word {
 // let evaluates quoted expressions, which may assign.
 func (s *step) let(args []partial.Word) flow {
 	for _, arg := range args {
-		if !partial.Known(arg.Text) || strings.ContainsAny(arg.Text, "$`'\"\\;\n") || strings.Count(arg.Text, "(") != strings.Count(arg.Text, ")") {
+		if !fitsDoubleParens(arg.Text) {
 			s.evaluateText(arg, 0)
 			continue
 		}
@@ -215,4 +251,10 @@ func (s *step) let(args []partial.Word) flow {
 		})
 	}
 	return s.ends(either)
+}
+
+// fitsDoubleParens reports whether "((expr))" means what "let 'expr'" does.
+func fitsDoubleParens(expr string) bool {
+	balanced := strings.Count(expr, "(") == strings.Count(expr, ")")
+	return balanced && partial.Known(expr) && !strings.ContainsAny(expr, "$`'\"\\;\n")
 }

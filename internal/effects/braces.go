@@ -7,32 +7,27 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/shellguard/shellguard/internal/partial"
 )
 
-const tooManyBraces limit = "braces expand to more words than the limit of 20,000"
+const (
+	maxOpenBraces = 1000
+	maxPadding    = 64 // digits, in {001..100}
 
-// braces returns the words that brace expansion makes of one. It works on the
-// word's text, with a number between NULs in place of each part that is not literal.
+	// partDelimiter encloses the index of a part that is not literal. No command holds a NUL.
+	partDelimiter = "\x00"
+)
+
+// braces returns the words that brace expansion makes of one.
 func (s *step) braces(word *syntax.Word) [][]syntax.WordPart {
 	if !slices.ContainsFunc(word.Parts, hasBrace) {
 		return [][]syntax.WordPart{word.Parts}
 	}
-	var b strings.Builder
-	for i, part := range word.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			b.WriteString(lit.Value)
-		} else {
-			fmt.Fprintf(&b, "\x00%d\x00", i)
-		}
-	}
-	text := b.String()
-	if strings.Count(text, "{") > 1000 {
+	text := flattenParts(word.Parts)
+	if strings.Count(text, "{") > maxOpenBraces {
 		panic(tooManyBraces)
 	}
 	e := braceExpander{walker: s.walker}
-	texts := e.expand(text, true)
+	texts := e.expand(text)
 	if len(texts) == 1 && texts[0] == text && !e.unsure {
 		return [][]syntax.WordPart{word.Parts}
 	}
@@ -43,10 +38,24 @@ func (s *step) braces(word *syntax.Word) [][]syntax.WordPart {
 	for i, text := range texts {
 		words[i] = e.rebuild(text, word.Parts)
 	}
-	if e.unsure || strings.Contains(strings.ReplaceAll(text, `\$`, ""), "$") {
-		s.problem(UnknownCode, partial.Word{Text: s.source.Text(word), Span: s.source.span(word)}, "has braces that may form a new expansion")
+	hasBareDollar := strings.Contains(strings.ReplaceAll(text, `\$`, ""), "$") // {$,}HOME makes $HOME
+	if e.unsure || hasBareDollar {
+		s.problem(UnknownCode, s.written(word), "has braces that may form a new expansion")
 	}
 	return words
+}
+
+// flattenParts returns a word's text, with its index in place of each part that is not literal.
+func flattenParts(parts []syntax.WordPart) string {
+	var b strings.Builder
+	for i, part := range parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			b.WriteString(lit.Value)
+		} else {
+			b.WriteString(partDelimiter + strconv.Itoa(i) + partDelimiter)
+		}
+	}
+	return b.String()
 }
 
 func hasBrace(part syntax.WordPart) bool {
@@ -59,15 +68,15 @@ type braceExpander struct {
 	unsure bool // bash may read the result in a way that is not followed
 }
 
+// rebuild undoes flattenParts.
 func (e *braceExpander) rebuild(text string, original []syntax.WordPart) (parts []syntax.WordPart) {
-	for i, chunk := range strings.Split(text, "\x00") {
+	for i, chunk := range strings.Split(text, partDelimiter) {
 		if i%2 == 1 {
 			index, _ := strconv.Atoi(chunk)
 			parts = append(parts, original[index])
 		} else if chunk != "" {
-			if n := len(parts); n > 0 && syntax.ValidName("a"+chunk[:1]) { // $a{b,c} is $ab $ac
-				param, ok := parts[n-1].(*syntax.ParamExp)
-				e.unsure = e.unsure || ok && param.Short && syntax.ValidName(param.Param.Value)
+			if endsInBareVariable(parts) && continuesName(chunk[:1]) { // $a{b,c} is $ab $ac
+				e.unsure = true
 			}
 			parts = append(parts, &syntax.Lit{Value: chunk})
 		}
@@ -75,13 +84,23 @@ func (e *braceExpander) rebuild(text string, original []syntax.WordPart) (parts 
 	return parts
 }
 
-func (e *braceExpander) expand(text string, wordStart bool) []string {
+// endsInBareVariable reports whether the last part is a $name without braces.
+func endsInBareVariable(parts []syntax.WordPart) bool {
+	if len(parts) == 0 {
+		return false
+	}
+	param, ok := parts[len(parts)-1].(*syntax.ParamExp)
+	return ok && param.Short && syntax.ValidName(param.Param.Value)
+}
+
+func (e *braceExpander) expand(text string) []string {
 	for open := 0; open < len(text); open++ {
 		if text[open] == '\\' {
 			open++
 			continue
 		}
-		if text[open] != '{' || open == 0 && wordStart && strings.HasPrefix(text, "{}") {
+		isEmptyPair := open == 0 && strings.HasPrefix(text, "{}") // as in find -exec rm {} +
+		if text[open] != '{' || isEmptyPair {
 			continue
 		}
 		e.spend(1 + (len(text)-open)/64)
@@ -89,16 +108,8 @@ func (e *braceExpander) expand(text string, wordStart bool) []string {
 		if !ok {
 			continue
 		}
-		var middles []string
-		if len(items) == 1 {
-			middles = e.sequence(items[0])
-		}
-		for i := 0; i < len(items) && len(items) > 1; i++ {
-			if middles = append(middles, e.expand(items[i], true)...); len(middles) > maxBraceWords {
-				panic(tooManyBraces)
-			}
-		}
-		tails := e.expand(rest, true)
+		middles := e.expandItems(items)
+		tails := e.expand(rest)
 		if len(middles)*len(tails) > maxBraceWords {
 			panic(tooManyBraces)
 		}
@@ -114,10 +125,25 @@ func (e *braceExpander) expand(text string, wordStart bool) []string {
 	return []string{text}
 }
 
+// expandItems expands what stands between one pair of braces.
+func (e *braceExpander) expandItems(items []string) (texts []string) {
+	if len(items) == 1 {
+		return e.sequence(items[0])
+	}
+	for _, item := range items {
+		texts = append(texts, e.expand(item)...)
+		if len(texts) > maxBraceWords {
+			panic(tooManyBraces)
+		}
+	}
+	return texts
+}
+
 // cutBraces splits the text after "{" at its own commas. As in bash, "}" closes
 // it only after a comma or "..".
 func cutBraces(text string) (items []string, rest string, ok bool) {
-	depth, from, dots := 0, 0, false
+	depth, from := 0, 0
+	canClose := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':
@@ -127,12 +153,14 @@ func cutBraces(text string) (items []string, rest string, ok bool) {
 		case c == '}' && depth > 0:
 			depth--
 		case depth > 0:
-		case c == '}' && (items != nil || dots):
+		case c == '}' && canClose:
 			return append(items, text[from:i]), text[i+1:], true
 		case c == ',':
-			items, from = append(items, text[from:i]), i+1
+			items = append(items, text[from:i])
+			from = i + 1
+			canClose = true
 		case strings.HasPrefix(text[i:], "..") && !strings.HasPrefix(text[i:], "..}"):
-			dots = true
+			canClose = true
 		}
 	}
 	return nil, "", false
@@ -140,32 +168,45 @@ func cutBraces(text string) (items []string, rest string, ok bool) {
 
 // sequence expands 1..5, a..e or 0..10..2; anything else stays as it was.
 func (e *braceExpander) sequence(text string) (items []string) {
-	bounds := append(strings.Split(text, ".."), "1")
-	stride, err := strconv.Atoi(bounds[min(2, len(bounds)-1)])
-	from, fromErr := strconv.Atoi(bounds[0])
-	to, toErr := strconv.Atoi(bounds[1])
-	letters := len(bounds[0]) == 1 && len(bounds[1]) == 1 && syntax.ValidName(bounds[0]) && syntax.ValidName(bounds[1]) && !strings.Contains(text, "_")
-	if err != nil || len(bounds) > 4 || !letters && (fromErr != nil || toErr != nil) {
-		e.unsure = e.unsure || strings.ContainsAny(text, "\x00,")
+	bounds := append(strings.Split(text, ".."), "1") // the default stride
+	first, last := bounds[0], bounds[1]
+	stride, strideErr := strconv.Atoi(bounds[min(2, len(bounds)-1)])
+	from, fromErr := strconv.Atoi(first)
+	to, toErr := strconv.Atoi(last)
+	letters := isLetter(first) && isLetter(last)
+	numbers := fromErr == nil && toErr == nil
+	validBounds := letters || numbers
+	if !validBounds || strideErr != nil || len(bounds) > 4 {
+		e.unsure = e.unsure || strings.ContainsAny(text, partDelimiter+",")
 		return []string{"{" + text + "}"}
 	}
 	format := "%d"
 	if letters {
-		format, from, to = "%c", int(bounds[0][0]), int(bounds[1][0])
-		e.unsure = e.unsure || (from < 'a') != (to < 'a') // passes through \ and `
-	} else if padded := func(n string) bool { n = strings.TrimPrefix(n, "-"); return len(n) > 1 && n[0] == '0' }; padded(bounds[0]) || padded(bounds[1]) {
-		format = "%0" + strconv.Itoa(min(64, max(len(bounds[0]), len(bounds[1])))) + "d"
+		format = "%c"
+		from, to = int(first[0]), int(last[0])
+		e.unsure = e.unsure || (from < 'a') != (to < 'a') // {Z..a} passes through \ and `
+	} else if isZeroPadded(first) || isZeroPadded(last) {
+		width := min(maxPadding, max(len(first), len(last)))
+		format = "%0" + strconv.Itoa(width) + "d"
 	}
 	stride = max(stride, -stride, 1)
-	distance := max(from, to) - min(from, to)
-	if distance < 0 || distance/stride >= maxBraceWords {
+	distance := max(from, to) - min(from, to) // negative if it overflows
+	steps := distance / stride
+	if distance < 0 || steps >= maxBraceWords {
 		panic(tooManyBraces)
 	}
 	if to < from {
 		stride = -stride
 	}
-	for i := range distance/max(stride, -stride) + 1 {
+	for i := range steps + 1 {
 		items = append(items, fmt.Sprintf(format, from+i*stride))
 	}
 	return items
+}
+
+func isLetter(text string) bool { return len(text) == 1 && text != "_" && syntax.ValidName(text) }
+
+func isZeroPadded(number string) bool {
+	digits := strings.TrimPrefix(number, "-")
+	return len(digits) > 1 && digits[0] == '0'
 }

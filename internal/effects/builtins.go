@@ -25,6 +25,7 @@ func (s *step) builtin(name string, call invocation, byPath bool) (flow, bool) {
 	return f, f != nil
 }
 
+// stateBuiltin applies a builtin that changes variables, options or the directory; for any other it returns nil.
 func (s *step) stateBuiltin(name string, call invocation, args []partial.Word) flow {
 	switch name {
 	case "cd":
@@ -75,6 +76,7 @@ func (s *step) stateBuiltin(name string, call invocation, args []partial.Word) f
 
 var waitOptions = programs.Builtin("-f -n -p=")
 
+// controlBuiltin applies a builtin that decides what runs next; for any other it returns nil.
 func (s *step) controlBuiltin(name partial.Word, args []partial.Word) flow {
 	switch name.Text {
 	case "true", ":":
@@ -114,6 +116,7 @@ func (s *step) controlBuiltin(name partial.Word, args []partial.Word) flow {
 	return nil
 }
 
+// leaveLoop applies break or continue.
 func (s *step) leaveLoop(how status, args []partial.Word) flow {
 	if s.loops == 0 { // an error, or the end of a subshell in a loop
 		return append(s.ends(either), s.ends(exited)...)
@@ -121,7 +124,8 @@ func (s *step) leaveLoop(how status, args []partial.Word) flow {
 	f := flow{{world: s.world, status: how, loops: 1}}
 	if len(args) > 0 {
 		count, err := strconv.Atoi(args[0].Text)
-		if f[0].loops = min(count, s.loops); err != nil || count < 1 || len(args) > 1 {
+		f[0].loops = min(count, s.loops)
+		if err != nil || count < 1 || len(args) > 1 {
 			s.problem(UnknownCode, args[0], "is not a known number of loops")
 		}
 	}
@@ -133,7 +137,8 @@ var printfOptions = programs.Builtin("-v=")
 // printfVariable applies printf -v, and returns nil for a printf that only prints.
 func (s *step) printfVariable(args []partial.Word) flow {
 	call := printfOptions(args)
-	if len(call.Unsure) > 0 && call.Unsure[0] == args[0] && (len(args) > 1 || args[0].Loose) {
+	firstMayBeOption := len(call.Unsure) > 0 && call.Unsure[0] == args[0]
+	if firstMayBeOption && mayBeSeveral(args) { // printf "$x" 'a[$(cmd)]' y
 		s.problem(UnknownCode, args[0], "could be printf's -v, where a subscript can run a command")
 	}
 	if len(call.Operands) > 1 && strings.Contains(strings.ReplaceAll(call.Operands[0].Text, "%%", ""), "%n") {
@@ -149,5 +154,24 @@ func (s *step) printfVariable(args []partial.Word) flow {
 	if len(call.Operands) == 0 || len(call.Options) > 1 {
 		return append(s.ends(either), before.ends(failed)...)
 	}
+	return s.ends(either)
+}
+
+func (s *step) shift(args []partial.Word) flow {
+	v := s.get(argumentsKey)
+	count := 1
+	var err error
+	if len(args) > 0 {
+		count, err = strconv.Atoi(args[0].Text)
+	}
+	switch {
+	case err != nil || v.vague || len(args) > 1:
+		v.vague = true
+	case count < 0 || count > len(v.values):
+		return s.ends(failed)
+	default:
+		v.values = v.values[count:]
+	}
+	s.vars.put(argumentsKey, v)
 	return s.ends(either)
 }

@@ -19,6 +19,7 @@ type invocation struct {
 	tool                  bool
 }
 
+// simple walks a simple command: its redirections, its NAME=value words, and the call.
 func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
 	if len(call.words) == 0 {
 		return s.assignments(assigns)
@@ -30,7 +31,9 @@ func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
 		return s.prefixed(assigns, call)
 	})
 	last := call.words[len(call.words)-1]
-	if _, isCall := s.stmt.Cmd.(*syntax.CallExpr); !isCall || last.Loose || s.posix || strings.Contains(last.Text, "[") {
+	_, isCall := s.stmt.Cmd.(*syntax.CallExpr)
+	isPlainWord := !last.Loose && !strings.Contains(last.Text, "[")
+	if !isCall || !isPlainWord || s.posix {
 		last.Text = partial.Any
 	}
 	return s.setLastArgument(f, last.Text)
@@ -38,8 +41,12 @@ func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
 
 // setLastArgument keeps $_, for the few commands that mention it.
 func (s *step) setLastArgument(f flow, text string) flow {
-	for i := 0; i < len(f) && s.tracksLast; i++ {
-		if f[i].status == failed && len(s.stmt.Redirs) > 0 || s.inTrap {
+	if !s.tracksLast {
+		return f
+	}
+	for i := range f {
+		mayNotHaveRun := f[i].status == failed && len(s.stmt.Redirs) > 0 // echo x <missing
+		if mayNotHaveRun || s.inTrap {
 			f[i].vars.remove("_")
 		} else {
 			f[i].vars.put("_", scalar(text))
@@ -48,6 +55,7 @@ func (s *step) setLastArgument(f flow, text string) flow {
 	return f
 }
 
+// assignments walks a statement with no command, such as "a=1 b=2 >file".
 func (s *step) assignments(assigns []*syntax.Assign) flow {
 	if len(s.stmt.Redirs) > 0 { // shells differ on which comes first
 		before := s.fork(s.world)
@@ -76,7 +84,8 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 			value.Text = s.text(a.Name.Value) + value.Text
 		}
 		if i == 0 && s.in.PrefixIsCommand {
-			s.Runs = append(s.Runs, Run{Name: value.With(a.Name.Value + "="), Segment: s.segment, Dir: s.dir, Call: &programs.Call{}})
+			name := value.With(a.Name.Value + "=")
+			s.Runs = append(s.Runs, Run{Name: name, Segment: s.segment, Dir: s.dir, Call: &programs.Call{}})
 		}
 		s.prefix(a.Name.Value, value)
 	}
@@ -84,8 +93,7 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 	s.inPrefixed++
 	f := s.invoke(call)
 	s.inPrefixed--
-	// Declarations, and in sh the special builtins, may make the value stay.
-	stays := (s.posix || isDeclaration(call.words[0].Text)) && !s.isProgram(call.words[0].Text)
+	stays := s.mayKeepPrefix(call.words[0].Text)
 	for i := range f {
 		for _, a := range assigns {
 			name := a.Name.Value
@@ -102,15 +110,27 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 	return f
 }
 
-func (s *step) isProgram(name string) bool {
-	return s.get(functionKey(name)).fn == nil && !isOneOf(". : eval exec export readonly set shift trap unset times", name)
+const (
+	// specialBuiltins are those that sh finds before a function, and after which NAME=value stays.
+	specialBuiltins = ". : eval exec export readonly set shift trap unset times"
+	// bashBuiltins are those that a sh other than bash lacks, or lacks some options of.
+	bashBuiltins = "builtin declare dirs let mapfile popd printf pushd read readarray shopt source typeset"
+)
+
+// mayKeepPrefix reports whether x may still be set after "x=1 name": as after
+// "x=1 export x", and in sh after any function or special builtin.
+func (s *step) mayKeepPrefix(name string) bool {
+	if !s.posix && !isDeclaration(name) {
+		return false
+	}
+	return s.isFunction(name) || isOneOf(specialBuiltins, name)
 }
 
 // invoke runs a function, a builtin or a program.
 func (s *step) invoke(call invocation) flow {
 	s.spend(len(call.words))
 	name := call.words[0]
-	if name.Loose || !partial.Known(name.Text[strings.LastIndexByte(name.Text, '/')+1:]) || !partial.Tame(name.Text) {
+	if name.Loose || !partial.Known(afterLastSlash(name.Text)) || !partial.Tame(name.Text) {
 		s.problem(UnknownCode, name, "is not known until the command runs, and names the program")
 		s.applyCall(name, programs.Scan(name.With(""), call.words[1:]))
 		s.print(unknownOutput)
@@ -126,7 +146,8 @@ func (s *step) invoke(call invocation) flow {
 	program := name.With(path.Base(name.Text))
 	scanned := programs.Scan(program, call.words[1:])
 	run := Run{Name: name, Segment: s.segment, Dir: s.dir, Args: call.words[1:], Call: scanned, Tool: call.tool}
-	if !byPath && (call.noBuiltin || !programs.IsBuiltin(name.Text)) {
+	isExternal := call.noBuiltin || !programs.IsBuiltin(name.Text)
+	if isExternal && !byPath {
 		run.SearchPath = s.text("PATH") + ":"
 	}
 	s.Runs = append(s.Runs, run)
@@ -138,8 +159,7 @@ func (s *step) invoke(call invocation) flow {
 	if !ok {
 		f = s.program(program, call.words[1:], scanned)
 	}
-	// Where sh is not bash, it lacks these builtins or some of their options.
-	if s.posix && isOneOf("builtin declare dirs let mapfile popd printf pushd read readarray shopt source typeset", name.Text) {
+	if s.posix && isOneOf(bashBuiltins, name.Text) {
 		f = append(f, before.ends(failed)...)
 	}
 	return f
@@ -150,7 +170,7 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	if call.Traits.Has(programs.IsShell) {
 		return s.nestedShell(name, args, call.Traits.Has(programs.IsPOSIX))
 	}
-	if call.Traits.Has(programs.InShell) && len(call.Commands) > 0 {
+	if call.Traits.Has(programs.InShell) && len(call.Commands) > 0 { // command cd dir
 		defer s.nest()()
 		s.applyCall(name, call)
 		return s.invoke(invocation{words: call.Commands[0].Words, noFunction: true})
@@ -164,7 +184,7 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	if call.Traits.Has(programs.Git) {
 		child.git(args, call)
 	}
-	if call.Traits.Has(programs.Nibbles) && !readsFile(call) {
+	if call.Traits.Has(programs.Nibbles) && !readsFile(call) { // head -n1 may leave part of a line
 		s.consume(0, "", name)
 	}
 	switch {
@@ -183,20 +203,24 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 		}
 	}
 	s.out = child.out
-	if s.keepsRedirections = name.Text == "exec" && len(call.Commands) == 0; s.keepsRedirections {
+	s.keepsRedirections = name.Text == "exec" && len(call.Commands) == 0
+	if s.keepsRedirections {
 		s.out = before.out
 	}
 	return s.afterMkdir(call)
 }
 
+// readsFile reports whether a program reads files, and so surely not its standard input.
 func readsFile(call *programs.Call) bool {
 	found := false
 	for _, use := range call.Uses {
-		if use.Role == programs.Read || use.Role == programs.Replace {
-			if found = true; use.Text == "-" || strings.HasPrefix(use.Text, "/dev/") || strings.HasPrefix(use.Text, "/proc/") {
-				return false
-			}
+		if use.Role != programs.Read && use.Role != programs.Replace {
+			continue
 		}
+		if use.Text == "-" || strings.HasPrefix(use.Text, "/dev/") || strings.HasPrefix(use.Text, "/proc/") {
+			return false
+		}
+		found = true
 	}
 	return found
 }

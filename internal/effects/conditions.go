@@ -10,18 +10,22 @@ import (
 	"github.com/shellguard/shellguard/internal/programs"
 )
 
-// isOneOf is the tables' own test for a word in a list.
-func isOneOf(list, word string) bool { return programs.HasField(list, word) }
-
+// The operators of test and [[ ]].
 const (
 	fileTests       = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S"
 	fileComparisons = "-nt -ot -ef"
 	numberTests     = "-eq -ne -lt -le -gt -ge"
+	textComparisons = "= == != < >"
+
+	binaryTests = textComparisons + " " + numberTests + " " + fileComparisons
+	valueTests  = textComparisons + " -n -z " + numberTests // whose operand is no file
+	beforeTest  = "! ( -a -o"                               // the words after which a test begins
+	afterTest   = "-a -o )"                                 // the words before which one ends
 )
 
 func (s *step) unaryTest(op string, operand partial.Word) {
 	switch {
-	case op == "-v" || op == "-R":
+	case op == "-v" || op == "-R": // test -v 'a[$(cmd)]' runs cmd
 		s.target(operand)
 	case isOneOf(fileTests, op):
 		s.access(Access{Path: operand, Program: "test", Link: op == "-L" || op == "-h"})
@@ -67,26 +71,45 @@ func (s *step) test(name string, args []partial.Word) {
 	}
 	for _, arg := range args {
 		if arg.Loose && partial.HasAny(arg.Text) {
-			s.problemBecause(programs.Unquoted, UnknownCode, arg, "is not quoted, and could split into a test that runs a command")
+			s.problemBecause(programs.Unquoted, UnknownCode, arg,
+				"is not quoted, and could split into a test that runs a command")
 		}
 	}
 	// With more than three words the grammar is ambiguous, so every reading counts.
 	for i, arg := range args {
-		binary := i+2 < len(args) && isOneOf("= == != < > "+numberTests+" "+fileComparisons, args[i+1].Text)
-		operand := i > 0 && isOneOf("= == != < > -n -z "+numberTests, args[i-1].Text) && (i+1 == len(args) || isOneOf("-a -o )", args[i+1].Text))
-		connective := arg.Text == "-a" && i > 0 && !isOneOf("! ( -a -o", args[i-1].Text)
-		unknown := partial.HasAny(arg.Text) && strings.HasPrefix(strings.TrimPrefix(arg.Text, "-"), partial.Any)
+		if !mayBeTestOperator(args, i) {
+			continue
+		}
+		next := args[i+1]
+		couldBeAnyOperator := strings.HasPrefix(strings.TrimPrefix(arg.Text, "-"), partial.Any)
 		switch {
-		case i+1 == len(args) || binary || operand || connective:
-		case isOneOf(fileComparisons, arg.Text) && i > 0:
+		case isOneOf(fileComparisons, arg.Text) && i > 0: // [ a -nt b ]
 			s.unaryTest("-e", args[i-1])
-			s.unaryTest("-e", args[i+1])
-		case unknown && !isOneOf("-a -o )", args[i+1].Text):
-			s.unaryTest("-v", args[i+1])
-			s.unaryTest("-e", args[i+1])
+			s.unaryTest("-e", next)
+		case couldBeAnyOperator && !isOneOf(afterTest, next.Text): // [ "$op" x ]
+			s.unaryTest("-v", next)
+			s.unaryTest("-e", next)
 			s.unaryTest("-e", args[max(i-1, 0)])
 		default:
-			s.unaryTest(arg.Text, args[i+1])
+			s.unaryTest(arg.Text, next)
 		}
 	}
+}
+
+// mayBeTestOperator reports whether args[i] could be an operator on the word after it.
+func mayBeTestOperator(args []partial.Word, i int) bool {
+	if i+1 == len(args) {
+		return false
+	}
+	next := args[i+1].Text
+	if i+2 < len(args) && isOneOf(binaryTests, next) { // the -f of [ -f = x ]
+		return false
+	}
+	if i == 0 {
+		return true
+	}
+	previous := args[i-1].Text
+	isOperand := isOneOf(valueTests, previous) && isOneOf(afterTest, next) // the -f of [ x = -f -o y ]
+	isAnd := args[i].Text == "-a" && !isOneOf(beforeTest, previous)        // [ x -a y ]
+	return !isOperand && !isAnd
 }

@@ -5,10 +5,15 @@
 // may be in; each statement maps a world to the worlds that may follow. Unknown
 // text is held as markers (package partial). When worlds multiply they are
 // joined, and what differs becomes unknown.
+//
+// Start with [Walk], then read world.go, flow.go and step.go for the state,
+// statements.go and commands.go for control, expand.go for words, and uses.go
+// and files.go for how an argument becomes an [Access].
 package effects
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -122,54 +127,43 @@ type Problem struct {
 	Cause programs.Cause
 }
 
-// The budgets of one walk. Work is in units of roughly a quarter microsecond.
-const (
-	maxWorlds     = 16
-	maxChoices    = 32
-	maxWork       = 2_000_000
-	maxBraceWords = 20_000
-	maxGlobNames  = 100_000
-
-	statementWork = 20
-	wordWork      = 4
-	accessWork    = 8
-)
-
-// A limit is the panic that ends a walk early.
-type limit string
-
 // A walker holds what all worlds share.
 type walker struct {
 	Effects
 	in Input
 
-	source       *source
-	scripts      map[scriptKey]*parser.Script
+	source       *source                      // the text being walked
+	scripts      map[scriptKey]*parser.Script // nested scripts, each parsed once
 	functions    map[*syntax.FuncDecl]*function
-	declared     []*function
-	frames       []*frame
-	filters      []programs.Selection
-	acting       map[string]partial.Span   // the variables that programs act on, and where they were set
+	declared     []*function               // in the order of declaration
+	frames       []*frame                  // the function calls in progress
+	filters      []programs.Selection      // what each partial.Filtered marker selects
+	acting       map[string]partial.Span   // where variables that programs act on, such as PAGER, were set
 	aliases      map[string][]partial.Word // git's, as the command defines them
 	listedFrom   []string                  // the directories behind listed names
-	plainDirs    map[string]bool
-	linkReadings map[linkKey][2]bool
-	trapSpans    map[string]partial.Span
+	plainDirs    map[string]bool           // those with no shell syntax in any name beneath
+	linkReadings map[linkKey]placement     // how each "ln -s" first read its destination
+	trapSpans    map[string]partial.Span   // where each trap's action is written
 
-	work, globbed int
-	depth         int // of functions, wrappers and shells
-	forks         int // how many pipelines and background jobs enclose this point
-	tested        int // how many conditions enclose this point; set -e does not act in one
-	background    int
-	loops         int // that a break could leave
-	inPrefixed    int // how many calls with NAME=value before them enclose this point
-	inTrap        bool
-	tracksLast    bool // the command mentions $_
+	work    int // spent so far, of maxWork
+	globbed int // names looked at so far, of maxGlobNames
+
+	// How many of each construct enclose this point.
+	depth      int // functions, wrappers and shells
+	forks      int // pipelines and background jobs
+	tested     int // conditions, in which set -e does not act
+	background int // background jobs and process substitutions
+	loops      int // loops that a break could leave
+	inPrefixed int // calls with NAME=value before them
+
+	inTrap     bool
+	tracksLast bool // the command mentions $_
 }
 
 // Walk follows the command. It reads the file system and starts nothing.
 func Walk(in Input) (found Effects) {
-	w := &walker{in: in, tracksLast: strings.Contains(in.Command, "$_") || strings.Contains(in.Command, "${_")}
+	w := &walker{in: in}
+	w.tracksLast = strings.Contains(in.Command, "$_") || strings.Contains(in.Command, "${_")
 	w.Tree = &Tree{}
 	defer func() {
 		if r := recover(); r != nil {
@@ -213,14 +207,14 @@ func (w *walker) unsupported(node syntax.Node, why string) {
 	w.problem(Unsupported, partial.Word{Span: w.source.span(node)}, why)
 }
 
-func (w *walker) parseProblem(err error, in *source) {
-	e, _ := errors.AsType[*parser.Error](err)
-	kind := [...]Kind{parser.Syntax: BadSyntax, parser.Ambiguous: Unsupported, parser.Limit: OverLimit}[e.Kind]
-	w.problem(kind, partial.Word{Span: in.locate(e.Start, e.End)}, e.Message)
+// unknownConstruct reports a kind of node that the walk has no case for.
+func (w *walker) unknownConstruct(node syntax.Node) {
+	w.unsupported(node, fmt.Sprintf("the construct %T is not followed", node))
 }
 
-func (w *walker) spend(work int) {
-	if w.work += work; w.work > maxWork {
-		panic(limit("following the command's loops, branches and expansions takes more than the limit of 100,000 steps"))
-	}
+var kindOfParseError = [...]Kind{parser.Syntax: BadSyntax, parser.Ambiguous: Unsupported, parser.Limit: OverLimit}
+
+func (w *walker) parseProblem(err error, in *source) {
+	e, _ := errors.AsType[*parser.Error](err)
+	w.problem(kindOfParseError[e.Kind], partial.Word{Span: in.locate(e.Start, e.End)}, e.Message)
 }

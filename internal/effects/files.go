@@ -229,29 +229,3 @@ func (s *step) interpret(program string, script programs.Use) {
 		s.apply(program, use)
 	}
 }
-
-// environment applies env's NAME=value, -u NAME and -i.
-func (s *step) environment(use programs.Use) {
-	name, value, _ := strings.Cut(use.Text, "=")
-	switch {
-	case !partial.Known(name):
-		s.problem(UnknownCode, use.Word, "could name any variable")
-	case use.Role == programs.Unset && name == "":
-		for key := range s.vars.differences(table{}) {
-			if !isMadeKey(key) {
-				s.vars.remove(key)
-			}
-		}
-		s.emptyEnv = true
-		s.vars.put("PWD", variable{})
-	case use.Role == programs.Unset:
-		if s.vars.put(name, variable{}); strings.HasPrefix(name, "BASH_FUNC_") {
-			s.problem(StartupVariable, use.With(name), "")
-		}
-	case use.Text != "-" && !strings.ContainsAny(name, "@(/"):
-		s.vars.put(name, variable{})
-		s.prefix(name, use.With(value))
-	case strings.HasPrefix(name, "BASH_FUNC_") || strings.HasPrefix(value, "() {"):
-		s.problem(StartupVariable, use.With(name), "")
-	}
-}

@@ -26,17 +26,15 @@ type frame struct {
 }
 
 func (s *step) declareFunction(decl *syntax.FuncDecl) flow {
-	if decl.Name == nil || strings.ContainsAny(decl.Name.Value, `$\/`+"`") || decl.Name.Value == "command_not_found_handle" ||
-		s.posix && !s.isProgram(decl.Name.Value) && s.get(functionKey(decl.Name.Value)).fn == nil {
+	if decl.Name == nil || !s.isPlainFunctionName(decl.Name.Value) {
 		s.unsupported(decl, "a function with this name is not followed")
 		return s.ends(either)
 	}
 	fn := s.functions[decl]
 	if fn == nil {
-		if fn = (&function{decl: decl, source: s.source, where: s.world}); s.functions == nil {
-			s.functions = map[*syntax.FuncDecl]*function{}
-		}
-		s.functions[decl], s.declared = fn, append(s.declared, fn)
+		fn = &function{decl: decl, source: s.source, where: s.world}
+		put(&s.functions, decl, fn)
+		s.declared = append(s.declared, fn)
 	}
 	key := functionKey(decl.Name.Value)
 	old := s.get(key)
@@ -50,6 +48,19 @@ func (s *step) declareFunction(decl *syntax.FuncDecl) flow {
 	return s.ends(succeeded)
 }
 
+// isPlainFunctionName reports whether a function of this name runs just when the name is called.
+func (s *step) isPlainFunctionName(name string) bool {
+	if strings.ContainsAny(name, "$\\/`") || name == "command_not_found_handle" {
+		return false
+	}
+	// In sh a special builtin comes first, so a function named exec need not hide it.
+	isShadowed := s.posix && isOneOf(specialBuiltins, name) && !s.isFunction(name)
+	return !isShadowed
+}
+
+func (s *step) isFunction(name string) bool { return s.get(functionKey(name)).fn != nil }
+
+// declareFunctionAttributes applies "export -f name" and "readonly -f name".
 func (s *step) declareFunctionAttributes(name partial.Word, d declaration) {
 	if !partial.Known(name.Text) {
 		s.problem(UnknownCode, name, "could name any function")
@@ -69,31 +80,40 @@ func (s *step) unsetFunction(name string) {
 func (s *step) callFunction(fn *function, words []partial.Word) flow {
 	defer s.nest()()
 	fn.called = true
-	callers, entry := s.get(argumentsKey), s.world
+	callerArguments := s.get(argumentsKey)
+	entry := s.world
 	entry.vars.put(argumentsKey, listOf(words[1:]))
 	if cut := s.recursion(fn, &entry, words[0]); cut {
 		s.print(unknownOutput)
 		return s.ends(either)
 	}
 	current := &frame{fn: fn, entry: entry, forks: s.forks}
-	source, loops := s.source, s.loops
-	s.frames, s.source, s.loops = append(s.frames, current), fn.source, 0
+	callerSource, callerLoops := s.source, s.loops
+	s.frames = append(s.frames, current)
+	s.source, s.loops = fn.source, 0
+
 	f := s.statement(fn.decl.Body, entry).restatus(returned, either)
 	for i := range f {
-		for _, name := range current.locals {
-			key := savedKey(len(s.frames), name)
-			if old, saved := f[i].vars.get(key); saved {
-				f[i].vars.put(name, old)
-				f[i].vars.remove(key)
-			}
-		}
-		f[i].vars.put(argumentsKey, callers)
+		f[i].restoreLocals(len(s.frames), current.locals)
+		f[i].vars.put(argumentsKey, callerArguments)
 		if current.recursed && !s.covers(entry, f[i].world, current.locals) {
 			s.problem(UnknownCode, words[0], "calls itself and changes the shell's state")
 		}
 	}
-	s.frames, s.source, s.loops = s.frames[:len(s.frames)-1], source, loops
+	s.frames = s.frames[:len(s.frames)-1]
+	s.source, s.loops = callerSource, callerLoops
 	return s.merge(f)
+}
+
+// restoreLocals brings back the values that the locals of the call at this depth have hidden.
+func (w *world) restoreLocals(depth int, locals []string) {
+	for _, name := range locals {
+		key := savedKey(depth, name)
+		if old, saved := w.vars.get(key); saved {
+			w.vars.put(name, old)
+			w.vars.remove(key)
+		}
+	}
 }
 
 // recursion widens the entry of a function that is already in progress, and
@@ -103,7 +123,7 @@ func (s *step) recursion(fn *function, entry *world, name partial.Word) (cut boo
 		if outer.fn != fn {
 			continue
 		}
-		if s.forks > outer.forks {
+		if s.forks > outer.forks { // f() { f | f & }
 			s.problem(ForkBomb, name, "")
 			return true
 		}
@@ -114,7 +134,7 @@ func (s *step) recursion(fn *function, entry *world, name partial.Word) (cut boo
 		saved := entry.vars
 		*entry = s.join(outer.entry, *entry)
 		for key := range entry.vars.differences(saved) { // hidden values belong to the callers
-			if v, ok := saved.get(key); ok && key[0] == '@' && key != argumentsKey {
+			if v, ok := saved.get(key); ok && kindOfKey(key) == shellStateKey && key != argumentsKey {
 				entry.vars.put(key, v)
 			}
 		}
@@ -132,13 +152,20 @@ func (w world) coversKey(o world, key string) bool {
 
 // covers reports whether the directory and the variables of b are among those of a.
 func (w *walker) covers(a, b world, except []string) bool {
-	for name := range a.vars.differences(b.vars) {
-		v := w.lookup(&a, name)
-		if name[0] != '@' && name != "_" && !isMadeKey(name) && !slices.Contains(except, name) && !v.join(w.lookup(&b, name)).equal(v) {
+	for key := range a.vars.differences(b.vars) {
+		kind := kindOfKey(key)
+		isBookkeeping := kind == shellStateKey || kind == madeDirKey || key == "_"
+		if isBookkeeping || slices.Contains(except, key) {
+			continue
+		}
+		if v := w.lookup(&a, key); !v.join(w.lookup(&b, key)).equal(v) {
 			return false
 		}
 	}
-	return a.opts == b.opts && (sameDir(a, b) || a.dir == partial.Any)
+	if a.dir == partial.Any {
+		return a.opts == b.opts
+	}
+	return sameDir(a, b)
 }
 
 // uncalledFunctions walks the bodies that no call reached, with harmless

@@ -45,20 +45,22 @@ func (l *loop) repeat(start world, pass func(world) flow) flow {
 	seen := start.ends(either)
 	pending := slices.Clone(seen)
 	for round := 0; len(pending) > 0; round++ {
-		links := l.Tree.links
+		linksBefore := l.Tree.links
 		var next flow
 		for _, b := range pending {
 			next = append(next, pass(b.world)...)
 		}
 		all := l.merge(append(slices.Clone(seen), next...))
 		if round >= perDirRounds {
-			all = l.combine(all, func(_, _ world) bool { return true })
+			all = l.combine(all, anyWorlds)
 		} else if round >= exactRounds {
 			all = l.combine(all, sameDir)
 		}
-		pending = slices.DeleteFunc(slices.Clone(all), func(b branch) bool {
-			return links == l.Tree.links && slices.ContainsFunc(seen, func(old branch) bool { return old.same(b.world) })
-		})
+		pending = slices.Clone(all)
+		// After a new link, the paths of an old world may lead somewhere new.
+		if l.Tree.links == linksBefore {
+			pending = slices.DeleteFunc(pending, func(b branch) bool { return seen.contains(b.world) })
+		}
 		seen = all
 	}
 	return seen
@@ -76,7 +78,7 @@ func (s *step) whileClause(clause *syntax.WhileClause) flow {
 		tested := s.condition(in, clause.Cond...)
 		done, rest := tested.split(either &^ enter)
 		l.left = append(l.left, done.restatus(either, either)...)
-		if len(rest) == 0 {
+		if len(rest) == 0 { // dead code is checked too
 			s.list(clause.Do, in)
 		}
 		return l.body(s.through(rest, enter, func(in world) flow { return s.list(clause.Do, in) }))
@@ -94,27 +96,33 @@ func (s *step) forClause(clause *syntax.ForClause) flow {
 	case *syntax.WordIter:
 		return s.forWords(clause, header)
 	case *syntax.CStyleLoop:
-		l := loop{walker: s.walker}
-		evaluate := func(expr syntax.ArithmExpr, in world) world {
-			inner := s.fork(in)
-			inner.arithmetic(expr)
-			return inner.world
-		}
-		l.repeat(evaluate(header.Init, s.world), func(in world) flow {
-			in = evaluate(header.Cond, in)
-			l.left = append(l.left, branch{world: in, status: either})
-			again := l.body(s.list(clause.Do, in))
-			for i := range again {
-				again[i].world = evaluate(header.Post, again[i].world)
-			}
-			return again
-		})
-		return l.left
+		return s.forArithmetic(clause, header)
 	}
 	s.unsupported(clause, "this kind of loop is not followed")
 	return s.ends(either)
 }
 
+// forArithmetic walks "for ((i = 0; i < n; i++))", which may end before any pass.
+func (s *step) forArithmetic(clause *syntax.ForClause, header *syntax.CStyleLoop) flow {
+	l := loop{walker: s.walker}
+	evaluate := func(expr syntax.ArithmExpr, in world) world {
+		inner := s.fork(in)
+		inner.arithmetic(expr)
+		return inner.world
+	}
+	l.repeat(evaluate(header.Init, s.world), func(in world) flow {
+		in = evaluate(header.Cond, in)
+		l.left = append(l.left, branch{world: in, status: either})
+		again := l.body(s.list(clause.Do, in))
+		for i := range again {
+			again[i].world = evaluate(header.Post, again[i].world)
+		}
+		return again
+	})
+	return l.left
+}
+
+// forWords walks "for x in a b" and select: item by item, unless their number is not known.
 func (s *step) forWords(clause *syntax.ForClause, header *syntax.WordIter) flow {
 	s.segment = s.source.span(header)
 	items := s.arguments()
@@ -139,7 +147,7 @@ func (s *step) forWords(clause *syntax.ForClause, header *syntax.WordIter) flow 
 		return s.ends(succeeded)
 	}
 	f := s.ends(either)
-	if slices.ContainsFunc(items, func(item partial.Word) bool { return item.Loose }) {
+	if slices.ContainsFunc(items, isLoose) {
 		f = l.repeat(s.world, func(in world) (again flow) {
 			for _, item := range items {
 				again = s.merge(append(again, pass(item, in)...))

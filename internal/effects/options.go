@@ -40,19 +40,31 @@ var shellOptions = []struct {
 		pipefail inherit_errexit huponexit checkwinsize shift_verbose`, 0},
 }
 
+// has reports whether any of the given options is on.
+func (o options) has(some options) bool { return o&some != 0 }
+
+// harmlessWhenOff are options that are not followed, and that a command may still turn off.
+const harmlessWhenOff = "-H histexpand history posix expand_aliases failglob nocasematch lastpipe"
+
 func (s *step) setOption(name partial.Word, on bool) {
 	for _, option := range shellOptions {
-		if isOneOf(option.names, name.Text) {
-			if s.opts &^= option.bit; on {
-				s.opts |= option.bit
-			}
-			return
+		if !isOneOf(option.names, name.Text) {
+			continue
 		}
+		if on {
+			s.opts |= option.bit
+		} else {
+			s.opts &^= option.bit
+		}
+		return
 	}
-	if on || !isOneOf("-H histexpand history posix expand_aliases failglob nocasematch lastpipe", name.Text) {
+	if on || !isOneOf(harmlessWhenOff, name.Text) {
 		s.problem(UnknownCode, name, "is a shell option whose effect is not followed")
 	}
 }
+
+// isFlagGroup reports whether text is like -eu or +x.
+func isFlagGroup(text string) bool { return len(text) > 1 && strings.ContainsAny(text[:1], "-+") }
 
 // shellFlags applies the leading options of set or of a shell's command line,
 // where the letters in own mean something else. It returns those of them that
@@ -63,7 +75,7 @@ func (s *step) shellFlags(args []partial.Word, own string) (given string, rest [
 		if word.Text == "--" || word.Text == "-" {
 			return given, args[1:], word.Text == "--"
 		}
-		if len(word.Text) < 2 || word.Text[0] != '-' && word.Text[0] != '+' {
+		if !isFlagGroup(word.Text) {
 			break
 		}
 		args = args[1:]
@@ -73,7 +85,7 @@ func (s *step) shellFlags(args []partial.Word, own string) (given string, rest [
 				given += string(letter)
 			case letter != 'o' && letter != 'O':
 				s.setOption(word.With("-"+string([]byte{letter})), on)
-			case len(args) > 0:
+			case len(args) > 0: // -o pipefail
 				s.setOption(args[0], on)
 				args = args[1:]
 			}
@@ -82,20 +94,13 @@ func (s *step) shellFlags(args []partial.Word, own string) (given string, rest [
 	return given, args, false
 }
 
+// setOptions applies set or shopt.
 func (s *step) setOptions(name partial.Word, args []partial.Word) flow {
-	if len(args) == 0 || name.Text == "shopt" && args[0].Text != "-s" && args[0].Text != "-u" || strings.HasSuffix(args[len(args)-1].Text, "o") {
+	if mayPrintOptions(name.Text, args) {
 		s.print(unknownOutput)
 	}
 	if name.Text == "shopt" {
-		flags := ""
-		for ; len(args) > 0 && strings.HasPrefix(args[0].Text, "-"); args = args[1:] {
-			flags += args[0].Text
-		}
-		for _, option := range args {
-			if strings.ContainsAny(flags, "su") || !partial.Known(flags+option.Text) {
-				s.setOption(option, !strings.Contains(flags, "u"))
-			}
-		}
+		s.shopt(args)
 		return s.ends(either)
 	}
 	_, rest, ended := s.shellFlags(args, "")
@@ -106,4 +111,26 @@ func (s *step) setOptions(name partial.Word, args []partial.Word) flow {
 		s.vars.put(argumentsKey, listOf(rest))
 	}
 	return s.ends(either)
+}
+
+// mayPrintOptions is true for "set", "set -o" and "shopt extglob".
+func mayPrintOptions(builtin string, args []partial.Word) bool {
+	if len(args) == 0 || strings.HasSuffix(args[len(args)-1].Text, "o") {
+		return true
+	}
+	return builtin == "shopt" && args[0].Text != "-s" && args[0].Text != "-u"
+}
+
+func (s *step) shopt(args []partial.Word) {
+	flags := ""
+	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
+		flags += args[0].Text
+		args = args[1:]
+	}
+	sets, unsets := strings.Contains(flags, "s"), strings.Contains(flags, "u")
+	for _, option := range args {
+		if sets || unsets || !partial.Known(flags+option.Text) {
+			s.setOption(option, !unsets)
+		}
+	}
 }

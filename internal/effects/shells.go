@@ -120,35 +120,14 @@ func (s *step) eval(args []partial.Word) flow {
 	return s.evaluate(joinWords(args), s.world)
 }
 
-// startShell keeps of the world what a new shell inherits.
+// startShell keeps of the world what a new shell inherits, and sets its $0 and its arguments.
 func (s *step) startShell(name string, args []partial.Word) {
-	inherited := s.text("PWD")
-	for key := range s.vars.differences(table{}) {
-		s.spend(wordWork)
-		switch v, _ := s.vars.get(key); {
-		case isMadeKey(key):
-		case key[0] == '@' || key == "IFS" || key == "PWD" || key == "_" || key[0] == '(' && v.attrs&exported == 0:
-			s.vars.remove(key)
-		case key[0] == '(' && s.posix: // dash ignores it, bash as sh does not
-			s.vars.put(key, anything)
-		case v.attrs&exported == 0 || v.attrs&(array|associative) != 0 && !v.vague:
-			s.vars.put(key, variable{})
-		default:
-			v.attrs = exported
-			s.vars.put(key, v)
-		}
+	inheritedPWD := s.text("PWD")
+	if s.pwd == "" { // this is the first shell
+		inheritedPWD, _ = s.in.LookupEnv("PWD")
 	}
-	if s.pwd == "" {
-		inherited, _ = s.in.LookupEnv("PWD")
-	}
-	// The shell keeps an inherited PWD only if it is right.
-	if s.pwd = s.dir; inherited != s.dir && path.IsAbs(inherited) && (!partial.Known(inherited) || slices.Contains(s.resolve(inherited, true), s.dir)) {
-		if s.pwd = inherited; path.Clean(inherited) != inherited {
-			s.pwd = partial.Any
-		}
-	} else if inherited == partial.Any {
-		s.pwd = partial.Any
-	}
+	s.dropUnexported()
+	s.pwd = s.startingPWD(inheritedPWD)
 	s.opts = 0
 	if name != partial.Any {
 		s.vars.put("0", scalar(name))
@@ -158,6 +137,46 @@ func (s *step) startShell(name string, args []partial.Word) {
 	if len(args) > 0 {
 		s.vars.put(argumentsKey, listOf(args))
 	}
+}
+
+// dropUnexported removes what does not pass to a new shell through the environment.
+func (s *step) dropUnexported() {
+	for key := range s.vars.keys() {
+		s.spend(wordWork)
+		v, _ := s.vars.get(key)
+		kind := kindOfKey(key)
+		isResetAtStart := key == "IFS" || key == "PWD" || key == "_"
+		surelyArray := v.isArray() && !v.vague // bash exports no array
+		switch {
+		case kind == madeDirKey:
+		case kind == shellStateKey || isResetAtStart:
+			s.vars.remove(key)
+		case kind == definitionKey && !v.attrs.has(exported):
+			s.vars.remove(key)
+		case kind == definitionKey && s.posix: // after export -f, dash lacks the function and bash as sh has it
+			s.vars.put(key, anything)
+		case !v.attrs.has(exported) || surelyArray:
+			s.vars.put(key, variable{})
+		default:
+			v.attrs = exported
+			s.vars.put(key, v)
+		}
+	}
+}
+
+// startingPWD returns a new shell's $PWD. It keeps the inherited one only if that leads to its directory.
+func (s *step) startingPWD(inherited string) string {
+	switch {
+	case inherited == partial.Any:
+		return partial.Any
+	case inherited == s.dir || !path.IsAbs(inherited):
+		return s.dir
+	case partial.Known(inherited) && !slices.Contains(s.resolve(inherited, true), s.dir):
+		return s.dir
+	case path.Clean(inherited) != inherited:
+		return partial.Any
+	}
+	return inherited
 }
 
 // inNewShell runs walk as a shell of its own, of which only the output comes back.

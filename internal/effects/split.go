@@ -85,8 +85,6 @@ func (s *step) ifs() string {
 
 func onlySpace(text string) bool { return strings.Trim(text, defaultIFS) == "" }
 
-func isWide(r rune) bool { return r >= 0x80 }
-
 // indexByteIn returns the length of text before any byte of set.
 func indexByteIn(text, set string) int {
 	for i := range len(text) {

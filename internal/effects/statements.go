@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/parser"
 )
 
 // script walks the current source, whose lines each start afresh after an error.
@@ -60,14 +59,7 @@ func (w *walker) statement(stmt *syntax.Stmt, in world) flow {
 	return in.ends(succeeded)
 }
 
-// nest counts one more function, wrapper or shell, until the result is called.
-func (w *walker) nest() (leave func()) {
-	if w.depth++; w.depth > parser.MaxDepth {
-		panic(limit("the command's functions, wrappers and shells are nested deeper than the limit of 100 levels"))
-	}
-	return func() { w.depth-- }
-}
-
+// foreground walks a statement once for each sequence of choices, and gathers the ends.
 func (w *walker) foreground(stmt *syntax.Stmt, in world) flow {
 	var f flow
 	for c, more := (&choices{}), true; more; more = c.advance() {
@@ -86,13 +78,15 @@ func (w *walker) foreground(stmt *syntax.Stmt, in world) flow {
 		}
 	}
 	for i, b := range f {
-		if stmt.Negated && (b.status == succeeded || b.status == failed) {
-			f[i].status ^= either
+		isCertain := b.status == succeeded || b.status == failed
+		if stmt.Negated && isCertain {
+			f[i].status ^= either // swaps the two
 		}
 	}
 	return w.merge(w.runTraps(in, f))
 }
 
+// run walks the step's statement, with its redirections.
 func (s *step) run() flow {
 	switch cmd := s.stmt.Cmd.(type) {
 	case nil:
@@ -118,7 +112,7 @@ func (s *step) run() flow {
 func (s *step) compound() flow {
 	switch cmd := s.stmt.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+		if isPipe(cmd) {
 			return s.pipeline(cmd)
 		}
 		return s.andOr(cmd)
@@ -156,19 +150,24 @@ func (s *step) compound() flow {
 	return s.ends(either)
 }
 
-// chain flattens a left-nested run of operators, to keep long ones off the stack.
+// chain flattens "a && b || c" or "a | b | c", which parse nested to the left,
+// to keep long ones off the stack.
 func chain(cmd *syntax.BinaryCmd) (first *syntax.Stmt, rest []*syntax.BinaryCmd) {
-	piped := func(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
 	for {
 		rest = append(rest, cmd)
-		inner, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
-		if !ok || piped(inner) != piped(cmd) || cmd.X.Negated || cmd.X.Background || len(cmd.X.Redirs) > 0 {
+		left := cmd.X
+		inner, ok := left.Cmd.(*syntax.BinaryCmd)
+		sameKind := ok && isPipe(inner) == isPipe(cmd)
+		hasModifiers := left.Negated || left.Background || len(left.Redirs) > 0
+		if !sameKind || hasModifiers {
 			slices.Reverse(rest)
-			return cmd.X, rest
+			return left, rest
 		}
 		cmd = inner
 	}
 }
+
+func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
 
 func (s *step) andOr(cmd *syntax.BinaryCmd) flow {
 	first, rest := chain(cmd)
@@ -188,6 +187,7 @@ func (s *step) andOr(cmd *syntax.BinaryCmd) flow {
 	return f
 }
 
+// pipeline runs each stage in a subshell, with the output of the one before as its input.
 func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 	stage, rest := chain(cmd)
 	s.forks++
@@ -240,17 +240,20 @@ func (w *walker) capture(parent world, run func(world) flow) []stream {
 	return outputs
 }
 
+// ifClause walks an if and its elifs. An else is a clause with no condition.
 func (w *walker) ifClause(clause *syntax.IfClause, in world) flow {
 	var done flow
-	pending := in.ends(failed)
+	pending := in.ends(failed) // the branches in which no condition has held yet
 	for ; clause != nil; clause = clause.Else {
-		tested := w.through(pending, failed, func(in world) flow { return w.condition(in, clause.Cond...) })
-		taken, rest := tested.split(succeeded)
-		if len(taken) == 0 {
+		outcomes := w.through(pending, failed, func(in world) flow { return w.condition(in, clause.Cond...) })
+		taken, rest := outcomes.split(succeeded)
+		if len(taken) == 0 { // dead code is checked too
 			w.list(clause.Then, in)
 		}
-		done = w.merge(append(done, w.through(taken, succeeded, func(in world) flow { return w.list(clause.Then, in) })...))
-		if pending = rest; len(pending) == 0 && clause.Else != nil {
+		ended := w.through(taken, succeeded, func(in world) flow { return w.list(clause.Then, in) })
+		done = w.merge(append(done, ended...))
+		pending = rest
+		if len(pending) == 0 && clause.Else != nil { // as is a dead else
 			w.ifClause(clause.Else, in)
 			break
 		}
@@ -258,28 +261,7 @@ func (w *walker) ifClause(clause *syntax.IfClause, in world) flow {
 	return w.merge(append(done, pending.restatus(failed, succeeded)...))
 }
 
-// split separates the ways of ending that are wanted from the rest.
-func (f flow) split(wanted status) (in, out flow) {
-	for _, b := range f {
-		if b.status&wanted != 0 {
-			in = append(in, branch{b.world, b.status & wanted, b.loops})
-		}
-		if b.status &^= wanted; b.status != 0 {
-			out = append(out, b)
-		}
-	}
-	return in, out
-}
-
-func (f flow) restatus(from, to status) flow {
-	for i := range f {
-		if f[i].status&from != 0 {
-			f[i].status = to
-		}
-	}
-	return f
-}
-
+// caseClause takes it that any item may match, or none.
 func (s *step) caseClause(clause *syntax.CaseClause) flow {
 	s.expandText(clause.Word)
 	done := s.ends(succeeded)
@@ -291,7 +273,9 @@ func (s *step) caseClause(clause *syntax.CaseClause) flow {
 				matching.expandText(pattern)
 			}
 			if !matching.same(in) {
-				s.problem(UnknownPath, partial.Word{Span: s.source.span(item.Patterns[0])}, "a case pattern sets a variable")
+				// As in "case x in ${dir:=/etc}) ...".
+				at := partial.Word{Span: s.source.span(item.Patterns[0])}
+				s.problem(UnknownPath, at, "a case pattern sets a variable")
 			}
 			return s.list(item.Stmts, in)
 		})

@@ -1,12 +1,8 @@
 package effects
 
 import (
-	"errors"
 	"path"
 	"strings"
-	"syscall"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
@@ -15,8 +11,35 @@ import (
 
 // transfer follows cp, mv and ln, which put each source at a new place.
 func (s *step) transfer(program string, call *programs.Call) {
-	var sources []programs.Use
-	dest := programs.Use{Role: programs.Into}
+	sources, dest := transferOperands(call)
+	if len(sources) == 0 && dest.Text != "" {
+		s.access(Access{Op: Write, Path: dest.Word, Program: program})
+	}
+	// Decided before anything is made, since what is made would look like a destination that exists.
+	where := s.destination(dest, len(sources), call.Has("--no-dereference") && program == "ln")
+	if len(sources) > 0 && sources[0].Role == programs.Symlink {
+		where = s.linkDestination(dest, where)
+	}
+	suffix, _ := call.Option("-S")
+	placeAt := func(source programs.Use, to partial.Word) {
+		s.place(program, source, to, call.Has("--relative"))
+		if suffix.HasValue { // cp -S .bak keeps what it replaces under another name
+			backup := to.With(to.Text + suffix.Value.Text)
+			s.access(Access{Op: Write, Path: backup, Program: program, Link: true})
+		}
+	}
+	for _, source := range sources {
+		if where.asDir {
+			placeAt(source, dest.With(strings.TrimSuffix(dest.Text, "/")+"/"+nameInside(program, source, dest)))
+		}
+		if where.asName {
+			placeAt(source, dest.Word)
+		}
+	}
+}
+
+func transferOperands(call *programs.Call) (sources []programs.Use, dest programs.Use) {
+	dest.Role = programs.Into
 	for _, use := range call.Uses {
 		switch use.Role {
 		case programs.Copy, programs.CopyTree, programs.Move, programs.HardLink, programs.Symlink:
@@ -26,79 +49,50 @@ func (s *step) transfer(program string, call *programs.Call) {
 		default:
 		}
 	}
-	if len(sources) > 0 && dest.End == 0 && dest.Text == "" {
+	if len(sources) > 0 && dest.End == 0 && dest.Text == "" { // ln -s /a/b
 		dest.Word = sources[0].With(".")
 	}
-	if len(sources) == 0 && dest.Text != "" {
-		s.access(Access{Op: Write, Path: dest.Word, Program: program})
+	return sources, dest
+}
+
+// nameInside returns the name that a source gets in the directory dest.
+func nameInside(program string, source, dest programs.Use) string {
+	if dest.Role == programs.Under { // cp --parents a/b dir
+		return source.Text
 	}
-	// Decided before anything is made, since that would add a reading.
-	asName, asDir := s.destination(dest, len(sources), call.Has("--no-dereference") && program == "ln")
-	if len(sources) > 0 && sources[0].Role == programs.Symlink {
-		asName, asDir = s.linkDestination(dest, asName, asDir)
+	base := path.Base(source.Text)
+	contentsOnly := program == "rsync" && strings.HasSuffix(source.Text, "/") // rsync -r a/ dir
+	if base == ".." || contentsOnly {
+		return "."
 	}
-	suffix, _ := call.Option("-S")
-	for _, source := range sources {
-		base := path.Base(source.Text)
-		if dest.Role == programs.Under {
-			base = source.Text
-		} else if base == ".." || program == "rsync" && strings.HasSuffix(source.Text, "/") {
-			base = "."
-		}
-		for i, to := range []partial.Word{dest.With(strings.TrimSuffix(dest.Text, "/") + "/" + base), dest.Word} {
-			if []bool{asDir, asName}[i] {
-				s.place(program, source, to, call.Has("--relative"))
-				if suffix.HasValue { // the backup
-					s.access(Access{Op: Write, Path: to.With(to.Text + suffix.Value.Text), Program: program, Link: true})
-				}
-			}
-		}
-	}
+	return base
+}
+
+// A placement says how the b of "cp a b" may be read. Both ways may be possible.
+type placement struct {
+	asName bool // a becomes b
+	asDir  bool // a becomes b/a
 }
 
 // destination says whether dest may be the new name, and may be the directory to go in.
-func (s *step) destination(dest programs.Use, sources int, keepsLink bool) (asName, asDir bool) {
+func (s *step) destination(dest programs.Use, sources int, keepsLink bool) placement {
 	switch {
-	case dest.Role == programs.Target:
-		return true, false
-	case dest.Role != programs.Dest || sources > 1:
-		return false, true
-	case partial.IndexListed(path.Base(dest.Text)) >= 0 && !partial.IsMarker(dest.Text[len(dest.Text)-1]): // as in "$f.bak"
-		return true, false
-	case keepsLink && s.kindsAt(dest.Text, false).has(pathcheck.Link):
-		return true, s.kindsAt(dest.Text, false).has(pathcheck.Dir)
+	case dest.Role == programs.Target: // cp -T a b
+		return placement{asName: true}
+	case dest.Role != programs.Dest || sources > 1: // cp -t b a
+		return placement{asDir: true}
+	case hasListed(path.Base(dest.Text)) && !partial.IsMarker(dest.Text[len(dest.Text)-1]): // cp "$f" "$f.bak"
+		return placement{asName: true}
+	case keepsLink && s.kindsAt(dest.Text, false).has(pathcheck.Link): // ln -sfn a link
+		return placement{asName: true, asDir: s.kindsAt(dest.Text, false).has(pathcheck.Dir)}
 	case s.surelyDir(dest.Text):
-		return false, true
+		return placement{asDir: true}
 	}
-	// Any program may have made a directory there; for that, the new name is judged as a whole.
-	return true, s.kindsAt(dest.Text, true) != only(pathcheck.Missing) && s.kindsAt(dest.Text, true) != only(pathcheck.File) ||
-		len(s.Runs) > 1 && !s.isFile(dest.Text)
-}
-
-func (s *step) isLoop(name string) bool {
-	if !partial.Tame(s.absolute(name)) {
-		return false
+	if found := s.kindsAt(dest.Text, true); found != only(pathcheck.Missing) && found != only(pathcheck.File) {
+		return placement{asName: true, asDir: true}
 	}
-	s.spend(pathWork(name))
-	_, err := s.Tree.Resolve(s.dir, name, true)
-	return errors.Is(err, syscall.ELOOP)
-}
-
-type linkKey struct {
-	stmt *syntax.Stmt
-	path string
-}
-
-// linkDestination keeps ln -s, when it is walked again in another world, from
-// meeting its own link. In a loop or a function it really may.
-func (s *step) linkDestination(dest programs.Use, asName, asDir bool) (_, _ bool) {
-	asDir = asDir && (!asName || s.kindsAt(dest.Text, true).has(pathcheck.Dir))
-	key := linkKey{s.stmt, s.absolute(dest.Text)}
-	if first, ok := s.linkReadings[key]; ok && s.loops == 0 && s.depth == 0 && !s.kindsAt(dest.Text, false).has(pathcheck.Dir) {
-		return first[0], first[1]
-	}
-	put(&s.linkReadings, key, [2]bool{asName, asDir})
-	return asName, asDir
+	// An earlier program may have made a directory there.
+	return placement{asName: true, asDir: len(s.Runs) > 1 && !s.isFile(dest.Text)}
 }
 
 // overwrites reports the links that a copied tree meets at its destination, and writes through.
@@ -115,6 +109,7 @@ func (s *step) overwrites(from string, to Access) {
 	}
 }
 
+// isFile reports whether name is a regular file that the command has not touched.
 func (s *step) isFile(name string) bool {
 	for _, resolved := range s.resolve(name, true) {
 		if entries, _ := s.Tree.onDisk(resolved); entries[0].Kind != pathcheck.File || s.Tree.lastTouched(resolved) > 0 {
@@ -124,6 +119,7 @@ func (s *step) isFile(name string) bool {
 	return true
 }
 
+// place copies, moves or links one source to its new name.
 func (s *step) place(program string, source programs.Use, to partial.Word, relative bool) {
 	from := Access{Path: source.Word, Program: program}
 	made := Access{Op: Write, Path: to, Program: program}
@@ -131,12 +127,14 @@ func (s *step) place(program string, source programs.Use, to partial.Word, relat
 		s.symlink(from, made, relative)
 		return
 	}
-	if source.Role == programs.Move || source.Role == programs.HardLink { // a second name can change the file
+	moves := source.Role == programs.Move
+	if moves || source.Role == programs.HardLink { // a second name can change the file
 		from.Op, from.Whole = Write, true
 	}
 	origins := s.resolve(source.Text, false)
-	plain := source.Role == programs.Copy || s.kindsAt(source.Text, false) == only(pathcheck.File)
-	if s.access(from); source.Role == programs.Move {
+	isPlainFile := source.Role == programs.Copy || s.kindsAt(source.Text, false) == only(pathcheck.File)
+	s.access(from)
+	if moves {
 		from.Link = true
 		s.access(from)
 		for _, origin := range origins {
@@ -145,20 +143,25 @@ func (s *step) place(program string, source programs.Use, to partial.Word, relat
 			}
 		}
 	}
-	made.Whole, made.Places = !plain, !plain
+	made.Whole, made.Places = !isPlainFile, !isPlainFile
 	if s.kindsAt(source.Text, false) == only(pathcheck.Dir) {
 		made.From = origins
 	}
-	if s.access(made); source.Role == programs.Move {
+	s.access(made)
+	if moves {
 		made.Link = true
 		s.access(made)
 	}
 	for _, place := range s.resolve(to.Text, false) {
 		put(&s.Tree.origins, place, union(s.Tree.origins[place], s.resolve(source.Text, true)))
 	}
-	if plain {
-		return
+	if !isPlainFile {
+		s.placeTree(program, source, origins, to)
 	}
+}
+
+// placeTree notes that what is beneath the source, links included, is now beneath its new name too.
+func (s *step) placeTree(program string, source programs.Use, origins []string, to partial.Word) {
 	if source.Role == programs.CopyTree && s.kindsAt(to.Text, true).has(pathcheck.Dir) {
 		for _, origin := range s.resolve(source.Text, true) {
 			if s.in.MayList(origin) {
@@ -181,32 +184,5 @@ func (s *step) place(program string, source programs.Use, to partial.Word, relat
 				s.Tree.copy(origin, place)
 			}
 		}
-	}
-}
-
-// symlink judges a new link by where it leads, and adds it to the tree.
-func (s *step) symlink(target, link Access, relative bool) {
-	link.Link, link.Places = true, true
-	s.access(link)
-	text := target.Path.Text
-	if relative {
-		text = s.absolute(text)
-	}
-	if target.Path.Text = text; !strings.HasPrefix(text, "/") {
-		target.Path.Text = link.Path.Text[:strings.LastIndexByte(strings.TrimRight(link.Path.Text, "/"), '/')+1] + text
-	}
-	if !s.isLoop(target.Path.Text) { // which leads nowhere
-		s.access(target)
-	}
-	places := s.resolve(strings.TrimRight(link.Path.Text, "/"), false)
-	if !partial.Known(text) || !partial.Known(link.Path.Text) || places == nil {
-		// A link that cannot be placed must at least not change where ".." leads.
-		if !strings.HasPrefix(text, "/") && strings.Contains(text, "..") || !partial.Known(text) && places != nil && !partial.Tame(text) {
-			s.problem(UnknownPath, link.Path, "is a link that cannot be followed until the command runs")
-		}
-	}
-	for _, place := range places {
-		s.Tree.add(place, pathcheck.Entry{Kind: pathcheck.Link, Target: text})
-		s.Tree.touch(place, s.background > 0)
 	}
 }

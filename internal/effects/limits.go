@@ -1,0 +1,44 @@
+package effects
+
+import "github.com/shellguard/shellguard/parser"
+
+// The budgets of one walk. Work is in units of roughly a quarter microsecond.
+const (
+	maxWorlds     = 16
+	maxChoices    = 32
+	maxWork       = 2_000_000
+	maxBraceWords = 20_000
+	maxGlobNames  = 100_000
+
+	statementWork = 20
+	wordWork      = 4
+	accessWork    = 8
+)
+
+// A limit is the panic that ends a walk early. [Walk] reports it as OverLimit.
+type limit string
+
+const (
+	tooMuchWork limit = "following the command's loops, branches and expansions " +
+		"takes more than the limit of 100,000 steps"
+	tooDeep       limit = "the command's functions, wrappers and shells are nested deeper than the limit of 100 levels"
+	tooManyBraces limit = "braces expand to more words than the limit of 20,000"
+	tooManyNames  limit = "the command's globs look at more names than the limit of 100,000"
+)
+
+// spend counts work, and ends the walk when the budget is gone.
+func (w *walker) spend(work int) {
+	w.work += work
+	if w.work > maxWork {
+		panic(tooMuchWork)
+	}
+}
+
+// nest counts one more function, wrapper or shell, until the result is called.
+func (w *walker) nest() (leave func()) {
+	w.depth++
+	if w.depth > parser.MaxDepth {
+		panic(tooDeep)
+	}
+	return func() { w.depth-- }
+}
