@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,9 +8,7 @@ import (
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-func isDeclaration(name string) bool {
-	return name == "export" || name == "declare" || name == "typeset" || name == "local" || name == "readonly"
-}
+func isDeclaration(name string) bool { return isOneOf("export declare typeset local readonly", name) }
 
 // commandWords expands a simple command. The assignments among a declaration's
 // arguments are not split.
@@ -29,6 +26,7 @@ func (s *step) commandWords(args []*syntax.Word) (words []partial.Word) {
 	return words
 }
 
+// declarationWords expands a declaration that the parser has already taken apart.
 func (s *step) declarationWords(clause *syntax.DeclClause) invocation {
 	call := invocation{words: []partial.Word{s.written(clause.Variant)}, arrays: map[partial.Word]*syntax.Assign{}}
 	for _, a := range clause.Args {
@@ -47,48 +45,34 @@ func (s *step) declarationWords(clause *syntax.DeclClause) invocation {
 				word.Text += "+"
 			}
 			value := s.assignedValue(a)
-			if a.Value != nil && len(s.braces(a.Value)) > 1 {
+			if a.Value != nil && len(s.braces(a.Value)) > 1 { // export x={a,b}
 				value.Text = partial.Any
 			}
-			word.Text, word.Expanded = word.Text+"="+value.Text, value.Expanded
+			word.Text += "=" + value.Text
+			word.Expanded = value.Expanded
 		}
 		call.words = append(call.words, word)
 	}
 	return call
 }
 
-// A declaration is the options of declare or one of its kin.
-type declaration struct {
-	on, off string
-	local   bool
-}
-
 func (s *step) declare(call invocation) flow {
-	name, args := call.words[0].Text, call.words[1:]
-	var d declaration
-	for ; len(args) > 0 && len(args[0].Text) > 1 && strings.ContainsAny(args[0].Text[:1], "-+") && partial.Known(args[0].Text); args = args[1:] {
-		if flags := args[0].Text; flags[0] == '-' {
-			d.on += flags[1:]
-		} else {
-			d.off += flags[1:]
-		}
-	}
+	name := call.words[0]
+	d, operands := parseDeclaration(call.words[1:])
 	switch {
-	case strings.Trim(d.on+d.off, "-aAfFgilnprtux") != "" || name == "export" && strings.Trim(d.on+d.off, "-fnp") != "" ||
-		name == "readonly" && strings.Trim(d.on+d.off, "-aAfp") != "" || d.off != "" && (name == "export" || name == "readonly") ||
-		name != "export" && strings.Contains(d.on, "n") || name == "local" && len(s.frames) == 0:
-		s.problem(UnknownCode, call.words[0], "is used in a way that is not followed, such as to make a name reference")
-	case name == "export" && strings.Contains(d.on, "n"):
-		d.off += "x"
-	case name == "export":
-		d.on += "x"
-	case name == "readonly":
-		d.on += "r"
+	case !s.followsDeclaration(name.Text, d):
+		s.problem(UnknownCode, name, "is used in a way that is not followed, such as to make a name reference")
+	case name.Text == "export" && d.on.has(flagUnexport):
+		d.off = append(d.off, flagExport)
+	case name.Text == "export":
+		d.on = append(d.on, flagExport)
+	case name.Text == "readonly":
+		d.on = append(d.on, flagReadonly)
 	default:
-		d.local = len(s.frames) > 0 && !strings.Contains(d.on, "g")
+		d.local = len(s.frames) > 0 && !d.on.has(flagGlobal)
 	}
-	for _, word := range args {
-		if strings.ContainsAny(d.on, "fF") {
+	for _, word := range operands {
+		if d.on.has(flagFunctions) || d.on.has(flagFunctionNames) {
 			s.declareFunctionAttributes(word, d)
 		} else {
 			s.declareVariable(word, d, call.arrays[word])
@@ -97,18 +81,7 @@ func (s *step) declare(call invocation) flow {
 	return s.ends(either)
 }
 
-func (d declaration) apply(attrs attributes) attributes {
-	for i, attr := range []attributes{exported, array, associative, integer, readonly, mangled, mangled} {
-		if strings.IndexByte(d.on, "xaAirlu"[i]) >= 0 {
-			attrs |= attr
-		}
-		if strings.IndexByte(d.off, "xaAirlu"[i]) >= 0 && attr&(exported|integer) != 0 {
-			attrs &^= attr
-		}
-	}
-	return attrs
-}
-
+// declareVariable applies one operand: name, name=value, or name=(elements).
 func (s *step) declareVariable(word partial.Word, d declaration, elements *syntax.Assign) {
 	left, text, assigns := strings.Cut(word.Text, "=")
 	left, appends := strings.CutSuffix(left, "+")
@@ -119,62 +92,38 @@ func (s *step) declareVariable(word partial.Word, d declaration, elements *synta
 	if !ok {
 		return
 	}
-	if strings.Contains(d.on, "g") && s.hasOuterValue(name) || strings.Contains(d.on, "p") && assigns {
+	setsHiddenGlobal := d.on.has(flagGlobal) && s.hasOuterValue(name) // local x; declare -g x=1
+	printsAndAssigns := d.on.has(flagPrint) && assigns                // declare -p x=1
+	if setsHiddenGlobal || printsAndAssigns {
 		s.problem(UnknownCode, word, "is declared in a way that is not followed")
 	}
-	if strings.Contains(d.on, "p") && !strings.ContainsAny(d.on, "xr") {
+	if d.on.has(flagPrint) && !d.on.has(flagExport) && !d.on.has(flagReadonly) {
 		return
 	}
 	if d.local {
-		// An array's elements are expanded before the old value is hidden.
-		s.makeLocal(name, elements != nil && !elements.Append && strings.Contains(s.source.Text(elements.Array), name))
+		// In local a=("${a[@]}"), the elements are expanded before the old value is hidden.
+		usesOldValue := elements != nil && !elements.Append && strings.Contains(s.source.Text(elements.Array), name)
+		s.makeLocal(name, usesOldValue)
 	}
 	v := s.get(name)
 	final := d.apply(v.attrs)
-	if v.attrs&associative == 0 && final&associative != 0 && len(v.values) > 0 {
+	if !v.attrs.has(associative) && final.has(associative) && len(v.values) > 0 { // x=1; declare -A x
 		v.vague = true
 	}
-	v.attrs = final&^readonly | v.attrs&readonly
+	v.attrs = final&^readonly | v.attrs&readonly // -r takes effect after the assignment
 	s.vars.put(name, v)
+	mayBeElements := strings.HasPrefix(text, "(") || strings.HasPrefix(text, partial.Any)
 	switch {
 	case elements != nil:
 		s.assignArray(name, elements)
-	case assigns && v.attrs&(array|associative) != 0 && (strings.HasPrefix(text, "(") || strings.HasPrefix(text, partial.Any)):
+	case assigns && v.isArray() && mayBeElements: // declare -a x='($(cmd))'
 		s.problem(UnknownCode, word, "is expanded again as the elements of an array")
 	case assigns:
 		s.assignElement(name, key, word.With(text), appends)
-	case strings.Contains(d.on, "x") && len(v.values) > 0:
+	case d.on.has(flagExport) && len(v.values) > 0: // x=1; export x
 		s.exported(name, word.With(v.values[0]))
 	}
 	v = s.get(name)
 	v.attrs |= final & readonly
 	s.vars.put(name, v)
-}
-
-func (s *step) isLocal(name string) bool {
-	_, saved := s.vars.get(savedKey(len(s.frames), name))
-	return saved
-}
-
-// hasOuterValue reports whether a function in progress hides a value of name.
-func (s *step) hasOuterValue(name string) bool {
-	return slices.ContainsFunc(s.frames, func(f *frame) bool { return slices.Contains(f.locals, name) })
-}
-
-func (s *step) makeLocal(name string, keepValue bool) {
-	if s.isLocal(name) {
-		return
-	}
-	current, old := s.frames[len(s.frames)-1], s.get(name)
-	if !slices.Contains(current.locals, name) {
-		current.locals = append(current.locals, name)
-	}
-	s.vars.put(savedKey(len(s.frames), name), old)
-	switch {
-	case keepValue || old.attrs&readonly != 0:
-	case s.posix || s.inPrefixed > 0: // dash keeps the value, as bash does that of a prefix
-		s.vars.put(name, old.join(variable{attrs: old.attrs}))
-	default:
-		s.vars.put(name, variable{attrs: old.attrs & exported})
-	}
 }

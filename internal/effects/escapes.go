@@ -1,8 +1,10 @@
 package effects
 
 import (
+	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
@@ -28,7 +30,8 @@ func decodeEscapes(text string) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if b.WriteString(before); after == "" {
+		b.WriteString(before)
+		if after == "" {
 			if found {
 				b.WriteByte('\\')
 			}
@@ -40,28 +43,36 @@ func decodeEscapes(text string) string {
 	}
 }
 
+// Each letter of simpleEscapes stands for the byte at the same place in simpleEscapeValues.
+const (
+	simpleEscapes      = `abeEfnrtv\'"?`
+	simpleEscapeValues = "\a\b\x1b\x1b\f\n\r\t\v\\'\"?"
+)
+
+// decodeEscape decodes the escape that text begins with, whose backslash is already removed.
 func decodeEscape(text string) (decoded string, length int) {
-	if i := strings.IndexByte(`abeEfnrtv\'"?`, text[0]); i >= 0 {
-		return "\a\b\x1b\x1b\f\n\r\t\v\\'\"?"[i : i+1], 1
+	if i := strings.IndexByte(simpleEscapes, text[0]); i >= 0 {
+		return simpleEscapeValues[i : i+1], 1
 	}
-	start, most, base := 1, 0, 16
+	start, maxDigits, base := 1, 0, 16
+	largestKnown := uint64(math.MaxUint8)
 	switch c := text[0]; {
 	case c == 'x':
-		most = 2
+		maxDigits = 2
 	case c == 'u':
-		most = 4
+		maxDigits, largestKnown = 4, utf8.RuneSelf-1 // beyond ASCII, the locale decides
 	case c == 'U':
-		most = 8
+		maxDigits, largestKnown = 8, utf8.RuneSelf-1
 	case c >= '0' && c <= '7':
-		start, most, base = 0, 3, 8
+		start, maxDigits, base = 0, 3, 8
 	case c == 'c' || partial.IsMarker(c):
 		return partial.Any, 1
 	default:
 		return `\` + text[:1], 1
 	}
-	for length = min(len(text), start+most); length > start; length-- {
+	for length = min(len(text), start+maxDigits); length > start; length-- {
 		if code, err := strconv.ParseUint(text[start:length], base, 32); err == nil {
-			if code >= 0x80 && (most > 3 || code > 0xff) {
+			if code > largestKnown {
 				return partial.Any, length
 			}
 			return partial.FromOutside(string([]byte{byte(code)})), length

@@ -35,6 +35,7 @@ const (
 
 func (m mode) quoted() bool { return m >= inQuotes }
 
+// result returns the piece for what an expansion yields.
 func (m mode) result(text string) piece {
 	return piece{text: text, globs: !m.quoted(), splits: !m.quoted(), expanded: true}
 }
@@ -68,7 +69,8 @@ func plain(word *syntax.Word) (string, bool) {
 	}
 	switch part := word.Parts[0].(type) {
 	case *syntax.Lit:
-		return part.Value, !strings.ContainsAny(part.Value, `\*?[{~`) && !strings.HasPrefix(part.Value, "=") && partial.Known(part.Value)
+		mayExpand := strings.ContainsAny(part.Value, `\*?[{~`) || strings.HasPrefix(part.Value, "=")
+		return part.Value, !mayExpand && partial.Known(part.Value)
 	case *syntax.SglQuoted:
 		return part.Value, !part.Dollar
 	}
@@ -102,20 +104,23 @@ func (s *step) expandWhole(word *syntax.Word, how mode) partial.Word {
 func (s *step) concatenate(pieces []piece) string {
 	size := 0
 	for _, p := range pieces {
-		if size += len(p.text); p.loose && partial.IndexListed(p.text) < 0 && !partial.Numeric(p.text) {
+		size += len(p.text)
+		if p.loose && !isListedOrNumeric(p.text) {
 			return partial.Any
 		}
 	}
 	if size > parser.MaxBytes {
 		return partial.Any
 	}
-	if s.spend(size / 64); len(pieces) == 1 {
+	s.spend(size / 64)
+	if len(pieces) == 1 {
 		return pieces[0].text
 	}
 	var b strings.Builder
 	b.Grow(size)
 	for _, p := range pieces {
-		if b.WriteString(p.text); p.boundary {
+		b.WriteString(p.text)
+		if p.boundary {
 			b.WriteByte(' ')
 		}
 	}
@@ -130,55 +135,75 @@ func (s *step) expandParts(pieces []piece, parts []syntax.WordPart, how mode) []
 			continue
 		}
 		text := lit.Value
-		if i == 0 && how == inWord && len(text) > 1 && text[0] == '=' && syntax.ValidName(text[1:2]) {
-			pieces = append(pieces, piece{text: partial.Any}) // zsh puts the program's path here
+		if i == 0 && how == inWord && isZshCommandPath(text) {
+			pieces = append(pieces, piece{text: partial.Any})
 		}
 		pieces = s.expandTildes(pieces, text, how, i == 0, i == len(parts)-1)
 	}
 	return pieces
 }
 
-// expandTildes adds unquoted literal text.
+// isZshCommandPath reports whether text is like =ls, for which zsh puts the program's path.
+func isZshCommandPath(text string) bool {
+	return len(text) > 1 && text[0] == '=' && syntax.ValidName(text[1:2])
+}
+
+// expandTildes adds unquoted literal text, which may be the first or the last part of its word.
 func (s *step) expandTildes(pieces []piece, text string, how mode, first, last bool) []piece {
-	from, enders := 0, "/"
+	terminators := "/"
 	if how == inAssignment {
-		enders = "/:"
+		terminators = "/:"
 	}
+	from := 0
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' {
 			i++
 			continue
 		}
-		assigned := how == inAssignment && i > 0 && (text[i-1] == ':' || first && i-1 == strings.IndexByte(text, '=')) && (i < 2 || text[i-2] != '\\')
-		if text[i] != '~' || !assigned && (i > 0 || !first) {
+		if text[i] != '~' || !tildeExpandsAt(text, i, how, first) {
 			continue
 		}
-		length := strings.IndexAny(text[i:]+enders, enders)
-		if i+length == len(text) && !last || strings.Contains(text[i:i+length], `\`) {
-			continue // part of the name is quoted
+		end := i + indexByteIn(text[i:], terminators)
+		continuesInNextPart := end == len(text) && !last
+		if continuesInNextPart || strings.Contains(text[i:end], `\`) {
+			continue // part of the name is quoted, as in ~"x"
 		}
 		home, set := s.get("HOME").first()
-		if length > 1 || !set {
+		if text[i:end] != "~" || !set { // ~user, ~+
 			home = partial.Any
 		}
 		pieces = append(literal(pieces, text[from:i], how), piece{text: home, expanded: true})
-		from = i + length
+		from = end
 	}
 	return literal(pieces, text[from:], how)
 }
 
+// tildeExpandsAt reports whether text[i] begins a word, or an entry of a value such as PATH=~/a:~/b.
+func tildeExpandsAt(text string, i int, how mode, first bool) bool {
+	if i == 0 {
+		return first
+	}
+	afterEquals := first && i-1 == strings.IndexByte(text, '=')
+	afterSeparator := afterEquals || text[i-1] == ':'
+	separatorIsEscaped := i >= 2 && text[i-2] == '\\'
+	return how == inAssignment && afterSeparator && !separatorIsEscaped
+}
+
+// literal adds unquoted text, in which a backslash quotes the next byte.
 func literal(pieces []piece, text string, how mode) []piece {
 	for text != "" {
 		before, after, escaped := strings.Cut(text, `\`)
 		if before != "" {
 			pieces = append(pieces, piece{text: before, globs: true, splits: how == inOperand})
 		}
-		if escaped && after == "" {
+		if !escaped {
+			break
+		}
+		if after == "" { // a final backslash stands for itself
 			after = `\`
 		}
-		if text = after; escaped {
-			pieces, text = append(pieces, piece{text: after[:1]}), after[1:]
-		}
+		pieces = append(pieces, piece{text: after[:1]})
+		text = after[1:]
 	}
 	return pieces
 }
@@ -193,7 +218,7 @@ func (s *step) expandPart(pieces []piece, part syntax.WordPart, how mode) []piec
 		return append(pieces, piece{text: unescape(part.Value, special)})
 	case *syntax.SglQuoted:
 		switch {
-		case how.quoted() && !part.Dollar:
+		case how.quoted() && !part.Dollar: // "${x:-'a'}" keeps the single quotes
 			return append(pieces, piece{text: "'" + part.Value + "'"})
 		case part.Dollar:
 			text, _, _ := strings.Cut(decodeEscapes(part.Value), "\x00")
@@ -221,29 +246,4 @@ func (s *step) expandPart(pieces []piece, part syntax.WordPart, how mode) []piec
 	}
 	s.unsupported(part, fmt.Sprintf("the construct %T is not followed", part))
 	return append(pieces, how.result(partial.Any))
-}
-
-func (s *step) commandSubstitution(node *syntax.CmdSubst, how mode) string {
-	s.substituted = true
-	run := func(child world) flow { return s.list(node.Stmts, child) }
-	if node.Backquotes {
-		text, special := s.source.Text(node), "$`\\"
-		if how.quoted() {
-			special += `"`
-		}
-		if how.quoted() && strings.Contains(text, `\"`) && (how == inQuotedOperand || s.inHeredoc) {
-			s.unsupported(node, `shells disagree on \" in these backquotes`)
-		}
-		inner := partial.Word{Text: unescape(text[1:len(text)-1], special), Span: s.source.span(node)}
-		run = func(child world) flow { return s.evaluate(inner, child) }
-	}
-	if len(node.Stmts) == 1 && node.Stmts[0].Cmd == nil { // $(< file)
-		s.capture(s.world, run)
-		return partial.Any
-	}
-	var values []string
-	for _, output := range s.capture(s.world, run) {
-		values = union(values, output.values())
-	}
-	return s.choose(values...)
 }

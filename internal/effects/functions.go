@@ -181,3 +181,32 @@ func (w *walker) uncalledFunctions() {
 		}
 	}
 }
+
+func (s *step) isLocal(name string) bool {
+	_, saved := s.vars.get(savedKey(len(s.frames), name))
+	return saved
+}
+
+// hasOuterValue reports whether a function in progress hides a value of name.
+func (s *step) hasOuterValue(name string) bool {
+	return slices.ContainsFunc(s.frames, func(f *frame) bool { return slices.Contains(f.locals, name) })
+}
+
+// makeLocal hides the value of name until the function in progress returns.
+func (s *step) makeLocal(name string, keepValue bool) {
+	if s.isLocal(name) {
+		return
+	}
+	current, old := s.frames[len(s.frames)-1], s.get(name)
+	if !slices.Contains(current.locals, name) {
+		current.locals = append(current.locals, name)
+	}
+	s.vars.put(savedKey(len(s.frames), name), old)
+	switch {
+	case keepValue || old.attrs&readonly != 0:
+	case s.posix || s.inPrefixed > 0: // dash keeps the value, as bash does that of a prefix
+		s.vars.put(name, old.join(variable{attrs: old.attrs}))
+	default:
+		s.vars.put(name, variable{attrs: old.attrs & exported})
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
-	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // gitRoot is the output of git rev-parse --show-toplevel.
@@ -19,11 +18,11 @@ func (s *step) gitRoot() stream {
 		}
 	}
 	for dir := s.dir; partial.Known(dir) && dir != "/"; dir = path.Dir(dir) {
-		marker := dir + "/" + gitlayout.Name
-		if s.Tree.made[marker] != nil || s.Tree.touched[marker] > 0 {
+		gitDir := dir + "/" + gitlayout.Name
+		if s.Tree.made[gitDir] != nil || s.Tree.touched[gitDir] > 0 { // the command itself changes it
 			break
 		}
-		if s.Tree.kinds(marker) != only(pathcheck.Missing) {
+		if s.Tree.Exists(gitDir) {
 			return line(dir)
 		}
 	}

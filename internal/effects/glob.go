@@ -14,9 +14,10 @@ func (s *step) globFields(fields []partial.Word, word partial.Word, pattern stri
 	if !partial.Tame(s.absolute(pattern)) {
 		// The directory cannot be listed now; judge it, and let the names be listed ones.
 		wild := strings.IndexAny(pattern, "*?[")
-		dir := pattern[:strings.LastIndexByte(pattern[:wild], '/')+1]
+		dir := dirPrefix(pattern[:wild])
 		s.access(Access{Path: word.With(partial.Unquote(dir) + ".")})
-		if word.Loose = true; strings.Contains("/"+pattern[len(dir):], "/.*/") {
+		word.Loose = true
+		if strings.Contains("/"+pattern[len(dir):], "/.*/") { // which may match ".."
 			word.Text = partial.Any
 		}
 		return append(fields, word)
@@ -29,7 +30,12 @@ func (s *step) globFields(fields []partial.Word, word partial.Word, pattern stri
 		field.Loose = field.Loose || approximate || g.unsure
 		fields = append(fields, field)
 	}
-	if len(matches) == 0 && s.opts&nullGlob == 0 || len(matches) > 0 && (approximate || g.unsure) {
+	// A pattern that matches nothing stays as it is, except under nullglob.
+	mayStay := approximate || g.unsure
+	if len(matches) == 0 {
+		mayStay = !s.opts.has(nullGlob)
+	}
+	if mayStay {
 		return append(fields, word)
 	}
 	return fields
@@ -56,45 +62,101 @@ func (g *globber) expand(pattern string) []string {
 	return slices.Compact(g.found)
 }
 
+// A position is how far a pattern has been matched.
+type position struct {
+	prefix       string // the path so far: empty, or ending in a slash
+	component    string // the part of the pattern to match next
+	after        string // what follows it and its slash
+	slash        bool   // a slash follows it, so it must be a directory
+	pastWildcard bool
+}
+
 // descend matches rest beneath prefix, which is empty or ends in a slash.
 func (g *globber) descend(prefix, rest string, pastWildcard bool) {
-	component, after, slash := strings.Cut(rest, "/")
-	next := func(name string, wild bool) {
-		switch {
-		case slash && (!pastWildcard && !wild || g.kindsAt(prefix+name, true).has(pathcheck.Dir)):
-			g.descend(prefix+name+"/", after, pastWildcard || wild)
-		case !slash && (wild || g.kindsAt(prefix+name, false) != only(pathcheck.Missing)):
-			if g.found = append(g.found, prefix+name); !wild && g.reads && name != "" {
-				g.access(Access{Path: g.word.With(prefix + ".")})
-			}
-		}
-	}
-	if !partial.HasGlob(component) && (partial.Known(component) || g.kindsAt(prefix+component, true).has(pathcheck.Dir)) {
-		next(partial.Unquote(component), false)
+	at := position{prefix: prefix, pastWildcard: pastWildcard}
+	at.component, at.after, at.slash = strings.Cut(rest, "/")
+	if g.isLiteral(at) {
+		g.takeLiteral(at, partial.Unquote(at.component))
 		return
 	}
-	recursive := component == "**" && g.opts&globStar != 0
-	if recursive && slash {
-		g.descend(prefix, after, true)
+	recursive := at.component == "**" && g.opts.has(globStar)
+	if recursive && at.slash { // it may stand for no directory at all
+		g.descend(prefix, at.after, true)
 	}
-	dotted := strings.HasPrefix(component, ".") || strings.HasPrefix(component, `\.`)
+	dotted := strings.HasPrefix(at.component, ".") || strings.HasPrefix(at.component, `\.`)
 	names := g.names(prefix)
-	// Before 5.2, and in sh, ".*" matches "..".
-	if dotted && (after != "" || g.posix) && partial.Match(component, "..") {
-		names, g.unsure = append(slices.Clip(names), ".."), true
+	// Before bash 5.2, and in sh, ".*" matches "..".
+	dotDotMatters := at.after != "" || g.posix
+	if dotted && dotDotMatters && partial.Match(at.component, "..") {
+		names = append(slices.Clip(names), "..")
+		g.unsure = true
 	}
 	for _, name := range names {
-		switch g.spend(1 + len(component)*len(name)/256); {
-		case name[0] == '.' && !dotted && !g.hidden || !g.matches(component, name):
-		case recursive && g.kindsAt(prefix+name, false).has(pathcheck.Dir):
-			if g.descend(prefix+name+"/", rest, true); !slash {
-				next(name, true)
-			}
-		case recursive && after != "" && prefix == "" && !g.kindsAt(name, false).has(pathcheck.Dir): // a link, which ** does not enter
+		g.spend(1 + len(at.component)*len(name)/256)
+		isHidden := name[0] == '.' && !dotted && !g.hidden
+		switch {
+		case isHidden || !g.matches(at.component, name):
+		case recursive:
+			g.takeRecursive(at, name, rest)
 		default:
-			g.unsure = g.unsure || recursive && after != "" && g.kindsAt(prefix+name, false).has(pathcheck.Link)
-			next(name, true)
+			g.takeMatch(at, name)
 		}
+	}
+}
+
+// isLiteral reports whether the component names one file, so that nothing need be listed.
+func (g *globber) isLiteral(at position) bool {
+	if partial.HasGlob(at.component) {
+		return false
+	}
+	return partial.Known(at.component) || g.isDir(at.prefix+at.component)
+}
+
+func (g *globber) isDir(name string) bool { return g.kindsAt(name, true).has(pathcheck.Dir) }
+
+// takeLiteral goes on from a component without wildcards, such as the src of */src/*.go.
+func (g *globber) takeLiteral(at position, name string) {
+	file := at.prefix + name
+	if at.slash {
+		if !at.pastWildcard || g.isDir(file) {
+			g.descend(file+"/", at.after, at.pastWildcard)
+		}
+		return
+	}
+	if g.kindsAt(file, false) == only(pathcheck.Missing) {
+		return
+	}
+	g.found = append(g.found, file)
+	if g.reads && name != "" { // */passwd shows which directories hold the name
+		g.access(Access{Path: g.word.With(at.prefix + ".")})
+	}
+}
+
+// takeMatch goes on from a name that a wildcard has matched.
+func (g *globber) takeMatch(at position, name string) {
+	file := at.prefix + name
+	if !at.slash {
+		g.found = append(g.found, file)
+	} else if g.isDir(file) {
+		g.descend(file+"/", at.after, true)
+	}
+}
+
+// takeRecursive goes on from a name that the ** at the start of pattern has matched.
+func (g *globber) takeRecursive(at position, name, pattern string) {
+	file := at.prefix + name
+	found := g.kindsAt(file, false)
+	switch {
+	case found.has(pathcheck.Dir):
+		g.descend(file+"/", pattern, true)
+		if !at.slash {
+			g.takeMatch(at, name)
+		}
+	case at.after == "":
+		g.takeMatch(at, name)
+	case at.prefix != "": // dir/**/x may enter a link, whereas **/x does not
+		g.unsure = g.unsure || found.has(pathcheck.Link)
+		g.takeMatch(at, name)
 	}
 }
 
@@ -103,11 +165,15 @@ func (g *globber) matches(pattern, name string) bool {
 		g.unsure = true
 		return true
 	}
-	return partial.Match(pattern, name) || g.opts&noCaseGlob != 0 && partial.Match(strings.ToLower(pattern), strings.ToLower(name))
+	if partial.Match(pattern, name) {
+		return true
+	}
+	return g.opts.has(noCaseGlob) && partial.Match(strings.ToLower(pattern), strings.ToLower(name))
 }
 
+// names lists the directory prefix, if the policy lets it be listed.
 func (g *globber) names(prefix string) (names []string) {
-	if !g.kindsAt(prefix+".", true).has(pathcheck.Dir) {
+	if !g.isDir(prefix + ".") {
 		return nil
 	}
 	if g.reads {
@@ -118,8 +184,9 @@ func (g *globber) names(prefix string) (names []string) {
 			names = append(names, g.Tree.list(dir, 0)...)
 		}
 	}
-	if g.globbed += len(names); g.globbed > maxGlobNames {
-		panic(limit("the command's globs look at more names than the limit of 100,000"))
+	g.globbed += len(names)
+	if g.globbed > maxGlobNames {
+		panic(tooManyNames)
 	}
 	return names
 }

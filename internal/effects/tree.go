@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -17,21 +16,21 @@ import (
 // to it, in any branch and at any time. Nothing is ever taken away, so a path
 // may resolve in several ways, and all of them are judged.
 type Tree struct {
-	disk    map[string]diskEntry
-	made    map[string][]pathcheck.Entry
-	names   map[string][]string // of what is made, by directory
-	copies  map[string][]string // what was moved or copied to a path
-	origins map[string][]string // whose content a path may come to hold
-	links   int                 // how many links and copies have been made
+	disk    map[string]diskEntry         // what has been read from the file system
+	made    map[string][]pathcheck.Entry // what the command may put at a path
+	names   map[string][]string          // of what is made, by directory
+	copies  map[string][]string          // what was moved or copied to a path
+	origins map[string][]string          // whose content a path may come to hold
+	links   int                          // how many links and copies have been made
 
 	// touched gives the time at which a path was last removed, moved or altered.
 	touched map[string]int
-	clock   int
-	altered bool // some touch was a change of mode or owner
-	moved   []string
+	clock   int             // counts the touches
+	altered bool            // some touch was a change of mode or owner
+	moved   []string        // the directories that the command moves
 	fresh   map[string]bool // made by mktemp -d
-	entered map[string]int  // surely, by a cd that runs beside other commands
-	lookups int
+	entered map[string]int  // when a cd that runs beside other commands surely entered each
+	lookups int             // beneath copies, so far
 }
 
 type diskEntry struct {
@@ -45,6 +44,7 @@ var (
 	directory = []pathcheck.Entry{{Kind: pathcheck.Dir}}
 )
 
+// put sets a key of a map that may still be nil.
 func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
 		*m = map[K]V{}
@@ -63,11 +63,15 @@ func (t *Tree) Exists(name string) bool { return t.kinds(name) != only(pathcheck
 // Origins returns a resolved path, and the files that the command may copy or move there.
 func (t *Tree) Origins(name string) []string {
 	found := []string{name}
-	for i := 0; i < min(len(found), maxChoices) && t.origins != nil; i++ {
-		for to := found[i]; strings.HasPrefix(to, "/"); to = to[:strings.LastIndexByte(to, '/')] {
+	if t.origins == nil {
+		return found
+	}
+	for i := 0; i < min(len(found), maxChoices); i++ {
+		file := found[i]
+		for to := file; path.IsAbs(to); to = beforeLastSlash(to) {
 			for _, from := range t.origins[to] {
-				if from += found[i][len(to):]; !slices.Contains(found, from) {
-					found = append(found, from)
+				if origin := from + file[len(to):]; !slices.Contains(found, origin) {
+					found = append(found, origin)
 				}
 			}
 		}
@@ -75,6 +79,7 @@ func (t *Tree) Origins(name string) []string {
 	return found
 }
 
+// onDisk returns the one entry that is at name now.
 func (t *Tree) onDisk(name string) ([]pathcheck.Entry, error) {
 	if name == "/" {
 		return directory, nil
@@ -84,7 +89,8 @@ func (t *Tree) onDisk(name string) ([]pathcheck.Entry, error) {
 	}
 	found := diskEntry{entries: missing}
 	// Beneath what is not a directory there is nothing to ask about, and the kernel would follow a link.
-	if parent, ok := t.disk[name[:strings.LastIndexByte(name, '/')]]; !ok || parent.err != nil || parent.entries[0].Kind == pathcheck.Dir {
+	parent, seen := t.disk[beforeLastSlash(name)]
+	if !seen || parent.err != nil || parent.entries[0].Kind == pathcheck.Dir {
 		entry, err := pathcheck.Lstat(name)
 		found = diskEntry{[]pathcheck.Entry{entry}, err}
 	}
@@ -92,56 +98,64 @@ func (t *Tree) onDisk(name string) ([]pathcheck.Entry, error) {
 	return found.entries, found.err
 }
 
+// view returns everything that may be at name, now or later.
 func (t *Tree) view(name string) ([]pathcheck.Entry, error) { return t.viewThrough(name, nil) }
 
-var errTangled = errors.New("the command moves or copies it in too many ways")
+// How long a chain of copies, as from "cp -r a b; cp -r b c", is followed.
+const (
+	maxCopiesViewed = 16
+	maxCopiesListed = 4
+)
+
+var errTooManyCopies = errors.New("the command moves or copies it in too many ways")
+
+type copyPair struct{ from, to string }
 
 // viewThrough looks beneath copies too, using each of them once.
-func (t *Tree) viewThrough(name string, used []string) ([]pathcheck.Entry, error) {
+func (t *Tree) viewThrough(name string, used []copyPair) ([]pathcheck.Entry, error) {
 	entries, err := t.onDisk(name)
 	if err != nil || t.made == nil {
 		return entries, err
 	}
 	entries = slices.Concat(entries, t.made[name])
-	for to := name; to != "" && t.copies != nil; to = to[:strings.LastIndexByte(to, '/')] {
+	for to := name; to != "" && t.copies != nil; to = beforeLastSlash(to) {
 		for _, from := range t.copies[to] {
-			if slices.Contains(used, from+"\x00"+to) {
+			pair := copyPair{from, to}
+			if slices.Contains(used, pair) {
 				continue
 			}
-			if t.lookups++; t.lookups > maxGlobNames || len(used) > 16 {
-				return nil, errTangled
+			t.lookups++
+			if t.lookups > maxGlobNames || len(used) > maxCopiesViewed {
+				return nil, errTooManyCopies
 			}
-			copied, err := t.viewThrough(from+name[len(to):], append(used, from+"\x00"+to))
+			copied, err := t.viewThrough(from+name[len(to):], append(used, pair))
 			if err != nil {
 				return nil, err
 			}
 			entries = append(entries, copied...)
 		}
 	}
-	if entries = slices.DeleteFunc(entries, func(e pathcheck.Entry) bool { return e.Kind == pathcheck.Missing }); len(entries) == 0 {
+	entries = slices.DeleteFunc(entries, func(e pathcheck.Entry) bool { return e.Kind == pathcheck.Missing })
+	if len(entries) == 0 {
 		return missing, nil
 	}
 	return entries, nil
 }
 
 // list returns the names in a directory, and those that the command may add.
+// depth is how many copies lead here.
 func (t *Tree) list(dir string, depth int) (names []string) {
-	if file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0); err == nil {
-		entries, _ := file.ReadDir(maxGlobNames + 1)
-		_ = file.Close() // it was only read
-		for _, entry := range entries {
-			// The listing gives the type, which saves asking about each name.
-			if names = append(names, partial.FromOutside(entry.Name())); depth == 0 && entry.IsDir() {
-				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: directory})
-			} else if depth == 0 && entry.Type().IsRegular() {
-				put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: regular})
-			}
+	for _, entry := range readDir(dir) {
+		names = append(names, partial.FromOutside(entry.Name()))
+		if depth == 0 {
+			t.rememberKind(dir, entry)
 		}
 	}
 	names = append(names, t.names[dir]...)
-	for to := dir; to != "" && depth < 4; to = to[:strings.LastIndexByte(to, '/')] {
+	for to := dir; to != "" && depth < maxCopiesListed; to = beforeLastSlash(to) {
 		for _, from := range t.copies[to] {
-			if t.lookups++; t.lookups < maxGlobNames {
+			t.lookups++
+			if t.lookups < maxGlobNames {
 				names = append(names, t.list(from+dir[len(to):], depth+1)...)
 			}
 		}
@@ -149,6 +163,27 @@ func (t *Tree) list(dir string, depth int) (names []string) {
 	return names
 }
 
+// readDir returns what can be read of a directory, up to one entry past the limit.
+func readDir(dir string) []os.DirEntry {
+	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	entries, _ := file.ReadDir(maxGlobNames + 1)
+	return entries
+}
+
+// rememberKind keeps the type that a listing gave, which saves asking about each name.
+func (t *Tree) rememberKind(dir string, entry os.DirEntry) {
+	if entry.IsDir() {
+		put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: directory})
+	} else if entry.Type().IsRegular() {
+		put(&t.disk, path.Join(dir, entry.Name()), diskEntry{entries: regular})
+	}
+}
+
+// add notes that the command may put entry at name.
 func (t *Tree) add(name string, entry pathcheck.Entry) {
 	if slices.Contains(t.made[name], entry) || name == "/" || pathcheck.Within(name, "/dev/fd") {
 		return
@@ -162,6 +197,7 @@ func (t *Tree) add(name string, entry pathcheck.Entry) {
 	}
 }
 
+// copy notes that whatever is beneath from may appear beneath to.
 func (t *Tree) copy(from, to string) {
 	if from != to && from != "/" && !slices.Contains(t.copies[to], from) {
 		t.add(to, pathcheck.Entry{})
@@ -181,18 +217,26 @@ func (t *Tree) touch(name string, background bool) {
 	put(&t.touched, name, when)
 }
 
+// lastTouched returns when name or a directory above it was last touched, or 0.
 func (t *Tree) lastTouched(name string) (when int) {
-	for ; strings.HasPrefix(name, "/") && t.touched != nil; name = name[:strings.LastIndexByte(name, '/')] {
+	if t.touched == nil {
+		return 0
+	}
+	for ; path.IsAbs(name); name = beforeLastSlash(name) {
 		when = max(when, t.touched[name])
 	}
 	return when
 }
 
+// modeMayHaveChanged reports whether something like chmod may have reached name.
+func (t *Tree) modeMayHaveChanged(name string) bool { return t.altered && t.lastTouched(name) > 0 }
+
 // racedDir returns a directory that was taken to be there for a cd, and that a
 // command running beside it touches.
 func (t *Tree) racedDir() (first string) {
 	for dir, when := range t.entered {
-		if t.lastTouched(dir) > when && (first == "" || dir < first) {
+		sortsFirst := first == "" || dir < first
+		if sortsFirst && t.lastTouched(dir) > when {
 			first = dir
 		}
 	}

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -65,3 +66,24 @@ func afterLastSlash(name string) string { return name[strings.LastIndexByte(name
 
 // beforeLastSlash returns "/a" for "/a/b", and "" for "/a". The name must have a slash.
 func beforeLastSlash(name string) string { return name[:strings.LastIndexByte(name, '/')] }
+
+// pathPrefixes yields "a", "a/b" and "a/b/c" for "a/b/c".
+func pathPrefixes(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := 1; end <= len(name); end++ {
+			endsComponent := end == len(name) || name[end] == '/'
+			if endsComponent && !yield(name[:end]) {
+				return
+			}
+		}
+	}
+}
+
+func hasUnknownOption(call *programs.Call) bool {
+	for _, option := range call.Options {
+		if !option.Known {
+			return true
+		}
+	}
+	return false
+}

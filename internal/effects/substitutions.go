@@ -1,0 +1,42 @@
+package effects
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/shellguard/shellguard/internal/partial"
+)
+
+// commandSubstitution walks $( ) or backquotes, and returns one of the texts that it may yield.
+func (s *step) commandSubstitution(node *syntax.CmdSubst, how mode) string {
+	s.substituted = true
+	run := func(child world) flow { return s.list(node.Stmts, child) }
+	if node.Backquotes {
+		script := s.backquotedScript(node, how)
+		run = func(child world) flow { return s.evaluate(script, child) }
+	}
+	if len(node.Stmts) == 1 && node.Stmts[0].Cmd == nil { // $(< file)
+		s.capture(s.world, run)
+		return partial.Any
+	}
+	var values []string
+	for _, output := range s.capture(s.world, run) {
+		values = union(values, output.values())
+	}
+	return s.choose(values...)
+}
+
+// backquotedScript returns the text between backquotes, which the shell unescapes and parses anew.
+func (s *step) backquotedScript(node *syntax.CmdSubst, how mode) partial.Word {
+	word := s.written(node)
+	special := "$`\\"
+	if how.quoted() {
+		special += `"`
+		shellsDisagree := how == inQuotedOperand || s.inHeredoc
+		if shellsDisagree && strings.Contains(word.Text, `\"`) {
+			s.unsupported(node, `shells disagree on \" in these backquotes`)
+		}
+	}
+	return word.With(unescape(word.Text[1:len(word.Text)-1], special))
+}
