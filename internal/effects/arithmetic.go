@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -37,7 +36,7 @@ func (s *step) arithmetic(expr syntax.ArithmExpr) string {
 	case *syntax.BinaryArithm:
 		return s.binaryArithmetic(expr)
 	}
-	s.unsupported(expr, fmt.Sprintf("the construct %T is not followed", expr))
+	s.unknownConstruct(expr)
 	return partial.Number
 }
 
@@ -89,8 +88,8 @@ func (s *step) fold(left, op, right string) string {
 	return partial.Number
 }
 
-// nakedElement returns the a[i] of an expression, which has no dollar sign.
-func nakedElement(word *syntax.Word) *syntax.ParamExp {
+// bareElement returns the a[i] of an expression, which has no dollar sign.
+func bareElement(word *syntax.Word) *syntax.ParamExp {
 	p, ok := word.Parts[0].(*syntax.ParamExp)
 	if !ok || len(word.Parts) != 1 {
 		return nil
@@ -102,7 +101,7 @@ func nakedElement(word *syntax.Word) *syntax.ParamExp {
 }
 
 func (s *step) arithmeticOperand(word *syntax.Word) string {
-	if p := nakedElement(word); p != nil {
+	if p := bareElement(word); p != nil {
 		key := s.written(p).With(s.subscript(p.Param.Value, p.Index))
 		if !partial.Tame(key.Text) || strings.ContainsAny(key.Text, "$`[]") {
 			s.lateEvaluation(key)
@@ -172,7 +171,7 @@ func (s *step) evaluateVariable(name string, at partial.Word, depth int) string 
 	v, result := s.get(name), "0"
 	for _, text := range v.values {
 		result = s.evaluateText(at.With(text), depth+1)
-		if v.vague || v.isArray() {
+		if v.anyLength || v.isArray() {
 			result = partial.Number
 		}
 	}
@@ -184,8 +183,8 @@ func (s *step) arithmeticAssign(target syntax.ArithmExpr, result string) {
 	switch {
 	case ok && syntax.ValidName(word.Lit()):
 		s.assign(word.Lit(), s.written(word).With(result))
-	case ok && nakedElement(word) != nil:
-		p := nakedElement(word)
+	case ok && bareElement(word) != nil:
+		p := bareElement(word)
 		s.assignElement(p.Param.Value, s.subscript(p.Param.Value, p.Index), s.written(word).With(result), false)
 	default:
 		s.lateEvaluation(s.written(target))
@@ -194,7 +193,7 @@ func (s *step) arithmeticAssign(target syntax.ArithmExpr, result string) {
 
 // subscript returns the key or index that an expression selects in an array.
 func (s *step) subscript(name string, index syntax.ArithmExpr) string {
-	if s.get(name).attrs&associative == 0 {
+	if !s.get(name).attrs.has(associative) {
 		key := s.arithmetic(index)
 		if !partial.Known(key) || key[0] == '-' {
 			s.mayAbort()
@@ -221,7 +220,7 @@ func (s *step) letWords(clause *syntax.LetClause) []partial.Word {
 	keyword.End = min(keyword.End, keyword.Start+len("let"))
 	words := []partial.Word{{Text: "let", Span: keyword}}
 	for _, expr := range clause.Exprs {
-		if word, ok := expr.(*syntax.Word); ok && nakedElement(word) == nil {
+		if word, ok := expr.(*syntax.Word); ok && bareElement(word) == nil {
 			words = append(words, s.fields([]*syntax.Word{word})...)
 		} else if written := s.written(expr); strings.ContainsAny(written.Text, "<>&|;*?") {
 			// To bash these are words, in which such characters have other meanings.

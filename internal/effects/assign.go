@@ -17,14 +17,14 @@ func (s *step) assign(name string, value partial.Word) { s.assignElement(name, "
 func (s *step) assignElement(name, key string, value partial.Word, appends bool) {
 	v := s.get(name)
 	s.spend(len(v.values) / 8)
-	if v.attrs.has(readonly | mangled) {
+	if v.attrs.has(readonly | transformed) {
 		s.mayAbort()
-		if !v.attrs.has(mangled) {
+		if !v.attrs.has(transformed) {
 			return
 		}
 	}
 	old, _ := v.element(key)
-	if v.attrs&integer != 0 {
+	if v.attrs.has(integer) {
 		value.Text = s.evaluateText(value, 0) // after declare -i, what is assigned is arithmetic
 		if appends {
 			s.evaluateText(value.With(old), 0)
@@ -34,10 +34,10 @@ func (s *step) assignElement(name, key string, value partial.Word, appends bool)
 		s.spend(len(old) / 64)
 		value.Text = old + value.Text
 	}
-	if v.attrs&mangled != 0 || len(value.Text) > parser.MaxBytes {
+	if v.attrs.has(transformed) || len(value.Text) > parser.MaxBytes {
 		value.Text = partial.Any
 	}
-	if key != "0" && v.attrs&associative == 0 {
+	if key != "0" && !v.attrs.has(associative) {
 		v.attrs |= array
 	}
 	s.store(name, v.with(key, value.Text), value)
@@ -45,10 +45,10 @@ func (s *step) assignElement(name, key string, value partial.Word, appends bool)
 
 // store binds the variable, and reports what its value leads programs to do.
 func (s *step) store(name string, v variable, value partial.Word) {
-	if s.opts&allExport != 0 {
+	if s.opts.has(allExport) {
 		v.attrs |= exported
 	}
-	if v.attrs&exported != 0 || name == "PATH" || programs.ChangesShell(name) {
+	if v.attrs.has(exported) || name == "PATH" || programs.ChangesShell(name) {
 		s.exported(name, value)
 	}
 	s.vars.put(name, v)
@@ -81,7 +81,7 @@ func (s *step) assignArray(name string, a *syntax.Assign) {
 	if a.Append {
 		v = old
 	}
-	if v.attrs&associative == 0 {
+	if !v.attrs.has(associative) {
 		v.attrs |= array
 	}
 	indexed := false
@@ -95,8 +95,8 @@ func (s *step) assignArray(name string, a *syntax.Assign) {
 		}
 		added := listOf(s.fields([]*syntax.Word{element.Value}))
 		positionUnknown := indexed || v.attrs.has(associative) // the y of a=([5]=x y)
-		v.vague = v.vague || added.vague || positionUnknown
-		if v.vague {
+		v.anyLength = v.anyLength || added.anyLength || positionUnknown
+		if v.anyLength {
 			v.values = union(v.values, added.values)
 		} else {
 			s.spend(len(v.values) / 64)
@@ -112,9 +112,9 @@ func (s *step) storeArray(name string, v variable, at partial.Word) {
 			s.evaluateText(at.With(text), 0)
 		}
 	}
-	if v.attrs&(integer|readonly|mangled) != 0 {
+	if v.attrs.has(integer | readonly | transformed) {
 		s.mayAbort()
-		v.values, v.vague = anything.values, true
+		v.values, v.anyLength = anything.values, true
 	}
 	first, _ := v.first()
 	s.store(name, v, at.With(first))
@@ -149,5 +149,13 @@ func (s *step) assignTo(target, value partial.Word) {
 	if name, key, ok := s.target(target); ok {
 		value.Span = target.Span
 		s.assignElement(name, key, value, false)
+	}
+}
+
+// assignArrayTo stores elements in the array that a word names.
+func (s *step) assignArrayTo(target partial.Word, elements variable) {
+	if name, _, ok := s.target(target); ok {
+		elements.attrs = s.get(name).attrs | array
+		s.storeArray(name, elements, target)
 	}
 }

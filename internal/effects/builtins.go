@@ -165,8 +165,8 @@ func (s *step) shift(args []partial.Word) flow {
 		count, err = strconv.Atoi(args[0].Text)
 	}
 	switch {
-	case err != nil || v.vague || len(args) > 1:
-		v.vague = true
+	case err != nil || v.anyLength || len(args) > 1:
+		v.anyLength = true
 	case count < 0 || count > len(v.values):
 		return s.ends(failed)
 	default:

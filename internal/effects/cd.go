@@ -33,8 +33,8 @@ func (s *step) cd(name partial.Word, args []partial.Word) flow {
 	if mayBeRejected {
 		f = append(f, s.ends(failed)...)
 	}
-	if s.opts.has(errExit) && s.tested == 0 && !s.inTrap { // set -e; cd dir
-		return f.restatus(failed, exited)
+	if s.opts.has(errExit) && s.conditions == 0 && !s.inTrap { // set -e; cd dir
+		return f.replaceStatus(failed, exited)
 	}
 	return f
 }
@@ -185,7 +185,7 @@ func (s *step) directoryStack(name partial.Word, args []partial.Word) flow {
 	s.print(unknownOutput)
 	stack := s.get(dirStackKey)
 	isPush := name.Text == "pushd" && len(args) == 1 && !isStackOption(args[0].Text)
-	isPop := name.Text == "popd" && len(args) == 0 && !stack.vague
+	isPop := name.Text == "popd" && len(args) == 0 && !stack.anyLength
 	target := name
 	switch {
 	case isPush:

@@ -41,7 +41,7 @@ func (s *step) simple(assigns []*syntax.Assign, call invocation) flow {
 
 // setLastArgument keeps $_, for the few commands that mention it.
 func (s *step) setLastArgument(f flow, text string) flow {
-	if !s.tracksLast {
+	if !s.tracksLastArgument {
 		return f
 	}
 	for i := range f {
@@ -90,9 +90,9 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 		s.prefix(a.Name.Value, value)
 	}
 	during := s.world
-	s.inPrefixed++
+	s.prefixDepth++
 	f := s.invoke(call)
-	s.inPrefixed--
+	s.prefixDepth--
 	stays := s.mayKeepPrefix(call.words[0].Text)
 	for i := range f {
 		for _, a := range assigns {
@@ -178,14 +178,14 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	before := s.world
 	child := s.fork(s.world)
 	child.applyCall(name, call)
-	if len(s.acting) > 0 && len(call.Commands) == 0 && !programs.IsBuiltin(name.Text) {
+	if len(s.programVariables) > 0 && len(call.Commands) == 0 && !programs.IsBuiltin(name.Text) {
 		child.inheritedVariables()
 	}
 	if call.Traits.Has(programs.Git) {
 		child.git(args, call)
 	}
 	if call.Traits.Has(programs.Nibbles) && !readsFile(call) { // head -n1 may leave part of a line
-		s.consume(0, "", name)
+		s.consume(0, noDelimiter, name)
 	}
 	switch {
 	case call.Traits.Has(programs.Find):

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"fmt"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -60,7 +59,7 @@ func (s *step) conditional(expr syntax.TestExpr) {
 			s.world = s.join(before, s.world)
 		}
 	default:
-		s.unsupported(expr, fmt.Sprintf("the construct %T is not followed", expr))
+		s.unknownConstruct(expr)
 	}
 }
 

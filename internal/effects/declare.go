@@ -108,7 +108,7 @@ func (s *step) declareVariable(word partial.Word, d declaration, elements *synta
 	v := s.get(name)
 	final := d.apply(v.attrs)
 	if !v.attrs.has(associative) && final.has(associative) && len(v.values) > 0 { // x=1; declare -A x
-		v.vague = true
+		v.anyLength = true
 	}
 	v.attrs = final&^readonly | v.attrs&readonly // -r takes effect after the assignment
 	s.vars.put(name, v)

@@ -91,7 +91,7 @@ func (f declareFlags) attributes() (attrs attributes) {
 		case flagReadonly:
 			attrs |= readonly
 		case flagLower, flagUpper:
-			attrs |= mangled
+			attrs |= transformed
 		default:
 		}
 	}

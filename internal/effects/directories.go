@@ -57,7 +57,7 @@ func (s *step) surelyEnterable(resolved []string) bool {
 	if touched != 0 {
 		return false
 	}
-	return s.Tree.fresh[dir] || syscall.Access(dir+"/.", mayEnter) == nil
+	return s.Tree.tempDirs[dir] || syscall.Access(dir+"/.", mayEnter) == nil
 }
 
 // noteMade records, under a madeDirKey, that dir surely exists as of now.
@@ -148,7 +148,7 @@ func (s *step) canMake(dir string, parents bool) bool {
 		}
 		dir = path.Dir(dir)
 	}
-	madeByCommand := s.text(dir) != "" || s.Tree.fresh[dir]
+	madeByCommand := s.text(dir) != "" || s.Tree.tempDirs[dir]
 	return madeByCommand || syscall.Access(dir, mayWrite) == nil
 }
 

@@ -132,38 +132,38 @@ type walker struct {
 	Effects
 	in Input
 
-	source       *source                      // the text being walked
-	scripts      map[scriptKey]*parser.Script // nested scripts, each parsed once
-	functions    map[*syntax.FuncDecl]*function
-	declared     []*function               // in the order of declaration
-	frames       []*frame                  // the function calls in progress
-	filters      []programs.Selection      // what each partial.Filtered marker selects
-	acting       map[string]partial.Span   // where variables that programs act on, such as PAGER, were set
-	aliases      map[string][]partial.Word // git's, as the command defines them
-	listedFrom   []string                  // the directories behind listed names
-	plainDirs    map[string]bool           // those with no shell syntax in any name beneath
-	linkReadings map[linkKey]placement     // how each "ln -s" first read its destination
-	trapSpans    map[string]partial.Span   // where each trap's action is written
+	source           *source                      // the text being walked
+	scripts          map[scriptKey]*parser.Script // nested scripts, each parsed once
+	functions        map[*syntax.FuncDecl]*function
+	declared         []*function               // in the order of declaration
+	frames           []*frame                  // the function calls in progress
+	filters          []programs.Selection      // what each partial.Filtered marker selects
+	programVariables map[string]partial.Span   // where variables that programs act on, such as PAGER, were set
+	aliases          map[string][]partial.Word // git's, as the command defines them
+	listedFrom       []string                  // the directories behind listed names
+	plainDirs        map[string]bool           // those with no shell syntax in any name beneath
+	linkPlacements   map[linkKey]placement     // how each "ln -s" first read its destination
+	trapSpans        map[string]partial.Span   // where each trap's action is written
 
 	work    int // spent so far, of maxWork
 	globbed int // names looked at so far, of maxGlobNames
 
 	// How many of each construct enclose this point.
-	depth      int // functions, wrappers and shells
-	forks      int // pipelines and background jobs
-	tested     int // conditions, in which set -e does not act
-	background int // background jobs and process substitutions
-	loops      int // loops that a break could leave
-	inPrefixed int // calls with NAME=value before them
+	depth       int // functions, wrappers and shells
+	forks       int // pipelines and background jobs
+	conditions  int // conditions, in which set -e does not act
+	background  int // background jobs and process substitutions
+	loops       int // loops that a break could leave
+	prefixDepth int // calls with NAME=value before them
 
-	inTrap     bool
-	tracksLast bool // the command mentions $_
+	inTrap             bool
+	tracksLastArgument bool // the command mentions $_
 }
 
 // Walk follows the command. It reads the file system and starts nothing.
 func Walk(in Input) (found Effects) {
 	w := &walker{in: in}
-	w.tracksLast = strings.Contains(in.Command, "$_") || strings.Contains(in.Command, "${_")
+	w.tracksLastArgument = strings.Contains(in.Command, "$_") || strings.Contains(in.Command, "${_")
 	w.Tree = &Tree{}
 	defer func() {
 		if r := recover(); r != nil {

@@ -19,7 +19,7 @@ func (s *step) exported(name string, value partial.Word) {
 // prefix applies NAME=value before a command.
 func (s *step) prefix(name string, value partial.Word) {
 	s.applyVariable(name, value, programs.Prefix(name, value))
-	if v := s.get(name); v.attrs&(integer|readonly|mangled|array|associative) != 0 {
+	if v := s.get(name); v.attrs.has(integer | readonly | transformed | array | associative) {
 		s.assign(name, value)
 		value.Text = partial.Any
 	}
@@ -42,7 +42,7 @@ func (s *step) applyVariable(name string, value partial.Word, uses []programs.Us
 		case programs.SearchPath:
 			s.searchPath(value)
 		default:
-			put(&s.acting, name, value.Span)
+			put(&s.programVariables, name, value.Span)
 			s.apply(name, use)
 		}
 	}
@@ -51,12 +51,12 @@ func (s *step) applyVariable(name string, value partial.Word, uses []programs.Us
 // inheritedVariables applies again, where a program starts, the variables that
 // name a file or a command: a relative one means something else there.
 func (s *step) inheritedVariables() {
-	acting := s.acting
-	s.acting = nil // a pager does not start itself
-	defer func() { s.acting = acting }()
-	for _, name := range slices.Sorted(maps.Keys(acting)) {
-		if v := s.get(name); v.attrs&exported != 0 && len(v.values) > 0 {
-			value := partial.Word{Text: v.values[0], Span: acting[name], Expanded: true}
+	programVariables := s.programVariables
+	s.programVariables = nil // a pager does not start itself
+	defer func() { s.programVariables = programVariables }()
+	for _, name := range slices.Sorted(maps.Keys(programVariables)) {
+		if v := s.get(name); v.attrs.has(exported) && len(v.values) > 0 {
+			value := partial.Word{Text: v.values[0], Span: programVariables[name], Expanded: true}
 			for _, use := range programs.Variable(name, value) {
 				s.apply(name, use)
 			}

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -244,6 +243,6 @@ func (s *step) expandPart(pieces []piece, part syntax.WordPart, how mode) []piec
 	case *syntax.ExtGlob:
 		return append(pieces, piece{text: part.Op.String() + part.Pattern.Value + ")", extended: true})
 	}
-	s.unsupported(part, fmt.Sprintf("the construct %T is not followed", part))
+	s.unknownConstruct(part)
 	return append(pieces, how.result(partial.Any))
 }

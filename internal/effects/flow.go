@@ -46,7 +46,7 @@ func (w *walker) through(in flow, wanted status, next func(world) flow) flow {
 	var out flow
 	reached := false
 	for _, b := range in {
-		if b.status&wanted != 0 {
+		if b.status.has(wanted) {
 			reached = true
 			out = append(out, next(b.world)...)
 		}
@@ -68,7 +68,7 @@ func (w *walker) merge(f flow) flow {
 		f = w.combine(f, world.same)
 	}
 	if len(f) > maxWorlds {
-		f = w.combine(f, sameDir)
+		f = w.combine(f, sameDirAndOptions)
 	}
 	if len(f) > maxWorlds {
 		f = w.combine(f, anyWorlds)
@@ -104,7 +104,7 @@ func (b *branch) endsLike(o *branch) bool {
 // split separates the ways of ending that are wanted from the rest.
 func (f flow) split(wanted status) (in, out flow) {
 	for _, b := range f {
-		if b.status&wanted != 0 {
+		if b.status.has(wanted) {
 			in = append(in, branch{b.world, b.status & wanted, b.loops})
 		}
 		b.status &^= wanted
@@ -115,10 +115,10 @@ func (f flow) split(wanted status) (in, out flow) {
 	return in, out
 }
 
-// restatus changes, in place, each branch that may end as from to end as to.
-func (f flow) restatus(from, to status) flow {
+// replaceStatus changes, in place, each branch that may end as from to end as to.
+func (f flow) replaceStatus(from, to status) flow {
 	for i := range f {
-		if f[i].status&from != 0 {
+		if f[i].status.has(from) {
 			f[i].status = to
 		}
 	}

@@ -38,10 +38,10 @@ func (s *step) declareFunction(decl *syntax.FuncDecl) flow {
 	}
 	key := functionKey(decl.Name.Value)
 	old := s.get(key)
-	if old.attrs&readonly != 0 {
+	if old.attrs.has(readonly) {
 		return s.ends(failed)
 	}
-	if s.opts&allExport != 0 {
+	if s.opts.has(allExport) {
 		old.attrs |= exported
 	}
 	s.vars.put(key, variable{fn: fn, attrs: old.attrs})
@@ -72,7 +72,7 @@ func (s *step) declareFunctionAttributes(name partial.Word, d declaration) {
 }
 
 func (s *step) unsetFunction(name string) {
-	if key := functionKey(name); s.get(key).attrs&readonly == 0 {
+	if key := functionKey(name); !s.get(key).attrs.has(readonly) {
 		s.vars.remove(key)
 	}
 }
@@ -92,7 +92,7 @@ func (s *step) callFunction(fn *function, words []partial.Word) flow {
 	s.frames = append(s.frames, current)
 	s.source, s.loops = fn.source, 0
 
-	f := s.statement(fn.decl.Body, entry).restatus(returned, either)
+	f := s.statement(fn.decl.Body, entry).replaceStatus(returned, either)
 	for i := range f {
 		f[i].restoreLocals(len(s.frames), current.locals)
 		f[i].vars.put(argumentsKey, callerArguments)
@@ -165,7 +165,7 @@ func (w *walker) covers(a, b world, except []string) bool {
 	if a.dir == partial.Any {
 		return a.opts == b.opts
 	}
-	return sameDir(a, b)
+	return sameDirAndOptions(a, b)
 }
 
 // uncalledFunctions walks the bodies that no call reached, with harmless
@@ -203,8 +203,8 @@ func (s *step) makeLocal(name string, keepValue bool) {
 	}
 	s.vars.put(savedKey(len(s.frames), name), old)
 	switch {
-	case keepValue || old.attrs&readonly != 0:
-	case s.posix || s.inPrefixed > 0: // dash keeps the value, as bash does that of a prefix
+	case keepValue || old.attrs.has(readonly):
+	case s.posix || s.prefixDepth > 0: // dash keeps the value, as bash does that of a prefix
 		s.vars.put(name, old.join(variable{attrs: old.attrs}))
 	default:
 		s.vars.put(name, variable{attrs: old.attrs & exported})

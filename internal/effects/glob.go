@@ -56,7 +56,7 @@ func (g *globber) expand(pattern string) []string {
 	if strings.HasPrefix(pattern, "/") {
 		prefix = "/"
 	}
-	g.hidden = g.hidden || g.opts&dotGlob != 0
+	g.hidden = g.hidden || g.opts.has(dotGlob)
 	g.descend(prefix, strings.TrimPrefix(pattern, "/"), false)
 	slices.Sort(g.found)
 	return slices.Compact(g.found)

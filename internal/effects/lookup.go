@@ -89,15 +89,15 @@ func dynamic(name string) (variable, bool) {
 	case "!":
 		return scalar(partial.Count), true
 	case "PIPESTATUS":
-		return variable{values: []string{partial.Number}, vague: true, attrs: array | integer}, true
+		return variable{values: []string{partial.Number}, anyLength: true, attrs: array | integer}, true
 	case "EPOCHREALTIME":
-		return variable{values: []string{partial.Number + "." + partial.Number}, attrs: mangled}, true
+		return variable{values: []string{partial.Number + "." + partial.Number}, attrs: transformed}, true
 	case "-", "BASH", "BASHOPTS", "SHELLOPTS", "FUNCNAME", "DIRSTACK", "GROUPS",
 		"OSTYPE", "HOSTTYPE", "MACHTYPE", "HOSTNAME":
-		return variable{values: anything.values, vague: true, attrs: mangled}, true
+		return variable{values: anything.values, anyLength: true, attrs: transformed}, true
 	}
 	if strings.HasPrefix(name, "BASH_") || strings.HasPrefix(name, "COMP_") {
-		return variable{values: anything.values, vague: true, attrs: mangled}, true
+		return variable{values: anything.values, anyLength: true, attrs: transformed}, true
 	}
 	return variable{}, false
 }

@@ -24,12 +24,12 @@ type loop struct {
 func (l *loop) body(f flow) (again flow) {
 	for _, b := range f {
 		switch {
-		case b.status&(broke|continued) != 0 && b.loops > 1:
+		case b.status.has(broke|continued) && b.loops > 1:
 			b.loops--
 			l.left = append(l.left, b)
 		case b.status == broke:
 			l.left = append(l.left, branch{world: b.world, status: either})
-		case b.status&(either|continued) != 0:
+		case b.status.has(either | continued):
 			again = append(again, branch{world: b.world, status: either})
 		default:
 			l.left = append(l.left, b)
@@ -54,7 +54,7 @@ func (l *loop) repeat(start world, pass func(world) flow) flow {
 		if round >= perDirRounds {
 			all = l.combine(all, anyWorlds)
 		} else if round >= exactRounds {
-			all = l.combine(all, sameDir)
+			all = l.combine(all, sameDirAndOptions)
 		}
 		pending = slices.Clone(all)
 		// After a new link, the paths of an old world may lead somewhere new.
@@ -77,7 +77,7 @@ func (s *step) whileClause(clause *syntax.WhileClause) flow {
 	l.repeat(s.world, func(in world) flow {
 		tested := s.condition(in, clause.Cond...)
 		done, rest := tested.split(either &^ enter)
-		l.left = append(l.left, done.restatus(either, either)...)
+		l.left = append(l.left, done.replaceStatus(either, either)...)
 		if len(rest) == 0 { // dead code is checked too
 			s.list(clause.Do, in)
 		}

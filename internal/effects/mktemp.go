@@ -22,7 +22,7 @@ func (s *step) mktemp(call *programs.Call) stream {
 		return repeatedLines([]string{name})
 	}
 	if made := s.resolve(name, true); len(made) == 1 && call.Has("-d") {
-		put(&s.Tree.fresh, made[0], true)
+		put(&s.Tree.tempDirs, made[0], true)
 		s.Tree.add(made[0], pathcheck.Entry{Kind: pathcheck.Dir})
 	}
 	return line(name)

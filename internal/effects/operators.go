@@ -9,139 +9,93 @@ import (
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// maxMatched bounds the values that patterns are applied to; longer ones become unknown.
-const maxMatched = 1024
-
-func (s *step) pattern(word *syntax.Word) string {
-	if word == nil {
-		return ""
-	}
-	var b strings.Builder
-	for _, p := range s.expandParts(nil, word.Parts, inWord) {
-		switch {
-		case p.extended || p.boundary || b.Len()+len(p.text) > maxMatched || p.globs && s.opts&extGlob != 0 && strings.Contains(p.text, "("):
-			b.WriteString(partial.Any)
-		case p.globs:
-			b.WriteString(p.text)
-		default:
-			b.WriteString(partial.Quote(p.text))
+// operator applies ${x OP word}, or reports that the result is the word.
+func (s *step) operator(v value, p *syntax.ParamExp, how mode) (_ value, operand bool) {
+	op := p.Exp.Op.String()
+	switch strings.TrimPrefix(op, ":") {
+	case "-", "+", "=", "?":
+		return s.alternative(v, p, how)
+	case "#", "##", "%", "%%":
+		pattern := s.pattern(p.Exp.Word)
+		return v.each(func(text string) string { return s.trim(text, pattern, parseTrimOp(op)) }), false
+	case "^", "^^", ",", ",,":
+		pattern := s.pattern(p.Exp.Word)
+		return v.each(func(text string) string { return changeCase(text, pattern, op) }), false
+	case "@":
+		if p.Exp.Word.Lit() == "P" { // ${x@P}
+			s.problem(UnknownCode, s.written(p), "expands a value as a prompt, which runs the commands in it")
 		}
+	default:
+		s.unsupported(p, "the operator "+op+" is not followed")
 	}
-	return b.String()
+	return v.unknown(), false
 }
 
-// matchable reports whether applying pattern to text has one answer in any locale.
-func (s *step) matchable(text, pattern string) bool {
-	s.spend(len(text) * (1 + len(text)*len(pattern)/256))
-	wide := strings.ContainsAny(pattern, "?[") && strings.ContainsFunc(text, isWide)
-	return len(text) <= maxMatched && partial.Known(pattern) && !wide && !strings.Contains(pattern, "[=") && !strings.Contains(pattern, "[.")
-}
-
-// trim applies #, ##, % or %%.
-func (s *step) trim(text, pattern, op string) string {
-	if len(text) > maxMatched || partial.HasAny(text) || !s.matchable(strings.Map(dropMarkers, text), pattern) {
-		return partial.Any
+// alternative applies ${x-word}, ${x+word}, ${x=word} and ${x?word}, with or without a colon.
+func (s *step) alternative(v value, p *syntax.ParamExp, how mode) (_ value, operand bool) {
+	op, orEmpty := strings.CutPrefix(p.Exp.Op.String(), ":")
+	text := strings.Join(v.texts, " ")
+	missing := len(v.texts) == 0
+	if orEmpty {
+		missing = text == ""
 	}
-	result := text
-	for i := range len(text) + 1 {
-		cut := i
-		if op == "##" || op == "%" {
-			cut = len(text) - i
-		}
-		if op[0] == '#' && partial.Match(pattern, text[:cut]) {
-			result = text[cut:]
-			break
-		} else if op[0] == '%' && partial.Match(pattern, text[cut:]) {
-			result = text[:cut]
-			break
-		}
-	}
-	if partial.Known(text) {
-		return result
-	}
-	return s.trimPartial(text, pattern, op, result)
-}
-
-func dropMarkers(r rune) rune {
-	if r == '\uFFFD' {
-		return 'x'
-	}
-	return r
-}
-
-// trimPartial allows for a match that lies inside an unknown part, given the
-// result if none does.
-func (s *step) trimPartial(text, pattern, op, result string) string {
-	first, listed := partial.Index(text), partial.IndexListed(text)
-	last := len(text) - 1
-	for !partial.IsMarker(text[last]) {
-		last--
-	}
-	literal, removed := !partial.HasGlob(pattern), len(text)-len(result)
-	switch {
-	case removed > 0 && (literal || len(op) == 1) && (op[0] == '#' && removed <= first || op[0] == '%' && len(result) > last):
-		return result // the match lies in known text
-	case pattern == "*/" && op == "##", pattern == "/*" && op == "%" && listed < 0:
-		return result
-	case listed >= 0 && op[0] == '%':
-		// What is left of a listed name is taken for one, but the filter no longer holds.
-		return s.choose(text[:listed]+partial.Listed, result)
-	case listed < 0 && partial.Numeric(text):
-		return partial.Count
-	}
-	return partial.Any
-}
-
-// replace applies ${x/pattern/with}.
-func (s *step) replace(text, pattern, with string, op *syntax.Replace) string {
-	anchor := byte(0)
-	if written := s.anchor(op); written != 0 {
-		anchor, pattern = written, pattern[1:]
-	} else if !op.All && (strings.HasPrefix(pattern, "#") || strings.HasPrefix(pattern, "%")) {
-		return partial.Any // whether a quoted or expanded one anchors depends on the version
-	}
-	if len(text) > maxMatched/4 || !partial.Known(text) || !s.matchable(text, pattern) || strings.ContainsAny(with, `&\`) ||
-		len(with) > maxMatched || op.All && (pattern == "" || pattern[0] == '/') {
-		return partial.Any
-	}
-	if pattern == "" && anchor == 0 {
-		return text
-	}
-	var b strings.Builder
-	for start := 0; start <= len(text); start++ {
-		end := s.longestMatch(text, pattern, start, anchor)
-		if end > start || end == start && (anchor != 0 || text == "") {
-			if b.WriteString(with); !op.All || end == len(text) {
-				return b.String() + text[end:]
+	if v.anyLength || mayBeEmpty(text) {
+		const isSet, isMissing = "set", "missing"
+		switch s.choose(isSet, isMissing) {
+		case isMissing:
+			missing, v = true, value{}
+		case partial.Any: // too many choices to try both
+			s.operand(nil, p.Exp.Word, how)
+			if op == "=" {
+				s.assign(p.Param.Value, s.written(p).With(partial.Any))
 			}
-			start = end - 1
-		} else if start < len(text) {
-			b.WriteByte(text[start])
+			return v.unknown(), false
 		}
 	}
-	return b.String()
-}
-
-func (s *step) anchor(op *syntax.Replace) byte {
-	if op.Orig != nil && !op.All && len(op.Orig.Parts) > 0 {
-		if lit, ok := op.Orig.Parts[0].(*syntax.Lit); ok && lit.Value != "" && (lit.Value[0] == '#' || lit.Value[0] == '%') {
-			return lit.Value[0]
-		}
+	usesWord := missing
+	if op == "+" {
+		usesWord = !missing
 	}
-	return 0
-}
-
-func (s *step) longestMatch(text, pattern string, start int, anchor byte) int {
-	for end := len(text); end >= start && (anchor != '#' || start == 0) && (anchor != '%' || end == len(text)); end-- {
-		if s.spend(1); partial.Match(pattern, text[start:end]) {
-			return end
+	switch {
+	case !usesWord || op == "?":
+		// Dead code is checked too.
+		s.fork(s.world).operand(nil, p.Exp.Word, how)
+		isNoWord := v.list == separateList && len(v.texts) == 0 // "${@+word}" without arguments
+		if op == "+" && !isNoWord {
+			v = value{}
 		}
+		return v, false
+	case op == "=":
+		assigned := s.written(p).With(s.concatenate(s.operand(nil, p.Exp.Word, how)))
+		if p.Index != nil || p.Excl {
+			s.problem(UnknownCode, s.written(p), "assigns through a subscript or another variable")
+		}
+		s.assign(p.Param.Value, assigned)
+		return single(s.get(p.Param.Value).first()), false
 	}
-	return -1
+	return v, true
 }
 
+// mayBeEmpty reports whether text is made only of unknown parts that could each be nothing.
+func mayBeEmpty(text string) bool {
+	return text != "" && strings.Count(text, partial.Any)+strings.Count(text, partial.Count) == len(text)
+}
+
+// operand expands the word of ${x:-word}.
+func (s *step) operand(pieces []piece, word *syntax.Word, how mode) []piece {
+	pieces = append(pieces, how.result(""))
+	switch {
+	case word == nil:
+		return pieces
+	case how.quoted():
+		return s.expandParts(pieces, word.Parts, inQuotedOperand)
+	}
+	return s.expandParts(pieces, word.Parts, inOperand)
+}
+
+// changeCase applies ${x^}, ${x^^}, ${x,} and ${x,,}.
 func changeCase(text, pattern, op string) string {
-	if pattern != "" || strings.ContainsFunc(text, isWide) {
+	if pattern != "" || hasWide(text) {
 		return partial.Any
 	}
 	change, end := strings.ToUpper, len(text)
@@ -156,35 +110,45 @@ func changeCase(text, pattern, op string) string {
 
 // slice applies ${x:offset:length}.
 func (s *step) slice(v value, p *syntax.ParamExp) value {
-	offset, err := strconv.Atoi(s.arithmetic(p.Slice.Offset))
-	size := len(v.texts)
-	if v.list == 0 {
-		size = len(strings.Join(v.texts, ""))
-	} else if p.Index == nil && offset >= 0 { // the positional parameters count from 1
-		offset--
-		if offset < 0 {
-			err = strconv.ErrRange
-		}
-	}
-	count, countErr := size, error(nil)
-	if p.Slice.Length != nil {
-		count, countErr = strconv.Atoi(s.arithmetic(p.Slice.Length))
-	}
-	if offset < 0 {
-		offset += size
-	}
-	if count < 0 && v.list == 0 {
-		count += size - offset
-	}
+	isList := v.list != notList
 	text := strings.Join(v.texts, "")
-	if err != nil || countErr != nil || offset < 0 || count < 0 || v.vague || v.list == 0 && strings.ContainsFunc(text, isWide) {
+	size := len(text)
+	if isList {
+		size = len(v.texts)
+	}
+	offset, count, ok := s.sliceBounds(p, size, isList)
+	needsLocale := !isList && hasWide(text)
+	if !ok || v.anyLength || needsLocale {
 		s.mayAbort()
-		return value{anything.values, v.list, v.list != 0}
+		return v.unknown()
 	}
 	offset = min(offset, size)
 	end := offset + min(count, size-offset)
-	if v.list == 0 {
-		return single(text[offset:end], true)
+	if isList {
+		return value{texts: v.texts[offset:end], list: v.list}
 	}
-	return value{texts: v.texts[offset:end], list: v.list}
+	return single(text[offset:end], true)
+}
+
+// sliceBounds evaluates the offset and the length, and reports whether both are known and in range.
+func (s *step) sliceBounds(p *syntax.ParamExp, size int, isList bool) (offset, count int, ok bool) {
+	offset, err := strconv.Atoi(s.arithmetic(p.Slice.Offset))
+	ok = err == nil
+	isArguments := isList && p.Index == nil
+	if isArguments && offset >= 0 { // ${@:1} begins at the first, and ${@:0} at $0
+		offset--
+		ok = ok && offset >= 0
+	}
+	count = size
+	if p.Slice.Length != nil {
+		count, err = strconv.Atoi(s.arithmetic(p.Slice.Length))
+		ok = ok && err == nil
+	}
+	if offset < 0 { // ${x: -2}
+		offset += size
+	}
+	if count < 0 && !isList { // ${x:0:-2}
+		count += size - offset
+	}
+	return offset, count, ok && offset >= 0 && count >= 0
 }

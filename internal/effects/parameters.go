@@ -12,9 +12,37 @@ import (
 
 // A value is what a parameter expands to.
 type value struct {
-	texts []string // none if unset
-	list  byte     // '@' or '*' for all the elements of an array
-	vague bool     // any number of elements, each like one of texts
+	texts     []string // none if unset
+	list      listKind
+	anyLength bool // any number of elements, each like one of texts
+}
+
+// A listKind says whether a parameter stands for all the elements of an array, and how.
+type listKind int
+
+const (
+	notList      listKind = iota
+	separateList          // "$@" and "${a[@]}": a word for each element
+	joinedList            // "$*" and "${a[*]}": one word, joined by IFS
+)
+
+func listKindOf(subscript string) listKind {
+	switch subscript {
+	case "@":
+		return separateList
+	case "*":
+		return joinedList
+	}
+	return notList
+}
+
+// unknown returns a value of the same shape that could hold anything.
+func (v value) unknown() value {
+	return value{texts: anything.values, list: v.list, anyLength: v.list != notList}
+}
+
+func (v variable) asList(kind listKind) value {
+	return value{texts: v.values, list: kind, anyLength: v.anyLength}
 }
 
 func single(text string, set bool) value {
@@ -24,27 +52,31 @@ func single(text string, set bool) value {
 	return value{texts: []string{text}}
 }
 
+// arguments returns the words of "$@".
 func (s *step) arguments() (words []partial.Word) {
 	v := s.get(argumentsKey)
 	for _, text := range v.values {
-		words = append(words, partial.Word{Text: text, Span: s.segment, Loose: v.vague, Expanded: true})
+		words = append(words, partial.Word{Text: text, Span: s.segment, Loose: v.anyLength, Expanded: true})
 	}
 	return words
 }
 
+// listOf returns the array that holds words.
 func listOf(words []partial.Word) variable {
 	v := variable{attrs: array}
 	for _, word := range words {
-		v.values, v.vague = append(v.values, word.Text), v.vague || word.Loose
+		v.values = append(v.values, word.Text)
+		v.anyLength = v.anyLength || word.Loose
 	}
-	if v.vague {
+	if v.anyLength {
 		v.values = union(v.values, nil)
 	}
 	return v
 }
 
+// parameter expands $x or ${...}.
 func (s *step) parameter(pieces []piece, p *syntax.ParamExp, how mode) []piece {
-	if p.Param == nil || p.Flags != nil || p.Width || p.IsSet || p.NestedParam != nil || len(p.Modifiers)+len(p.Subscripts) > 0 {
+	if p.Param == nil || isForeignExpansion(p) {
 		s.unsupported(p, "this parameter expansion is not followed")
 		return append(pieces, how.result(partial.Any))
 	}
@@ -58,55 +90,71 @@ func (s *step) parameter(pieces []piece, p *syntax.ParamExp, how mode) []piece {
 		pattern, with := s.pattern(p.Repl.Orig), s.expandText(p.Repl.With).Text
 		v = v.each(func(text string) string { return s.replace(text, pattern, with, p.Repl) })
 	case p.Exp != nil:
-		var operand bool
-		if v, operand = s.operator(v, p, how); operand {
+		var yieldsOperand bool
+		v, yieldsOperand = s.operator(v, p, how)
+		if yieldsOperand {
 			return s.operand(pieces, p.Exp.Word, how)
 		}
 	}
-	return s.spread(pieces, v, how)
+	return s.valuePieces(pieces, v, how)
 }
 
+// isForeignExpansion reports whether p has syntax that only zsh or mksh knows.
+func isForeignExpansion(p *syntax.ParamExp) bool {
+	hasPrefix := p.Flags != nil || p.Width || p.IsSet
+	hasSuffix := len(p.Modifiers) > 0 || len(p.Subscripts) > 0
+	return hasPrefix || hasSuffix || p.NestedParam != nil
+}
+
+// parameterValue returns what the parameter holds, before any operator.
 func (s *step) parameterValue(p *syntax.ParamExp) value {
 	name := p.Param.Value
-	if p.Names != 0 {
-		return value{texts: anything.values, list: '@', vague: true}
+	if p.Names != 0 { // ${!prefix@}
+		return anything.asList(separateList)
 	}
-	var list byte
-	if word, ok := p.Index.(*syntax.Word); ok && (word.Lit() == "@" || word.Lit() == "*") {
-		list = word.Lit()[0]
+	list := notList
+	if word, ok := p.Index.(*syntax.Word); ok {
+		list = listKindOf(word.Lit())
 	}
 	switch {
-	case list != 0 && p.Excl:
+	case list != notList && p.Excl: // ${!a[@]}
 		return keys(s.get(name), list)
-	case list != 0:
+	case list != notList: // ${a[@]}
 		v := s.get(name)
-		return value{v.values, list, v.vague || len(v.keys) > 1}
-	case p.Index != nil && !p.Excl:
+		v.anyLength = v.anyLength || len(v.keys) > 1 // the order of keys is not known
+		return v.asList(list)
+	case p.Excl:
+		return s.indirect(p)
+	case p.Index != nil: // ${a[i]}
 		key := s.subscript(name, p.Index)
 		return s.element(s.get(name), key)
-	case p.Excl:
-		if p.Index != nil {
-			s.subscript(name, p.Index)
-		}
-		target := s.byName(name)
-		if p.Index != nil || len(target.texts) != 1 || !syntax.ValidName("a"+target.texts[0]) {
-			s.problem(UnknownCode, s.written(p), "takes a variable's name from a value, and bash evaluates a subscript in it")
-			return single(partial.Any, true)
-		}
-		s.mayAbort()
-		name = target.texts[0]
 	}
 	return s.byName(name)
+}
+
+// indirect returns ${!name}, which runs cmd after name='a[$(cmd)]'.
+func (s *step) indirect(p *syntax.ParamExp) value {
+	if p.Index != nil {
+		s.subscript(p.Param.Value, p.Index)
+	}
+	target := s.byName(p.Param.Value)
+	if p.Index != nil || len(target.texts) != 1 || !continuesName(target.texts[0]) {
+		s.problem(UnknownCode, s.written(p),
+			"takes a variable's name from a value, and bash evaluates a subscript in it")
+		return single(partial.Any, true)
+	}
+	s.mayAbort()
+	return s.byName(target.texts[0])
 }
 
 // byName returns $name, for a special or positional parameter too.
 func (s *step) byName(name string) value {
 	arguments := s.get(argumentsKey)
-	if name == "@" || name == "*" {
-		return value{arguments.values, name[0], arguments.vague}
+	if list := listKindOf(name); list != notList {
+		return arguments.asList(list)
 	}
 	if name == "#" {
-		return single(length(value{arguments.values, '@', arguments.vague}), true)
+		return single(length(arguments.asList(separateList)), true)
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 {
 		return s.element(arguments, strconv.Itoa(n-1))
@@ -124,17 +172,14 @@ func (s *step) element(v variable, key string) value {
 	return single(text, set)
 }
 
-func (s *step) written(node syntax.Node) partial.Word {
-	return partial.Word{Text: s.source.Text(node), Span: s.source.span(node)}
-}
-
-func keys(v variable, list byte) value {
+// keys returns ${!a[@]}.
+func keys(v variable, list listKind) value {
 	switch {
-	case v.vague && v.attrs&(associative|mangled) != 0:
+	case v.anyLength && v.attrs.has(associative|transformed):
 		return value{anything.values, list, true}
-	case v.vague:
+	case v.anyLength:
 		return value{[]string{partial.Number}, list, true}
-	case v.attrs&associative != 0:
+	case v.attrs.has(associative):
 		return value{v.keys, list, len(v.keys) > 1} // their order is not known
 	}
 	indices := make([]string, len(v.values))
@@ -144,11 +189,12 @@ func keys(v variable, list byte) value {
 	return value{indices, list, false}
 }
 
+// length returns ${#x} or ${#a[@]}.
 func length(v value) string {
 	switch text := strings.Join(v.texts, ""); {
-	case v.list != 0 && !v.vague:
+	case v.list != notList && !v.anyLength:
 		return strconv.Itoa(len(v.texts))
-	case v.list == 0 && !strings.ContainsFunc(text, isWide):
+	case v.list == notList && !hasWide(text):
 		return strconv.Itoa(len(text))
 	}
 	return partial.Number
@@ -162,21 +208,26 @@ func (v value) each(change func(string) string) value {
 	return v
 }
 
-// spread turns a value into pieces.
-func (s *step) spread(pieces []piece, v value, how mode) []piece {
+// valuePieces turns a value into pieces.
+func (s *step) valuePieces(pieces []piece, v value, how mode) []piece {
 	s.spend(len(v.texts))
 	separator := s.separator(v)
-	if len(v.texts) == 0 && (v.list != '@' || !how.quoted()) {
+	keepsWords := v.list == separateList && how.quoted() // "$@", which may be no word at all
+	isOneWord := v.list == joinedList && how.quoted()    // "$*"
+	if len(v.texts) == 0 && !keepsWords {
 		return append(pieces, how.result(""))
 	}
+	between := piece{boundary: true}
+	if isOneWord || separator != " " {
+		between = how.result(separator)
+	}
 	for i, text := range v.texts {
-		if i > 0 && v.list == '*' && (how.quoted() || separator != " ") {
-			pieces = append(pieces, how.result(separator))
-		} else if i > 0 {
-			pieces = append(pieces, piece{boundary: true})
+		if i > 0 {
+			pieces = append(pieces, between)
 		}
 		p := how.result(text)
-		if p.loose = v.vague; v.vague && v.list == '*' && how.quoted() {
+		p.loose = v.anyLength
+		if v.anyLength && isOneWord {
 			p = how.result(partial.Any)
 		}
 		pieces = append(pieces, p)
@@ -184,81 +235,15 @@ func (s *step) spread(pieces []piece, v value, how mode) []piece {
 	return pieces
 }
 
+// separator returns what stands between the elements of a list: for $*, the first character of IFS.
 func (s *step) separator(v value) string {
-	if v.list != '*' {
+	if v.list != joinedList {
 		return " "
 	}
 	ifs := s.ifs()
-	if !partial.Known(ifs) || ifs == "" && len(v.texts) > 1 || strings.ContainsFunc(ifs, isWide) {
+	runsTogether := ifs == "" && len(v.texts) > 1
+	if !partial.Known(ifs) || hasWide(ifs) || runsTogether {
 		return partial.Any
 	}
 	return ifs[:min(1, len(ifs))]
-}
-
-func (s *step) operand(pieces []piece, word *syntax.Word, how mode) []piece {
-	pieces = append(pieces, how.result(""))
-	switch {
-	case word == nil:
-		return pieces
-	case how.quoted():
-		return s.expandParts(pieces, word.Parts, inQuotedOperand)
-	}
-	return s.expandParts(pieces, word.Parts, inOperand)
-}
-
-// operator applies ${x OP word}, or reports that the result is the word.
-func (s *step) operator(v value, p *syntax.ParamExp, how mode) (_ value, operand bool) {
-	op := p.Exp.Op.String()
-	switch strings.TrimPrefix(op, ":") {
-	case "-", "+", "=", "?":
-		return s.alternative(v, p, how)
-	case "#", "##", "%", "%%":
-		pattern := s.pattern(p.Exp.Word)
-		return v.each(func(text string) string { return s.trim(text, pattern, op) }), false
-	case "^", "^^", ",", ",,":
-		pattern := s.pattern(p.Exp.Word)
-		return v.each(func(text string) string { return changeCase(text, pattern, op) }), false
-	case "@":
-		if p.Exp.Word.Lit() == "P" {
-			s.problem(UnknownCode, s.written(p), "expands a value as a prompt, which runs the commands in it")
-		}
-	default:
-		s.unsupported(p, "the operator "+op+" is not followed")
-	}
-	return value{anything.values, v.list, v.list != 0}, false
-}
-
-// alternative applies the operators that test whether a parameter is set.
-func (s *step) alternative(v value, p *syntax.ParamExp, how mode) (_ value, operand bool) {
-	op, orEmpty := strings.CutPrefix(p.Exp.Op.String(), ":")
-	text := strings.Join(v.texts, " ")
-	missing := len(v.texts) == 0 || orEmpty && text == ""
-	if v.vague || text != "" && strings.Count(text, partial.Any)+strings.Count(text, partial.Count) == len(text) {
-		switch s.choose("set", "missing") {
-		case "missing":
-			missing, v = true, value{}
-		case partial.Any:
-			s.operand(nil, p.Exp.Word, how)
-			if op == "=" {
-				s.assign(p.Param.Value, s.written(p).With(partial.Any))
-			}
-			return value{anything.values, v.list, v.list != 0}, false
-		}
-	}
-	switch used := missing != (op == "+"); {
-	case !used || op == "?":
-		s.fork(s.world).operand(nil, p.Exp.Word, how) // dead code is checked too
-		if op == "+" && (v.list != '@' || len(v.texts) > 0) {
-			v = value{}
-		}
-		return v, false
-	case op == "=":
-		assigned := s.written(p).With(s.concatenate(s.operand(nil, p.Exp.Word, how)))
-		if p.Index != nil || p.Excl {
-			s.problem(UnknownCode, s.written(p), "assigns through a subscript or another variable")
-		}
-		s.assign(p.Param.Value, assigned)
-		return single(s.get(p.Param.Value).first()), false
-	}
-	return v, true
 }

@@ -5,120 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
-	"github.com/shellguard/shellguard/parser"
-	"github.com/shellguard/shellguard/pathcheck"
 )
-
-// A source is a text being walked, and where it stands in the command.
-type source struct {
-	*parser.Script
-	exact bool // it is part of the command as it is, starting at where.Start
-	where partial.Span
-}
-
-func (s *source) span(node syntax.Node) partial.Span { return s.locate(s.Span(node)) }
-
-func (s *source) locate(start, end int) partial.Span {
-	if !s.exact {
-		return s.where
-	}
-	return partial.Span{Start: s.where.Start + start, End: s.where.Start + end}
-}
-
-type scriptKey struct {
-	text  string
-	posix bool
-}
-
-// inSource parses text that a shell will read, and calls walk with it as the source.
-func (w *walker) inSource(text partial.Word, posix bool, walk func()) {
-	if !w.readsAsWritten(text.Text) {
-		w.problemBecause(programs.InScriptText, UnknownCode, text, "is run as a script, and part of it is not known until then")
-		return
-	}
-	defer w.nest()()
-	nested := &source{where: text.Span}
-	if at := strings.Index(w.in.Command[min(text.Start, len(w.in.Command)):min(text.End, len(w.in.Command))], text.Text); at >= 0 {
-		nested.exact, nested.where.Start = true, text.Start+at
-	}
-	w.spend((text.End-text.Start+len(text.Text))/256 + 1)
-	key := scriptKey{text.Text, posix}
-	if nested.Script = w.scripts[key]; nested.Script == nil {
-		w.spend(len(text.Text) / 4)
-		dialect := parser.Bash
-		if posix {
-			dialect = parser.POSIX
-		}
-		var err error
-		if nested.Script, err = parser.Parse(text.Text, dialect); err != nil {
-			w.parseProblem(err, nested)
-			return
-		}
-		if w.scripts == nil {
-			w.scripts = map[scriptKey]*parser.Script{}
-		}
-		w.scripts[key] = nested.Script
-	}
-	outer := w.source
-	w.source = nested
-	walk()
-	w.source = outer
-}
-
-// readsAsWritten reports whether the unknown parts of a script cannot change how it parses.
-func (w *walker) readsAsWritten(script string) bool {
-	if partial.Known(script) {
-		return true
-	}
-	inName := false // of a variable
-	for i := range len(script) {
-		if partial.IsMarker(script[i]) && inName {
-			return false
-		}
-		inName = script[i] == '$' || inName && (script[i] == '{' || script[i] == '!' || syntax.ValidName("a"+script[i:i+1]))
-	}
-	return !partial.HasAny(script) && !strings.Contains(script, "<<") && (partial.Tame(script) || w.listedNamesArePlain())
-}
-
-// evaluate runs text in the given world.
-func (w *walker) evaluate(text partial.Word, in world) (f flow) {
-	w.inSource(text, in.posix, func() { f = w.script(in) })
-	if f == nil {
-		in.print(unknownOutput)
-		return in.ends(either)
-	}
-	for _, b := range f { // an error may end only the evaluated text
-		if b.status == aborted {
-			f = append(f, branch{world: b.world, status: failed})
-		}
-	}
-	return f
-}
-
-func joinWords(words []partial.Word) partial.Word {
-	joined, texts := words[0], make([]string, len(words))
-	for i, word := range words {
-		if texts[i] = word.Text; word.Loose && !partial.Numeric(word.Text) {
-			texts[i] = partial.Any
-		}
-	}
-	joined.Text, joined.End = strings.Join(texts, " "), max(joined.End, words[len(words)-1].End)
-	return joined
-}
-
-func (s *step) eval(args []partial.Word) flow {
-	if len(args) > 0 && args[0].Text == "--" {
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		return s.ends(succeeded)
-	}
-	return s.evaluate(joinWords(args), s.world)
-}
 
 // startShell keeps of the world what a new shell inherits, and sets its $0 and its arguments.
 func (s *step) startShell(name string, args []partial.Word) {
@@ -146,7 +34,7 @@ func (s *step) dropUnexported() {
 		v, _ := s.vars.get(key)
 		kind := kindOfKey(key)
 		isResetAtStart := key == "IFS" || key == "PWD" || key == "_"
-		surelyArray := v.isArray() && !v.vague // bash exports no array
+		surelyArray := v.isArray() && !v.anyLength // bash exports no array
 		switch {
 		case kind == madeDirKey:
 		case kind == shellStateKey || isResetAtStart:
@@ -181,9 +69,9 @@ func (s *step) startingPWD(inherited string) string {
 
 // inNewShell runs walk as a shell of its own, of which only the output comes back.
 func (s *step) inNewShell(posix bool, walk func(*step) flow) flow {
-	frames, prefixed := s.frames, s.inPrefixed
-	s.frames, s.inPrefixed = nil, 0
-	defer func() { s.frames, s.inPrefixed = frames, prefixed }()
+	frames, prefixed := s.frames, s.prefixDepth
+	s.frames, s.prefixDepth = nil, 0
+	defer func() { s.frames, s.prefixDepth = frames, prefixed }()
 	return s.subshell(s.world, func(child world) flow {
 		child.posix = posix
 		return walk(s.fork(child))
@@ -207,9 +95,27 @@ func (s *step) shellCommand(text partial.Word, args []partial.Word) {
 	s.print(unknownOutput)
 }
 
-// nestedShell follows bash's command line.
+// A shellMode says where a shell's command line tells it to take its commands from.
+type shellMode struct {
+	command    bool // -c: from the first operand
+	stdin      bool // -s: from standard input
+	syntaxOnly bool // -n: it runs none
+}
+
+// startupFlags applies a shell's short options, and returns its operands.
+func (s *step) startupFlags(args []partial.Word) (shellMode, []partial.Word) {
+	const notOptionsOfSet = "csln" // -l, a login shell, makes no difference here
+	given, operands, _ := s.shellFlags(args, notOptionsOfSet)
+	return shellMode{
+		command:    strings.Contains(given, "c"),
+		stdin:      strings.Contains(given, "s"),
+		syntaxOnly: strings.Contains(given, "n"),
+	}, operands
+}
+
+// nestedShell follows the command line of bash or sh.
 func (s *step) nestedShell(name partial.Word, args []partial.Word, posix bool) flow {
-	for ; len(args) > 0 && strings.HasPrefix(args[0].Text, "--") && args[0].Text != "--"; args = args[1:] {
+	for len(args) > 0 && strings.HasPrefix(args[0].Text, "--") && args[0].Text != "--" {
 		switch args[0].Text {
 		case "--version", "--help":
 			s.print(unknownOutput)
@@ -218,115 +124,48 @@ func (s *step) nestedShell(name partial.Word, args []partial.Word, posix bool) f
 		default:
 			s.problem(UnknownCode, args[0], "is a shell option whose effect is not followed")
 		}
+		args = args[1:]
 	}
 	return s.inNewShell(posix, func(shell *step) flow {
 		shell.opts = 0
-		given, rest, _ := shell.shellFlags(args, "csln")
-		opts := shell.opts
-		start := func(zero partial.Word, args []partial.Word) {
-			if zero.Loose {
-				args = append([]partial.Word{zero}, args...)
-			}
-			shell.startShell(zero.Text, args)
-			shell.opts = opts
-		}
-		switch command := strings.Contains(given, "c"); {
-		case command && len(rest) > 0:
-			if rest = append(rest, name)[:max(2, len(rest))]; rest[0].Loose {
-				rest[0].Text = partial.Any
-			}
-			start(rest[1], rest[2:])
-			return s.evaluate(rest[0], shell.world)
-		case command:
+		mode, operands := shell.startupFlags(args)
+		switch {
+		case mode.command && len(operands) == 0:
 			return shell.ends(failed)
-		case len(rest) == 0 || strings.Contains(given, "s"):
-			start(name, rest)
+		case mode.command:
+			return shell.runCommandString(name, operands)
+		case mode.stdin || len(operands) == 0:
+			shell.startWithOptions(name, operands)
 			return shell.runScript(name, name.With("/dev/stdin"), nil)
-		case strings.Contains(given, "n"): // only checks the syntax
-			s.access(Access{Path: rest[0], Program: name.Text})
+		case mode.syntaxOnly:
+			s.access(Access{Path: operands[0], Program: name.Text})
 			return shell.ends(either)
 		}
-		start(rest[0], rest[1:])
-		return shell.runScript(name, rest[0], rest[1:])
+		shell.startWithOptions(operands[0], operands[1:])
+		return shell.runScript(name, operands[0], operands[1:])
 	})
 }
 
-// scriptText returns the text of a script that the command itself supplies. For
-// a file, which is not looked into, it reports the access and returns false.
-func (s *step) scriptText(program string, file partial.Word) (text partial.Word, supplied bool) {
-	if file.Text == hookArgument || s.isDevice(file.Text) {
-		return file.With(partial.Any), true
+// runCommandString follows "sh -c SCRIPT [NAME [ARG...]]".
+func (s *step) runCommandString(shell partial.Word, operands []partial.Word) flow {
+	script := operands[0]
+	if script.Loose {
+		script.Text = partial.Any
 	}
-	fd, ok := s.descriptorAt(file.Text)
-	if !ok {
-		s.access(Access{Op: Interpret, Path: file, Program: program})
-		return text, false
+	if len(operands) > 1 {
+		s.startWithOptions(operands[1], operands[2:])
+	} else {
+		s.startWithOptions(shell, nil)
 	}
-	in, exact := s.reading(fd)
-	if in.file != "" && in.file != partial.Any && !s.isDevice(in.file) {
-		s.access(Access{Op: Interpret, Path: file.With(in.file), Program: program})
-		// Piping back what it has just written is no way round the check.
-		written := slices.ContainsFunc(s.resolve(in.file, true), func(name string) bool { return s.Tree.made[name] != nil })
-		return file.With(partial.Any), written
-	}
-	if !exact || in.file != "" {
-		in.text = partial.Any
-	}
-	if d := s.fds[fd].input; d != nil && exact {
-		s.fds = s.fds.with(fd, descriptor{input: &input{stream: unknownOutput, script: true}})
-		file.Span = partial.Span{Start: file.Start, End: max(file.End, d.end)}
-	}
-	return file.With(strings.ReplaceAll(in.text, "\x00", "")), true
+	return s.evaluate(script, s.world)
 }
 
-// isDevice reports whether a script would be typed, as at /dev/tty, and not read from a file.
-func (s *step) isDevice(name string) bool {
-	return slices.ContainsFunc(s.resolve(name, true), func(file string) bool {
-		return file == "/dev/tty" || file != "/dev/null" && !pathcheck.Within(file, "/dev/fd") && s.Tree.kinds(file).has(pathcheck.Device)
-	})
-}
-
-func (s *step) runScript(shell, file partial.Word, args []partial.Word) flow {
-	text, supplied := s.scriptText(shell.Text, file)
-	if supplied && text.Text == partial.Any {
-		s.problemBecause(programs.ScriptFromInput, UnknownCode, shell, "runs a script from input that is not known until then")
-	} else if supplied {
-		return s.evaluate(text, s.world)
+// startWithOptions is startShell for a shell whose command line has already set options.
+func (s *step) startWithOptions(zero partial.Word, args []partial.Word) {
+	if zero.Loose { // it may be several words, of which the rest are arguments
+		args = append([]partial.Word{zero}, args...)
 	}
-	for _, arg := range args {
-		s.possiblePaths(shell.Text, arg)
-	}
-	if !strings.Contains(file.Text, "/") && partial.Known(file.Text) { // the shell seeks it in PATH too
-		s.Runs = append(s.Runs, Run{Name: file, Segment: s.segment, Dir: s.dir, SearchPath: s.text("PATH") + ":", Script: true})
-	}
-	s.print(unknownOutput)
-	s.sourced = true
-	return s.ends(either)
-}
-
-func (s *step) sourceFile(name partial.Word, args []partial.Word) flow {
-	if len(args) > 0 && args[0].Text == "--" {
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		return s.ends(failed)
-	}
-	if _, supplied := s.descriptorAt(args[0].Text); supplied {
-		// What it leaves behind depends on how it ends, so only its effects are followed.
-		child := s.fork(s.world)
-		if len(args) > 1 {
-			child.vars.put(argumentsKey, listOf(args[1:]))
-		}
-		for _, b := range child.runScript(name, args[0], args[1:]) {
-			b.fds = s.fds
-			s.world = s.join(s.world, b.world)
-		}
-		return s.ends(either)
-	}
-	// A virtual environment's programs are what its activate script is sourced for.
-	if bin, ok := strings.CutSuffix(s.absolute(args[0].Text), "/bin/activate"); ok {
-		s.vars.put("PATH", variable{values: []string{bin + "/bin:" + s.text("PATH")}, attrs: exported})
-		s.vars.put("VIRTUAL_ENV", variable{values: []string{bin}, attrs: exported})
-	}
-	return s.runScript(name, args[0], args[1:])
+	opts := s.opts
+	s.startShell(zero.Text, args)
+	s.opts = opts
 }

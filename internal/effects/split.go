@@ -18,9 +18,17 @@ type field struct {
 }
 
 func (f *field) add(p piece) {
-	f.pieces, f.begun = append(f.pieces, p), true
-	f.word.Loose = f.word.Loose || p.loose || p.splits && (!partial.Tame(p.text) || strings.Contains(p.text, partial.Count))
-	f.wildcard = f.wildcard || p.extended || p.globs && strings.ContainsAny(p.text, "*?[")
+	f.pieces = append(f.pieces, p)
+	f.begun = true
+	countIsUnknown := !partial.Tame(p.text) || strings.Contains(p.text, partial.Count)
+	splitsUnseen := p.splits && countIsUnknown
+	if p.loose || splitsUnseen {
+		f.word.Loose = true
+	}
+	hasWildcard := p.globs && strings.ContainsAny(p.text, "*?[")
+	if p.extended || hasWildcard {
+		f.wildcard = true
+	}
 }
 
 // split divides pieces into fields at IFS, globs them, and appends the results.
@@ -34,46 +42,77 @@ func (s *step) split(fields []partial.Word, pieces []piece, span partial.Span) [
 	if size > parser.MaxBytes {
 		pieces = []piece{{text: partial.Any, splits: true}}
 	}
-	current := field{word: start}
-	end := func() {
-		if current.begun {
-			fields = s.finish(fields, current)
-		}
-		current = field{word: start}
-	}
-	afterSpace := false // white space ended the last field, and takes one more separator with it
+	sp := splitter{step: s, fields: fields, start: start, current: field{word: start}}
 	for _, p := range pieces {
-		if p.boundary {
-			end()
-			continue
-		}
-		if !p.splits {
-			current.add(p)
-			afterSpace = false
-			continue
-		}
-		ifs := s.ifs()
-		if !partial.Known(ifs) && p.text != "" || !onlySpace(ifs) && !partial.Known(p.text) || strings.ContainsFunc(ifs, isWide) {
-			p.text = partial.Any
-		}
-		for rest := p.text; rest != ""; {
-			length := indexByteIn(rest, ifs)
-			if p.text = rest[:length]; length > 0 {
-				current.add(p)
-				afterSpace = false
-			}
-			if rest = rest[length:]; rest == "" {
-				break
-			}
-			space := onlySpace(rest[:1])
-			current.begun = current.begun || !space && !afterSpace
-			afterSpace = space && (current.begun || afterSpace)
-			end()
-			rest = rest[1:]
+		switch {
+		case p.boundary:
+			sp.endField()
+		case p.splits:
+			sp.divide(p)
+		default:
+			sp.keep(p)
 		}
 	}
-	end()
-	return fields
+	sp.endField()
+	return sp.fields
+}
+
+// A splitter gathers the fields of one word.
+type splitter struct {
+	step       *step
+	fields     []partial.Word
+	start      partial.Word // what each field begins as
+	current    field
+	afterSpace bool // white space ended the last field, and takes one more separator with it
+}
+
+func (sp *splitter) keep(p piece) {
+	sp.current.add(p)
+	sp.afterSpace = false
+}
+
+func (sp *splitter) endField() {
+	if sp.current.begun {
+		sp.fields = sp.step.finish(sp.fields, sp.current)
+	}
+	sp.current = field{word: sp.start}
+}
+
+// divide adds an unquoted expansion, and ends a field at each separator in it.
+func (sp *splitter) divide(p piece) {
+	ifs, rest := sp.step.ifs(), p.text
+	if !splitsPredictably(rest, ifs) {
+		rest = partial.Any
+	}
+	for {
+		length := indexByteIn(rest, ifs)
+		p.text, rest = rest[:length], rest[length:]
+		if p.text != "" {
+			sp.keep(p)
+		}
+		if rest == "" {
+			return
+		}
+		if onlySpace(rest[:1]) {
+			sp.afterSpace = sp.afterSpace || sp.current.begun
+		} else {
+			sp.current.begun = sp.current.begun || !sp.afterSpace // with IFS=:, a::b has an empty field
+			sp.afterSpace = false
+		}
+		sp.endField()
+		rest = rest[1:]
+	}
+}
+
+// splitsPredictably reports whether it is known where ifs divides text.
+func splitsPredictably(text, ifs string) bool {
+	switch {
+	case hasWide(ifs): // which includes one that is not known
+		return false
+	case onlySpace(ifs):
+		return true
+	}
+	return partial.Known(text) // with IFS=1, even a number is divided
 }
 
 func (s *step) ifs() string {
@@ -95,6 +134,7 @@ func indexByteIn(text, set string) int {
 	return len(text)
 }
 
+// finish appends a complete field, or the names that it matches.
 func (s *step) finish(fields []partial.Word, f field) []partial.Word {
 	s.spend(wordWork)
 	loose := f.word.Loose
@@ -102,20 +142,30 @@ func (s *step) finish(fields []partial.Word, f field) []partial.Word {
 		f.pieces[i].loose = false
 	}
 	f.word.Text = s.concatenate(f.pieces)
+	// An unquoted expansion that is empty leaves no argument.
 	if loose && f.word.Text == partial.Count && s.choose("", partial.Count) == "" {
 		return fields
 	}
-	if !f.wildcard || s.opts&noGlob != 0 {
+	if !f.wildcard || s.opts.has(noGlob) {
 		return append(fields, f.word)
 	}
+	pattern, approximate := s.globPattern(f)
+	if !partial.HasGlob(pattern) {
+		return append(fields, f.word)
+	}
+	return s.globFields(fields, f.word, pattern, approximate)
+}
+
+// globPattern returns a field as a pattern. It is approximate if "*" stands in for an extended glob.
+func (s *step) globPattern(f field) (_ string, approximate bool) {
 	var pattern strings.Builder
-	approximate := false
 	for _, p := range f.pieces {
 		switch {
 		case p.extended:
 			// Without the option bash rejects it, and zsh may take it for a qualifier that runs a command.
-			if s.opts&extGlob == 0 || strings.ContainsAny(p.text[1:], ":+/") {
-				s.problem(Unsupported, partial.Word{Span: f.word.Span}, "an extended glob needs shopt -s extglob on an earlier line")
+			if !s.opts.has(extGlob) || strings.ContainsAny(p.text[1:], ":+/") {
+				s.problem(Unsupported, partial.Word{Span: f.word.Span},
+					"an extended glob needs shopt -s extglob on an earlier line")
 			}
 			approximate = true
 			pattern.WriteString("*")
@@ -125,8 +175,5 @@ func (s *step) finish(fields []partial.Word, f field) []partial.Word {
 			pattern.WriteString(partial.Quote(p.text))
 		}
 	}
-	if !partial.HasGlob(pattern.String()) {
-		return append(fields, f.word)
-	}
-	return s.globFields(fields, f.word, pattern.String(), approximate)
+	return pattern.String(), approximate
 }

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"fmt"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -37,15 +36,15 @@ func (w *walker) list(stmts []*syntax.Stmt, start world) flow {
 
 // condition walks statements whose failure does not end the shell under set -e.
 func (w *walker) condition(in world, stmts ...*syntax.Stmt) flow {
-	w.tested++
-	defer func() { w.tested-- }()
+	w.conditions++
+	defer func() { w.conditions-- }()
 	return w.list(stmts, in)
 }
 
 func (w *walker) statement(stmt *syntax.Stmt, in world) flow {
 	if stmt.Negated {
-		w.tested++
-		defer func() { w.tested-- }()
+		w.conditions++
+		defer func() { w.conditions-- }()
 	}
 	if !stmt.Background {
 		return w.foreground(stmt, in)
@@ -145,7 +144,7 @@ func (s *step) compound() flow {
 	case *syntax.CoprocClause:
 		s.unsupported(cmd, "coproc is not followed")
 	default:
-		s.unsupported(cmd, fmt.Sprintf("the construct %T is not followed", cmd))
+		s.unknownConstruct(cmd)
 	}
 	return s.ends(either)
 }
@@ -258,7 +257,7 @@ func (w *walker) ifClause(clause *syntax.IfClause, in world) flow {
 			break
 		}
 	}
-	return w.merge(append(done, pending.restatus(failed, succeeded)...))
+	return w.merge(append(done, pending.replaceStatus(failed, succeeded)...))
 }
 
 // caseClause takes it that any item may match, or none.

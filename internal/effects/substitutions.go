@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -39,4 +40,28 @@ func (s *step) backquotedScript(node *syntax.CmdSubst, how mode) partial.Word {
 		}
 	}
 	return word.With(unescape(word.Text[1:len(word.Text)-1], special))
+}
+
+// processSubstitution walks <( ) or >( ), and returns the path that stands for it.
+func (s *step) processSubstitution(node *syntax.ProcSubst) string {
+	s.forks++
+	s.background++
+	defer func() { s.forks--; s.background-- }()
+	run := func(child world) flow { return s.list(node.Stmts, child) }
+	printed := unknownOutput
+	if node.Op == syntax.CmdIn {
+		if outputs := s.capture(s.world, run); len(outputs) == 1 {
+			printed = outputs[0]
+		}
+	} else {
+		child := s.world
+		child.opts &^= errExit
+		child.fds = child.fds.with(0, descriptor{})
+		s.subshell(child, run)
+		s.print(unknownOutput)
+	}
+	fd := s.fds.free(firstSubstitutionFD, -1)
+	s.substitutions = append(s.substitutions, fd)
+	s.fds = s.fds.with(fd, descriptor{input: &input{stream: printed, owner: s.stmt}})
+	return "/dev/fd/" + strconv.Itoa(fd)
 }

@@ -65,11 +65,11 @@ func (s *step) linkDestination(dest programs.Use, where placement) placement {
 		where.asDir = s.kindsAt(dest.Text, true).has(pathcheck.Dir)
 	}
 	key := linkKey{s.stmt, s.absolute(dest.Text)}
-	first, walkedBefore := s.linkReadings[key]
+	first, walkedBefore := s.linkPlacements[key]
 	runsOnce := s.loops == 0 && s.depth == 0
 	if walkedBefore && runsOnce && !s.kindsAt(dest.Text, false).has(pathcheck.Dir) {
 		return first
 	}
-	put(&s.linkReadings, key, where)
+	put(&s.linkPlacements, key, where)
 	return where
 }

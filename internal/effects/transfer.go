@@ -112,7 +112,8 @@ func (s *step) overwrites(from string, to Access) {
 // isFile reports whether name is a regular file that the command has not touched.
 func (s *step) isFile(name string) bool {
 	for _, resolved := range s.resolve(name, true) {
-		if entries, _ := s.Tree.onDisk(resolved); entries[0].Kind != pathcheck.File || s.Tree.lastTouched(resolved) > 0 {
+		entries, _ := s.Tree.onDisk(resolved)
+		if entries[0].Kind != pathcheck.File || s.Tree.lastTouched(resolved) > 0 {
 			return false
 		}
 	}

@@ -9,24 +9,35 @@ import (
 
 // trap records an action. One that is replaced or reset is kept, to be safe.
 func (s *step) trap(args []partial.Word) flow {
-	if len(args) > 0 && args[0].Text == "--" {
-		args = args[1:]
+	args = skipDoubleDash(args)
+	if setsTrap(args) {
+		action, signals := args[0], args[1:]
+		key := exitTrapKey
+		if slices.ContainsFunc(signals, isNotExit) {
+			key = trapKey
+		}
+		put(&s.trapSpans, action.Text, action.Span)
+		s.vars.put(key, variable{values: union(s.get(key).values, []string{action.Text}), attrs: array})
 	}
-	if len(args) == 0 || !args[0].Loose && (len(args) == 1 || args[0].Text == "" || args[0].Text[0] == '-' && len(args[0].Text) <= 2) {
-		s.print(unknownOutput)
-		return s.ends(either)
-	}
-	key := exitTrapKey
-	if slices.ContainsFunc(args[1:], func(signal partial.Word) bool { return !strings.EqualFold(signal.Text, "EXIT") && signal.Text != "0" }) {
-		key = trapKey
-	}
-	if s.trapSpans == nil {
-		s.trapSpans = map[string]partial.Span{}
-	}
-	s.trapSpans[args[0].Text] = args[0].Span
-	s.vars.put(key, variable{values: union(s.get(key).values, []string{args[0].Text}), attrs: array})
 	s.print(unknownOutput)
 	return s.ends(either)
+}
+
+// setsTrap is false for the forms that list, reset or ignore: trap -p, trap INT, trap - INT, trap "" INT.
+func setsTrap(args []partial.Word) bool {
+	if len(args) == 0 {
+		return false
+	}
+	action := args[0]
+	if action.Loose {
+		return true
+	}
+	isOption := strings.HasPrefix(action.Text, "-") && len(action.Text) <= 2
+	return len(args) > 1 && action.Text != "" && !isOption
+}
+
+func isNotExit(signal partial.Word) bool {
+	return !strings.EqualFold(signal.Text, "EXIT") && signal.Text != "0"
 }
 
 // runTraps walks the traps in each state that a statement newly leads to, since
@@ -39,23 +50,22 @@ func (w *walker) runTraps(before world, f flow) flow {
 	w.inTrap = true
 	defer func() { w.inTrap = false }()
 	for _, b := range f {
-		for _, key := range []string{exitTrapKey, trapKey} {
-			for _, action := range w.lookup(&b.world, key).values {
-				if key == exitTrapKey && b.same(before) {
-					continue
-				}
-				text := partial.Word{Text: action, Span: w.trapSpans[action]}
-				if key == exitTrapKey {
-					w.evaluate(text, b.world)
-					continue
-				}
-				l := loop{walker: w}
-				for _, after := range l.repeat(b.world, func(in world) flow { return l.body(w.evaluate(text, in)) }) {
-					f = append(f, branch{after.world, b.status, b.loops})
-				}
-				f = append(f, l.left...)
+		for _, action := range w.lookup(&b.world, exitTrapKey).values {
+			if !b.same(before) {
+				w.runTrap(action, b.world)
 			}
+		}
+		for _, action := range w.lookup(&b.world, trapKey).values {
+			l := loop{walker: w} // the signal may come any number of times
+			for _, after := range l.repeat(b.world, func(in world) flow { return l.body(w.runTrap(action, in)) }) {
+				f = append(f, branch{after.world, b.status, b.loops})
+			}
+			f = append(f, l.left...)
 		}
 	}
 	return f
+}
+
+func (w *walker) runTrap(action string, in world) flow {
+	return w.evaluate(partial.Word{Text: action, Span: w.trapSpans[action]}, in)
 }

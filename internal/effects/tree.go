@@ -24,13 +24,13 @@ type Tree struct {
 	links   int                          // how many links and copies have been made
 
 	// touched gives the time at which a path was last removed, moved or altered.
-	touched map[string]int
-	clock   int             // counts the touches
-	altered bool            // some touch was a change of mode or owner
-	moved   []string        // the directories that the command moves
-	fresh   map[string]bool // made by mktemp -d
-	entered map[string]int  // when a cd that runs beside other commands surely entered each
-	lookups int             // beneath copies, so far
+	touched  map[string]int
+	clock    int             // counts the touches
+	altered  bool            // some touch was a change of mode or owner
+	moved    []string        // the directories that the command moves
+	tempDirs map[string]bool // made by mktemp -d
+	entered  map[string]int  // when a cd that runs beside other commands surely entered each
+	lookups  int             // beneath copies, so far
 }
 
 type diskEntry struct {

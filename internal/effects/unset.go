@@ -31,7 +31,7 @@ func (s *step) unsetName(word partial.Word, variablesOnly bool) {
 		s.problem(UnknownCode, word, "is a variable that the shell maintains, and acts differently once unset")
 	case v.attrs.has(readonly):
 	case name != word.Text: // unset 'a[1]'
-		s.vars.put(name, variable{values: v.values, vague: true, attrs: v.attrs})
+		s.vars.put(name, variable{values: v.values, anyLength: true, attrs: v.attrs})
 	case s.unsetMayUncover(name):
 		s.vars.put(name, variable{values: anything.values, attrs: exported})
 	default:
@@ -49,7 +49,7 @@ func (s *step) unsetName(word partial.Word, variablesOnly bool) {
 // unsetMayUncover reports whether unsetting name may bring back a value that
 // is hidden by a caller's local, or by the NAME=value of "x=1 f".
 func (s *step) unsetMayUncover(name string) bool {
-	if s.inPrefixed > 0 {
+	if s.prefixDepth > 0 {
 		return true
 	}
 	return len(s.frames) > 0 && !s.isLocal(name) && s.hasOuterValue(name)

@@ -10,11 +10,11 @@ import (
 
 // A variable is a scalar, an array, or a function. It is never changed in place.
 type variable struct {
-	values []string // none if unset
-	keys   []string // of an associative array
-	vague  bool     // holds any number of elements, each like one of values
-	attrs  attributes
-	fn     *function
+	values    []string // none if unset
+	keys      []string // of an associative array
+	anyLength bool     // holds any number of elements, each like one of values
+	attrs     attributes
+	fn        *function
 }
 
 type attributes uint8
@@ -25,7 +25,7 @@ const (
 	associative
 	integer
 	readonly
-	mangled // what is assigned is not what is stored, as after declare -u
+	transformed // what is assigned is not what is stored, as after declare -u
 )
 
 // has reports whether any of the given attributes is set.
@@ -38,7 +38,7 @@ func (v variable) isUndeclared() bool { return len(v.values) == 0 && v.attrs == 
 
 func scalar(text string) variable { return variable{values: []string{text}} }
 
-var anything = variable{values: []string{partial.Any}, vague: true}
+var anything = variable{values: []string{partial.Any}, anyLength: true}
 
 // first returns $name.
 func (v variable) first() (text string, set bool) { return v.element("0") }
@@ -49,9 +49,9 @@ func (v variable) element(key string) (text string, set bool) {
 	switch {
 	case len(v.values) == 0:
 		return "", false
-	case v.vague || !partial.Known(key) || slices.ContainsFunc(v.keys, isUnknown):
+	case v.anyLength || !partial.Known(key) || slices.ContainsFunc(v.keys, isUnknown):
 		return partial.Any, true
-	case v.attrs&associative != 0:
+	case v.attrs.has(associative):
 		index = slices.Index(v.keys, key)
 	case err != nil:
 		return partial.Any, true
@@ -67,7 +67,7 @@ func (v variable) element(key string) (text string, set bool) {
 // with returns the variable after name[key]=text.
 func (v variable) with(key, text string) variable {
 	index, err := strconv.Atoi(key)
-	if v.attrs&associative != 0 {
+	if v.attrs.has(associative) {
 		index, err = slices.Index(v.keys, key), nil
 		if index < 0 {
 			index = len(v.keys)
@@ -76,10 +76,10 @@ func (v variable) with(key, text string) variable {
 	}
 	leavesNoGap := err == nil && index >= 0 && index <= len(v.values)
 	switch {
-	case v.vague && !v.isArray() && key == "0":
+	case v.anyLength && !v.isArray() && key == "0":
 		return variable{values: []string{text}, attrs: v.attrs}
-	case v.vague || !leavesNoGap:
-		return variable{values: union(v.values, []string{text}), vague: true, attrs: v.attrs | array}
+	case v.anyLength || !leavesNoGap:
+		return variable{values: union(v.values, []string{text}), anyLength: true, attrs: v.attrs | array}
 	case index == len(v.values):
 		v.values = append(slices.Clip(v.values), text)
 	default:
@@ -99,7 +99,7 @@ func union(a, b []string) []string {
 }
 
 func (v variable) equal(o variable) bool {
-	sameKind := v.vague == o.vague && v.attrs == o.attrs && v.fn == o.fn
+	sameKind := v.anyLength == o.anyLength && v.attrs == o.attrs && v.fn == o.fn
 	return sameKind && slices.Equal(v.values, o.values) && slices.Equal(v.keys, o.keys)
 }
 
@@ -111,17 +111,17 @@ func (v variable) join(o variable) variable {
 	case v.equal(o):
 		return v
 	case v.isUndeclared() && o.attrs == array: // test -f x && files+=(x)
-		return variable{values: union(o.values, nil), vague: true, attrs: array}
+		return variable{values: union(o.values, nil), anyLength: true, attrs: array}
 	case o.isUndeclared() && v.attrs == array:
 		return o.join(v)
 	case v.attrs != o.attrs:
 		differing := v.attrs ^ o.attrs
 		if differing.has(integer | readonly | associative) { // so what an assignment does is not known
-			joined.attrs = joined.attrs&^associative | mangled
+			joined.attrs = joined.attrs&^associative | transformed
 		}
 	case v.fn != nil || o.fn != nil:
 	case v.attrs.has(array) && sameLength(v, o) && partial.Numeric(strings.Join(v.values, "")):
-		joined.vague = false
+		joined.anyLength = false
 		joined.values = make([]string, len(v.values))
 		for i := range v.values {
 			joined.values[i] = partial.Join(v.values[i], o.values[i])
@@ -134,10 +134,12 @@ func (v variable) join(o variable) variable {
 		if a == b { // it is set in only one
 			b = partial.Count
 		}
-		joined.vague = false
+		joined.anyLength = false
 		joined.values = []string{partial.Join(a, b)}
 	}
 	return joined
 }
 
-func sameLength(a, b variable) bool { return !a.vague && !b.vague && len(a.values) == len(b.values) }
+func sameLength(a, b variable) bool {
+	return !a.anyLength && !b.anyLength && len(a.values) == len(b.values)
+}

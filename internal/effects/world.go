@@ -20,7 +20,7 @@ type world struct {
 }
 
 func (w world) same(o world) bool {
-	if !sameDir(w, o) {
+	if !sameDirAndOptions(w, o) {
 		return false
 	}
 	if w.out != o.out || w.sourced != o.sourced || !maps.Equal(w.fds, o.fds) {
@@ -55,5 +55,5 @@ func (w *walker) join(a, b world) world {
 	return joined
 }
 
-// sameDir reports whether a and b agree on the directory and on the shell's options.
-func sameDir(a, b world) bool { return a.dir == b.dir && a.pwd == b.pwd && a.opts == b.opts }
+// sameDirAndOptions reports whether a and b agree on the directory and on the shell's options.
+func sameDirAndOptions(a, b world) bool { return a.dir == b.dir && a.pwd == b.pwd && a.opts == b.opts }

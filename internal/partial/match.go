@@ -28,12 +28,13 @@ func HasGlob(pattern string) bool {
 
 // Quote returns a pattern that matches only text.
 func Quote(text string) string {
-	if !strings.ContainsAny(text, `\*?[]!^-`) {
+	const special = `\*?[]!^-`
+	if !strings.ContainsAny(text, special) {
 		return text
 	}
 	var b strings.Builder
 	for i := range len(text) {
-		if strings.IndexByte(`\*?[]!^-`, text[i]) >= 0 {
+		if strings.IndexByte(special, text[i]) >= 0 {
 			b.WriteByte('\\')
 		}
 		b.WriteByte(text[i])
@@ -61,12 +62,13 @@ func Unquote(pattern string) string {
 // wildcard may take a character outside ASCII whole or byte by byte.
 func Match(pattern, text string) bool {
 	// reach[i] says that the pattern so far can match text[:i].
-	var small [128]bool
+	size := len(text) + 1
+	var small [128]bool // keeps most matches off the heap
 	both := small[:]
-	if 2*(len(text)+1) > len(both) {
-		both = make([]bool, 2*(len(text)+1))
+	if 2*size > len(both) {
+		both = make([]bool, 2*size)
 	}
-	reach, next := both[:len(text)+1], both[len(text)+1:2*(len(text)+1)]
+	reach, next := both[:size], both[size:2*size]
 	reach[0] = true
 	for pattern != "" {
 		var item string
@@ -83,16 +85,19 @@ func Match(pattern, text string) bool {
 // advance marks in next where item can end, and reports whether it can at all.
 func advance(item, text string, reach, next []bool) (alive bool) {
 	repeats := item == "*" || IsMarker(item[0])
-	wild := item == "?" || item[0] == '[' && len(item) > 1
+	mayBeEmpty := item == "*" || item == Count || item == Any
+	takesOneCharacter := item == "?" || isBracketExpression(item)
 	for i := range reach {
-		if reach[i] && (item == "*" || item == Count || item == Any) {
+		if reach[i] && mayBeEmpty {
 			next[i] = true
 		}
 		alive = alive || next[i]
-		if i == len(text) || !reach[i] && (!repeats || !next[i]) {
+		continues := repeats && next[i]
+		mayTakeByte := reach[i] || continues
+		if i == len(text) || !mayTakeByte {
 			continue
 		}
-		if wild && text[i] >= utf8.RuneSelf {
+		if takesOneCharacter && text[i] >= utf8.RuneSelf {
 			_, size := utf8.DecodeRuneInString(text[i:])
 			next[i+1], next[i+size] = true, true
 		} else if accepts(item, text[i]) {
@@ -102,19 +107,31 @@ func advance(item, text string, reach, next []bool) (alive bool) {
 	return alive
 }
 
+func isBracketExpression(item string) bool { return item[0] == '[' && len(item) > 1 }
+
+// accepts reports whether item can match the byte c.
 func accepts(item string, c byte) bool {
 	switch {
 	case item == Number || item == Count:
-		return c >= '0' && c <= '9' || c == '-' || c == '+' || c == ':'
+		return isDigit(c) || strings.IndexByte("-+:", c) >= 0
 	case item == Name:
 		return inClass("alnum", rune(c))
 	case item == "*" || item == "?" || IsMarker(item[0]):
 		return true
-	case item[0] == '[' && len(item) > 1:
+	case isBracketExpression(item):
 		return inBrackets(item[1:len(item)-1], c)
 	}
 	return item[len(item)-1] == c
 }
+
+// How far the end of a [...] and of a [:class:] is sought.
+const (
+	maxBracketLength = 1024
+	maxClassLength   = 32
+)
+
+// negates reports whether c, first in a bracket expression, inverts it.
+func negates(c byte) bool { return c == '!' || c == '^' }
 
 // cutItem splits off one character, escape or bracket expression.
 func cutItem(pattern string) (item, rest string) {
@@ -123,15 +140,15 @@ func cutItem(pattern string) (item, rest string) {
 	}
 	if pattern[0] == '[' {
 		i := 1
-		if i < len(pattern) && (pattern[i] == '!' || pattern[i] == '^') {
+		if i < len(pattern) && negates(pattern[i]) {
 			i++
 		}
-		for first := i; i < min(len(pattern), 1024); i++ {
+		for first := i; i < min(len(pattern), maxBracketLength); i++ {
 			if n := namedClass(pattern[i:]); n > 0 {
 				i += n - 1
 			} else if pattern[i] == '\\' {
 				i++
-			} else if pattern[i] == ']' && i > first {
+			} else if pattern[i] == ']' && i > first { // in []a], the first is a member
 				return pattern[:i+1], pattern[i+1:]
 			}
 		}
@@ -144,17 +161,18 @@ func namedClass(set string) int {
 	if len(set) < 5 || set[0] != '[' || strings.IndexByte(":=.", set[1]) < 0 {
 		return 0
 	}
-	if end := strings.Index(set[3:min(len(set), 32)], set[1:2]+"]"); end >= 0 {
+	if end := strings.Index(set[3:min(len(set), maxClassLength)], set[1:2]+"]"); end >= 0 {
 		return end + 5
 	}
 	return 0
 }
 
+// inBrackets reports whether c may be in set, the inside of a bracket expression.
 func inBrackets(set string, c byte) bool {
 	if !Known(set) || strings.Contains(set, "[=") || strings.Contains(set, "[.") {
 		return true // these depend on the locale
 	}
-	negated := set[0] == '!' || set[0] == '^'
+	negated := negates(set[0])
 	if negated {
 		set = set[1:]
 	}
@@ -168,7 +186,8 @@ func inBrackets(set string, c byte) bool {
 		}
 		var low, high byte
 		low, set = cutMember(set)
-		if high = low; len(set) > 1 && set[0] == '-' {
+		high = low
+		if len(set) > 1 && set[0] == '-' {
 			high, set = cutMember(set[1:])
 		}
 		if low <= c && c <= high {

@@ -1,6 +1,8 @@
 // Package partial represents text that is only partly known before a command
 // runs. Each unknown stretch is one marker byte that valid UTF-8 never holds, so
 // partial text can be joined, compared and passed on like any other string.
+//
+// For example, the word "build-$RANDOM.log" expands to "build-" + [Number] + ".log".
 package partial
 
 import "strings"
@@ -78,12 +80,17 @@ func Tame(text string) bool { return !HasAny(text) && IndexListed(text) < 0 }
 // Numeric reports whether text is empty or can only be a number.
 func Numeric(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; (c < '0' || c > '9') && c != Number[0] && c != Count[0] && (c != '-' || i > 0) {
+		c := text[i]
+		isSign := c == '-' && i == 0
+		isNumberMarker := c == Number[0] || c == Count[0]
+		if !isDigit(c) && !isSign && !isNumberMarker {
 			return false
 		}
 	}
 	return true
 }
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 // FromOutside turns bytes that would pass for a marker into Any.
 func FromOutside(text string) string { return replaceMarkers(text, Any) }
