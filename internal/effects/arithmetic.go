@@ -167,6 +167,7 @@ func mayNameUnknownVariable(token string) bool {
 	return strings.HasPrefix(token, partial.Count) && !partial.Numeric(token)
 }
 
+// evaluateVariable evaluates each value of a variable that an expression names.
 func (s *step) evaluateVariable(name string, at partial.Word, depth int) string {
 	v, result := s.get(name), "0"
 	for _, text := range v.values {

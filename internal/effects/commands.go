@@ -16,7 +16,7 @@ type invocation struct {
 	arrays map[partial.Word]*syntax.Assign // the elements that go with a declaration's words
 	// What the first word cannot be, because a wrapper runs it.
 	noFunction, noBuiltin bool
-	tool                  bool
+	tool                  bool // see Run.Tool
 }
 
 // simple walks a simple command: its redirections, its NAME=value words, and the call.
@@ -184,7 +184,7 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	if call.Traits.Has(programs.Git) {
 		child.git(args, call)
 	}
-	if call.Traits.Has(programs.Nibbles) && !readsFile(call) { // head -n1 may leave part of a line
+	if call.Traits.Has(programs.Nibbles) && !readsFile(call) { // "grep -m1 x" may leave part of a line
 		s.consume(0, noDelimiter, name)
 	}
 	switch {

@@ -68,6 +68,7 @@ func (d descriptors) free(start, step int) int {
 	return start
 }
 
+// setDescriptor points fd somewhere else for the rest of the step.
 func (s *step) setDescriptor(fd int, to descriptor) {
 	if to.captured && fd != 1 { // anything may now be mixed into the output
 		s.out = unknownOutput

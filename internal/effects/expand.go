@@ -76,6 +76,7 @@ func plain(word *syntax.Word) (string, bool) {
 	return "", false
 }
 
+// looksLikeAssignment reports whether a word begins with name= or name+=.
 func looksLikeAssignment(parts []syntax.WordPart) bool {
 	if len(parts) == 0 {
 		return false
@@ -100,6 +101,7 @@ func (s *step) expandWhole(word *syntax.Word, how mode) partial.Word {
 	return partial.Word{Text: s.concatenate(pieces), Span: s.source.span(word), Expanded: expanded}
 }
 
+// concatenate joins pieces into one text, which is Any if it is too long or its shape is not known.
 func (s *step) concatenate(pieces []piece) string {
 	size := 0
 	for _, p := range pieces {

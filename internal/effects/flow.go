@@ -2,7 +2,7 @@ package effects
 
 import "slices"
 
-// A status says how control leaves a statement.
+// A status is a set of the ways in which control may leave a statement.
 type status uint8
 
 const (

@@ -24,7 +24,7 @@ type loop struct {
 func (l *loop) body(f flow) (again flow) {
 	for _, b := range f {
 		switch {
-		case b.status.has(broke|continued) && b.loops > 1:
+		case b.status.has(broke|continued) && b.loops > 1: // break 2
 			b.loops--
 			l.left = append(l.left, b)
 		case b.status == broke:

@@ -13,7 +13,7 @@ type step struct {
 	*walker
 	world
 	stmt    *syntax.Stmt
-	segment partial.Span
+	segment partial.Span // the simple command that effects are reported for
 	choices *choices
 	// substituted says that a command substitution ran, which sets the status.
 	substituted       bool

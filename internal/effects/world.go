@@ -14,7 +14,7 @@ type world struct {
 	fds      descriptors
 	out      stream // what has been printed to the enclosing pipe or substitution
 	opts     options
-	posix    bool
+	posix    bool // the shell is sh, which may or may not be bash
 	emptyEnv bool // under env -i
 	sourced  bool // a script that was not read may have set any variable
 }
