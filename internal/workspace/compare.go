@@ -8,7 +8,7 @@ import (
 // A Change is one path that differs from the snapshot.
 type Change struct {
 	Path Name `json:"path"`
-	// What is "created", "deleted", "modified", "type", "target", "mode" or "owner".
+	// What is "created", "deleted", "modified", "type", "target", "mode", "acl" or "owner".
 	What     string `json:"change"`
 	Reverted bool   `json:"reverted"`
 	// Before and After are nil where there was nothing.
@@ -31,6 +31,8 @@ func newChange(path string, before, after *Entry) Change {
 		c.What = "modified"
 	case before.Mode != after.Mode:
 		c.What = "mode"
+	case before.ACL != after.ACL:
+		c.What = "acl"
 	default:
 		c.What = "owner"
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -22,6 +23,15 @@ var crashRules = Rules{Mode: Restricted, Allow: []string{"mine"}, NoExec: []stri
 
 // TestMain doubles as the guard that is killed, at a step or some microseconds after it.
 func TestMain(m *testing.M) {
+	syncStore = func(string) error { return nil }
+	if os.Getenv("VICTIM_DIR") != "" {
+		if err := beVictim(os.Args[1], os.Args[2], os.Args[3], os.Args[4:]); errors.Is(err, errTimeUp) {
+			os.Exit(1)
+		} else if err != nil {
+			panic(err)
+		}
+		return
+	}
 	if os.Getenv("CRASH_DIR") == "" {
 		os.Exit(m.Run())
 	}

@@ -65,13 +65,20 @@ func (s *Store) copyAs(dir, base string) error {
 	if err := os.MkdirAll(parent.dir, 0o777); err != nil {
 		return err
 	}
-	scratch := parent.dir + "/.shellguard-" + newToken()
+	var interrupted deadline
+	defer interrupted.passAfterSignal(0, unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT)()
+	scratch := parent.dir + "/" + scratchPrefix + newToken()
+	done, err := s.noteCopy(scratch)
+	if err != nil {
+		return err
+	}
+	defer done()
 	if err := parent.lifted(func() error { return os.Mkdir(scratch, 0o700) }); err != nil {
 		return err
 	}
-	c := copier{to: cursor{root: scratch}, buffer: make([]byte, bufferSize)}
+	c := copier{to: cursor{root: scratch}, stream: stream{buffer: make([]byte, bufferSize), deadline: &interrupted}}
 	stop := reportProgress(s.Progress, &c.copied)
-	err := c.copyTree(base)
+	err = c.copyTree(base)
 	stop()
 	return parent.lifted(func() error {
 		// Mkdir claims the name, and rename may replace an empty directory.
@@ -84,7 +91,7 @@ func (s *Store) copyAs(dir, base string) error {
 			}
 		}
 		if err != nil {
-			return errors.Join(err, os.RemoveAll(scratch))
+			return errors.Join(err, removeTree(scratch))
 		}
 		return nil
 	})
@@ -94,7 +101,7 @@ func (s *Store) copyAs(dir, base string) error {
 type copier struct {
 	to     cursor
 	dirs   []dirMode
-	buffer []byte
+	stream stream
 	copied atomic.Int64
 }
 
@@ -116,7 +123,19 @@ func (c *copier) copyTree(base string) error {
 	return err
 }
 
+func readXattrsAt(path string, entry *Entry) error {
+	opened, err := spotAt(path).open(entry.Mode, 0, unix.O_NONBLOCK)
+	if err != nil {
+		return err
+	}
+	return errors.Join(opened.readXattrs(entry), opened.close())
+}
+
 func (c *copier) copyOne(from, path string) error {
+	step("copying")
+	if c.stream.deadline.passed() {
+		return errTimeUp
+	}
 	c.copied.Add(1)
 	var stat unix.Stat_t
 	if err := unix.Lstat(from, &stat); err != nil {
@@ -129,13 +148,16 @@ func (c *copier) copyOne(from, path string) error {
 	parent, name := split(path)
 	dir, err := c.to.open(parent)
 	if err == nil && entry.Kind == Link {
-		entry.Target, err = readLink(spot{fd: unix.AT_FDCWD, name: from})
+		entry.Target, err = readLink(spotAt(from))
+	}
+	if err == nil && (entry.Kind == File || entry.Kind == Dir) {
+		err = readXattrsAt(from, &entry)
 	}
 	switch {
 	case err != nil || entry.Kind == Socket: // which belongs to the process that listens on it
 		return err
 	case entry.Kind == Dir:
-		c.dirs = append(c.dirs, dirMode{Name(path), entry.Mode, entry.UID, entry.GID})
+		c.dirs = append(c.dirs, dirModeOf(path, &entry))
 		return dir.MkdirAll(name, 0o700)
 	}
 	return create(dir, name, &entry, func(to *os.File) error {
@@ -144,7 +166,7 @@ func (c *copier) copyOne(from, path string) error {
 			return err
 		}
 		defer file.Close()
-		_, _, err = duplicate(to, file, entry.Size, c.buffer)
+		_, _, err = c.stream.duplicate(to, file, entry.Size)
 		return err
 	})
 }

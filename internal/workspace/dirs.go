@@ -15,7 +15,7 @@ import (
 type cursor struct {
 	root  string
 	names []string
-	dirs  []*os.Root // the root, and then one for each name
+	dirs  []*os.Root // the root, and then one for each name; nil for those far above the last
 }
 
 // open returns the directory at a relative path. It is valid until the next call.
@@ -35,6 +35,9 @@ func (c *cursor) open(path string) (*os.Root, error) {
 	for shared < min(len(names), len(c.names)) && names[shared] == c.names[shared] {
 		shared++
 	}
+	for c.dirs[shared] == nil {
+		shared--
+	}
 	c.closeFrom(shared + 1)
 	for _, name := range names[shared:] {
 		parent := c.dirs[len(c.dirs)-1]
@@ -43,6 +46,10 @@ func (c *cursor) open(path string) (*os.Root, error) {
 			return nil, err
 		}
 		c.names, c.dirs = append(c.names, name), append(c.dirs, dir)
+		if far := len(c.dirs) - 1 - maxOpenDepth; far > 0 && c.dirs[far] != nil {
+			_ = c.dirs[far].Close() // a directory has nothing to flush
+			c.dirs[far] = nil
+		}
 	}
 	return c.dirs[len(c.dirs)-1], nil
 }
@@ -72,7 +79,9 @@ func openDir(name string, lstat func(string) (fs.FileInfo, error), open func(str
 
 func (c *cursor) closeFrom(depth int) {
 	for _, dir := range c.dirs[depth:] {
-		_ = dir.Close() // a directory has nothing to flush
+		if dir != nil {
+			_ = dir.Close() // a directory has nothing to flush
+		}
 	}
 	c.dirs, c.names = c.dirs[:depth], c.names[:max(depth-1, 0)]
 }
@@ -93,10 +102,16 @@ func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.
 
 // A dirMode is the mode and owner that a directory is to have.
 type dirMode struct {
-	Path Name   `json:"path"`
-	Mode Mode   `json:"mode"`
-	UID  uint32 `json:"uid"`
-	GID  uint32 `json:"gid"`
+	Path   Name   `json:"path"`
+	Mode   Mode   `json:"mode"`
+	UID    uint32 `json:"uid"`
+	GID    uint32 `json:"gid"`
+	ACL    Xattrs `json:"acl,omitempty"`
+	Xattrs Xattrs `json:"xattrs,omitempty"`
+}
+
+func dirModeOf(path string, dir *Entry) dirMode {
+	return dirMode{Name(path), dir.Mode, dir.UID, dir.GID, dir.ACL, dir.Xattrs}
 }
 
 // setDirMode does nothing where there is no directory.
@@ -105,7 +120,9 @@ func (c *cursor) setDirMode(d dirMode) error {
 		if info, err := os.Lstat(c.root); err != nil || !info.IsDir() {
 			return nil
 		}
-		return errors.Join(unlessForbidden(os.Lchown(c.root, int(d.UID), int(d.GID))), os.Chmod(c.root, d.Mode.fileMode()))
+		if err := os.Chmod(c.root, (d.Mode | 0o700).fileMode()); err != nil {
+			return err
+		}
 	}
 	dir, name, info, err := c.lstat(string(d.Path))
 	if isAbsent(err) || err == nil && !info.IsDir() {
@@ -114,7 +131,7 @@ func (c *cursor) setDirMode(d dirMode) error {
 	if err != nil {
 		return err
 	}
-	return setAttributes(dir, name, &Entry{Kind: Dir, Mode: d.Mode, UID: d.UID, GID: d.GID})
+	return setAttributes(dir, name, &Entry{Kind: Dir, Mode: d.Mode, UID: d.UID, GID: d.GID, ACL: d.ACL, Xattrs: d.Xattrs})
 }
 
 // unlessForbidden drops the error of a chown that only a privileged user could make.

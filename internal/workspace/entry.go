@@ -23,6 +23,9 @@ type Entry struct {
 	Hash     Hash   `json:"sha256,omitzero"`
 	Target   Name   `json:"target,omitempty"`
 	Device   uint64 `json:"device,omitempty"`
+	// ACL counts as part of the mode. Xattrs come back with a file, but a change to them alone is none.
+	ACL    Xattrs `json:"acl,omitempty"`
+	Xattrs Xattrs `json:"xattrs,omitempty"`
 	// Unsaved says that the content could not be read or stored, so that
 	// nothing may remove or overwrite it.
 	Unsaved bool `json:"unsaved,omitempty"`
@@ -98,7 +101,12 @@ func sameContent(a, b *Entry) bool {
 
 // same reports whether going from a to b is no change. Times alone are none.
 func same(a, b *Entry) bool {
-	return sameContent(a, b) && (a == nil || a.UID == b.UID && a.GID == b.GID && (a.Mode == b.Mode || a.Kind == Link))
+	if a == nil || b == nil {
+		return a == b
+	}
+	sameOwner := a.UID == b.UID && a.GID == b.GID
+	sameRights := a.Kind == Link || a.Mode == b.Mode && a.ACL == b.ACL
+	return sameContent(a, b) && sameOwner && sameRights
 }
 
 // A Mode is the permission bits, with setuid, setgid and sticky. Its text is octal.
@@ -127,6 +135,7 @@ func (m Mode) fileMode() fs.FileMode {
 }
 
 // A Hash is the SHA-256 of a file's content, and its name in the store.
+// For a file with long runs of zeros, see maxHashedZeros.
 type Hash [sha256.Size]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }

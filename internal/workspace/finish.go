@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -20,6 +22,7 @@ const maxPasses = 3
 // finish gives modes back, reverts what was not permitted, and closes the run.
 // If any of it fails the journal stays, so that it is tried again.
 func (g *guard) finish() {
+	defer g.objects.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
 	_, err := g.store.recoverWithin(seat{g.Root, g.Depth + 1}, g.keepAll)
 	if g.Rules.LockParent {
 		err = errors.Join(err, g.parent.release())
@@ -27,7 +30,7 @@ func (g *guard) finish() {
 	// Until the rollback, a directory that the program closed may be in the way.
 	again := restoreExecuteBits(g.root(), g.NoExec) != nil
 	if g.before != nil {
-		err = errors.Join(err, g.settle())
+		err = errors.Join(err, g.unlessAbandoned(g.settle()))
 	}
 	if again {
 		if err := restoreExecuteBits(g.root(), g.NoExec); err != nil {
@@ -36,7 +39,7 @@ func (g *guard) finish() {
 	}
 	g.run.Ended, g.run.Errors = time.Now(), nil
 	g.fail(err)
-	g.fail(g.store.saveRun(g.run))
+	g.fail(g.unlessAbandoned(g.store.saveRun(g.run)))
 	step("closed run")
 	if len(g.run.Errors) == 0 {
 		g.fail(removeIfPresent(g.store.journalPath(g.seat)))
@@ -45,6 +48,15 @@ func (g *guard) finish() {
 	if err := g.store.prune(g.run); err != nil {
 		g.note("cannot prune old runs: " + err.Error())
 	}
+}
+
+// unlessAbandoned makes an error a note if the rollback is given up, which must work on a full disk too.
+func (g *guard) unlessAbandoned(err error) error {
+	if err == nil || !g.abandoned {
+		return err
+	}
+	g.note("the record of this run is incomplete: " + err.Error())
+	return nil
 }
 
 func (g *guard) fail(err error) {
@@ -64,7 +76,7 @@ func (g *guard) settle() error {
 		return err
 	}
 	g.rootRemade = g.rootRemade || g.rootReplaced()
-	if err := g.adoptRoot(); err != nil {
+	if err := g.unlessAbandoned(g.adoptRoot()); err != nil {
 		return err
 	}
 	if len(g.Dirs) > 0 { // a rollback was cut short; the scan shows what this leaves undone
@@ -109,12 +121,19 @@ func (g *guard) ensureRoot() error {
 }
 
 func (g *guard) compareAndRevert() error {
-	rules := g.Rules.matcher()
-	s := scanner{rules: rules, objects: g.objects, listings: g.listings, own: g.Own, afterRun: true, scratch: g.Scratch}
+	s := g.newScanner(true)
+	rules := s.rules
 	var current *node
 	var reverts []Change
 	err := g.store.addingObjects(g.objects, func(flush func() error) error {
-		current = s.scan(g.root(), g.before, g.store.Progress)
+		current = s.scan(g.root(), nil, g.before, g.store.Progress)
+		if g.objects.deadline.passed() {
+			s.failures = nil
+			return errTimeUp
+		}
+		if g.beforeLacksACLs {
+			adoptACLs(g.before, current)
+		}
 		if err := flush(); err != nil {
 			return err
 		}
@@ -146,6 +165,17 @@ func (g *guard) compareAndRevert() error {
 		}
 	}
 	return err
+}
+
+// adoptACLs takes the ACLs that are there now for those of a snapshot that has none on record.
+func adoptACLs(before, current *node) {
+	if current == nil || before == current || before.Kind != current.Kind {
+		return
+	}
+	before.ACL = current.ACL
+	for _, child := range before.children {
+		adoptACLs(child, current.child(child.name))
+	}
 }
 
 func (g *guard) permits(rules *matcher, c Change) bool {
@@ -201,9 +231,9 @@ func (g *guard) takeBack(changes []Change, current *node) (failed map[Name]error
 		return nil, nil
 	}
 	if g.Dirs = dirModes(changes, current); g.Scratch == "" {
-		g.Scratch = ".shellguard-" + newToken()
+		g.Scratch = scratchPrefix + newToken()
 	}
-	r := restorer{cursor: cursor{root: g.root()}, objects: g.objects, scratch: g.Scratch, failed: map[Name]error{}}
+	r := g.store.newRestorer(g.root(), g.objects, g.Scratch)
 	if err := g.saveJournal(); err != nil {
 		for _, c := range changes {
 			r.try(c.Path, err)
@@ -215,9 +245,12 @@ func (g *guard) takeBack(changes []Change, current *node) (failed map[Name]error
 	for _, path := range slices.Sorted(maps.Keys(r.failed)) {
 		if err := r.failed[path]; errors.Is(err, errHoldsOthers) {
 			g.note(fmt.Sprintf("left the new directory %s, since %v", path, err))
-		} else {
+		} else if !errors.Is(err, errTimeUp) {
 			faults = append(faults, fmt.Errorf("cannot revert %s: %w", path, err))
 		}
+	}
+	if len(r.failed) > 0 && g.objects.deadline.passed() {
+		faults = append(faults, fmt.Errorf("the rollback is unfinished: %w", errTimeUp))
 	}
 	for _, note := range r.notes {
 		g.note(note)

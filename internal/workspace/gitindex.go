@@ -43,6 +43,11 @@ func (o *objects) staged(index *Entry) (Hash, bool) {
 // digestIndex hashes all of an index, of version 2 to 4, but the file times and
 // caches that a refresh rewrites. See gitformat-index(5).
 func digestIndex(data []byte, checksum hash.Hash) (Hash, bool) {
+	return readIndex(data, checksum, func([]byte) {})
+}
+
+// readIndex is digestIndex that also shows each entry's path to visit.
+func readIndex(data []byte, checksum hash.Hash, visit func(path []byte)) (Hash, bool) {
 	const headerSize = 12
 	size := checksum.Size()
 	end := len(data) - size
@@ -57,6 +62,7 @@ func digestIndex(data []byte, checksum hash.Hash) (Hash, bool) {
 	r.failed = r.version < 2 || r.version > 4
 	for count := binary.BigEndian.Uint32(data[8:]); count > 0 && !r.failed; count-- {
 		r.entry()
+		visit(r.path)
 	}
 	for len(r.rest) > 0 && !r.failed {
 		r.extension()

@@ -5,6 +5,9 @@
 // revert. Two promises shape it. Nothing is removed or overwritten before its
 // content is in the store and its change is on record. And every step can be
 // repeated, so that after a crash [Store.Recover] just does them again.
+//
+// [Checkpoints] keep the same promises for an agent's everyday calls, in the same
+// store: they revert nothing by themselves, and let the user rewind.
 package workspace
 
 import (
@@ -16,10 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/shellguard/shellguard/internal/atomicfile"
-	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A Job is a program to guard.
@@ -102,29 +102,21 @@ func (s *Store) Guard(job Job) (*Run, error) {
 	return g.run, err
 }
 
-// holdSignals keeps Ctrl-C, and a closed pipe, from ending us with work half done.
-func holdSignals() chan os.Signal {
-	signals := make(chan os.Signal, 1)
-	for _, held := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE} {
-		if !signal.Ignored(held) { // as under nohup, which the program should inherit
-			signal.Notify(signals, held)
-		}
-	}
-	return signals
-}
-
 // A guard is one run in progress, in this process or in one that died.
 type guard struct {
 	journal
-	store    *Store
-	objects  *objects
-	held     locks
-	parent   parentLock
-	before   *node
-	listings *listings
-	run      *Run
+	store   *Store
+	objects *objects
+	held    locks
+	parent  parentLock
+	before  *node
+	run     *Run
 	// keepAll is set when no change is to be reverted, whatever the rules.
 	keepAll bool
+	// abandoned is set when the user has given up the rollback, so that only modes matter.
+	abandoned bool
+	// beforeLacksACLs is set for a snapshot of version 1.
+	beforeLacksACLs bool
 	// rootRemade is set when the directory at the root is not the one that was saved.
 	rootRemade bool
 }
@@ -135,25 +127,18 @@ func (s *Store) newGuard(j journal) *guard {
 
 func (g *guard) takeSnapshot(rules Rules, own []string) error {
 	g.Rules, g.Outputs, g.Identity = rules, outputFiles(), identify(g.root())
-	for _, name := range append(own, g.store.StateDir) {
-		resolved, err := pathcheck.Resolve("/", name)
-		if path, inside := relative(g.root(), resolved); err == nil && inside && name != "" {
-			g.Own = append(g.Own, path)
-		}
-	}
+	g.Own = g.store.ownPaths(g.root(), own)
 	return g.store.addingObjects(g.objects, func(flush func() error) error {
-		generation, err := g.objects.generation()
-		if err = errors.Join(err, g.store.prepareFolder(g.root())); err != nil {
+		if err := g.store.prepareFolder(g.root()); err != nil {
 			return err
 		}
 		path := g.store.snapshotPath(g.seat)
 		last, err := loadSnapshot(path)
-		if err != nil || last.generation != generation { // it would only have saved time
+		if err != nil || last.version != snapshotVersion { // it would only have saved time
 			last.tree = nil
 		}
-		g.listings = newListings(g.root())
-		s := scanner{rules: rules.matcher(), objects: g.objects, listings: g.listings, own: g.Own}
-		g.before = s.scan(g.root(), last.tree, g.store.Progress)
+		s := g.newScanner(false)
+		g.before = s.scan(g.root(), nil, last.tree, g.store.Progress)
 		g.Ignored = s.ignored
 		switch err := flush(); {
 		case len(s.failures) > 0 && errors.Is(s.failures[0], errStore):
@@ -166,7 +151,7 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 			return err
 		}
 		step("saved objects")
-		return atomicfile.Write(path, snapshot{generation, g.before}.encode(), 0o600)
+		return atomicfile.Write(path, encodeSnapshot(g.before), 0o600)
 	})
 }
 

@@ -10,8 +10,52 @@ import (
 // maxIgnored bounds the ignored paths that a journal remembers.
 const maxIgnored = 1000
 
+// A guardScanner applies a guard's ignore list.
+type guardScanner struct {
+	scanner
+	rules    *matcher
+	afterRun bool
+	// scratch is a name that is never ignored.
+	scratch string
+}
+
+// newScanner returns the scanner for before the run, which checks every saved
+// copy that it counts on. The one for after it opens what the program made
+// unreadable, and goes on past what it cannot save.
+func (g *guard) newScanner(afterRun bool) *guardScanner {
+	s := &guardScanner{rules: g.Rules.matcher(), afterRun: afterRun, scratch: g.Scratch}
+	s.objects, s.own, s.member = g.objects, g.Own, s.visitUnlessIgnored
+	if afterRun {
+		s.opensClosed = func(*node) bool { return true }
+	} else {
+		s.stopsAtFailure, s.doubted = true, doubtAll
+	}
+	return s
+}
+
+func doubtAll(Hash) bool { return true }
+
+// visitUnlessIgnored enters noise only to look for denied paths, and keeps of it only the way to them.
+func (s *guardScanner) visitUnlessIgnored(at spot, previous *node) *node {
+	at.noise = at.noise || s.rules.onIgnoreList(at.in.path, at.name)
+	if !at.noise || at.name == s.scratch || s.rules.deny.cover(at.path()) {
+		at.noise = false
+		return s.visit(at, previous)
+	}
+	if s.afterRun && previous != nil {
+		return s.visit(at, previous)
+	}
+	if s.rules.deny.reachInto(at.path()) && at.kind() == Dir {
+		if way := s.visit(at, previous); len(way.members()) > 0 {
+			return way
+		}
+	}
+	s.passOver(at)
+	return leftOut
+}
+
 // passOver remembers an ignored path, unless it is a cache that no one would miss.
-func (s *scanner) passOver(at spot) {
+func (s *guardScanner) passOver(at spot) {
 	if s.afterRun || at.name == bytecodeDir || at.name == ".pytest_cache" {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,7 +25,7 @@ func (l locks) release() {
 
 // lock takes the named lock. With LOCK_NB, a busy one gives EWOULDBLOCK.
 func (s *Store) lock(name string, how int) (locks, error) {
-	file, err := os.OpenFile(s.path("locks", name), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := openFile(s.path("locks", name), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -32,6 +33,22 @@ func (s *Store) lock(name string, how int) (locks, error) {
 		return nil, errors.Join(&os.PathError{Op: "lock", Path: file.Name(), Err: err}, file.Close())
 	}
 	return locks{file}, nil
+}
+
+// lockBy is lock that gives up at a deadline.
+func (s *Store) lockBy(limit *deadline, name string, how int) (locks, error) {
+	if !limit.isSet() {
+		return s.lock(name, how)
+	}
+	// Most locks are held for less than this, so a late caller still gets one.
+	const leastTries = 50
+	for try := 0; try < leastTries || !limit.passed(); try++ {
+		if held, err := s.lock(name, how|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
+			return held, err
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil, errTimeUp
 }
 
 // objectsLock is shared while objects are added and not yet referred to, and

@@ -32,6 +32,7 @@ func (s *Store) enter(root string, abandon bool) (*guard, []*Run, error) {
 	if err := s.prepare(); err != nil {
 		return nil, nil, err
 	}
+	s.clearDeadCopies()
 	t, err := s.seatFor(root)
 	if err != nil {
 		return nil, nil, err
@@ -116,6 +117,7 @@ func (s *Store) resume(t seat, abandon bool) (*Run, error) {
 		g.run.ID, g.run.Rules = j.Run, j.Rules
 	}
 	g.before, g.keepAll, g.run.Recovered = saved.tree, abandon, true
+	g.abandoned, g.beforeLacksACLs = abandon, saved.version == 1
 	if _, err := os.Lstat(t.root()); abandon && isAbsent(err) {
 		g.before = nil // a folder that was deleted stays so
 	}

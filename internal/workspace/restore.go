@@ -20,9 +20,16 @@ type restorer struct {
 	cursor
 	objects *objects
 	scratch string
+	// refuge is where a file goes that a process is still writing, and written are such files by inode.
+	refuge  string
+	written map[uint64]writtenFile
 	// failed are the paths that it could not take back, and notes what else the user should know.
 	failed map[Name]error
 	notes  []string
+}
+
+func (s *Store) newRestorer(root string, o *objects, scratch string) *restorer {
+	return &restorer{cursor: cursor{root: root}, objects: o, scratch: scratch, refuge: s.path("open"), failed: map[Name]error{}}
 }
 
 var (
@@ -51,7 +58,7 @@ func dirModes(changes []Change, current *node) []dirMode {
 	}
 	var dirs []dirMode
 	for _, path := range slices.SortedFunc(maps.Keys(modes), inTreeOrder) {
-		dirs = append(dirs, dirMode{Name(path), modes[path].Mode, modes[path].UID, modes[path].GID})
+		dirs = append(dirs, dirModeOf(path, modes[path]))
 	}
 	return dirs
 }
@@ -112,6 +119,8 @@ func (r *restorer) withDirsOpen(dirs []dirMode, work func()) {
 func (r *restorer) expect(path Name, want *Entry) (*os.Root, string, error) {
 	dir, name, info, err := r.lstat(string(path))
 	switch {
+	case r.objects.deadline.passed():
+		return nil, "", errTimeUp
 	case want != nil && want.Unsaved:
 		return nil, "", errUnsaved
 	case dir == nil || err != nil && !isAbsent(err):
@@ -131,6 +140,9 @@ func (r *restorer) expect(path Name, want *Entry) (*os.Root, string, error) {
 
 func (r *restorer) remove(c Change) error {
 	dir, name, err := r.expect(c.Path, c.After)
+	if err == nil {
+		err = r.spareWriter(dir, name, c.Path)
+	}
 	if err != nil {
 		return err
 	}
@@ -140,8 +152,7 @@ func (r *restorer) remove(c Change) error {
 	if c.Before == nil {
 		return errHoldsOthers
 	}
-	suffix := ".kept-" + newToken()
-	aside := name[:min(len(name), 200)] + suffix
+	aside := keptName(name)
 	r.notes = append(r.notes, fmt.Sprintf("moved the directory %s to %s, since %v", c.Path, Name(aside), errHoldsOthers))
 	return dir.Rename(name, aside)
 }
@@ -169,6 +180,10 @@ func (r *restorer) bringBack(c Change) error {
 		_, _, err = r.expect(c.Path, present)
 	}
 	if err == nil {
+		err = r.spareWriter(dir, name, c.Path)
+	}
+	if err == nil {
+		r.warnOfOrphan(c)
 		err = dir.Rename(r.scratch, name)
 	}
 	if err != nil {
@@ -216,5 +231,11 @@ func setAttributes(dir *os.Root, name string, entry *Entry) error {
 	if err = unlessForbidden(err); err != nil || entry.Kind == Link {
 		return err
 	}
-	return dir.Chmod(name, mode)
+	if entry.Kind == File || entry.Kind == Dir {
+		err = writeXattrs(dir, name, entry)
+	}
+	if err != nil && entry.ACL != "" { // the group's bits were the ACL's mask, not the group's rights
+		mode &^= 0o070
+	}
+	return errors.Join(err, dir.Chmod(name, mode))
 }

@@ -149,6 +149,9 @@ func loadRun(folder string, id int, withChanges bool) (*Run, error) {
 		r.Changes = append(r.Changes, Change{})
 		err = lines.Decode(&r.Changes[len(r.Changes)-1])
 	}
+	if err == nil && withChanges && len(r.Changes) != r.Kept+r.Reverted {
+		err = io.ErrUnexpectedEOF
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
 	}
@@ -171,22 +174,38 @@ func loadRuns(folder string, withChanges bool) (runs []*Run, failures error) {
 // Runs returns the runs in root, oldest first.
 func (s *Store) Runs(root string) ([]*Run, error) { return loadRuns(s.folder(root), true) }
 
+func (s *Store) lastRun(root string) (*Run, error) {
+	folder := s.folder(root)
+	runs, damaged := loadRuns(folder, false)
+	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r.Via == viaUndo || r.Via == viaNew || r.Ended.IsZero() })
+	if len(runs) == 0 {
+		return nil, errors.Join(damaged, fmt.Errorf("no guarded run has ended in %s", Name(root)))
+	}
+	if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Kept+r.Reverted == 0 }); len(busy) > 0 {
+		runs = busy
+	}
+	last := slices.MaxFunc(runs, func(a, b *Run) int { return a.Ended.Compare(b.Ended) }).ID
+	// An older run that is damaged does not matter. A later one may be the run that is meant.
+	ids, err := runIDs(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if id <= last {
+			continue
+		}
+		if _, err := loadRun(folder, id, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w\n`--run %d` chooses the last run before it", err, last)
+		}
+	}
+	return s.Run(root, last)
+}
+
 // Run returns one run in root. An id of 0 means the last program to end that
 // changed something or, if none did, the last.
 func (s *Store) Run(root string, id int) (*Run, error) {
 	if id == 0 {
-		runs, err := loadRuns(s.folder(root), false)
-		if err != nil {
-			return nil, err
-		}
-		runs = slices.DeleteFunc(runs, func(r *Run) bool { return r.Via == viaUndo || r.Via == viaNew || r.Ended.IsZero() })
-		if len(runs) == 0 {
-			return nil, fmt.Errorf("no guarded run has ended in %s", Name(root))
-		}
-		if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Kept+r.Reverted == 0 }); len(busy) > 0 {
-			runs = busy
-		}
-		id = slices.MaxFunc(runs, func(a, b *Run) int { return a.Ended.Compare(b.Ended) }).ID
+		return s.lastRun(root)
 	}
 	r, err := loadRun(s.folder(root), id, true)
 	if errors.Is(err, fs.ErrNotExist) {

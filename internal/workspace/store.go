@@ -119,6 +119,20 @@ func (s *Store) checkRoot(name string) (string, error) {
 	return root, nil
 }
 
+// ownPaths returns those of the state directory and our other files that lie in root, relative to it.
+func (s *Store) ownPaths(root string, others []string) (paths []string) {
+	for _, name := range append([]string{s.StateDir}, others...) {
+		resolved, err := pathcheck.Resolve("/", name)
+		if err != nil || name == "" {
+			continue
+		}
+		if path, inside := relative(root, resolved); inside {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func loadSnapshot(path string) (snapshot, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {

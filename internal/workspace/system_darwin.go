@@ -1,9 +1,14 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -53,8 +58,43 @@ func identify(dir string) identity {
 	return identity{Inode: stat.Ino}
 }
 
-// datesDirectories reports whether an inode and a ctime vouch for a directory's names.
-func datesDirectories(dir string) bool {
+// fileSystemOf trusts a file's ctime everywhere: macOS moves it when a mapping is written back.
+func fileSystemOf(fd int) fileSystem {
 	var system unix.Statfs_t
-	return unix.Statfs(dir, &system) == nil && unix.ByteSliceToString(system.Fstypename[:]) == "apfs"
+	isAPFS := unix.Fstatfs(fd, &system) == nil && unix.ByteSliceToString(system.Fstypename[:]) == "apfs"
+	return fileSystem{datesNames: isAPFS, datesMappings: true}
 }
+
+func isUserXattr(name string) bool { return !strings.HasPrefix(name, "com.apple.system.") }
+
+// hasWriter cannot tell: macOS has no leases.
+func hasWriter(int) (busy, known bool) { return false, false }
+
+// mappedInodes finds none: macOS has no list that is cheap enough for every scan.
+func mappedInodes() map[uint64]bool { return nil }
+
+// writtenFiles returns by inode the files beneath root that our processes have open for writing.
+func writtenFiles(root string) map[uint64]writtenFile {
+	limited, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	// It fails if it cannot see some process, and lists the rest.
+	table, _ := exec.CommandContext(limited, "/usr/sbin/lsof", "-nPw", "-F", "aikn", "-u", strconv.Itoa(os.Getuid())).Output()
+	files, fields := map[uint64]writtenFile{}, map[byte]string{}
+	for line := range strings.Lines(string(table)) {
+		// A line is a letter and a value: access, inode, link count, and last the name.
+		fields[line[0]] = strings.TrimSpace(line[1:])
+		if line[0] != 'n' {
+			continue
+		}
+		writable := fields['a'] == "w" || fields['a'] == "u"
+		inode, err := strconv.ParseUint(fields['i'], 10, 64)
+		if err == nil && writable && strings.HasPrefix(foldCase(fields['n']), foldCase(root)+"/") {
+			files[inode] = writtenFile{deleted: fields['k'] == "0"}
+		}
+		clear(fields)
+	}
+	return files
+}
+
+// swapIn is rename for a file that only saves time.
+func swapIn(from, to string) error { return os.Rename(from, to) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -74,16 +75,100 @@ func identify(dir string) (id identity) {
 	return id
 }
 
-// datesDirectories reports whether an inode and a ctime vouch for a directory's
-// names. On FUSE, overlay and network file systems they may not.
-func datesDirectories(dir string) bool {
+// fileSystemOf trusts a network, FUSE or overlay file system with a file's ctime, and no more.
+func fileSystemOf(fd int) fileSystem {
 	var system unix.Statfs_t
-	if unix.Statfs(dir, &system) != nil {
-		return false
+	if unix.Fstatfs(fd, &system) != nil {
+		return fileSystem{}
 	}
 	switch uint32(system.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
-		return true
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC:
+		return fileSystem{datesNames: true, datesMappings: true, knowsWriters: true}
+	case unix.TMPFS_MAGIC, unix.RAMFS_MAGIC, unix.HUGETLBFS_MAGIC:
+		return fileSystem{datesNames: true, knowsWriters: true}
 	}
-	return false
+	return fileSystem{datesMappings: true}
+}
+
+func isUserXattr(name string) bool { return strings.HasPrefix(name, "user.") }
+
+// hasWriter asks whether anyone has a file open for writing, by taking a read
+// lease for a moment. Only the file's owner can ask.
+func hasWriter(fd int) (busy, known bool) {
+	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
+	if err == nil {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK) // closing the file ends it too
+		return false, true
+	}
+	var system unix.Statfs_t
+	if unix.Fstatfs(fd, &system) != nil {
+		return false, false
+	}
+	switch uint32(system.Type) {
+	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC: // which refuse a lease for other reasons too
+		return false, false
+	}
+	busy = errors.Is(err, unix.EAGAIN)
+	return busy, busy
+}
+
+// mappedInodes returns the files that the processes we can see have mapped as shared.
+func mappedInodes() map[uint64]bool {
+	inodes := map[uint64]bool{}
+	eachSharedMapping(func(inode uint64, _ string) { inodes[inode] = true })
+	return inodes
+}
+
+func eachSharedMapping(visit func(inode uint64, path string)) {
+	for _, pid := range allProcesses() {
+		table, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/maps") // another user's cannot be read
+		for line := range strings.Lines(string(table)) {
+			// addresses rw-s offset device inode path
+			_, rest, _ := strings.Cut(line, " ")
+			if !strings.HasPrefix(rest, "rw-s") && !strings.HasPrefix(rest, "rwxs") {
+				continue
+			}
+			if fields := strings.SplitN(rest, " ", 5); len(fields) == 5 {
+				inode, _ := strconv.ParseUint(fields[3], 10, 64)
+				visit(inode, strings.TrimSpace(fields[4]))
+			}
+		}
+	}
+}
+
+// writtenFiles returns by inode the files beneath root that the processes we can see may write.
+func writtenFiles(root string) map[uint64]writtenFile {
+	files := map[uint64]writtenFile{}
+	add := func(inode uint64, path string) {
+		if strings.HasPrefix(path, root+"/") {
+			files[inode] = writtenFile{deleted: strings.HasSuffix(path, " (deleted)")}
+		}
+	}
+	eachSharedMapping(add)
+	for _, pid := range allProcesses() {
+		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+		descriptors, _ := namesIn(dir) // another user's cannot be read
+		for _, fd := range descriptors {
+			path, _ := os.Readlink(dir + fd)
+			if !strings.HasPrefix(path, root+"/") {
+				continue
+			}
+			// The link's own mode says how the file was opened.
+			var link, file unix.Stat_t
+			writable := unix.Lstat(dir+fd, &link) == nil && link.Mode&ownerWrite != 0
+			if writable && unix.Stat(dir+fd, &file) == nil {
+				add(file.Ino, path)
+			}
+		}
+	}
+	return files
+}
+
+// swapIn is rename for a file that only saves time. Where a rename replaces a
+// file, ext4 first starts to write the new one to disk; an exchange does not.
+func swapIn(from, to string) error {
+	if unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_EXCHANGE) != nil {
+		return os.Rename(from, to)
+	}
+	return os.Remove(from)
 }

@@ -48,14 +48,16 @@ func (c Change) Line() string {
 const maxDiffBytes = 1 << 20
 
 // WriteDiff writes a line for each change, and under it a unified diff where the file is text.
-func (s *Store) WriteDiff(w io.Writer, r *Run) error {
+func (s *Store) WriteDiff(w io.Writer, r *Run) error { return s.writeDiff(w, r.Changes, Change.Line) }
+
+func (s *Store) writeDiff(w io.Writer, changes []Change, describe func(Change) string) error {
 	objects := s.objects()
-	for _, c := range r.Changes {
+	for _, c := range changes {
 		lines, err := textDiff(objects, c)
 		if err != nil {
 			lines = fmt.Appendf(nil, "  no diff: %v\n", err)
 		}
-		if _, err := fmt.Fprintf(w, "%s\n%s", c.Line(), lines); err != nil {
+		if _, err := fmt.Fprintf(w, "%s\n%s", describe(c), lines); err != nil {
 			return err
 		}
 	}

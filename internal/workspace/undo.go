@@ -99,6 +99,7 @@ func (p *undoPlan) refuse(path string) {
 func (p *undoPlan) consider(c Change) {
 	path := string(c.Path)
 	now := p.current.find(path).entry()
+	c = withLaterACL(c, now)
 	routine := p.objects.isGitRoutine(c, p.current) && !p.removesRepository(path)
 	index := now != nil && isIndex(path, p.current)
 	switch {
@@ -111,6 +112,19 @@ func (p *undoPlan) consider(c Change) {
 	default:
 		p.refuse(path)
 	}
+}
+
+// withLaterACL gives both sides of a change the ACL that the path has now, if
+// they have none. The first release recorded none, and to drop one widens rights.
+func withLaterACL(c Change, now *Entry) Change {
+	if now == nil || now.ACL == "" || !c.Before.is(now.Kind) || !c.After.is(now.Kind) {
+		return c
+	}
+	if c.Before.ACL == "" && c.After.ACL == "" && c.Before.Mode == c.After.Mode {
+		c.Before, c.After = new(*c.Before), new(*c.After)
+		c.Before.ACL, c.After.ACL = now.ACL, now.ACL
+	}
+	return c
 }
 
 // removesRepository reports whether the run made the .git that path lies in.

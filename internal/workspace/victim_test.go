@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// runVictim has another process do some work and get a signal at one of its
+// steps. It reports whether that kept the work from being done.
+func (l lab) runVictim(work, step, signal string, more ...string) (stopped bool) {
+	l.Helper()
+	victim := exec.Command(os.Args[0], append([]string{work, step, signal}, more...)...)
+	victim.Env = []string{"PATH=/usr/bin:/bin", "VICTIM_DIR=" + l.dir}
+	output, err := victim.CombinedOutput()
+	if victim.ProcessState.ExitCode() > 1 {
+		l.Fatalf("%v\n%s", err, output)
+	}
+	return err != nil
+}
+
+func beVictim(work, step, signal string, more []string) (err error) {
+	left, _ := strconv.Atoi(step)
+	atStep = func(string) {
+		if left--; left == 0 {
+			_ = syscall.Kill(os.Getpid(), unix.SignalNum("SIG"+signal))
+			time.Sleep(300 * time.Millisecond)
+		}
+	}
+	l := labAt(new(testing.T), os.Getenv("VICTIM_DIR"))
+	c := l.checkpoints(0)
+	switch work {
+	case "copy":
+		err = l.Create(l.dir+"/parent/copy", l.root)
+	case "begin":
+		_, err = c.Begin(Call{ID: more[0], Opaque: true, Attended: true})
+	case "finish":
+		_, err = c.Finish(more[0], time.Time{})
+	case "rewind":
+		to, _ := strconv.Atoi(more[0])
+		_, err = c.Rewind(RewindRequest{To: to})
+	}
+	return err
+}
