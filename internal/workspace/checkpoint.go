@@ -77,6 +77,17 @@ func (s *Store) Checkpoints(settings CheckpointSettings) (*Checkpoints, error) {
 	}, nil
 }
 
+// FindProject returns the nearest directory at or above dir that has checkpoints.
+// It still finds a project whose .git, or whole folder, a call has deleted.
+func (s *Store) FindProject(dir string) (root string, found bool) {
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if !modified(s.path(projectsDir, keyOf(above), "root")).IsZero() {
+			return above, true
+		}
+	}
+	return "", false
+}
+
 // A Call is a command or a file tool that is about to run.
 type Call struct {
 	// ID is any text by which Finish or Abandon will know the call, perhaps in another process.
@@ -130,7 +141,7 @@ func (c *Checkpoints) begin(call Call) (Checkpoint, error) {
 	if err := c.settleBefore(p, halfwayTo(call.Deadline)); err != nil {
 		c.store.notify("cannot record an earlier call: %v", err)
 	}
-	s := c.newScanner(call.Deadline)
+	s := c.newScanner(c.newObjects(call.Deadline))
 	var before *node
 	err = c.store.addingObjects(s.objects, func(flush func() error) (err error) {
 		if err := c.setAside(call.ID); err != nil {
@@ -146,6 +157,8 @@ func (c *Checkpoints) begin(call Call) (Checkpoint, error) {
 		if err = errors.Join(err, flush()); err != nil {
 			return err
 		}
+		// Dated only now, it is later than any call whose writes the scan has seen.
+		p.Time = time.Now()
 		return c.activate(p, call.Attended)
 	})
 	if err != nil {

@@ -56,23 +56,26 @@ func benchmarkTree(b *testing.B, files int) {
 	started := time.Now()
 	call(b, true, false)
 	first := time.Since(started)
-	for _, c := range []struct {
-		name string
-		run  func(*testing.B)
-	}{
-		{"git-status", func(b *testing.B) { shell(b, "git", "status", "--porcelain") }},
-		{"opaque", func(b *testing.B) { call(b, true, false) }},
-		{"opaque-write", func(b *testing.B) { call(b, true, true) }},
-		{"known-write", func(b *testing.B) { call(b, false, true) }},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			c.run(b)
+	for name, writes := range map[string]bool{"opaque": false, "opaque-write": true} {
+		b.Run(name, func(b *testing.B) {
+			call(b, true, writes)
+			// The two take turns, so that other load on the machine slows both alike.
+			var git time.Duration
 			for b.Loop() {
-				c.run(b)
+				call(b, true, writes)
+				b.StopTimer()
+				started := time.Now()
+				shell(b, "git", "status", "--porcelain")
+				git += time.Since(started)
+				b.StartTimer()
 			}
-			if c.name == "opaque" {
-				b.ReportMetric(first.Seconds(), "s/first")
-			}
+			b.ReportMetric(float64(b.Elapsed())/float64(git), "x-git-status")
+			b.ReportMetric(first.Seconds(), "s/first")
 		})
 	}
+	b.Run("known-write", func(b *testing.B) {
+		for b.Loop() {
+			call(b, false, true)
+		}
+	})
 }

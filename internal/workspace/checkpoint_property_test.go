@@ -210,7 +210,8 @@ func TestNoByteIsLost(t *testing.T) {
 		for range 3 {
 			s.userEdit(random)
 		}
-		for i := range 12 {
+		s.wholeCall(random)
+		for i := range 11 {
 			actions[rapid.IntRange(0, len(actions)-1).Draw(random, fmt.Sprint("action ", i))](random)
 		}
 		s.checkNothingIsLost(random)

@@ -102,6 +102,9 @@ func TestRewindStepsBackAndCanBeTakenBack(t *testing.T) {
 			states = append(states, listing(t, l.root))
 		}
 	}
+	if root, _ := l.FindProject(l.root + "/d"); root != l.root {
+		t.Errorf("the deleted project was found at %q", root)
+	}
 	var last Rewind
 	for _, want := range slices.Backward(states) {
 		planned := c.rewind(RewindRequest{DryRun: true})
@@ -261,6 +264,15 @@ func TestCallsWithoutAFinish(t *testing.T) {
 	l.sh("grep 0 f; grep again g")
 }
 
+func TestDeclinedCallTakesNoLaterEdit(t *testing.T) {
+	l := newLab(t, "echo 0 | tee f g")
+	c := l.checkpoints(0)
+	c.start("declined")
+	c.call("rm f", "f")
+	l.sh("echo mine >g")
+	c.expectList("rm f f")
+}
+
 func TestOverlappingCalls(t *testing.T) {
 	l := newLab(t, "echo 0 | tee a b c")
 	c := l.checkpoints(0)
@@ -269,16 +281,16 @@ func TestOverlappingCalls(t *testing.T) {
 	c.call("rm b", "b")
 	l.sh("echo 1 >c")
 	c.finish("long")
-	c.expectList("rm b b", "long a c")
+	c.expectList("long a c", "rm b b")
 
 	_, err := c.Begin(Call{ID: "attended", Command: "attended", Opaque: true, Attended: true})
 	fixture.Must(t, err)
 	l.sh("rm a")
-	l.checkpoints(0).expectList("rm b b", "long a c")
+	l.checkpoints(0).expectList("long a c", "rm b b")
 	c.finish("attended")
 	l.sh("echo late >job") // as a background job would
 	c.call("")
-	c.expectList("attended a", "rm b b", "long a c")
+	c.expectList("attended a", "long a c", "rm b b")
 }
 
 func TestManyCallsAtOnce(t *testing.T) {
@@ -295,7 +307,15 @@ func TestManyCallsAtOnce(t *testing.T) {
 		})
 	}
 	calls.Wait()
-	l.checkpoints(0).rewind(RewindRequest{To: 1})
+	c := l.checkpoints(0)
+	records, err := c.List()
+	fixture.Must(t, err)
+	for _, r := range records {
+		for _, change := range r.Changes {
+			t.Logf("%d %s: %v, %+v to %+v", r.Number, r.Command, change, change.Before, change.After)
+		}
+	}
+	c.rewind(RewindRequest{To: records[len(records)-1].Number})
 	l.sh(`test -z "$(ls -A)"`)
 }
 
@@ -327,7 +347,7 @@ func TestStoreKeepsToItsSize(t *testing.T) {
 	c := l.checkpoints(maxSize)
 	for i := range 20 {
 		c.call(fmt.Sprintf("yes %d | head -c 300000 >f", i))
-		if size, err := l.Size(); err != nil || size > maxSize+100_000 { // the guard's, and the store's directories
+		if size, err := l.Size(); err != nil || size > maxSize {
 			t.Fatalf("%d bytes after call %d: %v", size, i, err)
 		}
 	}
@@ -342,6 +362,30 @@ func TestStoreKeepsToItsSize(t *testing.T) {
 	_, err = l.Undo(l.root, run.ID)
 	fixture.Must(t, err)
 	l.sh("grep mine guarded")
+}
+
+func TestNewestCallOutlastsTheLimit(t *testing.T) {
+	l := newLab(t, "seq -f old%g 60 | split -l 1")
+	want, c := listing(t, l.root), l.checkpoints(512<<10)
+	c.call("seq -f new%g 60 | split -l 1")
+	c.rewind(RewindRequest{})
+	l.expect(l.root, want)
+}
+
+func TestDamagedRecordSpoilsNoOther(t *testing.T) {
+	l := newLab(t, "echo 0 | tee a b c")
+	c := l.checkpoints(0)
+	for _, name := range []string{"a", "b", "c"} {
+		c.call("rm "+name, name)
+	}
+	fixture.Must(t, os.Truncate(callPath(c.dir, 2), 300))
+	c.expectList("rm c c", "rm a a")
+	c.rewind(RewindRequest{})
+	if _, err := c.Rewind(RewindRequest{}); err == nil {
+		t.Error("an older call was taken for the last")
+	}
+	c.rewind(RewindRequest{To: 1})
+	l.sh("test -e a -a -e c")
 }
 
 func TestLargeTreeNoticesADeletedCopy(t *testing.T) {

@@ -26,6 +26,8 @@ type pending struct {
 	Since int `json:"since"`
 	// Examined says that it was compared with the project while it may still have been running.
 	Examined bool `json:"examined,omitempty"`
+	// Behind says that the last comparison ran out of time.
+	Behind bool `json:"behind,omitempty"`
 	// Scratch and Dirs are a rewind's, as in a guard's journal.
 	Scratch string    `json:"scratch,omitempty"`
 	Dirs    []dirMode `json:"dirs,omitempty"`
@@ -196,6 +198,28 @@ func (c *Checkpoints) settleBefore(next *pending, deadline time.Time) error {
 		}
 	}
 	return failures
+}
+
+// closeIdleBefore makes dormant the earlier calls of a session that had changed
+// nothing when they were examined. The session has just reported the end of a
+// call, so it will report theirs if they run. Most likely they were declined,
+// and to leave them active would take the user's edits for theirs.
+func (c *Checkpoints) closeIdleBefore(ended *pending) error {
+	calls, err := c.unattended()
+	for _, p := range calls {
+		earlier := p.Session == ended.Session && p.Time.Before(ended.Time)
+		if earlier && p.Examined && !p.Behind {
+			err = errors.Join(err, c.makeDormant(p))
+		}
+	}
+	return err
+}
+
+func (c *Checkpoints) makeDormant(p *pending) error {
+	if err := os.Rename(p.path(), p.stem+dormantSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return c.store.addToTally(diskAt(p.stem + treeSuffix))
 }
 
 // setAside frees the files of an id that is used again. A call that is still

@@ -33,13 +33,18 @@ type projectScanner struct {
 	named bool
 }
 
-func (c *Checkpoints) newScanner(deadline time.Time) *projectScanner {
+func (c *Checkpoints) newObjects(deadline time.Time) *objects {
+	o := c.store.objects()
+	o.unsynced = true // a flush would cost more than all the rest of a call
+	o.deadline.set(deadline)
+	return o
+}
+
+func (c *Checkpoints) newScanner(o *objects) *projectScanner {
 	s := &projectScanner{project: c, rules: Rules{Ignore: c.ignore}.matcher()}
 	s.tracked.scanner = s
-	// Half, so that what a call destroys and what it leaves fit together.
-	s.objects, s.own, s.member, s.limit = c.store.objects(), c.own, s.visitUnlessIgnored, max(c.maxSize/2, 1)
-	s.objects.unsynced = true // a flush would cost more than all the rest of a call
-	s.objects.deadline.set(deadline)
+	s.objects, s.own, s.member = o, c.own, s.visitUnlessIgnored
+	s.limit = max(c.maxSize/2, 1) // so that what a call destroys and what it leaves fit together
 	return s
 }
 
@@ -124,11 +129,7 @@ func (c *Checkpoints) latestPath() string { return c.dir + "/tree" }
 // saveLatest keeps a whole tree for the next scan to start from, and also at path unless that is "".
 func (c *Checkpoints) saveLatest(tree *node, path string) error {
 	data := encodeSnapshot(tree)
-	var old unix.Stat_t
-	if unix.Lstat(c.latestPath(), &old) != nil || old.Nlink > 1 && path != "" { // a call may still hold it
-		old.Size = 0
-	}
-	if err := c.store.addToTally(wholeBlocks(int64(len(data))) - wholeBlocks(old.Size)); err != nil {
+	if err := c.store.addToTally(wholeBlocks(int64(len(data))) - diskAt(c.latestPath())); err != nil {
 		return err
 	}
 	scratch, err := c.writeScratch(data)

@@ -149,22 +149,22 @@ func (c *Checkpoints) recordsAfter(number int) (records []*Record) {
 	return records
 }
 
-// addedToEarlier joins the record with one that was made of the same call while
-// it ran, unless a record between them would then be out of order.
-func (r *Record) addedToEarlier(others []*Record) *Record {
+// takeIn joins with the record one that was made of the same call while it ran,
+// unless a record between them would then be out of order. It returns the number
+// of the one that is no longer needed, or 0. New changes get a new number, since
+// that is how the calls still open learn of them.
+func (r *Record) takeIn(others []*Record) (replaced int) {
 	at := slices.IndexFunc(others, func(other *Record) bool { return other.ID == r.ID && other.Time.Equal(r.Time) })
 	if at < 0 {
-		return r
+		return 0
+	}
+	if len(r.Changes) == 0 {
+		r.Number, r.Changes = others[at].Number, others[at].Changes
+		return 0
 	}
 	changes := map[Name]Change{}
 	for _, change := range r.Changes {
 		changes[change.Path] = change
-	}
-	for _, later := range others[at+1:] {
-		overlaps := slices.ContainsFunc(later.Changes, func(c Change) bool { return changes[c.Path].Path != "" })
-		if overlaps || later.Rewind != nil {
-			return r
-		}
 	}
 	for _, first := range others[at].Changes {
 		second, again := changes[first.Path]
@@ -172,15 +172,24 @@ func (r *Record) addedToEarlier(others []*Record) *Record {
 		case !again:
 			changes[first.Path] = first
 		case !alike(first.After, second.Before):
-			return r
+			return 0
 		case alike(first.Before, second.After):
 			delete(changes, first.Path)
 		default:
 			changes[first.Path] = newChange(string(first.Path), first.Before, second.After)
 		}
 	}
-	r.Number, r.Changes = others[at].Number, inOrder(changes)
-	return r
+	for _, later := range others[at+1:] {
+		overlaps := slices.ContainsFunc(later.Changes, func(c Change) bool { return changes[c.Path].Path != "" })
+		if overlaps || later.Rewind != nil {
+			return 0
+		}
+	}
+	if len(changes) == 0 { // the two cancel out, and each still says what was there
+		return 0
+	}
+	r.Changes = inOrder(changes)
+	return others[at].Number
 }
 
 // A history is a project's records, newest first.

@@ -87,7 +87,7 @@ func (c *Checkpoints) choose(h history, request RewindRequest, named []Name) ([]
 		to = h.last(scopeOf(named), request.Force)
 	}
 	for number, damage := range h.damaged {
-		// Without Force, the paths of a damaged call just count as changed since.
+		// The paths of any other damaged call just count as changed since.
 		if number == to || request.To == Last && number > to {
 			return nil, fmt.Errorf("%w\nname another call by its number", damage)
 		}
@@ -143,7 +143,7 @@ func (r *rewinder) run() error {
 		p.Rewind.Paths = r.named
 	}
 	defer r.stopAttending(string(p.ID))
-	s := r.newScanner(time.Time{})
+	s := r.newScanner(r.newObjects(time.Time{}))
 	s.named, s.doubted = true, doubtAll
 	s.opensClosed = func(*node) bool { return true }
 	var failures error

@@ -105,14 +105,26 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 }
 
 // followBack takes back changes for as long as one of them left what is there.
-// Calls that overlapped may be on record in another order than they wrote.
+// Calls that overlapped may be on record in another order than they wrote, and
+// two of them may end in the same state.
 func followBack(state *Entry, trail []Change, matches func(a, b *Entry) bool) (reached *Entry, followed int) {
-	for left := slices.Clone(trail); ; followed++ {
+	left, passed := slices.Clone(trail), []*Entry{state}
+	wasPassed := func(entry *Entry) bool {
+		return slices.ContainsFunc(passed, func(seen *Entry) bool { return matches(seen, entry) })
+	}
+	for ; ; followed++ {
 		i := slices.IndexFunc(left, func(c Change) bool { return matches(state, c.After) })
+		leadsHere := i >= 0
+		if !leadsHere {
+			i = slices.IndexFunc(left, func(c Change) bool { return wasPassed(c.After) })
+		}
 		if i < 0 {
 			return state, followed
 		}
-		state = left[i].Before
+		// A change that only repeats part of the way must not lead forward again.
+		if before := left[i].Before; leadsHere || !wasPassed(before) {
+			state, passed = before, append(passed, before)
+		}
 		left = slices.Delete(left, i, i+1)
 	}
 }

@@ -83,8 +83,8 @@ type need int
 
 const (
 	ifThereIsRoom need = iota
-	ifItFits           // the latest of the project at work
-	always             // a call that may be running
+	ifItFits           // the latest tree of the project at work
+	always             // a call that may be running, or the one that has just ended
 )
 
 // keepCheckpoints adds to used what the checkpoints refer to, newest first, and
@@ -94,8 +94,9 @@ func (s *Store) keepCheckpoints(b bound, used usedObjects, limit *deadline) (siz
 	if err != nil {
 		return 0, err
 	}
-	size = s.overhead()
-	full, counted := false, map[uint64]bool{}
+	size = projectOverhead
+	scale := scale{objects: s.objects(), used: used, linked: map[uint64]bool{}}
+	full := false
 	for _, h := range holdings {
 		if limit.passed() {
 			return 0, errTimeUp
@@ -107,12 +108,13 @@ func (s *Store) keepCheckpoints(b bound, used usedObjects, limit *deadline) (siz
 		var hashes []Hash
 		var disk int64
 		if !full {
-			hashes, disk, err = s.weigh(h, used, counted)
+			hashes, disk, err = scale.weigh(h)
 		}
 		if err != nil {
 			return 0, err
 		}
-		if full || b.size > 0 && h.need != always && size+disk > room {
+		exceeds := b.size > 0 && h.need != always && size+disk > room
+		if full || exceeds {
 			// Nothing older may stay, or a rewind would pass over the missing call.
 			full = full || !h.isTree
 			if err := h.remove(); err != nil {
@@ -123,37 +125,42 @@ func (s *Store) keepCheckpoints(b bound, used usedObjects, limit *deadline) (siz
 		size += disk
 		for _, hash := range hashes {
 			used.add(hash)
+			scale.groups[hash[0]] = true
 		}
 	}
 	return size, nil
 }
 
-// overhead returns the disk that the objects' directories take.
-func (s *Store) overhead() (size int64) {
-	groups, _ := os.ReadDir(s.path("objects")) // the sweep reports a failure
-	for _, group := range groups {
-		if info, err := group.Info(); err == nil {
-			size += info.Size()
-		}
-	}
-	return size
+// projectOverhead is about what the store's own directories and a project's small files take.
+const projectOverhead = 24 * blockSize
+
+// A scale weighs holdings, and counts only once what they share.
+type scale struct {
+	objects *objects
+	used    usedObjects
+	// groups are the objects' directories in use, and linked the inodes of the trees.
+	groups [256]bool
+	linked map[uint64]bool
 }
 
-// weigh returns the objects that a holding adds to used, and the disk that they and it take.
-func (s *Store) weigh(h holding, used usedObjects, counted map[uint64]bool) (hashes []Hash, disk int64, err error) {
+// weigh returns the objects that a holding adds to those used, and the disk that they and it take.
+func (s *scale) weigh(h holding) (hashes []Hash, disk int64, err error) {
 	var stat unix.Stat_t
-	if unix.Lstat(h.path, &stat) == nil && !counted[stat.Ino] { // a call shares the latest tree by a link
-		disk, counted[stat.Ino] = diskFor(&stat), true
+	if unix.Lstat(h.path, &stat) == nil && !s.linked[stat.Ino] {
+		disk, s.linked[stat.Ino] = diskFor(&stat), true
 	}
-	objects, seen := s.objects(), usedObjects{}
+	seen, groups := usedObjects{}, s.groups
 	add := func(hash Hash) {
-		if used.has(hash) || seen.has(hash) {
+		if s.used.has(hash) || seen.has(hash) {
 			return
 		}
 		seen.add(hash)
 		hashes = append(hashes, hash)
-		if unix.Lstat(objects.path(hash), &stat) == nil {
-			disk += diskFor(&stat)
+		path := s.objects.path(hash)
+		disk += diskAt(path)
+		if !groups[hash[0]] {
+			groups[hash[0]] = true
+			disk += diskAt(filepath.Dir(path))
 		}
 	}
 	if h.isTree {
@@ -191,10 +198,6 @@ func (s *Store) holdings(current string) (all []holding, err error) {
 }
 
 func holdingsIn(project string, current bool) (all []holding, err error) {
-	latest := ifThereIsRoom
-	if current {
-		latest = ifItFits
-	}
 	numbers, err := callNumbers(project)
 	newer := time.Now().Add(time.Hour)
 	for i, number := range slices.Backward(numbers) {
@@ -204,22 +207,27 @@ func holdingsIn(project string, current bool) (all []holding, err error) {
 			newer = written
 		}
 		h.used = newer
-		if i == len(numbers)-1 {
-			h.need = latest
+		if current && i == len(numbers)-1 {
+			h.need = always
 		}
 		all = append(all, h)
 	}
-	// The latest tree only saves time, so it comes after the latest call.
-	tree := holding{path: project + "/tree", isTree: true, need: latest}
-	if !current {
-		tree.used = modified(tree.path)
+	tree := holding{path: project + "/tree", isTree: true, used: modified(project + "/tree")}
+	if current {
+		tree.need = ifItFits
 	}
 	all = append(all, tree)
 	names, unlisted := namesIn(project + "/pending")
 	for _, name := range names {
 		path := project + "/pending/" + name
-		if stem, isTree := strings.CutSuffix(path, treeSuffix); isTree {
-			all = append(all, pendingHolding(stem))
+		stem, isTree := strings.CutSuffix(path, treeSuffix)
+		if !isTree {
+			continue
+		}
+		if h := pendingHolding(stem); h.used.IsZero() { // its Begin was killed
+			err = errors.Join(err, h.remove())
+		} else {
+			all = append(all, h)
 		}
 	}
 	return all, errors.Join(err, unlisted, removeScratchFiles(project))

@@ -65,6 +65,7 @@ func (s *Store) removeUnused(used usedObjects, limit *deadline) error {
 				err = errors.Join(err, removeIfPresent(s.path("objects", group, name)))
 			}
 		}
+		_ = unix.Rmdir(s.path("objects", group)) // if it is empty
 	}
 	return err
 }
