@@ -45,8 +45,8 @@ func (e *estimator) skip(prefix string) (found bool) {
 func (e *estimator) code(closer byte) {
 	e.depth++
 	defer func() { e.depth-- }()
-	if e.depth > 4*MaxDepth { // the parser will refuse it
-		e.rest = ""
+	if e.depth > 4*MaxDepth { // it is nested too deeply, or was misread
+		e.rest, e.tokens = "", maxTokens+1
 	}
 	for previous := byte(' '); e.rest != ""; {
 		c := e.next()
@@ -76,6 +76,11 @@ func (e *estimator) inCode(c, previous byte) {
 		_, e.rest, _ = strings.Cut(e.rest, "'")
 	case c == '"':
 		e.text('"', true)
+	case c == '(' && e.skip("("): // in arithmetic, << is a shift
+		pending := e.pending
+		e.code(')')
+		e.code(')')
+		e.pending = pending
 	case c == '(':
 		e.code(')')
 	case c == '#' && strings.IndexByte(" \t\n;&|", previous) >= 0:

@@ -141,6 +141,7 @@ func TestLimits(t *testing.T) {
 		"commands":        {strings.Repeat("a|", parser.MaxCommands-1) + "a", strings.Repeat("a|", parser.MaxCommands) + "a"},
 		"quoted words":    {`echo "` + strings.Repeat(" a", 1_000_000) + `"`, `echo "$(echo` + strings.Repeat(" a", 1_000_000) + `)"`},
 		"heredoc's words": {"cat <<E\n" + strings.Repeat("a b\n", 500_000) + "E", "cat <<E\n" + strings.Repeat("$a\n", 500_000) + "E"},
+		"after a shift":   {"echo $((1<<2))\n" + strings.Repeat(" a", 100_000), "echo $((1<<2))\n" + strings.Repeat(" a", 2_000_000)},
 		"words":           {"echo" + strings.Repeat(" a", 100_000), "echo" + strings.Repeat(" a", 2_000_000)},
 	} {
 		if _, err := parser.Parse(c.within, parser.Bash); err != nil {

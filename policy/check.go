@@ -16,7 +16,9 @@ import (
 )
 
 // Check judges a request. It never panics, and what it cannot judge it denies.
-func (p *Policy) Check(r Request) (v Verdict) {
+func (p *Policy) Check(r Request) Verdict { return p.check(r, "") }
+
+func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			v = Refusal(InternalError, fmt.Sprint("shellguard failed while checking this command: ", cause),
@@ -27,13 +29,14 @@ func (p *Policy) Check(r Request) (v Verdict) {
 		return Refusal(NoPolicy, "there is no policy, so nothing is granted",
 			"Pass --preset coding, or have the user run `shellguard init` in the project.")
 	}
-	c := &checker{Policy: p, request: r, harness: harnessfiles.Named(r.Harness)}
+	c := &checker{Policy: p, request: r, credentialed: credentialed, harness: harnessfiles.Named(r.Harness)}
 	c.verdict = Verdict{Decision: Allow, Findings: []Finding{}, Notices: slices.Clone(p.config.Notices)}
-	c.notHeld = sync.OnceValue(c.askSandbox)
+	c.whyNotHeld = sync.OnceValue(c.askSandbox)
 	if c.checkDirectory() {
 		c.checkEnvironment()
 		c.checkCommand()
 		c.checkFiles()
+		c.checkURLs()
 	}
 	slices.SortStableFunc(c.verdict.Findings, func(a, b Finding) int { return a.Start - b.Start })
 	slices.SortStableFunc(c.verdict.Segments, func(a, b Segment) int { return a.Start - b.Start })
@@ -46,11 +49,14 @@ type checker struct {
 	request Request
 	harness *harnessfiles.Files
 	verdict Verdict
-	dir     string // where the command starts, resolved
-	// notHeld returns why the kernel will not hold the command, or nil if it will.
-	notHeld func() error
+	// credentialed is the program that the request would give credentials to, if any.
+	credentialed string
+	dir          string // where the command starts, resolved
+	// whyNotHeld returns why the kernel will not hold the command, or nil if it will.
+	whyNotHeld func() error
 
 	tree     *effects.Tree
+	runs     []effects.Run
 	unsureCd partial.Word
 
 	reported map[Finding]bool
@@ -87,6 +93,8 @@ func (c *checker) deny(at partial.Span, code Code, message, hint string) {
 
 var errUnconfined = errors.New("the command is not confined")
 
+func (c *checker) isHeld() bool { return c.whyNotHeld() == nil }
+
 func (c *checker) askSandbox() error {
 	switch {
 	case c.request.Confined:
@@ -107,12 +115,10 @@ func (c *checker) checkDirectory() bool {
 		return false
 	}
 	c.dir = dir
-	onlyFiles := c.request.Command == "" && len(c.request.Files) > 0
-	if v, _ := c.permit(dir, effects.Read); v != nil && !onlyFiles {
+	if v, _ := c.permit(dir, effects.Read); v != nil && !c.request.isToolCall() {
 		c.report(partial.Span{}, v.finding(dir, fmt.Sprintf("the working directory is %s, %s", quote(dir), v.why)))
-		return false
 	}
-	return true
+	return c.verdict.Decision != Deny
 }
 
 func (c *checker) resolveDirectory() (string, error) {
@@ -131,7 +137,7 @@ func (c *checker) resolveDirectory() (string, error) {
 func (c *checker) checkCommand() {
 	if strings.Trim(c.request.Command, " \t\n") == "" {
 		c.tree = &effects.Tree{}
-		if len(c.request.Files) == 0 {
+		if !c.request.isToolCall() {
 			c.deny(partial.Span{}, EmptyCommand, "the command is empty", "Give a command to run.")
 		}
 		return
@@ -145,9 +151,10 @@ func (c *checker) checkCommand() {
 		TrustedPath:     c.config.Getenv("PATH"),
 		HiddenEnv:       c.request.HiddenEnv,
 		PrefixIsCommand: !c.config.Bool(config.AllowEnvPrefix),
-		MayList:         c.mayRead,
+		MayList:         c.mayList,
 	})
-	c.tree, c.unsureCd = found.Tree, found.UnsureCd
+	c.tree, c.runs, c.unsureCd = found.Tree, found.Runs, found.UnsureCd
+	c.noteHiddenVariables()
 	for _, problem := range found.Problems {
 		c.checkProblem(problem)
 	}

@@ -24,6 +24,8 @@ func (c *checker) checkRun(r effects.Run) {
 	}
 	c.explainRun(r)
 	name := path.Base(r.Name.Text)
+	c.noteReach(name, r)
+	c.checkNamedHosts(name, r)
 	if slices.Contains(c.harness.PatchCommands, name) {
 		c.deny(r.Name.Span, BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")
 	}
@@ -55,7 +57,7 @@ func (c *checker) checkNoExec(r effects.Run) {
 
 func (c *checker) isListed(name string, r effects.Run) bool {
 	// In "npx eslint", it is npx that needs listing.
-	if !c.config.Bool(config.AllowlistEnabled) || r.Tool {
+	if !c.config.Bool(config.AllowlistEnabled) || r.Tool || name == c.credentialed {
 		return true
 	}
 	return c.lists(name) || c.liesInExecutablePaths(r)
@@ -75,13 +77,16 @@ func (c *checker) liesInExecutablePaths(r effects.Run) bool {
 }
 
 func (c *checker) reportUnlisted(name string, r effects.Run, ruling ruling) {
-	decision := c.decisionOf(config.OnUnlisted)
+	decision := c.decisionIfNotHeld(config.OnUnlisted)
 	// "twine upload" is asked about once, with the rule's reason.
 	if ruling.stopped && decision == Ask {
 		return
 	}
 	f := Finding{Decision: decision, Code: CommandNotAllowed, Subject: name}
 	f.Message, f.Hint = c.describeUnlisted(name, r)
+	if c.config.Text(config.OnUnlisted) == "confine" {
+		f.Hint += c.confinementHint()
+	}
 	f.Origin = c.originOf(config.OnUnlisted, config.AllowlistEnabled)
 	c.report(r.Name.Span, f)
 }

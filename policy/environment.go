@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
@@ -29,7 +32,61 @@ func (p *Policy) Environment(r Request) []string {
 }
 
 // passesOn reports whether a command inherits one of shellguard's own variables.
-func (*Policy) passesOn(name string) bool { return !programs.ChangesShell(name) }
+func (p *Policy) passesOn(name string) bool {
+	return !programs.ChangesShell(name) && p.hiddenBy(name) == nil
+}
+
+// hiddenBy returns the entry of [environment] hidden that hides a variable, or nil.
+func (p *Policy) hiddenBy(name string) *config.Entry {
+	for _, e := range p.config.List(config.HiddenVariables) {
+		if hides(e, name) {
+			return e
+		}
+	}
+	return nil
+}
+
+func hides(e *config.Entry, name string) bool {
+	name = strings.ToUpper(name)
+	matches := func(e *config.Entry) bool { return spells(strings.ToUpper(e.Text), name) }
+	return matches(e) && !slices.ContainsFunc(e.Exceptions, matches)
+}
+
+// HiddenVariables returns those that Environment leaves out because the policy
+// hides them, in the form of os.Environ. Their values should be kept out of the output too.
+func (p *Policy) HiddenVariables() (hidden []string) {
+	for _, entry := range p.config.Env {
+		if name, _, _ := strings.Cut(entry, "="); p.hiddenBy(name) != nil {
+			hidden = append(hidden, entry)
+		}
+	}
+	return hidden
+}
+
+// noteHiddenVariables tells a command that names a hidden variable why it will
+// find it unset. After a plain hook, the harness's shell still has it.
+func (c *checker) noteHiddenVariables() {
+	if c.request.HiddenEnv || len(c.config.List(config.HiddenVariables)) == 0 {
+		return
+	}
+	for _, entry := range c.config.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		if _, replaced := c.request.Env[name]; replaced || !mentions(c.request.Command, name) {
+			continue
+		}
+		if e := c.hiddenBy(name); e != nil {
+			c.verdict.Notices = append(c.verdict.Notices, fmt.Sprintf(
+				`%s is hidden from commands (%s, %s); the user can pass it on with "!%[1]s" in [environment] hidden, or give it to one program in [[credentials]]`,
+				name, e.Text, e.Origin))
+		}
+	}
+}
+
+// mentions reports whether text has name as a whole word.
+func mentions(text, name string) bool {
+	notInName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Contains(text, name) && slices.Contains(strings.FieldsFunc(text, notInName), name)
+}
 
 // lookupEnv is the walk's view of what Environment returns.
 func (c *checker) lookupEnv(name string) (string, bool) {

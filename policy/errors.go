@@ -23,6 +23,14 @@ const (
 	BadOptions = LoadErrorKind(config.BadOptions)
 )
 
+func (k LoadErrorKind) String() string {
+	names := [...]string{"invalid file", "unreadable file", "untrusted file", "insecure file", "bad options"}
+	if k < 0 || int(k) >= len(names) {
+		return "unknown"
+	}
+	return names[k]
+}
+
 // A LoadError says why a policy did not load. File, Line and Key are set where they are known.
 type LoadError struct {
 	Kind LoadErrorKind

@@ -19,9 +19,18 @@ type Grants struct {
 	// Denied is where denied files may lie, and Excepted where one may be let
 	// through again. [Policy.Denies] decides about each file.
 	Denied, Excepted []Grant
+	// Private is where files may lie that programs read, and whose secrets the
+	// output should not show. [Policy.IsPrivate] decides about each file.
+	Private []Grant
+	// Toolchains names the ecosystems whose installations and caches are granted.
+	Toolchains []string
+	// Credentials are what single programs get, and the rest of a call does not.
+	Credentials []Credential
 
 	// Offline says that a command gets no network.
 	Offline bool
+	// LimitsHosts says that a command reaches only what [Policy.CheckHost] admits.
+	LimitsHosts bool
 	// OnlyListedPrograms says that a command may execute nothing but Executable,
 	// and the programs on PATH that [Policy.Lists].
 	OnlyListedPrograms bool
@@ -57,6 +66,10 @@ func (p *Policy) Grants() Grants {
 		ToolsWrite:         grantsOf(c.List(config.Writable)),
 		Denied:             grantsOf(denied),
 		Excepted:           grantsOf(c.Flat(config.DeniedPaths)[len(denied):]),
+		Private:            grantsOf(c.List(config.PrivatePaths)),
+		Toolchains:         c.Texts(config.Toolchains),
+		Credentials:        p.credentials(),
+		LimitsHosts:        c.Bool(config.Network) && p.limitsHosts(),
 		Offline:            !c.Bool(config.Network),
 		OnlyListedPrograms: c.Bool(config.OnlyAllowedCommands),
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
 )
 
@@ -18,8 +19,26 @@ func (p *Policy) Problems() (problems []string) {
 	if v := p.Check(Request{Command: "x=1"}); v.Decision != Allow {
 		problems = append(problems, v.Findings[0].Message)
 	}
+	grants := p.Grants()
+	for _, g := range slices.Concat(grants.ToolsRead, grants.ToolsWrite) {
+		if denial := p.denied.matching(g.Path); denial != nil {
+			problems = append(problems, fmt.Sprintf("%s: %q does nothing, as denied_paths denies it (%s, %s); %s",
+				g.Origin, g.Entry, denial.Text, denial.Origin, cureForDenial))
+		}
+	}
+	if p.grantsHome() {
+		problems = append(problems, "shellguard started in or above the home directory, and {{runtime.cwd}} makes all of it writable; start in a project's folder")
+	}
+	if p.config.LacksProjectRoot() {
+		problems = append(problems, "shellguard started in or above the home directory, where {{project.root}} grants nothing; start in a project's folder")
+	}
 	_, wrong := p.VerifyExamples()
 	return append(problems, wrong...)
+}
+
+func (p *Policy) grantsHome() bool {
+	isWholeRuntimeDir := func(e *config.Entry) bool { return e.Text == "{{runtime.cwd}}" }
+	return p.config.ProjectRoot == "" && slices.ContainsFunc(p.config.List(config.AllowedPaths), isWholeRuntimeDir)
 }
 
 // VerifyExamples tries the match and not_match examples of every rule. It
@@ -52,4 +71,15 @@ func (p *Policy) verifyExample(r rule, example string, shouldMatch bool) (fault 
 		return fmt.Sprintf("the rule `%s` matches %s, which is in its not_match", r.Text, quote(example))
 	}
 	return ""
+}
+
+const cureForDenial = `to give it to one program, use [[credentials]]; to let every program read it, add a "!" exception to denied_paths`
+
+// ExplainDenial says what denies a resolved path and what would open it, or returns "".
+func (p *Policy) ExplainDenial(resolved string) string {
+	denial := p.denied.matching(resolved)
+	if denial == nil {
+		return ""
+	}
+	return fmt.Sprintf("denied_paths denies it (%s, %s); %s", denial.Text, denial.Origin, cureForDenial)
 }

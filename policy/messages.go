@@ -92,6 +92,9 @@ func (p *Policy) whereToWork(op effects.Op) string {
 	switch {
 	case op == effects.Execute:
 		return "Call the program by its name alone, without a path."
+	case p.config.LacksProjectRoot():
+		return "shellguard started in " + p.config.Dir + ", which is no project: {{project.root}} grants nothing in or above the home directory. " +
+			"Ask the user to start in a project's folder."
 	case len(roots) == 0:
 		return "Nothing is in allowed_paths, so nothing may be changed. Ask the user if the task needs it."
 	case len(roots) > mostNamed:
@@ -176,10 +179,14 @@ func (c *checker) unknownPathHint(p effects.Problem) string {
 	if c.config.Text(config.OnUnresolved) != "confine" {
 		return hint
 	}
-	if gap := c.notHeld(); gap != nil && !errors.Is(gap, errUnconfined) {
-		return hint + " Confinement cannot stand in here: " + gap.Error() + "."
+	return hint + c.confinementHint()
+}
+
+func (c *checker) confinementHint() string {
+	if gap := c.whyNotHeld(); gap != nil && !errors.Is(gap, errUnconfined) {
+		return " Confinement cannot stand in here: " + gap.Error() + "."
 	}
-	return hint + " A confined run would allow it."
+	return " A confined run would allow it."
 }
 
 // quote shows text in a message: bare if it is plain, shortened if it is long.

@@ -39,7 +39,7 @@ func (c *checker) checkAccess(a effects.Access) {
 // checkUnresolvable is for a loop of links, or a directory that is closed to us.
 // The place where resolution stopped may be enough to refuse the path.
 func (c *checker) checkUnresolvable(a effects.Access, stuck *fs.PathError) {
-	if v, _ := c.permit(path.Clean(stuck.Path), effects.Read); v != nil {
+	if v, _ := c.permit(path.Clean(stuck.Path), effects.Read); v.denies() {
 		c.reportViolation(a, stuck.Path, v)
 		return
 	}
@@ -80,17 +80,15 @@ func (c *checker) judge(a effects.Access, file string) (_ *violation, root strin
 		return nil, file
 	}
 	v, root := c.permitByNames(a, file)
-	if v != nil {
-		return v, ""
-	}
 	switch {
+	case v.denies():
 	case a.Op == effects.Execute, a.Op == effects.Interpret:
-		v = c.noExecViolation(file)
-		if v == nil && a.Listed {
-			v = c.listedNoExecViolation(a, file)
+		v = v.or(c.noExecViolation(file))
+		if a.Listed {
+			v = v.or(c.listedNoExecViolation(a, file))
 		}
 	case a.Op == effects.Write && (a.Whole || a.Places):
-		v = c.violationBeneath(a, file)
+		v = v.or(c.violationBeneath(a, file))
 	}
 	if v != nil {
 		return v, ""
@@ -102,6 +100,7 @@ func (c *checker) judge(a effects.Access, file string) (_ *violation, root strin
 // The link's own name counts as well as where it leads.
 func (c *checker) permitByNames(a effects.Access, file string) (v *violation, root string) {
 	v, root = c.permit(file, a.Op)
+	v = v.or(c.privateViolation(a, file))
 	names, _ := c.tree.Resolve(a.Dir, strings.TrimRight(a.Path.Text, "/"), false)
 	for _, name := range names {
 		// .venv/bin/python is a link to a program outside every root.
@@ -109,8 +108,8 @@ func (c *checker) permitByNames(a effects.Access, file string) (v *violation, ro
 			v, root = nil, granted.path
 		}
 		// "cat .env", where .env is a link to a file that is not denied.
-		if v == nil && name != file && a.Path.Text != "/" {
-			v = c.forbidden(name, a.Op)
+		if name != file && a.Path.Text != "/" {
+			v = v.or(c.forbidden(name, a.Op)).or(c.privateViolation(a, name))
 		}
 	}
 	return v, root

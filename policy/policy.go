@@ -39,11 +39,14 @@ type Policy struct {
 	executables pathList
 	noExec      pathList
 	denied      patternList
+	private     patternList
 	rules       []rule
 
 	// These cost system calls that most commands never need.
 	protected func() []string
 	python    func() string
+	sources   func() pathList
+	domains   func() domainLists
 }
 
 // Load reads a policy. Any error is a [*LoadError].
@@ -78,6 +81,7 @@ func FromConfig(c *config.Config) *Policy {
 		executables: resolvePaths(c.List(config.ExecutablePaths), &r),
 		noExec:      resolvePaths(c.AllNoExec(), &r),
 		denied:      resolvePatterns(c.List(config.DeniedPaths), &r),
+		private:     resolvePatterns(c.List(config.PrivatePaths), &r),
 		rules:       compileRules(c.List(config.Rules)),
 	}
 	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
@@ -85,6 +89,8 @@ func FromConfig(c *config.Config) *Policy {
 	p.python = sync.OnceValue(func() string {
 		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())
 	})
+	p.sources = sync.OnceValue(func() pathList { return dependencySources(c) })
+	p.domains = sync.OnceValue(func() domainLists { return compileDomains(c) })
 	return p
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 )
 
 // checkProblem judges something that the walk could not turn into a known program or path.
@@ -16,7 +17,7 @@ func (c *checker) checkProblem(p effects.Problem) {
 		c.checkUnknownPath(p)
 	case effects.UnknownCode:
 		hint := hintFor(p.Cause, "Write it out in full; if part of it comes from another command, run that first.")
-		c.report(p.Span, c.unresolved(c.onUnknownCode(), UnresolvedCommand, p, hint))
+		c.report(p.Span, c.unresolved(c.onUnknownCode(p), UnresolvedCommand, p, hint))
 	case effects.UnquotedHeredoc:
 		if !c.config.Bool(config.AllowUnquotedHeredocs) {
 			c.report(p.Span, Finding{
@@ -65,11 +66,14 @@ func (c *checker) justReportedUnknown(word partial.Span) bool {
 	return last.Code == UnresolvedPath && last.Start == word.Start
 }
 
-func (c *checker) onUnknownPath() Decision {
+func (c *checker) onUnknownPath() Decision { return c.decisionIfNotHeld(config.OnUnresolved) }
+
+// decisionIfNotHeld reads a key that may be "confine", which allows if the call is held and otherwise asks.
+func (c *checker) decisionIfNotHeld(key config.Key) Decision {
 	switch {
-	case c.config.Text(config.OnUnresolved) != "confine":
-		return c.decisionOf(config.OnUnresolved)
-	case c.notHeld() == nil:
+	case c.config.Text(key) != "confine":
+		return c.decisionOf(key)
+	case c.isHeld():
 		return Allow
 	}
 	return Ask
@@ -77,13 +81,17 @@ func (c *checker) onUnknownPath() Decision {
 
 // onUnknownCode is for text that could start any program, as in "$(cat name)".
 // It is stricter, since on_unresolved's "allow" and "confine" cover paths only.
-func (c *checker) onUnknownCode() Decision {
+func (c *checker) onUnknownCode(p effects.Problem) Decision {
 	setting := c.config.Text(config.OnUnresolved)
 	switch {
 	case setting == "deny", setting == "ask":
 		return decisionNamed(setting)
 	case c.config.Bool(config.AllowlistEnabled):
-		return c.decisionOf(config.OnUnlisted)
+		// What "curl URL | sh" runs, not even the agent has seen.
+		if p.Cause == programs.ScriptFromInput {
+			return min(Ask, c.decisionIfNotHeld(config.OnUnlisted))
+		}
+		return c.decisionIfNotHeld(config.OnUnlisted)
 	case slices.ContainsFunc(c.rules, func(r rule) bool { return r.decision != Allow }):
 		return Ask
 	}

@@ -23,8 +23,11 @@ func (p *Policy) isProtected(file string) bool {
 	hasName := func(name string) bool {
 		return strings.Contains(folded, name) && strings.Contains(folded, "/"+name+"/") // the first test only saves time
 	}
-	return slices.ContainsFunc(protectedNames(), hasName) ||
-		slices.ContainsFunc(p.protected(), func(root string) bool { return pathcheck.Within(file, root) })
+	return slices.ContainsFunc(protectedNames(), hasName) || p.isProtectedPath(file)
+}
+
+func (p *Policy) isProtectedPath(file string) bool {
+	return slices.ContainsFunc(p.protected(), func(root string) bool { return pathcheck.Within(file, root) })
 }
 
 // protectedPaths returns, resolved, the policy files, shellguard's binaries and
@@ -36,10 +39,16 @@ func protectedPaths(c *config.Config) []string {
 		names = append(names, log, log+config.RotatedSuffix)
 	}
 	names = slices.Concat(names, ownBinaries(), harnessfiles.SettingsElsewhere(c.Place))
+	for _, e := range c.List(config.ProtectedPaths) {
+		names = append(names, e.Path)
+	}
 	bases := []string{c.Dir, c.Home}
+	if c.ProjectRoot != "" && c.ProjectRoot != c.Dir {
+		bases = append(bases, c.ProjectRoot)
+	}
 	for _, source := range c.Sources {
 		names = append(names, source.File)
-		if source.Role == config.FromProject {
+		if source.Role == config.FromProject && !slices.Contains(bases, filepath.Dir(source.File)) {
 			bases = append(bases, filepath.Dir(source.File))
 		}
 	}

@@ -25,6 +25,8 @@ type Request struct {
 	// Harness names the agent harness that makes the call, as "shellguard hook"
 	// does. Its file tools may then reach its own working files.
 	Harness string
+	// URLs are what a tool fetches by itself.
+	URLs []string
 }
 
 // A File is a path that a tool opens by itself, with no shell to expand it.
@@ -37,6 +39,8 @@ type File struct {
 // A Sandbox is the confinement that a command will run in.
 type Sandbox interface {
 	// Holds returns nil if the kernel will hold a command that starts in dir to
-	// the policy's roots and denied paths, and otherwise why it will not.
+	// the policy's roots, denied paths and domains, and otherwise why it will not.
 	Holds(dir string) error
 }
+
+func (r Request) isToolCall() bool { return r.Command == "" && len(r.Files)+len(r.URLs) > 0 }

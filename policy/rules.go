@@ -48,10 +48,11 @@ type ruling struct {
 func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 	for _, rule := range c.rules {
 		switch fit := rule.fit(name, r.Call); {
-		case fit == no:
+		case fit == no: // it says nothing of this call
 		case rule.decision == Allow:
 			result.admitted = result.admitted || fit == yes
-		case rule.isOverruled(name, r.Call):
+		case rule.isOverruled(name, r.Call): // so there is no finding
+		case c.isSafeguarded(rule):
 		case fit == maybe:
 			c.reportPossibleMatch(rule, name, r)
 		default:
@@ -69,13 +70,18 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 }
 
 // isOverruled reports whether an allow rule takes this call out of an ask rule,
-// as "git push origin agent/*" does out of "git push". The merge has said which
-// allow rules may: those of the same version 2 file, or of the preset's user.
+// as "kubectl get" does out of "kubectl". The merge has said which allow rules
+// may try: those of the ask's own version 2 file, and any against a preset's ask.
 func (r rule) isOverruled(name string, call *programs.Call) bool {
 	return slices.ContainsFunc(r.Exceptions, func(e *config.Entry) bool {
 		allow := newRule(e)
 		return allow.fit(name, call) == yes && allow.beats(r)
 	})
+}
+
+// isSafeguarded reports whether the call has the safeguard that the rule's "unless" names.
+func (c *checker) isSafeguarded(r rule) bool {
+	return r.Rule.Unless == config.UnlessHeld && c.isHeld()
 }
 
 func (c *checker) reportMatch(r rule, name string, run effects.Run) {

@@ -32,7 +32,12 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 		if !placesUnseen && !c.reaches(a, dir, file) {
 			continue
 		}
-		if v, _ := c.permit(file, effects.Write); v != nil {
+		v, _ := c.permit(file, effects.Write)
+		v = v.or(c.privateViolation(a, file))
+		if v.is(PathProtected) && c.mayPassOverProtected(a, dir, file) {
+			continue
+		}
+		if v.denies() {
 			v.why = "which holds " + quote(file) + ", " + v.why
 			v.hint = "Name the files or a subdirectory, or select them by name: find -name, grep --include, git ls-files '*.go'."
 			return v
@@ -41,10 +46,27 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 	return nil
 }
 
+// mayPassOverProtected reports whether a change to all of dir may go ahead,
+// though it could reach one of the guard's own files.
+func (c *checker) mayPassOverProtected(a effects.Access, dir, file string) bool {
+	// For "sed -i s/a/b/ $(git diff --name-only)", the sandbox keeps the file as it is.
+	if a.Listed {
+		return c.isHeld()
+	}
+	// For "git worktree remove x" and "rm -r clone", the file is only a copy in another checkout.
+	_, isCheckout := gitlayout.At(dir)
+	isInUse := pathcheck.Within(c.config.Dir, dir) || c.isProtectedPath(file)
+	if isCheckout && !a.Places && !isInUse {
+		c.verdict.Reach.UpdatesCheckout = true
+		return true
+	}
+	return false
+}
+
 // unwritableCandidates returns the paths that the policy names and may keep from being written.
 func (c *checker) unwritableCandidates(dir string) []string {
 	paths := slices.Concat(c.roots.ReadOnly, c.protected())
-	for _, denied := range c.denied {
+	for _, denied := range slices.Concat(c.denied, c.private) {
 		if denied.glob == "" {
 			paths = append(paths, denied.path)
 		}
@@ -115,7 +137,7 @@ func (c *checker) mayContain(path string, entry fs.DirEntry, text string) bool {
 		return text == ""
 	}
 	// What a denied file holds must not show, even in a verdict.
-	if c.Denies(path) {
+	if c.Denies(path) || c.IsPrivate(path) {
 		return true
 	}
 	const largestRead = 1 << 20

@@ -49,6 +49,7 @@ const (
 	PathReadOnly      Code = "path-read-only"
 	PathDenied        Code = "path-denied"
 	PathProtected     Code = "path-protected"
+	DomainNotAllowed  Code = "domain-not-allowed"
 	NoExec            Code = "no-exec"
 	SelfCall          Code = "self-call"
 	UnresolvedPath    Code = "unresolved-path"
@@ -76,8 +77,10 @@ type Finding struct {
 	Hint     string   `json:"hint"`
 	Start    int      `json:"start"`
 	End      int      `json:"end"`
-	// Subject is the program or the resolved path that it is about, if it is about one.
+	// Subject is the program, the resolved path or the host that it is about, if it is about one.
 	Subject string `json:"subject,omitempty"`
+	// Access is "read" or "write", for a path outside the roots.
+	Access string `json:"access,omitempty"`
 	// Origin is where the entry that decided is written: "file:line" or "preset NAME".
 	// It is empty if no entry did, as for a path that no root covers.
 	Origin string `json:"origin,omitempty"`
@@ -94,6 +97,17 @@ type Verdict struct {
 	// LeftToHarness says that no root covers a file, which passed only as one of
 	// the harness's own. The harness's prompt must then not be skipped.
 	LeftToHarness bool `json:"-"`
+	// Reach is what the check has learnt of the call, for whoever runs it.
+	Reach Reach `json:"-"`
+}
+
+// Reach is what a call may do, as far as its text shows.
+type Reach struct {
+	// Programs are the names of the programs that it may start.
+	Programs []string
+	// UpdatesCheckout says that it may replace or remove tracked files that it
+	// does not name, as "git pull" does, and so the guard's own among them.
+	UpdatesCheckout bool
 }
 
 // Refusal returns a verdict that denies for one reason.

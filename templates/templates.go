@@ -19,9 +19,11 @@ type Values struct {
 	// Getenv supplies HOME, PATH, TMPDIR, VIRTUAL_ENV and CONDA_PREFIX.
 	// The default is os.Getenv. Without HOME, "~" is the account's home directory.
 	Getenv func(name string) string
+	// ProjectRoot is {{project.root}}. If it is empty, an entry with that grants nothing.
+	ProjectRoot string
 }
 
-const names = "flow.dir, runtime.cwd, runtime.python, runtime.venv and runtime.tmp"
+const names = "flow.dir, project.root, runtime.cwd, runtime.python, runtime.venv and runtime.tmp"
 
 // Expand splits entry into the absolute directory that it starts from and the
 // rest, as written. The base is empty when the entry grants nothing, as
@@ -70,6 +72,8 @@ func (v Values) cutTemplate(text, closer string) (base, rest string, err error) 
 	switch name {
 	case "flow.dir":
 		base = v.FlowDir
+	case "project.root":
+		base = v.ProjectRoot
 	case "runtime.cwd":
 		base = v.RuntimeDir
 	case "runtime.python":

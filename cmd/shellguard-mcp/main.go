@@ -16,6 +16,7 @@ import (
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/manual"
 	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -23,6 +24,7 @@ import (
 var version string
 
 func main() {
+	supervisor.TakeOver()
 	if err := newApp().Run(os.Args); err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "shellguard-mcp:", report.Escape(line))

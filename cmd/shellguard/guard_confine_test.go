@@ -29,7 +29,7 @@ func TestConfinedGuard(t *testing.T) {
 	const store, advice = "$HOME/.local/state/shellguard/workspace/v1", "confinement may be the cause"
 	for _, script := range []string{
 		"cat ../sibling/f", "echo x >../sibling/f", "mkdir ../new",
-		"cat " + store + "/objects/generation", "echo x >" + store + "/new",
+		"cat " + store + "/objects/*/*", "echo x >" + store + "/new",
 	} {
 		if output, err := guard("required", script); err == nil {
 			t.Errorf("confined, %s: %v\n%s", script, err, output)

@@ -17,7 +17,7 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "init",
 		Usage:       "write a shellguard.toml here, and trust it",
-		Description: "It never overwrites one.\n\nExamples:\n  shellguard init\n  shellguard init --preset readonly",
+		Description: "It never overwrites one. If your own policy names a preset, that is the default.\n\nExamples:\n  shellguard init\n  shellguard init --preset readonly",
 		Flags:       []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
 		Action:      initProject,
 	}
@@ -54,10 +54,16 @@ func initProject(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if users := usersPreset(place); users != "" && !c.IsSet("preset") { // the project's would replace it
+		preset = users
+	}
 	// The preset's project is wherever shellguard starts, which may be a subdirectory.
 	paths := `read_only_paths = ["."]`
-	if preset == "coding" {
+	switch preset {
+	case "coding":
 		paths = "allowed_paths = [\".\"]\nexecutable_paths = [\".\"]\nread_only_paths = [\".git/hooks\"]"
+	case "sandboxed":
+		paths = "allowed_paths = []    # beyond the repository and its worktrees"
 	}
 	content := fmt.Appendf(nil, projectTemplate, config.FormatVersion, preset, paths)
 	path := filepath.Join(place.Dir, config.ProjectFile)
@@ -76,4 +82,13 @@ func initProject(c *cli.Context) error {
 	}
 	fmt.Printf("Wrote and trusted %s.\nNext: `shellguard doctor` shows what it grants, and `shellguard install HARNESS` guards an agent.\n", path)
 	return nil
+}
+
+// usersPreset returns the preset that applies here without a project file, or "".
+func usersPreset(place state.Place) string {
+	c, err := config.LoadAsTrusted(place, place.Abs(config.ProjectFile), []byte("policy_version = 2"))
+	if err != nil {
+		return "" // the next command says what is wrong
+	}
+	return c.Text(config.Preset)
 }

@@ -31,7 +31,7 @@ func logCommand() *cli.Command {
 			"  shellguard log --dir . --grep 'git push' --json",
 		Flags: policyFlags(
 			&cli.StringFlag{Name: "decision", Usage: "only this `DECISION`: allow, deny or ask"},
-			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, guard, or a harness such as claude"},
+			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, guard, proxy, credentials, or a harness such as claude"},
 			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, a date, or an RFC 3339 time"},
 			&cli.StringFlag{Name: "dir", Usage: "only calls in `DIR` or beneath it"},
 			&cli.StringFlag{Name: "grep", Usage: "only entries with `TEXT` in the command, a path, a finding or the session"},
@@ -114,7 +114,7 @@ func logQuery(c *cli.Context) (q history.Query, err error) {
 	return q, nil
 }
 
-var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new"}
+var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials"}
 
 func isVia(name string) bool {
 	_, unknown := harness.Named(name)

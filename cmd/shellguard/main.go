@@ -13,12 +13,16 @@ import (
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/supervisor"
 )
 
 // version is set by the release build.
 var version string
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	supervisor.TakeOver()
+	os.Exit(run(os.Args[1:]))
+}
 
 const statusUsage = 2
 

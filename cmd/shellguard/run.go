@@ -12,6 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/runner"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -38,12 +39,13 @@ func runAction(c *cli.Context) error {
 	if one.Timeout, err = timeout(c); err != nil {
 		return err
 	}
-	if one.Request.Command, err = commandText(c); err != nil {
-		return err
-	}
 	if one.Setup, err = loadPinned(c); err != nil {
 		return err
 	}
+	if one.Request.Command, err = wholeCommand(c, one.Config.Place); err != nil {
+		return err
+	}
+	one.MaskFiles = c.IsSet("sources") // a hook has wrapped it
 	if one.DirTo, err = pwdFile(c); err != nil {
 		return err
 	}
@@ -64,6 +66,9 @@ func runAction(c *cli.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if result.Signal != 0 {
+		runner.ExitAs(runner.Result{Status: result.ExitCode, Signal: result.Signal})
 	}
 	return exit(result.ExitCode)
 }

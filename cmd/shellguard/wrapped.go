@@ -12,6 +12,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
 )
 
 // wrappedFlags are those of run that "hook --wrap" writes, and people do not.
@@ -20,6 +21,7 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "runtime-dir", Value: new(joinedValue), Hidden: true}, // load the policy as if started there
 		&cli.GenericFlag{Name: "sources", Value: new(joinedValue), Hidden: true},     // the fingerprint that the policy must have
 		&cli.GenericFlag{Name: "pwd-fd", Value: new(joinedValue), Hidden: true},      // where to write the shell's last directory
+		&cli.GenericFlag{Name: "stored", Value: new(joinedValue), Hidden: true},      // the digest of a long command, whose start is the operand
 		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 	}
 }
@@ -53,6 +55,15 @@ func loadPinned(c *cli.Context) (call.Setup, error) {
 			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
 	}
 	return setup, err
+}
+
+// wholeCommand returns the operand, or the long command that it is the start of.
+func wholeCommand(c *cli.Context, place state.Place) (string, error) {
+	operand, err := commandText(c)
+	if err != nil || !c.IsSet("stored") {
+		return operand, err
+	}
+	return place.ClaimCommand(c.String("stored"))
 }
 
 // pwdFile moves --pwd-fd to a number that no ordinary redirection uses.

@@ -3,7 +3,6 @@ package call
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
@@ -14,7 +13,7 @@ import (
 func (c *Call) LeaveApproval(verdict policy.Verdict) (token string, err error) {
 	approval := state.Approval{Call: c.digest()}
 	for _, finding := range verdict.Findings {
-		approval.Questions = append(approval.Questions, question(finding))
+		approval.Questions = append(approval.Questions, state.Question{Code: string(finding.Code), Subject: finding.Subject, Start: finding.Start, End: finding.End})
 	}
 	token, err = c.Config.LeaveApproval(approval)
 	if err != nil {
@@ -32,7 +31,7 @@ func (c *Call) ApproveBy(token string) func(policy.Verdict) (bool, error) {
 			return false, err
 		case approval.Call != c.digest():
 			return false, errors.New("the approval is for another command")
-		case !answers(approval, verdict):
+		case !verdict.IsAnsweredBy(findingsOf(approval)):
 			return false, errors.New("the approval was given for other findings; make the call again")
 		}
 		return true, nil
@@ -43,16 +42,9 @@ func (c *Call) digest() string {
 	return state.Digest(fmt.Appendf(nil, "%q %q %q", c.Request.Command, c.Config.Abs(c.Request.Dir), c.Request.Env))
 }
 
-func question(f policy.Finding) state.Question {
-	return state.Question{Code: string(f.Code), Subject: f.Subject}
-}
-
-// answers reports whether the person was asked about all that the verdict asks.
-// A hook cannot see the shell's variables, so a yes to "git $verb" as an unknown
-// word is a yes to what it turns out to be.
-func answers(approval state.Approval, verdict policy.Verdict) bool {
-	unknown := []policy.Code{policy.UnresolvedPath, policy.UnresolvedCommand, policy.UnresolvedRule}
-	wasUnknown := func(q state.Question) bool { return slices.Contains(unknown, policy.Code(q.Code)) }
-	isNew := func(f policy.Finding) bool { return !slices.Contains(approval.Questions, question(f)) }
-	return slices.ContainsFunc(approval.Questions, wasUnknown) || !slices.ContainsFunc(verdict.Findings, isNew)
+func findingsOf(approval state.Approval) (findings []policy.Finding) {
+	for _, q := range approval.Questions {
+		findings = append(findings, policy.Finding{Code: policy.Code(q.Code), Subject: q.Subject, Start: q.Start, End: q.End})
+	}
+	return findings
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/confine"
+	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -21,18 +22,21 @@ type Call struct {
 	// The rest is for Run.
 
 	Timeout time.Duration
-	// Capture puts the output in the result. Without it, and with nothing else
-	// to supervise, the command replaces this process.
+	// Capture puts the output in the result. Without it, and with no timeout,
+	// this process ends as the command does.
 	Capture bool
 	// Approve, if set, is asked about a verdict of ask.
 	Approve func(policy.Verdict) (bool, error)
+	// MaskFiles masks output that goes to a file too, which is how a harness may collect it.
+	MaskFiles bool
 	// DirTo, if set, gets the directory in which the shell ends.
 	DirTo *os.File
 	// Warn gets the lines for stderr that cannot wait for the result, since the
 	// command may replace this process.
 	Warn func(line string)
 
-	sandbox *confine.Sandbox
+	sandbox    *confine.Sandbox
+	supervisor *supervisor.Handle
 }
 
 // Decide returns the verdict. It neither logs nor runs anything. An error says

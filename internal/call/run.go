@@ -3,9 +3,13 @@ package call
 import (
 	"fmt"
 	"maps"
+	"runtime"
+	"slices"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine"
 	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -31,6 +35,8 @@ type Result struct {
 
 	// Refused says that the command did not start because of the verdict.
 	Refused bool `json:"-"`
+	// Signal, if it is not 0, is what ended the command, and should end this process.
+	Signal int `json:"-"`
 	// Notes are lines for stderr from shellguard itself. A captured run has them in Stderr.
 	Notes []string `json:"-"`
 }
@@ -38,7 +44,17 @@ type Result struct {
 // Run decides, approves, logs and, if it may, runs the command. An error means
 // that shellguard failed, and the status is then StatusFailed.
 func (c *Call) Run() (result Result, err error) {
-	result.Verdict, err = c.Decide()
+	process, err := c.process()
+	if err != nil {
+		return result, err
+	}
+	if c.needsSupervisor() { // it starts while the verdict is reached
+		c.supervisor, err = supervisor.Start(c.Config, process.Inherit)
+		defer c.supervisor.Cancel()
+	}
+	if err == nil {
+		result.Verdict, err = c.Decide()
+	}
 	if err != nil {
 		return result, err
 	}
@@ -55,7 +71,7 @@ func (c *Call) Run() (result Result, err error) {
 		result.ExitCode, result.Refused = StatusRefused, true
 		return result, nil
 	}
-	err = c.execute(&result)
+	err = c.execute(process, &result)
 	result.OK = err == nil && result.ExitCode == 0
 	if c.Capture {
 		for _, note := range result.Notes {
@@ -85,16 +101,37 @@ func (c *Call) warn(lines ...string) {
 	}
 }
 
-func (c *Call) execute(result *Result) error {
-	process, err := c.process()
-	if err != nil {
-		return err
+// needsSupervisor is false where the command can simply take this process's place.
+func (c *Call) needsSupervisor() bool {
+	masks := len(c.Config.List(config.HiddenVariables))+len(c.Config.List(config.PrivatePaths)) > 0
+	confines := c.Config.Text(config.ConfineMode) != "off" && runtime.GOOS == "linux"
+	return masks || confines || !c.options().IsPlain()
+}
+
+func (c *Call) options() runner.Options {
+	return runner.Options{Timeout: c.Timeout, Capture: c.Capture, StopLeftovers: c.Config.GuardsWorkspace()}
+}
+
+func (c *Call) execute(process runner.Process, result *Result) error {
+	process.Env = c.environment(result.Reach)
+	switch {
+	case c.supervisor == nil:
+		return runner.Exec(process)
+	case c.Config.GuardsWorkspace():
+		return c.runGuarded(process, result)
 	}
-	options := runner.Options{Timeout: c.Timeout, Capture: c.Capture}
-	if c.Config.GuardsWorkspace() {
-		return c.runGuarded(process, options, result)
-	}
-	return result.runIn(c.sandbox, process, options)
+	return c.supervise(process, c.options(), result)
+}
+
+func (c *Call) supervise(process runner.Process, o runner.Options, result *Result) error {
+	ended, err := c.supervisor.Run(supervisor.Job{
+		Process: process, Command: c.Request.Command, Caller: c.Caller, Reach: result.Reach,
+		// A command that runs despite findings has had them approved.
+		Approved: result.Findings, PromisedMounts: c.sandbox.PromisedMounts,
+		Timeout: o.Timeout, Capture: o.Capture, StopLeftovers: o.StopLeftovers, MaskFiles: c.MaskFiles,
+	})
+	result.record(ended, o)
+	return err
 }
 
 // process returns the shell running the command.
@@ -103,48 +140,48 @@ func (c *Call) process() (runner.Process, error) {
 	if err != nil {
 		return runner.Process{}, err
 	}
-	dir, env := c.Config.Abs(c.Request.Dir), c.environment()
+	dir := c.Config.Abs(c.Request.Dir)
 	if c.DirTo == nil || shell.Dialect != parser.Bash { // only bash can name a descriptor above 9
-		return shell.Process(c.Request.Command, dir, env)
+		return shell.Process(c.Request.Command, dir, nil)
 	}
 	// Unlike eval or a suffix, a trap on the same line changes neither the
 	// command's status, its line numbers nor what set -e does.
 	trap := fmt.Sprintf("trap '{ builtin pwd -P >&%d || builtin :; } 2>/dev/null' EXIT; ", c.DirTo.Fd())
-	process, err := shell.Process(trap+c.Request.Command, dir, env)
+	process, err := shell.Process(trap+c.Request.Command, dir, nil)
 	process.Inherit = append(process.Inherit, c.DirTo)
 	return process, err
 }
 
 // environment is the policy's. No one can answer a pager when the output is captured.
-func (c *Call) environment() []string {
+// With no sandbox there are no stand-ins, so a program's own variables go to any call that runs it.
+func (c *Call) environment(reach policy.Reach) []string {
 	request := c.Request
 	if c.Capture {
 		request.Env = map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
 		maps.Copy(request.Env, c.Request.Env)
 	}
-	return c.Policy.Environment(request)
+	env := c.Policy.Environment(request)
+	for _, credential := range c.sandbox.Grants().Credentials {
+		if !c.sandbox.Active() && slices.Contains(reach.Programs, credential.Program) {
+			env = slices.Concat(credential.Env, env)
+		}
+	}
+	return env
 }
 
-// runIn runs a process in a sandbox, and notes how it ended. With nothing to
-// supervise, the process replaces this one.
-func (r *Result) runIn(sandbox *confine.Sandbox, process runner.Process, options runner.Options) error {
-	if options.Timeout == 0 && !options.Capture && !options.StopLeftovers {
-		return sandbox.Exec(process)
+// record notes how a process ended.
+func (r *Result) record(ended confine.Outcome, o runner.Options) {
+	r.Confined, r.ExitCode, r.TimedOut, r.DurationMS = ended.Confined, ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
+	if o.IsPlain() {
+		r.Signal = ended.Signal
 	}
-	options.KeepStderrTail = sandbox.Confined() // for the advice
-	ended, err := sandbox.Run(process, options)
-	r.Confined = err == nil && sandbox.Confined()
-	r.ExitCode, r.TimedOut, r.DurationMS = ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
-	if options.Capture {
+	if o.Capture {
 		r.Stdout, r.Stderr = ended.Stdout.Text, ended.Stderr.Text
 	}
 	r.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
 	r.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
-	if ended.TimedOut && !options.Capture {
-		r.Notes = append(r.Notes, "timed out after "+options.Timeout.String())
+	if ended.TimedOut && !o.Capture {
+		r.Notes = append(r.Notes, "timed out after "+o.Timeout.String())
 	}
-	if advice := sandbox.Advice(ended); advice != "" && err == nil {
-		r.Notes = append(r.Notes, advice)
-	}
-	return err
+	r.Notes = append(r.Notes, ended.Notes...)
 }

@@ -46,8 +46,5 @@ func NewSetup(c *config.Config) Setup {
 
 // SandboxTerms returns what the policy's sandbox is made from.
 func (s Setup) SandboxTerms() confine.Terms {
-	return confine.Terms{
-		Policy: s.Policy, Place: s.Config.Place, AuditFile: s.Config.AuditFile(),
-		Mode: s.Config.Text(config.ConfineMode), Namespaces: s.Config.Bool(config.Namespaces),
-	}
+	return confine.TermsOf(s.Config, s.Policy)
 }

@@ -42,18 +42,28 @@ func (s Setup) WorkspaceRules() workspace.Rules {
 }
 
 // runGuarded runs a command under the policy's [workspace].
-func (c *Call) runGuarded(process runner.Process, options runner.Options, result *Result) error {
+func (c *Call) runGuarded(process runner.Process, result *Result) error {
 	store := Store(c.Config.Place)
 	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
 	job := workspace.Job{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
-	return c.guard(store, job, options, result, func(string) (*confine.Sandbox, runner.Process, error) { return c.sandbox, process, nil })
+	return c.guard(store, job, c.options(), result, func(around workspace.Surroundings, o runner.Options) error {
+		process.Env = withSurroundings(process.Env, around)
+		return c.supervise(process, o, result)
+	})
 }
 
 // Guard runs a program, which is not checked, under the policy's [workspace].
 func (s Setup) Guard(store *workspace.Store, program []string) (result Result, err error) {
 	job := workspace.Job{Via: "guard", Program: program, WarnUnmatched: true}
-	err = s.guard(store, job, runner.Options{}, &result, func(root string) (*confine.Sandbox, runner.Process, error) {
-		return s.prepareProgram(program, root)
+	err = s.guard(store, job, runner.Options{StopLeftovers: true}, &result, func(around workspace.Surroundings, o runner.Options) error {
+		sandbox, process, err := s.prepareProgram(program, around.Root)
+		if err != nil {
+			return err
+		}
+		process.Env = withSurroundings(process.Env, around)
+		ended, err := sandbox.Run(confine.Job{Process: process}, o)
+		result.record(ended, o)
+		return err
 	})
 	return result, err
 }
@@ -91,10 +101,9 @@ func (s Setup) policyFiles(root string) []string {
 // guard is [workspace.Store.Guard] with secrets kept off the record, the audit
 // log left out of the comparison, and the report that the policy asks for.
 func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.Options, result *Result,
-	prepare func(root string) (*confine.Sandbox, runner.Process, error),
+	start func(workspace.Surroundings, runner.Options) error,
 ) error {
 	c := s.Config
-	options.StopLeftovers = true
 	if limit := c.Value(config.WorkspaceTimeout).Duration(); limit > 0 && (options.Timeout == 0 || limit < options.Timeout) {
 		options.Timeout = limit
 	}
@@ -103,11 +112,7 @@ func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.O
 		job.Own = []string{log, log + config.RotatedSuffix}
 	}
 	job.Start = func(around workspace.Surroundings) (workspace.Outcome, error) {
-		sandbox, process, err := prepare(around.Root)
-		if err == nil {
-			process.Env = withSurroundings(process.Env, around)
-			err = result.runIn(sandbox, process, options)
-		}
+		err := start(around, options)
 		return workspace.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err
 	}
 	run, err := guardAndReport(store, job, c.Value(config.WorkspaceReport).Path)

@@ -45,6 +45,9 @@ func (s stack) arrange() (parts []*part, replaced []*Entry) {
 	case user != nil && project != nil && project.source.Version == 1:
 		replaced = replaceSections(user, usersPreset, project, preset)
 	case preset != nil:
+		if usersPreset != nil && usersPreset.source != preset.source {
+			replaced = user.entries[Preset]
+		}
 		usersPreset = nil
 	}
 	if project != nil && project.ownGrantsOnly {
@@ -86,7 +89,10 @@ func (p *part) withholdGrants(keys []Key) {
 func (s stack) applyLocks(parts []*part) {
 	for _, p := range parts {
 		chosenByAdmin := p.isPreset() && p.source.Preset == s.admin.presetName()
-		if p.source != s.admin.source && !chosenByAdmin {
+		switch {
+		case chosenByAdmin:
+			p.denyAccountsHomeToo(s.values)
+		case p.source != s.admin.source:
 			p.withholdGrants(s.admin.locked)
 		}
 	}
@@ -120,4 +126,22 @@ func replaceSections(user, usersPreset, project, preset *part) (replaced []*Entr
 		}
 	}
 	return replaced
+}
+
+// withReadonlyOnTop is for a user or a project that asks for the readonly preset
+// beneath a higher file that names another. That is a restriction, and must not
+// be lost. It returns the stack as it would be if the higher files named none.
+func (s stack) withReadonlyOnTop() (_ stack, isOverruled bool) {
+	asked := s.presetOf(present(partOf(s.user), partOf(s.project)))
+	if asked == nil || asked.source != readonly {
+		return s, false
+	}
+	for _, higher := range []**layer{&s.local, &s.admin} {
+		if *higher != nil && (*higher).presetName() != "" {
+			unnamed := **higher
+			unnamed.entries[Preset] = nil
+			*higher, isOverruled = &unnamed, true
+		}
+	}
+	return s, isOverruled
 }

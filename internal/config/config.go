@@ -9,6 +9,7 @@ package config
 import (
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/state"
 )
 
@@ -18,6 +19,14 @@ const FormatVersion = 2
 // A Config is the policy in force. Nothing changes it, or its entries, once it is made.
 type Config struct {
 	state.Place
+	// ProjectRoot is {{project.root}}, or "" in and above the home directory.
+	// Repository is the zero value unless that is its top.
+	ProjectRoot string
+	Repository  gitlayout.Repository
+	// LocalFile is where the local layer is, or would be.
+	LocalFile string
+	// Recipe loads this policy again in another process, even if its file was a pipe.
+	Recipe Options
 	// Sources are the files and presets that it came from, lowest first.
 	Sources []*Source
 	// Notices are for the user, such as that a trusted file has changed.
@@ -43,9 +52,15 @@ func (c *Config) List(key Key) []*Entry {
 }
 
 // Limits reports whether a list is the only thing of its kind that is
-// permitted, even if it is empty. That is so of workspace.allow once a file has it.
-func (c *Config) Limits(key Key) bool {
-	return slices.ContainsFunc(c.entries[key], func(e *Entry) bool { return e.limits })
+// permitted, even if it is empty. That is so of allowed_domains and of workspace.allow, once a file has them.
+func (c *Config) Limits(key Key) bool { return c.Limit(key) != nil }
+
+// Limit returns the entry that says where a list became such a limit, or nil.
+func (c *Config) Limit(key Key) *Entry {
+	if i := slices.IndexFunc(c.entries[key], func(e *Entry) bool { return e.limits }); i >= 0 {
+		return c.entries[key][i]
+	}
+	return nil
 }
 
 // Texts returns the entries of a key as they are written.

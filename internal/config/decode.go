@@ -26,7 +26,7 @@ type layer struct {
 // have one of the later names for a purpose of its own.
 var (
 	firstRootKeys = []string{"tools", "confine", "audit", "workspace", "gate", "policy_version"}
-	laterRootKeys = []string{"inherit", "locked"}
+	laterRootKeys = []string{"inherit", "locked", "environment", "credentials"}
 )
 
 type decoder struct {
@@ -58,6 +58,9 @@ func decode(source Source, content []byte, values templates.Values) (*layer, err
 
 func (d decoder) readVersion() error {
 	d.source.Version = 1
+	if d.source.Role == FromLocal || d.source.Role == FromAdmin { // these came with version 2
+		d.source.Version = 2
+	}
 	value, stated := d.root["policy_version"]
 	if !stated {
 		return nil
@@ -68,7 +71,7 @@ func (d decoder) readVersion() error {
 			return nil
 		}
 	}
-	err := fmt.Errorf("this shellguard reads versions 1 and %d, not %#v", FormatVersion, value)
+	err := fmt.Errorf("this shellguard reads versions 1 and %d, not %#v; write the number without quotes", FormatVersion, value)
 	return d.errorAt(address{"policy_version"}, err)
 }
 
@@ -84,6 +87,9 @@ func (d decoder) readRootKey(name string) error {
 		return d.readTools(value)
 	case d.isProfile() && slices.Contains(laterRootKeys, name) && !hasOurKey(name, value):
 		return nil
+	case name == "credentials":
+		d.sections = append(d.sections, name)
+		return d.readKey(Credentials, at, value)
 	case name == "inherit":
 		return d.readInherit(at, value)
 	case name == "locked":
@@ -95,6 +101,10 @@ func (d decoder) readRootKey(name string) error {
 }
 
 func hasOurKey(section string, value any) bool {
+	if list, ok := value.([]any); ok && len(list) > 0 && section == "credentials" {
+		first, _ := list[0].(map[string]any)
+		return first["program"] != nil
+	}
 	table, _ := value.(map[string]any)
 	return slices.ContainsFunc(namesIn(section), func(name string) bool { return table[name] != nil })
 }
@@ -129,7 +139,18 @@ func (d decoder) readLocked(at address, value any) error {
 		if !known || !key.IsList() {
 			return d.errorAt(at.at(i), fmt.Errorf("%q is not the name of a list, such as %q", name, AllowedCommands))
 		}
-		d.locked = append(d.locked, key)
+		d.locked = append(append(d.locked, key), waysRound(key)...)
+	}
+	return nil
+}
+
+// waysRound returns the keys with which a layer could grant the same as with a list, and so are locked with it.
+func waysRound(list Key) []Key {
+	switch list {
+	case AllowedCommands:
+		return []Key{AllowlistEnabled, OnUnlisted, ExecutablePaths, Rules}
+	case AllowedPaths:
+		return []Key{OnOutside, ExpandPaths}
 	}
 	return nil
 }
@@ -232,7 +253,7 @@ func (d decoder) readList(blank Entry, at address, value any) error {
 			return err
 		}
 	}
-	if blank.Key == WorkspaceAllow && len(list) > 0 {
+	if blank.Key == AllowedDomains || blank.Key == WorkspaceAllow && len(list) > 0 {
 		d.add(&Entry{Key: blank.Key, limits: true, Origin: Origin{d.source, d.lineOf(at)}})
 	}
 	return nil
@@ -248,8 +269,7 @@ func (d decoder) readEntry(e Entry, at address, value any) error {
 		at = at.at("command")
 	}
 	e.Origin = Origin{d.source, d.lineOf(at)}
-	// In version 1, only the lists that have exceptions know "!".
-	mayLift := specs[e.Key].hasExceptions || e.Key.IsList() && d.source.Version > 1
+	mayLift := specs[e.Key].liftsInVersion1 || e.Key.IsList() && d.source.Version > 1
 	if rest, ok := strings.CutPrefix(e.Text, "!"); ok && mayLift {
 		e.Text, e.lifts = strings.TrimSpace(rest), true
 	}
@@ -264,13 +284,15 @@ func (d decoder) readEntry(e Entry, at address, value any) error {
 		d.problems = append(d.problems, problem)
 	}
 	d.add(&e)
-	return nil
+	return d.addImplied(&e)
 }
 
 func (d decoder) readText(e *Entry, at address, value any) (err error) {
 	switch specs[e.Key].form {
 	case rule:
 		return d.readRule(e, at, value)
+	case credential:
+		return d.readCredential(e, at, value)
 	case boolean:
 		truth, err := d.readBool(at, value)
 		e.Text = strconv.FormatBool(truth)
@@ -280,7 +302,7 @@ func (d decoder) readText(e *Entry, at address, value any) (err error) {
 	return err
 }
 
-var ruleKeys = []string{"command", "decision", "reason", "exact", "match", "not_match"}
+var ruleKeys = []string{"command", "decision", "reason", "exact", "unless", "match", "not_match"}
 
 func (d decoder) readRule(e *Entry, at address, value any) (err error) {
 	table, ok := value.(map[string]any)
@@ -298,6 +320,8 @@ func (d decoder) readRule(e *Entry, at address, value any) (err error) {
 			e.Rule.Reason, err = d.readString(at, value)
 		case "exact":
 			e.Rule.Exact, err = d.readBool(at, value)
+		case "unless":
+			e.Rule.Unless, err = d.readChoice(at, value, UnlessHeld)
 		case "match":
 			e.Rule.Match, err = d.readStrings(at, value)
 		case "not_match":

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -64,6 +65,7 @@ type Entry struct {
 	// the part before any wildcard, and Glob is the rest.
 	Path, Glob string
 	Rule       *Rule
+	Credential *Credential
 	Category   string // in [gate.keywords] and [gate.tools]
 	Origin     Origin
 	// Exceptions are the entries that may overrule this one, where both match:
@@ -75,12 +77,17 @@ type Entry struct {
 	limits bool
 }
 
+// UnlessHeld is the safeguard of a call that the kernel holds.
+const UnlessHeld = "held"
+
 // A Rule is the rest of one [[tools.shell.rules]].
 type Rule struct {
 	Decision string
 	Reason   string
 	// Exact says that no further word may follow the command's.
-	Exact           bool
+	Exact bool
+	// Unless names a safeguard under which the rule does not apply.
+	Unless          string
 	Match, NotMatch []string
 }
 
@@ -95,6 +102,8 @@ func (e *Entry) String() string {
 		return e.Rule.Decision + " exactly " + e.Text
 	case e.Rule != nil:
 		return e.Rule.Decision + " " + e.Text
+	case e.Credential != nil:
+		return e.Text + " gets " + strings.Join(slices.Concat(e.Credential.Paths, e.Credential.Writable, e.Credential.Env), " ")
 	case e.Category != "":
 		return e.Category + ": " + e.Text
 	}
@@ -134,7 +143,7 @@ func (e *Entry) namesSame(other *Entry) bool {
 
 // meansSame reports whether either entry could stand for the other, exceptions aside.
 func (e *Entry) meansSame(other *Entry) bool {
-	if e.Rule != nil && other.Rule != nil {
+	if e.Rule != nil || e.Credential != nil {
 		return e.String() == other.String()
 	}
 	return e.namesSame(other) && e.lifts == other.lifts && e.limits == other.limits

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -27,13 +28,26 @@ func UserFiles(place state.Place) []string {
 	return []string{place.ConfigDir() + "/policy.toml", place.ConfigDir() + "/policy.json"}
 }
 
-// LocalFile returns the user's own additions for the repository that holds the
-// runtime directory, or else for that directory. It need not exist.
-func LocalFile(place state.Place) string {
-	project := place.Dir
-	if repository, ok := gitlayout.Find(place.Dir); ok {
-		project = repository.Main()
+// findLocalFile returns the user's own additions for the project, and the
+// directory that their relative entries start from. The file need not exist.
+//
+// It is that of the nearest directory that has one, so that neither "git init"
+// in a subdirectory nor a moved .git sheds it.
+func (l *loader) findLocalFile() (file, dir string) {
+	home := new(Resolver).Resolve(l.Home)
+	if exists(l.ConfigDir() + "/local") {
+		for dir := l.Dir; !pathcheck.Within(home, dir); dir = filepath.Dir(dir) {
+			if file := localFileOf(l.Place, dir); exists(file) {
+				return file, dir
+			}
+		}
 	}
+	dir = cmp.Or(l.root, l.Dir)
+	return localFileOf(l.Place, dir), dir
+}
+
+func localFileOf(place state.Place, dir string) string {
+	project := filepath.Dir(gitlayout.InMainWorktree(dir + "/" + ProjectFile))
 	return place.ConfigDir() + "/local/" + filepath.Base(project) + "-" + state.Digest([]byte(project))[:12] + ".toml"
 }
 

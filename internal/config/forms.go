@@ -10,6 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/shellguard/shellguard/internal/hosts"
+	"github.com/shellguard/shellguard/internal/toolchains"
 	"github.com/shellguard/shellguard/templates"
 )
 
@@ -39,6 +41,15 @@ func (e *Entry) interpret(values templates.Values) error {
 		return checkKeyword(e.Text)
 	case toolName:
 		return checkToolName(e.Text)
+	case toolchain:
+		return checkChoice(e.Text, toolchains.Names())
+	case hostPattern:
+		_, err := hosts.ParsePattern(e.Text)
+		return err
+	case variablePattern:
+		return checkVariable(strings.ReplaceAll(e.Text, "*", "_"), e.Text)
+	case credential:
+		return e.checkCredential()
 	}
 	return errors.New("shellguard does not know this key's form")
 }
@@ -56,7 +67,7 @@ func (e *Entry) expandPath(values templates.Values) error {
 		return fmt.Errorf("%q: %w", e.Text, err)
 	}
 	if strings.Contains(rest, "*") {
-		return fmt.Errorf("%q: only denied_paths takes globs; name a directory, which includes all beneath it", e.Text)
+		return fmt.Errorf("%q: only denied_paths takes globs; name each file, or a directory, which includes all beneath it", e.Text)
 	}
 	e.Path = joinBase(base, rest)
 	return nil
@@ -118,7 +129,7 @@ func (e *Entry) checkRule() error {
 	case otherNotation, strings.ContainsFunc(e.Text, oddCharacter):
 		return fmt.Errorf("the command %q would never match; write plain words and flags, as in \"git push -f|--force\"", e.Text)
 	case slices.ContainsFunc(strings.Fields(e.Text), emptySpelling):
-		return fmt.Errorf("the command %q has an empty spelling; write | without spaces round it", e.Text)
+		return fmt.Errorf("the command %q has an empty spelling; write | without spaces round it, between spellings of one word: a rule cannot match a pipeline", e.Text)
 	}
 	return nil
 }
@@ -147,6 +158,8 @@ func (e *Entry) neverMatches() string {
 	switch {
 	case e.Key.IsList() && strings.HasPrefix(e.Text, "!"):
 		return `one leading "!" lifts an entry, and in this list only with policy_version = 2`
+	case form == rule && slices.ContainsFunc(strings.Fields(e.Text), isOperator):
+		return "a rule is about one program, so write one for each"
 	case form == commandName && strings.ContainsAny(e.Text, "*?|,;()$"):
 		return "give one exact name an entry; a wildcard or several spellings go in an allow rule"
 	case form == path, form == pathPattern, form == workspaceGlob, form == workspaceFile:
@@ -154,6 +167,8 @@ func (e *Entry) neverMatches() string {
 	}
 	return ""
 }
+
+func isOperator(word string) bool { return slices.Contains([]string{"&&", "&", ">", ">>", "<"}, word) }
 
 func neverMatchesPath(text string, literal bool) string {
 	switch {

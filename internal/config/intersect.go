@@ -52,7 +52,7 @@ func (c *Config) alsoGrants(e *Entry, r *Resolver) bool {
 		return true
 	case e.Key == AllowedCommands, e.Key == Rules:
 		return !c.Bool(AllowlistEnabled) && !c.Bool(OnlyAllowedCommands)
-	case e.Key == WorkspaceAllow:
+	case e.Key == WorkspaceAllow, e.Key == AllowedDomains:
 		return !c.Limits(e.Key)
 	case specs[e.Key].form == path:
 		within := func(root string) bool { return pathcheck.Within(r.Resolve(e.Path), root) }
@@ -107,7 +107,7 @@ func (c *Config) Flat(key Key) []*Entry {
 	flat := c.List(key)
 	for _, e := range c.List(key) {
 		for _, exception := range e.Exceptions {
-			if !exception.isAmong(flat) {
+			if exception.lifts && !exception.isAmong(flat) {
 				flat = append(flat, exception)
 			}
 		}

@@ -14,6 +14,8 @@ const (
 	AllowedPaths
 	ReadOnlyPaths
 	DeniedPaths
+	PrivatePaths
+	ProtectedPaths
 	ExecutablePaths
 	NoExecFiles
 	AllowlistEnabled
@@ -23,6 +25,7 @@ const (
 	AllowUnquotedHeredocs
 	OnUnlisted
 	OnUnresolved
+	OnOutside
 	Rules
 
 	ConfineMode
@@ -31,6 +34,13 @@ const (
 	OnlyAllowedCommands
 	Readable
 	Writable
+	Toolchains
+	AllowedDomains
+	DeniedDomains
+	ClosedSockets
+
+	HiddenVariables
+	Credentials
 
 	AuditEnabled
 	AuditPath
@@ -70,6 +80,10 @@ const (
 	workspaceFile
 	keyword
 	toolName
+	toolchain
+	hostPattern
+	variablePattern
+	credential
 )
 
 // A direction says which way an entry of a list moves the policy.
@@ -93,6 +107,8 @@ type spec struct {
 	// hasExceptions says that "!" carves a match out of wider entries. In other
 	// lists it removes the entry that is written the same way.
 	hasExceptions bool
+	// liftsInVersion1 is true of the lists in which "!" was never part of a name.
+	liftsInVersion1 bool
 	// strictestFirst ranks a value's choices. Where there is no rank, the highest file's value holds.
 	strictestFirst []string
 	fallback       string // the value if nothing sets it
@@ -107,7 +123,9 @@ var specs = [keyCount]spec{
 	Preset:                {name: "tools.shell.preset", form: presetName},
 	AllowedPaths:          {name: "tools.shell.allowed_paths", form: path, list: grants},
 	ReadOnlyPaths:         {name: "tools.shell.read_only_paths", form: path, list: grantsAndRestricts},
-	DeniedPaths:           {name: "tools.shell.denied_paths", form: pathPattern, list: restricts, hasExceptions: true},
+	DeniedPaths:           {name: "tools.shell.denied_paths", form: pathPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+	PrivatePaths:          {name: "tools.shell.private_paths", form: pathPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+	ProtectedPaths:        {name: "tools.shell.protected_paths", form: path, list: restricts, liftsInVersion1: true},
 	ExecutablePaths:       {name: "tools.shell.executable_paths", form: path, list: grants},
 	NoExecFiles:           {name: "tools.shell.no_exec_files", form: path, list: restricts},
 	AllowlistEnabled:      {name: "tools.shell.allowlist_enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
@@ -115,7 +133,8 @@ var specs = [keyCount]spec{
 	AllowEnvPrefix:        {name: "tools.shell.allow_env_prefix", form: boolean, strictestFirst: falseIsStrict, fallback: "true"},
 	ExpandPaths:           {name: "tools.shell.expand_paths", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
 	AllowUnquotedHeredocs: {name: "tools.shell.allow_unquoted_heredocs", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},
-	OnUnlisted:            {name: "tools.shell.on_unlisted", strictestFirst: []string{"deny", "ask"}, fallback: "deny"},
+	OnUnlisted:            {name: "tools.shell.on_unlisted", strictestFirst: []string{"deny", "ask", "confine"}, fallback: "deny"},
+	OnOutside:             {name: "tools.shell.on_outside", strictestFirst: []string{"deny", "ask"}, fallback: "deny"},
 	OnUnresolved:          {name: "tools.shell.on_unresolved", strictestFirst: []string{"deny", "ask", "confine", "allow"}, fallback: "deny"},
 	Rules:                 {name: "tools.shell.rules", form: rule, list: restricts}, // but an allow rule grants
 
@@ -125,6 +144,13 @@ var specs = [keyCount]spec{
 	OnlyAllowedCommands: {name: "confine.only_allowed_commands", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
 	Readable:            {name: "confine.readable", form: path, list: grants},
 	Writable:            {name: "confine.writable", form: path, list: grants},
+	Toolchains:          {name: "confine.toolchains", form: toolchain, list: grants, liftsInVersion1: true},
+	AllowedDomains:      {name: "confine.allowed_domains", form: hostPattern, list: grants, liftsInVersion1: true},
+	DeniedDomains:       {name: "confine.denied_domains", form: hostPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+	ClosedSockets:       {name: "confine.closed_sockets", form: pathPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+
+	HiddenVariables: {name: "environment.hidden", form: variablePattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+	Credentials:     {name: "credentials", form: credential, list: grants, liftsInVersion1: true},
 
 	AuditEnabled: {name: "audit.enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
 	AuditPath:    {name: "audit.path", form: path},

@@ -44,7 +44,8 @@ func newSite(t *testing.T, f files) *site {
 	if f.admin != "" && os.Geteuid() != 0 {
 		t.Skip("only root can own the administrator's file")
 	}
-	for file, content := range map[string]string{config.UserFiles(s.Place)[0]: f.user, config.LocalFile(s.Place): f.local, s.admin: f.admin} {
+	local := s.load().LocalFile
+	for file, content := range map[string]string{config.UserFiles(s.Place)[0]: f.user, local: f.local, s.admin: f.admin} {
 		if content != "" {
 			fixture.Write(t, file, content)
 		}
@@ -182,12 +183,23 @@ func TestLayers(t *testing.T) {
 			},
 			[]string{"deny cat notes.txt", "ask make", "confine.mode required", "allow ls"},
 		},
+		"a lock closes the ways round its list": {
+			files{
+				admin:   "locked = ['allowed_commands']\n" + v2 + coding,
+				project: v2 + "allowlist_enabled = false\non_unlisted = 'confine'\nexecutable_paths = ['../bin']" + rule("allow", "just"),
+			},
+			[]string{"allow ls", "ask forbidden", "ask just", "tools.shell.on_unlisted ask"},
+		},
+		"readonly is not lost to a higher file's preset": {
+			files{admin: v2 + coding, project: v1 + "preset = 'readonly'"},
+			[]string{"allow cat notes.txt", "deny rm notes.txt"},
+		},
 		"a locked list takes no grants": {
 			files{
 				admin:   "locked = ['tools.shell.allowed_commands', 'denied_paths']\n" + v2 + "allowed_commands = ['cat']",
 				project: v2 + coding + "allowed_commands = ['just']\ndenied_paths = ['!.env', 'notes.txt']",
 			},
-			[]string{"allow cat README.md", "ask just", "ask ls", "deny cat .env", "deny cat notes.txt"},
+			[]string{"allow cat README.md", "deny just", "deny ls", "deny cat .env", "deny cat notes.txt"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) { newSite(t, c.files).expect(c.want...) })
@@ -233,12 +245,19 @@ func TestAChangedFileOnlyRestricts(t *testing.T) {
 		t.Errorf("notices for a content that was accepted: %q", notices)
 	}
 
+	s.edit(trusted + "# a comment")
+	s.expect("allow task", "deny cat data.json")
+	if notices := s.load().Notices; notices != nil {
+		t.Errorf("notices for a comment: %q", notices)
+	}
+
+	// What stays in force is this branch's content, not the one that was accepted last.
 	for _, spoil := range []func(){
 		func() { s.edit("<<<<<<< HEAD") },
 		func() { fixture.Must(t, errors.Join(os.Remove(s.Dir+"/shellguard.toml"), os.RemoveAll(s.Dir+"/.git"))) },
 	} {
 		spoil()
-		s.expect("allow mage", "deny cat notes.txt")
+		s.expect("allow task", "ask mage", "deny cat data.json")
 		if len(s.load().Notices) != 1 {
 			t.Error("no notice")
 		}
@@ -260,19 +279,57 @@ func TestAChangeCannotEmptyALimit(t *testing.T) {
 
 func TestWorktreesShareTrustAndTheLocalLayer(t *testing.T) {
 	s := newSite(t, files{project: v2 + coding + "denied_paths = ['notes.txt']", local: v2 + "allowed_commands = ['just']"})
-	git := exec.Command("sh", "-c", "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a && git worktree add -q ../tree")
-	git.Dir, git.Env = s.Dir, s.Env
-	if output, err := git.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	s.git("git worktree add -q ../tree")
 	s.Dir = s.root + "/tree"
 	s.expect("allow just", "deny cat notes.txt")
 
 	// A copy claims to be that worktree, and the repository does not know it.
 	fixture.Must(t, os.CopyFS(s.root+"/copy", os.DirFS(s.Dir)))
+	fixture.Must(t, errors.Join(os.Remove(s.Dir+"/.git"), os.Remove(s.Dir+"/shellguard.toml")))
+	s.expect("deny cat notes.txt", "allow cat README.md")
 	s.Dir = s.root + "/copy"
 	if _, err := config.Load(config.Options{Place: s.Place}); err == nil || !strings.Contains(err.Error(), "is not trusted") {
 		t.Errorf("the copy: %v", err)
+	}
+}
+
+func TestTheLocalLayerHoldsInASubdirectory(t *testing.T) {
+	s := newSite(t, files{user: v2 + "allowed_paths = ['/']", local: v1 + "denied_paths = ['notes.txt']"})
+	s.Dir += "/src"
+	fixture.Must(t, os.Mkdir(s.Dir+"/.git", 0o755))
+	s.expect("deny cat ../notes.txt", "allow cat ../README.md")
+}
+
+func TestEntriesReachTheWorktrees(t *testing.T) {
+	for preset, beside := range map[string]string{"coding": "deny", "sandboxed": "allow"} {
+		s := newSite(t, files{project: v2 + "preset = '" + preset + "'\ndenied_paths = ['docs', '!docs/open']"})
+		s.git("git worktree add -q .claude/worktrees/b && git worktree add -q ../tree")
+		s.expect("deny cat .claude/worktrees/b/docs/guide.md", "allow cat .claude/worktrees/b/docs/open .claude/worktrees/b/notes.txt",
+			"deny cat ../tree/docs/guide.md", beside+" touch ../tree/new")
+	}
+}
+
+func TestTheHomeDirectoryIsNoProject(t *testing.T) {
+	s := newSite(t, files{user: v2 + "preset = 'sandboxed'"})
+	fixture.Must(t, errors.Join(os.Mkdir(s.Home+"/.git", 0o755), os.Mkdir(s.Home+"/app", 0o755)))
+	s.Dir = s.Home + "/app"
+	s.expect("allow touch x", "ask touch ../x")
+	s.Dir = s.Home
+	s.expect("deny ls")
+	for _, preset := range []string{"coding", "sandboxed"} {
+		p, err := policy.Load(policy.Options{Preset: preset, Dir: s.Home, Env: s.Env})
+		if err != nil || !strings.Contains(strings.Join(p.Problems(), "\n"), "home directory") {
+			t.Errorf("%s: %v, %q", preset, err, p.Problems())
+		}
+	}
+}
+
+// git commits the project, and runs more.
+func (s *site) git(more string) {
+	git := exec.Command("sh", "-c", "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a && "+more)
+	git.Dir, git.Env = s.Dir, s.Env
+	if output, err := git.CombinedOutput(); err != nil {
+		s.Fatalf("%v\n%s", err, output)
 	}
 }
 

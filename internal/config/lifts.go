@@ -27,7 +27,11 @@ func (s stack) checkLifts() (problems []*Error, err error) {
 
 // has reports whether the layer has the entry that lift names.
 func (l *layer) has(lift *Entry) bool {
-	return slices.ContainsFunc(l.entries[lift.Key], func(e *Entry) bool { return !e.lifts && e.namesSame(lift) })
+	return slices.ContainsFunc(l.entries[lift.Key], func(e *Entry) bool {
+		// {command = "!git push", decision = "deny"} must not pass for a denial.
+		otherDecision := lift.Rule != nil && lift.Rule.Decision != "" && !e.decides(lift.Rule.Decision)
+		return !e.lifts && e.namesSame(lift) && !otherDecision
+	})
 }
 
 func (s stack) anyPresetHas(lift *Entry) bool {
@@ -38,6 +42,10 @@ func liftHint(key Key) string {
 	switch key {
 	case AllowedPaths, ReadOnlyPaths, Readable, Writable:
 		return "; to close part of a root, use denied_paths"
+	case AllowedDomains:
+		return "; to close part of a domain, use denied_domains"
+	case Rules:
+		return "; give the rule's whole command, as doctor shows it, and no decision"
 	case AllowedCommands:
 		return "; to stop a program, use a deny rule"
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/templates"
 )
@@ -27,13 +28,24 @@ func Load(o Options) (*Config, error) { return load(o, AdminFile) }
 type loader struct {
 	Options
 	flowDir string
+	// repository holds the runtime directory. It is the zero value if none does.
+	repository          gitlayout.Repository
+	root                string // {{project.root}}
+	localFile, localDir string
+}
+
+func newLoader(o Options) *loader {
+	l := &loader{Options: o}
+	l.root, l.repository = findProjectRoot(o.Place)
+	l.localFile, l.localDir = l.findLocalFile()
+	return l
 }
 
 func load(o Options, adminFile string) (*Config, error) {
 	if o.File != "" && o.Preset != "" {
 		return nil, fileError(BadOptions, "", `--policy and --preset cannot be combined; put preset = "NAME" in the file's [tools.shell]`)
 	}
-	l := loader{Options: o}
+	l := newLoader(o)
 	if err := l.findFlowDir(); err != nil {
 		return nil, err
 	}
@@ -50,19 +62,25 @@ func load(o Options, adminFile string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if project.notice != "" {
-		c.Notices = append(c.Notices, project.notice)
+	c.Recipe = Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Content: project.content, Place: o.Place}
+	if project.notice == "" {
+		return c, nil
 	}
+	c.Notices = []string{project.notice}
 	if project.pending == nil {
 		return c, nil
 	}
 	s.project = project.pending
-	current, err := l.mergeChecked(s)
-	if err != nil {
+	switch current, err := l.mergeChecked(s); {
+	case err != nil:
 		c.Notices = []string{brokenNotice(project.pending.source.File)}
-		return c, nil
+	case len(Differences(c, current)) == 0: // only a comment has changed
+		c.Notices = nil
+		c = intersect(c, current)
+	default:
+		c = intersect(c, current)
 	}
-	return intersect(c, current), nil
+	return c, nil
 }
 
 func (l *loader) mergeChecked(s stack) (*Config, error) {
@@ -71,14 +89,19 @@ func (l *loader) mergeChecked(s stack) (*Config, error) {
 		return nil, err
 	}
 	c := merge(s)
+	if unnamed, ok := s.withReadonlyOnTop(); ok {
+		c = intersect(c, merge(unnamed))
+	}
 	c.Place, c.Problems = l.Place, append(c.Problems, idle...)
+	c.ProjectRoot, c.Repository, c.LocalFile = l.root, l.repository, l.localFile
+	c.reachWorktrees()
 	return c, c.checkMergedWorkspace()
 }
 
 // LoadAsTrusted returns the policy that would be in force if content were the
 // trusted project file at path.
 func LoadAsTrusted(place state.Place, path string, content []byte) (*Config, error) {
-	l := loader{Options: Options{Place: place}}
+	l := newLoader(Options{Place: place})
 	s, err := l.standingLayers(AdminFile)
 	if err != nil {
 		return nil, err
@@ -111,7 +134,7 @@ func (l *loader) values(dir string) templates.Values {
 	if l.flowDir != "" {
 		dir = l.flowDir
 	}
-	return templates.Values{FlowDir: dir, RuntimeDir: l.Dir, Getenv: l.Getenv}
+	return templates.Values{FlowDir: dir, RuntimeDir: l.Dir, ProjectRoot: l.root, Getenv: l.Getenv}
 }
 
 // standingLayers reads the files that apply whatever the project's is.
@@ -122,10 +145,13 @@ func (l *loader) standingLayers(adminFile string) (s stack, err error) {
 		return s, fileError(Invalid, users[0], "%s and %s both exist; keep one", users[0], users[1])
 	}
 	if len(users) == 1 {
-		s.user, err = l.readLayer(Source{File: users[0], Role: FromUser})
+		s.user, err = l.readLayer(Source{File: users[0], Role: FromUser}, l.Dir)
 	}
-	if local := LocalFile(l.Place); err == nil && exists(local) {
-		s.local, err = l.readLayer(Source{File: local, Role: FromLocal})
+	if err == nil && exists(l.localFile) {
+		s.local, err = l.readLayer(Source{File: l.localFile, Role: FromLocal}, l.localDir)
+	}
+	if misnamed := strings.TrimSuffix(adminFile, ".toml") + ".json"; exists(misnamed) {
+		return s, fileError(Invalid, misnamed, "%s would be ignored; the administrator's file is %s", misnamed, adminFile)
 	}
 	if err == nil && exists(adminFile) {
 		s.admin, err = l.readAdminLayer(adminFile)
@@ -133,12 +159,12 @@ func (l *loader) standingLayers(adminFile string) (s stack, err error) {
 	return s, err
 }
 
-func (l *loader) readLayer(source Source) (*layer, error) {
+func (l *loader) readLayer(source Source, dir string) (*layer, error) {
 	content, err := ReadFile(source.File)
 	if err != nil {
 		return nil, err
 	}
-	return decode(source, content, l.values(l.Dir))
+	return decode(source, content, l.values(dir))
 }
 
 // readAdminLayer pays no heed to --flow, which would move its relative entries.
@@ -147,7 +173,7 @@ func (l *loader) readAdminLayer(file string) (*layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	values := templates.Values{FlowDir: l.Dir, RuntimeDir: l.Dir, Getenv: l.Getenv}
+	values := templates.Values{FlowDir: l.Dir, RuntimeDir: l.Dir, ProjectRoot: l.root, Getenv: l.Getenv}
 	admin, err := decode(Source{File: file, Role: FromAdmin}, content, values)
 	if err == nil {
 		admin.denyAccountsHomeToo(values)
@@ -195,7 +221,7 @@ func (l *loader) projectLayer() (project, error) {
 		return project{}, err
 	}
 	decoded, err := l.decodeBeside(named, content)
-	return project{layer: decoded}, err
+	return project{layer: decoded, content: content}, err
 }
 
 // presetAsProject takes --preset for a version 1 file that only names it.

@@ -77,7 +77,7 @@ func (m *merger) mergeList(key Key) {
 		for _, e := range p.entries[key] {
 			removed := slices.ContainsFunc(m.parts, func(by *part) bool { return by.removes(e, p) })
 			switch {
-			case e.lifts, removed:
+			case e.lifts, removed: // a lift is no entry of the merged list
 			case !p.restrictsOnly[key], e.direction() == restricts:
 				m.entries[key] = append(m.entries[key], m.withExceptions(e, p))
 			case e.direction() == grantsAndRestricts:
@@ -94,6 +94,11 @@ func (c *Config) isLocked(key Key) bool {
 }
 
 // mayOverrule reports whether an entry of p may lift, replace or make an exception to one of owner.
+// It may if both are of one file, or if owner is the preset:
+//
+//   - The project's "!.env" opens what the preset denies, and not what the user denies.
+//   - The preset's "!**/.env.test" does not open what a file denies.
+//   - A file that may only restrict can say "!gh", which takes a grant away, and not "!.env".
 func (p *part) mayOverrule(by *Entry, owner *part) bool {
 	if p == owner {
 		return true
@@ -133,13 +138,15 @@ func (m *merger) withExceptions(e *Entry, owner *part) *Entry {
 	return &merged
 }
 
+// makesException reports whether an entry of p is an exception to those of owner:
+// a "!" pattern, or an allow rule that may beat an ask.
 func (p *part) makesException(candidate *Entry, owner *part) bool {
 	switch {
 	case candidate.Key != Rules:
 		return candidate.lifts && p.mayOverrule(candidate, owner)
 	case candidate.lifts, !candidate.decides("allow"), p.source.Version == 1: // there the strictest rule wins
 		return false
-	case p.isPreset() && p != owner:
+	case p.isPreset() && p != owner: // readonly's allow of "git log", against a file's ask about "git"
 		return owner.source.Version > 1 && owner.presetName() == p.source.Preset
 	}
 	return p.mayOverrule(candidate, owner)
@@ -157,6 +164,8 @@ func (m *merger) keepWhereItRestricts(readOnly []*Entry) {
 // wouldRestrict reports whether an entry that is not in force would make the policy stricter.
 func (m *merger) wouldRestrict(e *Entry) bool {
 	switch {
+	case e.Key == Preset:
+		return e.Text != m.Text(Preset)
 	case e.lifts:
 		return e.direction() == restricts && slices.ContainsFunc(m.entries[e.Key], e.namesSame)
 	case !e.Key.IsList():

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,12 +21,17 @@ func TestPresetsAreCompiled(t *testing.T) {
 	files, err := filepath.Glob("presets/*.toml")
 	fixture.Must(t, err)
 	var sources, list string
+	decoded := map[string]*layer{}
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".toml")
 		content, err := os.ReadFile(file)
 		fixture.Must(t, err)
-		l, err := decode(Source{File: file}, content, templates.Values{FlowDir: "/", RuntimeDir: "/", Getenv: somewhere.Getenv})
+		l, err := decode(Source{File: file}, content, templates.Values{FlowDir: "/", RuntimeDir: "/", ProjectRoot: "/p", Getenv: somewhere.Getenv})
 		fixture.Must(t, err)
+		if base := l.presetName(); base != "" {
+			l = flatten(decoded[base], l)
+		}
+		decoded[name] = l
 		sources += fmt.Sprintf("%s = &Source{Preset: %q, Role: FromPreset, Version: FormatVersion}\n", name, name)
 		list += fmt.Sprintf("{%s, []Entry{\n%s}},\n", name, compile(t, l, name))
 	}
@@ -38,6 +44,26 @@ func TestPresetsAreCompiled(t *testing.T) {
 	if got, _ := os.ReadFile("presets_generated.go"); string(got) != string(want) {
 		t.Error("a preset has changed; run go generate")
 	}
+}
+
+// flatten makes one preset of a base and another that builds on it. There "!entry"
+// removes the base's entry from any list, and a value replaces the base's.
+func flatten(base, own *layer) *layer {
+	flat := &layer{}
+	for key := range keyCount {
+		removed := func(e *Entry) bool { return slices.ContainsFunc(own.entries[key], e.namesSame) }
+		onlyRemoves := func(e *Entry) bool { return e.lifts && slices.ContainsFunc(base.entries[key], e.namesSame) }
+		switch {
+		case key == Preset:
+		case key.IsList():
+			flat.entries[key] = slices.Concat(without(base.entries[key], removed), without(own.entries[key], onlyRemoves))
+		case own.entries[key] != nil:
+			flat.entries[key] = own.entries[key]
+		default:
+			flat.entries[key] = base.entries[key]
+		}
+	}
+	return flat
 }
 
 // compile writes a layer's entries as Go.
@@ -56,6 +82,9 @@ func compile(t *testing.T, l *layer, source string) (text string) {
 			}
 			if e.Rule != nil {
 				text += ", Rule: " + strings.Replace(fmt.Sprintf("%#v", e.Rule), "config.", "", 1)
+			}
+			if e.Credential != nil {
+				text += ", Credential: " + strings.Replace(fmt.Sprintf("%#v", e.Credential), "config.", "", 1)
 			}
 			text += "},\n"
 		}

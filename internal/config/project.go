@@ -14,6 +14,7 @@ type project struct {
 	// pending is the file as it is now, if that is not accepted. It may only restrict.
 	pending *layer
 	notice  string
+	content []byte // of a file that was named
 }
 
 // FindProject returns the nearest project file at or above the runtime
@@ -60,13 +61,18 @@ func (l *loader) foundProject() (project, error) {
 	if err != nil {
 		return project{}, &Error{Kind: Unreadable, File: path, Err: err}
 	}
-	source := Source{File: path, Role: FromProject, Watched: isWatched(path, trust.Latest)}
+	source := Source{File: path, Role: FromProject}
 	content, err := ReadProjectFile(path)
 	switch {
 	case err == nil && trust.Accepts(content):
+		l.NoteInUse(path, trust, content)
 		accepted, err := l.decodeBeside(source, content)
+		if err == nil {
+			accepted.source.Watched = accepted.source.Version > 1
+		}
 		return project{layer: accepted}, err
-	case source.Watched:
+	case isWatched(path, trust.Latest):
+		source.Watched = true
 		return l.changedProject(source, trust.Latest, content)
 	case err != nil:
 		return project{}, err
@@ -86,18 +92,18 @@ func (l *loader) changedProject(source Source, accepted, current []byte) (p proj
 	}
 	dir := filepath.Dir(source.File)
 	if !exists(source.File) {
-		p.notice = fmt.Sprintf("%s is gone, and still applies as it was trusted; `shellguard trust --revoke` in %s ends that", source.File, dir)
+		p.notice = fmt.Sprintf("%s is gone, and its last trusted content still applies; if it is gone for good, `shellguard trust --revoke` in %s ends that", source.File, dir)
 		return p, nil
 	}
 	p.notice = brokenNotice(source.File)
 	if pending, err := l.decodeBeside(source, current); err == nil && current != nil {
 		p.pending = pending
-		p.notice = fmt.Sprintf("%s has changed: its new restrictions apply, and its new grants wait until the user runs `shellguard trust` in %s", source.File, dir)
+		p.notice = fmt.Sprintf("%s has changed: its new restrictions apply, and its new grants wait until the user runs `shellguard trust` in %s, which makes both last", source.File, dir)
 	}
 	return p, nil
 }
 
 // brokenNotice leaves out the cause, which could quote any file that a link leads to.
 func brokenNotice(path string) string {
-	return path + " has changed and does not load, so it applies as it was trusted; `shellguard trust` shows the fault"
+	return path + " has changed and does not load, so its last trusted content applies; `shellguard trust` shows the fault"
 }

@@ -84,8 +84,15 @@ func checkWorkspaceMode(mode string, c *Config) error {
 	return nil
 }
 
-// checkMergedWorkspace refuses [workspace] keys for which no file has given a mode.
+// checkMergedWorkspace refuses [workspace] keys for which no file has given a mode,
+// and a root that would change the meaning of a lower file's denials.
 func (c *Config) checkMergedWorkspace() error {
+	root := c.Value(WorkspaceRoot).Origin.Source
+	for _, e := range c.List(WorkspaceDeny) {
+		if root != nil && slices.Index(c.Sources, e.Origin.Source) < slices.Index(c.Sources, root) {
+			return c.Value(WorkspaceRoot).fault("this would move what %s denies; set the root there", e.Origin)
+		}
+	}
 	for key := range keyCount {
 		if key.section() == "workspace" && len(c.entries[key]) > 0 && !c.GuardsWorkspace() {
 			return c.entries[key][0].fault("%w", errNoMode)

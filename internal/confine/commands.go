@@ -52,6 +52,10 @@ func (p *planner) limitCommands(shell string) {
 		p.Executable = append(p.Executable, p.trusted(name))
 	}
 	seen := map[string]bool{}
+	if p.StandIns != "" {
+		p.Executable = append(p.Executable, p.standInFiles()...)
+		p.Executable = append(p.Executable, p.tree.resolve("/bin/sh"))
+	}
 	for _, dir := range p.searchPath() {
 		for _, file := range p.tree.children(dir) {
 			if name := path.Base(file); p.terms.Policy.Lists(name) {

@@ -8,9 +8,15 @@ package confine
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine/kernel"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -20,12 +26,23 @@ type Terms struct {
 	// Policy hands out the grants. It may have been loaded from no file.
 	Policy *policy.Policy
 	Place  state.Place
+	// Project names the project, and Repository is the zero value if it is not in git.
+	Project    string
+	Repository gitlayout.Repository
 	// Mode is off, auto or required, and Namespaces says whether they may be used.
 	Mode       string
 	Namespaces bool
 	// A hook beneath the workspace guard reads PolicyFiles, and adds to AuditFile.
 	PolicyFiles []string
 	AuditFile   string
+}
+
+// TermsOf returns the terms of a loaded policy.
+func TermsOf(c *config.Config, p *policy.Policy) Terms {
+	return Terms{
+		Policy: p, Place: c.Place, Repository: c.Repository, Project: c.Project(), AuditFile: c.AuditFile(),
+		Mode: c.Text(config.ConfineMode), Namespaces: c.Bool(config.Namespaces),
+	}
 }
 
 // A Sandbox is a policy's confinement on this system, for one call. With the
@@ -36,10 +53,12 @@ type Sandbox struct {
 	system *system
 	// root is set for a program under the workspace guard, and stands in for the policy's roots.
 	root string
-	// reach is how far denied globs are searched for.
-	reach bounds
-	// promisedMounts says that a verdict relied on the namespace.
-	promisedMounts bool
+	// PromisedMounts says that a verdict relied on the namespace, so that without one nothing starts.
+	PromisedMounts bool
+	// StandIns, if set, is the directory of the stand-ins on the command's PATH.
+	StandIns string
+
+	writable, trustedPath func() []string
 }
 
 // ForCommands returns the sandbox for a shell command. An error says what "required" lacks.
@@ -57,10 +76,11 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 }
 
 func newSandbox(t Terms, root string, on *system) (*Sandbox, error) {
-	s := &Sandbox{terms: t, system: on, root: root, reach: quick}
-	if t.Mode != "off" {
-		s.grants = t.Policy.Grants()
-	}
+	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: on, root: root}
+	s.writable = sync.OnceValue(func() []string { return s.planner(variant{}).Writable })
+	s.trustedPath = sync.OnceValue(func() []string {
+		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })
+	})
 	if t.Mode != "required" {
 		return s, nil
 	}
@@ -106,7 +126,7 @@ func (s *Sandbox) needsNamespaces() string {
 
 // restsOnNamespaces reports whether Confined, or a verdict, would be untrue without them.
 func (s *Sandbox) restsOnNamespaces() bool {
-	return s.promisedMounts || s.needsNamespaces() != "" && s.Confined()
+	return s.PromisedMounts || s.needsNamespaces() != "" && s.Confined()
 }
 
 func (s *Sandbox) namespacesLack() error {
@@ -121,3 +141,22 @@ func (s *Sandbox) offline() bool { return s.root == "" && s.grants.Offline }
 func (s *Sandbox) limitsCommands() bool {
 	return s.root == "" && s.grants.OnlyListedPrograms
 }
+
+func (s *Sandbox) limitsHosts() bool { return s.root == "" && s.grants.LimitsHosts }
+
+// hostsLack returns why a command cannot be held to the listed hosts, if it cannot.
+func (s *Sandbox) hostsLack() error {
+	if err := s.abiLack(kernel.ABINetwork); err != nil {
+		return err
+	}
+	return s.system.supervision()
+}
+
+// Proxied reports whether a command's only way out will be its supervisor's proxy.
+func (s *Sandbox) Proxied() bool { return s.Active() && s.limitsHosts() && s.hostsLack() == nil }
+
+// Active reports whether the sandbox applies what the system has, however little that is.
+func (s *Sandbox) Active() bool { return s.terms.Mode != "off" && runtime.GOOS == "linux" }
+
+// Grants returns what the sandbox is made from.
+func (s *Sandbox) Grants() policy.Grants { return s.grants }

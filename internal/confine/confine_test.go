@@ -19,15 +19,14 @@ import (
 // macOS gives the answers of package kernel on any system but Linux.
 func macOS() *system {
 	lack := func() error { return kernel.ErrNotLinux }
-	return &system{landlock: func() (int, error) { return 0, lack() }, namespaces: lack, filters: lack}
+	return &system{landlock: func() (int, error) { return 0, lack() }, namespaces: lack, filters: lack, supervision: lack}
 }
 
 func loadTerms(t testing.TB, o config.Options) Terms {
 	t.Helper()
 	c, err := config.Load(o)
 	fixture.Must(t, err)
-	terms := Terms{Policy: policy.FromConfig(c), Place: c.Place, AuditFile: c.AuditFile()}
-	terms.Mode, terms.Namespaces = c.Text(config.ConfineMode), c.Bool(config.Namespaces)
+	terms := TermsOf(c, policy.FromConfig(c))
 	terms.PolicyFiles = []string{o.File, o.Getenv("SHELLGUARD_POLICY")}
 	return terms
 }
@@ -52,7 +51,7 @@ func TestOtherSystemsClaimNothing(t *testing.T) {
 		t.Fatalf("auto: %v", err)
 	}
 	for _, protection := range auto.protections() {
-		if !errors.Is(protection.Lack, kernel.ErrNotLinux) {
+		if protection.Wanted && !errors.Is(protection.Lack, kernel.ErrNotLinux) {
 			t.Errorf("%+v", protection)
 		}
 	}
@@ -78,13 +77,15 @@ func TestRequiredWantsFiltersOnlyOffline(t *testing.T) {
 func codingPlan(t testing.TB, root string) func() kernel.Plan {
 	sandbox, err := newSandbox(loadText(t, root, "[tools.shell]\npreset = \"coding\""), "", macOS())
 	fixture.Must(t, err)
-	return func() kernel.Plan { return sandbox.plan(runner.Process{Path: "/bin/sh", Dir: root + "/ws"}, "") }
+	return func() kernel.Plan {
+		return sandbox.plan(runner.Process{Path: "/bin/sh", Dir: root + "/ws"}, variant{}).Plan
+	}
 }
 
 func TestSearchIsBounded(t *testing.T) {
 	root := fixture.Tree(t)
-	last := fmt.Sprintf("wide/%03d/.env", quick.directories)
-	found := map[string]bool{".env": true, "a/b/c/.env.local": true, "a/b/c/d/.env": false, "node_modules/.env": false, ".env.example": false}
+	last := fmt.Sprintf("wide/%04d/.env", thorough.directories)
+	found := map[string]bool{".env": true, "a/b/c/.env.local": true, "a/b/c/d/.env": true, "node_modules/.env": false, ".env.example": false}
 	check := func() {
 		t.Helper()
 		for name := range found {
@@ -98,10 +99,10 @@ func TestSearchIsBounded(t *testing.T) {
 		}
 	}
 	check()
-	for i := range quick.directories {
-		fixture.Must(t, os.MkdirAll(fmt.Sprintf("%s/ws/wide/%03d", root, i), 0o755))
+	for i := range thorough.directories {
+		fixture.Must(t, os.MkdirAll(fmt.Sprintf("%s/ws/wide/%04d", root, i), 0o755))
 	}
-	found = map[string]bool{".env": true, "wide/000/.env": true, last: false}
+	found = map[string]bool{".env": true, "wide/0000/.env": true, last: false}
 	check()
 }
 

@@ -18,10 +18,11 @@ import (
 type bounds struct{ depth, directories, entries int }
 
 var (
-	// quick makes a call cost the same in a tree of any size. It finds a/b/c/.env.
-	quick = bounds{4, 128, 20_000}
-	// thorough is for a command that is allowed only because it is confined.
+	// thorough is for denied globs.
 	thorough = bounds{64, 2048, 100_000}
+	// quick is for what is only better found than not, and costs the same in a
+	// tree of any size. It finds a/b/c/.env.
+	quick = bounds{4, 128, 20_000}
 )
 
 // anyDepth is the depth of a glob with "**".
@@ -40,11 +41,6 @@ func unsearched(name string) bool {
 func (p *planner) hideDenied(dir string) {
 	depths := map[string]int{}
 	projects := p.projects(dir)
-	for _, project := range projects {
-		if p.Namespaces { // for the guard's own files, which any directory may have
-			depths[project] = anyDepth
-		}
-	}
 	for _, pattern := range p.grants.Denied {
 		root := p.anchor(pattern.Name)
 		if pattern.Glob == "" || pattern.Glob == "**" {
@@ -67,11 +63,40 @@ func (p *planner) hideDenied(dir string) {
 		p.hide(grant)
 	}
 	for start, depth := range depths {
-		// Without a namespace nothing in a writable root can be hidden.
-		if (p.Namespaces || !within(start, p.Writable)) && !p.search(start, depth) {
+		if !p.search(start, depth, thorough, p.examine) {
 			p.unfinished = max(p.unfinished, start) // the same one each time
 		}
 	}
+	for _, project := range slices.Compact(projects) {
+		if depths[project] != anyDepth { // for the guard's own files, which any directory may have
+			p.search(project, anyDepth, quick, p.examine)
+		}
+	}
+}
+
+// PrivateFiles returns the private files that a quick search finds. dir is where the command starts.
+func (s *Sandbox) PrivateFiles(dir string) (files []string) {
+	p := &planner{Sandbox: s, place: s.terms.Place}
+	p.roots.Writable = p.anchorAll(s.grants.Writable)
+	starts := p.projects(p.tree.resolve(dir))
+	for _, pattern := range s.grants.Private {
+		if pattern.Glob == "" {
+			files = append(files, pattern.Path)
+		} else if pattern.Path != "/" {
+			starts = append(starts, pattern.Path)
+		}
+	}
+	slices.Sort(starts)
+	for _, start := range slices.Compact(starts) {
+		p.search(start, anyDepth, quick, func(file string) bool {
+			isPrivate := s.terms.Policy.IsPrivate(file)
+			if isPrivate {
+				files = append(files, file)
+			}
+			return !isPrivate
+		})
+	}
+	return files
 }
 
 // projects returns the directories that hold the user's work: the roots, but
@@ -91,6 +116,7 @@ func (p *planner) projects(dir string) []string {
 			projects = append(projects, start)
 		}
 	}
+	slices.Sort(projects)
 	return projects
 }
 
@@ -120,22 +146,23 @@ func (p *planner) hide(file string) {
 	}
 }
 
-// search reports whether it reached the given depth everywhere.
-func (p *planner) search(start string, depth int) (finished bool) {
+// search examines each path, and goes on beneath it if that says so. It reports
+// whether it reached the given depth everywhere.
+func (p *planner) search(start string, depth int, limit bounds, examine func(file string) bool) (finished bool) {
 	level, directories, entries := []string{start}, 0, 0
 	for reached := 0; reached < depth && len(level) > 0; reached++ {
-		if depth == anyDepth && reached == p.bounds.depth {
+		if depth == anyDepth && reached == limit.depth {
 			return false
 		}
 		var next []string
 		for _, dir := range level {
-			if directories++; directories > p.bounds.directories || entries >= p.bounds.entries {
+			if directories++; directories > limit.directories || entries >= limit.entries {
 				return false
 			}
-			listed := p.list(dir, p.bounds.entries-entries)
+			listed := p.list(dir, limit.entries-entries)
 			entries += len(listed)
 			for _, entry := range listed {
-				if file := strings.TrimSuffix(dir, "/") + "/" + entry.Name(); p.examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
+				if file := strings.TrimSuffix(dir, "/") + "/" + entry.Name(); examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
 					next = append(next, file)
 				}
 			}
@@ -143,7 +170,7 @@ func (p *planner) search(start string, depth int) (finished bool) {
 		slices.Sort(next) // so that each call stops at the same place
 		level = next
 	}
-	return entries < p.bounds.entries
+	return entries < limit.entries
 }
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.
@@ -152,7 +179,7 @@ func (p *planner) examine(file string) bool {
 		p.hide(file)
 		return false
 	}
-	if p.Namespaces && p.terms.Policy.HasProtectedName(file) {
+	if p.terms.Policy.HasProtectedName(file) && within(file, p.Writable) {
 		p.guard(file)
 	}
 	return true

@@ -95,7 +95,7 @@ func (s *site) load(options config.Options) Terms {
 func (s *site) within(sandbox *Sandbox, command string) outcome {
 	s.Helper()
 	process := runner.Process{Path: "/bin/bash", Args: []string{"bash", "-c", command}, Dir: s.ws, Env: s.env}
-	ended, err := sandbox.Run(process, runner.Options{Capture: true})
+	ended, err := sandbox.Run(Job{Process: process}, runner.Options{Capture: true})
 	fixture.Must(s, err)
 	return outcome{ended.Status, ended.Stdout.Text + ended.Stderr.Text}
 }

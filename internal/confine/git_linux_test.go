@@ -98,7 +98,7 @@ func TestHarnessWorktrees(t *testing.T) {
 		s.works("cd .claude/worktrees/a; echo >>README.md; git commit -qam change", "git worktree add -q .claude/worktrees/b")
 		s.stopped("touch .claude/settings.local.json", "mv .claude/worktrees .claude/w", "echo >.claude/worktrees/a/.claude/settings.json",
 			"touch .claude/worktrees/a/.claude/settings.local.json")
-		s.expect(s.run("required", "git checkout other; echo status $?; git status -sb"), 0, "unable to unlink", "status 0", "## other", " M .claude/notes.md")
+		s.expect(s.run("required", "git checkout other && git status -sb && cat .claude/notes.md"), 0, "## other", "new\n")
 		s.usePolicy("[tools.shell]\npreset = \"coding\"\nread_only_paths = [\".claude\"]")
 		s.stopped("touch .claude/worktrees/a/new")
 	})

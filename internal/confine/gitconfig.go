@@ -22,7 +22,7 @@ func (p *planner) grantGitSettings() {
 			continue
 		}
 		seen[file] = true
-		for _, entry := range gitlayout.ParseConfig(gitlayout.ReadStart(file, 1<<20)) {
+		for _, entry := range gitlayout.ParseConfig(gitlayout.ReadStart(file, gitlayout.LargestConfig)) {
 			name := entry.Value
 			if rest, ok := strings.CutPrefix(name, "~/"); ok && p.home != "" {
 				name = p.home + "/" + rest
@@ -34,8 +34,14 @@ func (p *planner) grantGitSettings() {
 				}
 				configs = append(configs, name)
 				fallthrough
-			case "core.excludesfile", "core.attributesfile", "commit.template":
+			case "core.excludesfile", "core.attributesfile", "commit.template", "blame.ignorerevsfile", "mailmap.file",
+				"diff.orderfile", "http.sslcainfo", "gpg.allowedsignersfile", "gpg.revocationfile":
 				p.Readable = append(p.Readable, p.grantable(name))
+			case "core.hookspath", "init.templatedir":
+				if dir := p.trusted(name); dir != "" && !p.holdsUsersFiles(dir) {
+					p.Readable = append(p.Readable, dir)
+					p.grantLinkedInstalls(dir)
+				}
 			}
 		}
 	}

@@ -5,33 +5,65 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// Holds returns why a command that starts in dir might reach a path that the
-// policy guards. If there is no reason, it binds the sandbox to what it relied on.
+// Holds returns why a command that starts in dir might reach a path or a host
+// that the policy closes. If there is no reason, it binds the sandbox to what it relied on.
 func (s *Sandbox) Holds(dir string) error {
 	if !s.Confined() {
 		return cmp.Or(s.rootsLack(), errors.New("confinement is off"))
 	}
-	p := s.survey(dir, thorough)
+	if lack := s.networkLack(); lack != nil {
+		return fmt.Errorf("the network cannot be limited: %w", lack)
+	}
+	p := s.survey(dir)
 	if p.unfinished != "" {
 		return fmt.Errorf("%s is too large to search for denied files", p.unfinished)
 	}
-	mounts := slices.Concat(p.Hidden, p.ReadOnlyMounts)
-	if i := slices.IndexFunc(mounts, func(file string) bool { return within(file, p.Writable) }); i >= 0 {
+	if file := p.needsMount(); file != "" {
 		if err := s.namespacesLack(); err != nil {
-			return fmt.Errorf("only a mount namespace can guard %s, and %w", mounts[i], err)
+			return fmt.Errorf("only a mount namespace can guard %s, and %w", file, err)
 		}
-		s.promisedMounts = true
+		s.PromisedMounts = true
 	}
-	s.reach = thorough
 	return nil
 }
 
+func (s *Sandbox) networkLack() error {
+	switch {
+	case s.offline():
+		return s.system.filters()
+	case s.limitsHosts():
+		return s.hostsLack()
+	}
+	return nil
+}
+
+// needsMount returns a denied or read-only path inside what is writable, which
+// Landlock cannot take out, or "". The guard's own files do not count: they are put back.
+func (p *planner) needsMount() string {
+	readOnly := slices.DeleteFunc(slices.Clone(p.roots.ReadOnly), func(root string) bool {
+		return p.tree.kind(root) == pathcheck.Missing || p.tree.kind(root) == pathcheck.Device
+	})
+	for _, file := range slices.Concat(p.coveredDenials(), readOnly) {
+		if within(file, p.Writable) {
+			return file
+		}
+	}
+	return ""
+}
+
+// coveredDenials returns the hidden paths that are there because the policy denies them.
+func (p *planner) coveredDenials() []string {
+	return slices.DeleteFunc(slices.Clone(p.Hidden), func(file string) bool { return pathcheck.Within(file, p.stateDir()) })
+}
+
 // survey finds what a namespace would have to guard, and changes nothing.
-func (s *Sandbox) survey(dir string, reach bounds) *planner {
-	p := s.planner()
-	p.Namespaces, p.bounds = true, reach
+func (s *Sandbox) survey(dir string) *planner {
+	p := s.planner(variant{})
+	p.Namespaces = true
 	p.grantForCommands()
 	p.restrict(p.place.Abs(dir), s.terms.Policy.Protected)
 	return p

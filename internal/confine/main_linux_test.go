@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "stage:", stage(os.Args[1:]))
 		os.Exit(99)
 	}
-	fixture.Main(m, "shellguard")
+	fixture.Main(m, "shellguard", "shellguard-mcp")
 }
 
 const stagerName = "stager"

@@ -1,15 +1,19 @@
 package confine
 
 import (
+	"os"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // guardOwnFiles keeps the policy, shellguard and the harnesses' hooks unchanged.
 func (p *planner) guardOwnFiles(protected []string) {
+	p.protected = protected
 	// Naming the log in writable is how hooks beneath the workspace guard get to add to it.
 	log := p.tree.resolve(p.terms.AuditFile)
 	if p.root == "" || !slices.Contains(p.Writable, log) {
@@ -24,16 +28,47 @@ func (p *planner) guardOwnFiles(protected []string) {
 			continue
 		}
 		p.guard(file)
-		p.anchors = append(p.anchors, file)
+	}
+	// The pointer to a worktree's or a submodule's repository says which project this is.
+	if marker := p.terms.Repository.Top + "/" + gitlayout.Name; p.tree.kind(marker) == pathcheck.File && within(marker, p.Writable) {
+		p.guard(marker)
 	}
 }
 
 // guard makes a file read-only. One that is absent cannot be mounted on, so a
 // harness's whole directory is, unless the policy itself names that as writable.
 func (p *planner) guard(file string) {
+	p.ownFiles = append(p.ownFiles, file)
+	if p.updatesCheckout && p.canPutBack(file) {
+		return
+	}
 	p.guarded = append(p.guarded, file)
+	if p.isInUse(file) {
+		p.anchors = append(p.anchors, file)
+	}
 	if dir := path.Dir(file); harnessfiles.Owner(dir) != nil && !slices.Contains(p.Writable, dir) {
 		p.readOnly = append(p.readOnly, dir)
+	}
+}
+
+// isInUse tells the files that this call's policy and harness read from copies
+// in other checkouts, whose folders may be moved or removed.
+func (p *planner) isInUse(file string) bool { return slices.Contains(p.protected, file) }
+
+// canPutBack is true of settings, and not of shellguard's binaries, state and log, which change by themselves.
+func (p *planner) canPutBack(file string) bool {
+	self, _ := os.Executable()
+	isBinary := path.Dir(file) == path.Dir(self) && (file == self || strings.HasPrefix(path.Base(file), "shellguard") && path.Ext(file) == "")
+	isLog := p.terms.AuditFile != "" && strings.HasPrefix(file, p.tree.resolve(p.terms.AuditFile))
+	return !isBinary && !isLog && !pathcheck.Within(file, p.stateDir())
+}
+
+// keepPathReadOnly takes the directories on PATH out of the caches: what is there runs later, outside any guard.
+func (p *planner) keepPathReadOnly() {
+	for _, name := range p.searchPath() {
+		if dir := p.tree.resolve(name); !within(dir, p.roots.Writable) && !slices.Contains(p.Writable, dir) && within(dir, p.Writable) {
+			p.readOnly = append(p.readOnly, dir)
+		}
 	}
 }
 

@@ -32,34 +32,48 @@ type planner struct {
 	// anchors must keep their names, or the next call would look for them in vain.
 	anchors []string
 
-	bounds bounds
-	// unfinished is where a search began that met its bounds, if one did.
+	// unfinished is where a search for denied globs began that met its bounds, if one did.
 	unfinished string
+	// ownFiles are the guard's own files inside what is writable, whether or not they exist.
+	ownFiles  []string
+	protected []string
+	// variant is what sets this process apart from the policy's usual one.
+	variant
 	// indexes are git's, by work tree.
 	indexes map[string]gitlayout.Index
 }
 
-func (s *Sandbox) planner() *planner {
-	p := &planner{Sandbox: s, place: s.terms.Place, bounds: s.reach, indexes: map[string]gitlayout.Index{}}
+// A variant is how one process's plan differs from the usual.
+type variant struct {
+	// scratch, if set, is a temporary directory of its own.
+	scratch string
+	// updatesCheckout leaves the guard's own files to be put back, since a mount would stop git half way.
+	updatesCheckout bool
+	// credential is granted, though it is denied to all else.
+	credential policy.Credential
+}
+
+func (s *Sandbox) planner(v variant) *planner {
+	p := &planner{variant: v, Sandbox: s, place: s.terms.Place, indexes: map[string]gitlayout.Index{}}
 	p.home = p.tree.resolve(p.place.Home)
 	if s.root != "" {
 		p.roots.Writable = []string{p.anchor(s.root)}
 	} else {
 		p.roots.Writable = p.anchorAll(p.grants.Writable)
+		// Another worktree may be removed. It is a root only while git vouches for it.
+		p.anchors = slices.DeleteFunc(p.anchors, p.isOtherWorktree)
 	}
 	p.roots.ReadOnly = p.anchorAll(p.grants.ReadOnly)
 	p.Writable, p.readOnly = slices.Clone(p.roots.Writable), slices.Clone(p.roots.ReadOnly)
-	p.grantWritable(p.relocated(p.grants.ToolsWrite))
+	p.grantWritable(slices.Concat(p.relocated(p.grants.ToolsWrite), p.toolchainCaches()))
 	return p
 }
 
-// plan returns what the kernel must enforce on a process. scratch, if set, is its own temporary directory.
-func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
+// plan works out what the kernel must enforce on a process.
+func (s *Sandbox) plan(process runner.Process, v variant) *planner {
 	protected := sync.OnceValue(s.terms.Policy.Protected)
-	if s.terms.Namespaces {
-		go protected() // it takes half as long as all the rest
-	}
-	p := s.planner()
+	go protected() // it takes half as long as all the rest
+	p := s.planner(v)
 	p.ABI, _ = s.system.landlock()
 	p.Namespaces = s.terms.Namespaces
 	p.NeedNamespaces = s.restsOnNamespaces()
@@ -71,33 +85,38 @@ func (s *Sandbox) plan(process runner.Process, scratch string) kernel.Plan {
 		p.grantCommon()
 		p.grantProgram(process.Path)
 		p.grantOwnFiles()
-		p.grantWritable([]string{scratch})
 	}
+	p.grantWritable([]string{v.scratch})
 	if s.limitsCommands() {
 		p.limitCommands(process.Path)
 	}
 	p.restrict(process.Dir, protected)
-	return p.Plan
+	return p
 }
 
 func (p *planner) grantCommon() {
 	p.grantWorktrees()
 	p.grantSystem()
 	p.grantReadable(p.relocated(p.grants.ToolsRead)...)
+	p.grantToolchains()
 }
 
 func (p *planner) grantForCommands() {
 	p.grantCommon()
 	p.Readable = append(p.Readable, p.roots.ReadOnly...)
 	p.grantReadable(names(p.grants.Executable)...)
+	p.grantReadable(p.standInFiles()...)
 }
 
 // restrict takes what the policy guards out of the grants. dir is where the command starts.
 func (p *planner) restrict(dir string, protected func() []string) {
 	p.hideDenied(p.tree.resolve(dir))
+	p.grantCredential()
+	p.hideState()
 	p.settle()
+	p.guardOwnFiles(protected())
 	if p.Namespaces {
-		p.guardOwnFiles(protected())
+		p.keepPathReadOnly()
 		p.openHarnessWorktrees()
 		p.arrangeMounts()
 	}
@@ -155,6 +174,51 @@ func (p *planner) grantWritable(names []string) {
 	p.Writable = append(p.Writable[:granted], trusted...)
 }
 
+// standInFiles are what a command needs in order to ask for a program with credentials.
+func (p *planner) standInFiles() []string {
+	if p.StandIns == "" {
+		return nil
+	}
+	self, _ := os.Executable() // unknown, it grants nothing
+	return []string{p.StandIns, self}
+}
+
+// grantCredential opens a credential's paths. What is denied beneath one, as a single key may be, stays hidden.
+func (p *planner) grantCredential() {
+	paths := slices.Concat(p.credential.Readable, p.credential.Writable)
+	if len(paths) == 0 {
+		return
+	}
+	p.Hidden = slices.DeleteFunc(p.Hidden, func(hidden string) bool {
+		return slices.ContainsFunc(paths, func(granted string) bool { return pathcheck.Within(granted, hidden) })
+	})
+	p.Readable = append(p.Readable, p.credential.Readable...)
+	p.Writable = append(p.Writable, p.credential.Writable...)
+	// ~/.ssh/config is often a link into a repository of settings.
+	for _, dir := range p.credential.Readable {
+		for _, file := range p.tree.children(dir) {
+			if p.tree.kind(file) == pathcheck.Link {
+				p.grantReadable(file)
+			}
+		}
+	}
+}
+
+// hideState covers what shellguard has stored, which holds copies of private
+// files, where the state directory happens to lie in a root.
+func (p *planner) hideState() {
+	state := p.stateDir()
+	if p.root != "" || !within(state, p.Readable) && !within(state, p.Writable) {
+		return
+	}
+	for _, entry := range p.tree.children(state) {
+		isNeeded := entry == p.tree.resolve(p.place.TrustDir()) || pathcheck.Within(p.tree.resolve(p.StandIns), entry)
+		if p.tree.kind(entry) == pathcheck.Dir && !isNeeded {
+			p.Hidden = append(p.Hidden, entry)
+		}
+	}
+}
+
 // grantOwnFiles lets a hook or a run beneath the workspace guard load its
 // policy, and keeps the rest of shellguard's state from the program.
 func (p *planner) grantOwnFiles() {
@@ -171,8 +235,7 @@ func (p *planner) grantOwnFiles() {
 func (p *planner) stateDir() string { return p.tree.resolve(p.place.StateDir()) }
 
 func (s *Sandbox) storeIsWritable() bool {
-	p := s.planner()
-	return within(p.stateDir(), p.Writable)
+	return !s.IsTrusted(s.terms.Place.StateDir())
 }
 
 // settle puts the grants in their final form.

@@ -164,13 +164,13 @@ func openTerminal(s *site) (keyboard, terminal *os.File) {
 }
 
 func TestAdvice(t *testing.T) {
-	const advice = "shellguard: confinement may be the cause"
+	const advice = "shellguard: the sandbox refused"
 	forAccounts(t, func(s *site) {
 		for _, flags := range [][]string{{"--json"}, {"--timeout", "1m"}} {
-			s.expect(s.script("required", "cat ../outside/secret.txt", flags...), 1, advice, "readable or writable")
+			s.expect(s.script("required", "cat ../outside/secret.txt", flags...), 1, advice, "outside/secret.txt: the user can grant it with readable")
 			for _, unrelated := range []outcome{
 				s.script("required", "cat absent", flags...),
-				s.script("required", "cat ../outside/secret.txt; true", flags...),
+				s.script("required", "cat ../outside/secret.txt 2>/dev/null", flags...),
 				s.script("off", "echo Permission denied >&2; exit 1", flags...),
 			} {
 				if strings.Contains(unrelated.output, advice) {

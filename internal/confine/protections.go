@@ -2,11 +2,9 @@ package confine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/shellguard/shellguard/internal/confine/kernel"
-	"github.com/shellguard/shellguard/internal/harnessfiles"
 )
 
 // A Protection is one thing that confinement can enforce.
@@ -29,20 +27,10 @@ func Protections(t Terms) []Protection {
 
 // projectGaps lists what is left open by the shape of this project, and not by the system.
 func (s *Sandbox) projectGaps() (gaps []Protection) {
-	if s.namespacesLack() != nil {
-		return nil // far more is open, and is listed already
-	}
-	p := s.survey("", quick)
-	if p.unfinished != "" {
-		lack := fmt.Errorf("the search of %s stops at its bound, so a script can read a match beyond it; name such a file by its plain path", p.unfinished)
-		if s.survey("", thorough).unfinished != "" {
-			lack = fmt.Errorf(`%w; on_unresolved = "confine" asks`, lack)
-		}
+	if p := s.survey(""); p.unfinished != "" {
+		lack := fmt.Errorf("the search of %s stops at its bound, so a script can read a match beyond it, and no call is held; "+
+			"name such a file by its plain path", p.unfinished)
 		gaps = append(gaps, Protection{Name: "denied globs in the whole project", Wanted: true, Lack: lack})
-	}
-	if dir := p.place.Dir + "/" + harnessfiles.Claude.ProjectDir; p.isMountedWritable(dir) && !p.tree.exists(dir) {
-		gaps = append(gaps, Protection{Name: "hook settings that do not exist yet", Wanted: true,
-			Lack: errors.New("a script can create .claude/settings.local.json, which can switch a hook off; mkdir .claude prevents that")})
 	}
 	return gaps
 }
@@ -55,6 +43,7 @@ func (s *Sandbox) protections() []Protection {
 		{"modes and times outside the roots", true, "a mount namespace", namespaces},
 		{"signals and abstract sockets", true, "Landlock", s.abiLack(kernel.ABIScopes)},
 		essentials[1],
+		essentials[3],
 		optional("Unix sockets outside the roots", s.offline(), "network = false", "Landlock", s.abiLack(kernel.ABISockets)),
 		essentials[2],
 	}
@@ -63,7 +52,10 @@ func (s *Sandbox) protections() []Protection {
 // essentials are what the mode "required" insists on, where they are wanted.
 func (s *Sandbox) essentials() []Protection {
 	abi, noLandlock := s.system.landlock()
-	var noFilters error
+	var noFilters, noProxy error
+	if s.limitsHosts() {
+		noProxy = s.hostsLack()
+	}
 	if s.offline() {
 		noFilters = s.system.filters()
 	}
@@ -71,6 +63,7 @@ func (s *Sandbox) essentials() []Protection {
 		{"reads and writes outside the roots", true, fmt.Sprint("Landlock ABI ", abi), s.rootsLack()},
 		optional("the network", s.offline(), "network = false", "a system call filter", noFilters),
 		optional("programs that are not listed", s.limitsCommands(), "only_allowed_commands = true", "Landlock", noLandlock),
+		optional("hosts that are not listed", s.limitsHosts(), "allowed_domains", "a system call filter and a proxy", noProxy),
 	}
 }
 

@@ -18,15 +18,18 @@ type system struct {
 	landlock   func() (abi int, err error)
 	namespaces func() error
 	filters    func() error
+	// supervision is about making a program's connections for it.
+	supervision func() error
 }
 
 var thisSystem = sync.OnceValue(newSystem)
 
 func newSystem() *system {
 	return &system{
-		landlock:   sync.OnceValues(func() (int, error) { return usableLandlock(kernel.Landlock()) }),
-		namespaces: sync.OnceValue(tryNamespaces),
-		filters:    sync.OnceValue(kernel.Filters),
+		landlock:    sync.OnceValues(func() (int, error) { return usableLandlock(kernel.Landlock()) }),
+		namespaces:  sync.OnceValue(tryNamespaces),
+		filters:     sync.OnceValue(kernel.Filters),
+		supervision: sync.OnceValue(trySupervision),
 	}
 }
 
@@ -42,15 +45,7 @@ func tryNamespaces() error {
 	if runtime.GOOS != "linux" {
 		return kernel.ErrNotLinux
 	}
-	trial := launch{namespaces: true, needNamespaces: true, plan: func() kernel.Plan { return kernel.Plan{Namespaces: true, NeedNamespaces: true} }}
-	var status syscall.WaitStatus
-	err := trial.through(func(helper runner.Process, started func()) (err error) {
-		status, err = runner.Await(helper, func(int) { started() })
-		return err
-	})
-	if err == nil && status != 0 {
-		err = errors.New("the attempt was killed")
-	}
+	err := try(kernel.Plan{Namespaces: true, NeedNamespaces: true})
 	if err == nil {
 		return nil
 	}
@@ -61,4 +56,29 @@ func tryNamespaces() error {
 		return fmt.Errorf("AppArmor restricts user namespaces (%w)", err)
 	}
 	return fmt.Errorf("this system permits no namespaces (%w)", err)
+}
+
+func trySupervision() error {
+	if err := kernel.Supervision(); err != nil || !kernel.UnderFilter() {
+		return err
+	}
+	if err := try(kernel.Plan{Supervised: true, SupervisedNetwork: true}); err != nil {
+		return fmt.Errorf("an outer sandbox permits no second supervisor (%w)", err)
+	}
+	return nil
+}
+
+// try finds out whether a plan can be put into force, and runs nothing.
+func try(plan kernel.Plan) error {
+	trial := launch{namespaces: plan.Namespaces, needNamespaces: plan.NeedNamespaces, plan: func() kernel.Plan { return plan }}
+	trial.entered = func(e kernel.Entered) { e.Listener.Close() }
+	return trial.through(func(helper runner.Process, socket *os.File, order func()) error {
+		helper.Inherit = []*os.File{socket}
+		pid, err := runner.Spawn(helper)
+		if err == nil {
+			order()
+			_, _ = syscall.Wait4(pid, nil, 0, nil) // the order has told how it went
+		}
+		return err
+	}, nil)
 }

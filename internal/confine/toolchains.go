@@ -2,11 +2,15 @@ package confine
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/toolchains"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -19,12 +23,18 @@ var systemPaths = []string{
 	"/sys/devices/system/cpu", "/sys/fs/cgroup", "/sys/kernel/mm/transparent_hugepage",
 }
 
+// certificateVariables name a company's own certificates, without which no program reaches its servers.
+var certificateVariables = []string{"SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
+
 var harmlessDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
 func (p *planner) grantSystem() {
 	p.grantReadable(systemPaths...)
 	p.Writable = append(p.Writable, harmlessDevices...)
 	p.grantGitSettings()
+	for _, variable := range certificateVariables {
+		p.Readable = append(p.Readable, p.grantable(p.place.Getenv(variable)))
+	}
 	for _, dir := range p.searchPath() {
 		p.grantToolchain(dir)
 	}
@@ -38,12 +48,73 @@ func (p *planner) searchPath() []string {
 // grantToolchain grants a directory of programs and, if they are part of one, their installation.
 func (p *planner) grantToolchain(name string) {
 	dir := p.trusted(name)
-	if dir == "" || within(dir, p.Readable) || p.holdsUsersFiles(dir) {
+	if dir == "" || p.holdsUsersFiles(dir) {
+		return
+	}
+	p.grantLinkedInstalls(dir)
+	if within(dir, p.Readable) {
 		return
 	}
 	p.Readable = append(p.Readable, dir, p.installation(dir))
 	if !within(dir, p.Writable) && p.tree.exists(dir+"/rustup") {
 		p.grantReadable(p.places("/.rustup")...)
+	}
+}
+
+// systemPrograms are the directories on PATH whose links stay within the system's own.
+var systemPrograms = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/nix/store", "/gnu/store", "/snap"}
+
+// grantLinkedInstalls grants what the links in a directory of programs lead to,
+// as pipx and "npm link" make them.
+func (p *planner) grantLinkedInstalls(dir string) {
+	if within(dir, systemPrograms) || within(dir, p.Writable) {
+		return
+	}
+	const mostLinks = 500
+	for _, entry := range p.list(dir, mostLinks) {
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		file := p.trusted(dir + "/" + entry.Name())
+		if p.tree.kind(file) != pathcheck.File || within(file, p.Readable) || within(file, p.Writable) {
+			continue
+		}
+		p.Readable = append(p.Readable, file)
+		if installed := p.packageOf(file); installed != "" {
+			p.Readable = append(p.Readable, installed)
+			p.hidePrivateIn(installed)
+		}
+	}
+}
+
+// packageOf returns the directory that holds a program and the code that it loads, or "".
+func (p *planner) packageOf(file string) string {
+	if before, _, ok := strings.Cut(file, "/node_modules/"); ok {
+		return before + "/node_modules"
+	}
+	if installed := p.installation(path.Dir(file)); installed != "" {
+		return installed
+	}
+	const mostLevels = 3
+	dir := path.Dir(file)
+	for range mostLevels {
+		if p.holdsUsersFiles(dir) {
+			break
+		}
+		if p.tree.exists(dir+"/package.json") || p.tree.exists(dir+"/pyproject.toml") {
+			return dir
+		}
+		dir = path.Dir(dir)
+	}
+	return ""
+}
+
+// hidePrivateIn keeps another project's .env from a command that may only run its program.
+func (p *planner) hidePrivateIn(dir string) {
+	for _, file := range p.tree.children(dir) {
+		if p.terms.Policy.IsPrivate(file) || p.terms.Policy.Denies(file) {
+			p.Hidden = append(p.Hidden, file)
+		}
 	}
 }
 
@@ -53,7 +124,7 @@ func (p *planner) installation(bin string) string {
 	if base := path.Base(bin); base != "bin" && base != "shims" || p.holdsUsersFiles(parent) || within(bin, p.Writable) {
 		return ""
 	}
-	for _, part := range []string{"/lib", "/libexec", "/pkg/tool"} {
+	for _, part := range []string{"/lib", "/libexec", "/pkg/tool", "/versions", "/installs"} {
 		if p.tree.exists(parent + part) {
 			return parent
 		}
@@ -79,31 +150,7 @@ func (p *planner) grantProgram(name string) {
 	}
 }
 
-// relocations are the variables that move a tool's files from their place in the home directory.
-var relocations = []struct{ variable, usual string }{
-	{"XDG_CACHE_HOME", "/.cache"}, {"XDG_CONFIG_HOME", "/.config"}, {"XDG_DATA_HOME", "/.local/share"},
-	{"GOPATH", "/go"}, {"GOMODCACHE", "/go/pkg/mod"}, {"GOCACHE", "/.cache/go-build"},
-	{"CARGO_HOME", "/.cargo"}, {"RUSTUP_HOME", "/.rustup"}, {"PYENV_ROOT", "/.pyenv"}, {"NVM_DIR", "/.nvm"},
-	{"npm_config_cache", "/.npm"}, {"PIP_CACHE_DIR", "/.cache/pip"}, {"UV_CACHE_DIR", "/.cache/uv"},
-	{"GRADLE_USER_HOME", "/.gradle"}, {"GIT_CONFIG_GLOBAL", "/.gitconfig"},
-}
-
-// places returns where a path in the home directory is, and then where the environment moves it.
-func (p *planner) places(inHome string) []string {
-	var places []string
-	if p.home != "" {
-		places = append(places, p.home+inHome)
-	}
-	for _, moved := range relocations {
-		if !pathcheck.Within(inHome, moved.usual) {
-			continue
-		}
-		if dir, _, _ := strings.Cut(p.place.Getenv(moved.variable), ":"); path.IsAbs(dir) {
-			places = append(places, dir+inHome[len(moved.usual):])
-		}
-	}
-	return places
-}
+func (p *planner) places(inHome string) []string { return toolchains.Places(p.place, inHome) }
 
 // relocated returns the entries' paths, with the other places of those that begin with "~".
 func (p *planner) relocated(entries []policy.Grant) []string {
@@ -118,29 +165,69 @@ func (p *planner) relocated(entries []policy.Grant) []string {
 	return paths
 }
 
-// caches are directories that a program makes when it first needs them.
-var caches = []struct{ program, inHome string }{
-	{"go", "/.cache/go-build"}, {"go", "/go/pkg/mod"}, {"go", "/go/pkg/sumdb"}, {"golangci-lint", "/.cache/golangci-lint"},
-	{"staticcheck", "/.cache/staticcheck"}, {"npm", "/.npm"}, {"cargo", "/.cargo/registry"}, {"cargo", "/.cargo/git"},
-	{"pip", "/.cache/pip"}, {"uv", "/.cache/uv"}, {"poetry", "/.cache/pypoetry"}, {"yarn", "/.cache/yarn"},
-	{"pnpm", "/.local/share/pnpm/store"}, {"pnpm", "/.cache/pnpm"}, {"bun", "/.bun/install/cache"},
-	{"mvn", "/.m2/repository"}, {"gradle", "/.gradle/caches"},
+func (s *Sandbox) ecosystems() []toolchains.Ecosystem { return toolchains.Named(s.grants.Toolchains) }
+
+func (p *planner) toolchainCaches() (paths []string) {
+	for _, ecosystem := range p.ecosystems() {
+		for _, cache := range ecosystem.Caches {
+			paths = append(paths, p.places(cache.Path)...)
+		}
+	}
+	return append(paths, p.installDir())
+}
+
+func (p *planner) grantToolchains() {
+	for _, ecosystem := range p.ecosystems() {
+		for _, name := range slices.Concat(ecosystem.Readable, ecosystem.Sources) {
+			p.grantReadable(p.places(name)...)
+		}
+	}
+}
+
+// installDir returns where "go install" and its kin put programs, or "" if no
+// toolchain needs that. It is the project's own, and only on a confined call's PATH.
+func (s *Sandbox) installDir() string {
+	if !slices.ContainsFunc(s.ecosystems(), func(e toolchains.Ecosystem) bool { return e.Installs != nil }) {
+		return ""
+	}
+	places := toolchains.Places(s.terms.Place, "/.cache/shellguard/tools")
+	return places[len(places)-1] + "/" + path.Base(s.terms.Project) + "-" + state.Digest([]byte(s.terms.Project))[:12]
+}
+
+// withInstallDir points the toolchains' installers at installDir, unless the
+// user has pointed them inside the project.
+func (s *Sandbox) withInstallDir(env []string) []string {
+	dir, given := s.installDir(), state.Place{Env: env}
+	if dir == "" || os.MkdirAll(dir+"/bin", 0o700) != nil {
+		return env
+	}
+	for _, ecosystem := range s.ecosystems() {
+		for _, install := range ecosystem.Installs {
+			isGranted := func(g policy.Grant) bool { return pathcheck.Within(given.Getenv(install.Variable), g.Path) }
+			if !slices.ContainsFunc(slices.Concat(s.grants.Writable, s.grants.ToolsWrite), isGranted) {
+				env = runner.WithVariable(env, install.Variable, path.Join(dir, install.Dir))
+			}
+		}
+	}
+	return runner.WithVariable(env, "PATH", given.Getenv("PATH")+":"+dir+"/bin")
 }
 
 // makeCaches makes the writable caches of installed programs, since the kernel
 // can grant only what exists, and the program could not make them itself.
 func (p *planner) makeCaches() {
-	if len(p.grants.ToolsWrite) == 0 || p.tree.kind(p.home) != pathcheck.Dir {
+	if len(p.grants.ToolsWrite)+len(p.grants.Toolchains) == 0 || p.tree.kind(p.home) != pathcheck.Dir {
 		return
 	}
-	for _, cache := range caches {
-		places := p.places(cache.inHome)
-		dir := p.tree.resolve(places[len(places)-1])
-		if p.tree.kind(dir) != pathcheck.Missing || !slices.Contains(p.Writable, dir) || within(dir, p.roots.Writable) || p.lookPath(cache.program) == "" {
-			continue
-		}
-		if os.MkdirAll(dir, 0o700) == nil { // otherwise the program says what it lacks
-			clear(p.tree.seen)
+	isInstalled := func(program string) bool { return p.lookPath(program) != "" }
+	for _, ecosystem := range toolchains.All {
+		for _, cache := range ecosystem.Caches {
+			places := p.places(cache.Path)
+			dir := p.tree.resolve(places[len(places)-1])
+			isWanted := p.tree.kind(dir) == pathcheck.Missing && slices.Contains(p.Writable, dir) && !within(dir, p.roots.Writable)
+			// If it cannot be made, the program says what it lacks.
+			if isWanted && slices.ContainsFunc(strings.Fields(cache.Programs), isInstalled) && os.MkdirAll(dir, 0o700) == nil {
+				clear(p.tree.seen)
+			}
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 const readListed = "xargs cat <names"
 
 func TestUnresolvedWithoutNamespaces(t *testing.T) {
-	for _, guarded := range []string{".env", "a/b/c/d/e/.env", ".git/hooks/pre-commit", "sub/shellguard.toml", ".claude/settings.json"} {
+	for _, guarded := range []string{".env", "a/b/c/d/e/.env", ".git/hooks/pre-commit"} {
 		t.Run(guarded, func(t *testing.T) {
 			s := newSite(t, accounts()[0])
 			fixture.Must(t, os.RemoveAll(s.ws))
@@ -38,7 +38,7 @@ namespaces = false`)
 			before := holds()
 			s.write("ws/"+guarded, "")
 			s.expect(s.run("auto", "--json", readListed), 126, `"decision":"ask"`, "namespaces = false")
-			s.expect(s.run("auto", "--json", "cat notes"), 0, `"confined":true`)
+			s.expect(s.run("auto", "--json", "cat notes"), 0, fmt.Sprintf(`"confined":%v`, !strings.HasSuffix(guarded, ".env")))
 			if after := holds(); !before || after {
 				t.Errorf("a check without a run allowed it: %v, and then %v", before, after)
 			}
@@ -58,24 +58,12 @@ func TestUnresolvedBeyondTheSearch(t *testing.T) {
 		if got := doctor(); strings.Contains(got.output, "denied globs") {
 			s.Errorf("in a small project:\n%s", got.output)
 		}
-		widen(quick.directories + 2)
+		widen(500)
 		s.expect(s.run("auto", readListed), 123, "Permission denied")
-		s.expect(doctor(), 0, "off  denied globs in the whole project")
+		s.expect(s.script("auto", "cat server/.env", "--json"), 1, `"confined":true`)
 		widen(thorough.directories + 2)
 		s.expect(s.run("auto", readListed), 126, "too large to search")
-		s.expect(s.run("auto", "--json", "true"), 0, `"confined":true`)
-		s.expect(doctor(), 0, `"confine" asks`)
-	})
-}
-
-func TestDoctorNamesAbsentHookSettings(t *testing.T) {
-	forToolUsers(t, func(s *site) {
-		const create = "mkdir -p .claude && echo {} >.claude/settings.local.json"
-		s.expect(s.shellguard("doctor", "--preset", "coding"), 0, "off  hook settings that do not exist yet")
-		s.works(create + " && rm .claude/*")
-		s.stopped(create)
-		if got := s.shellguard("doctor", "--preset", "coding"); strings.Contains(got.output, "do not exist yet") {
-			s.Errorf("with the directory there:\n%s", got.output)
-		}
+		s.expect(s.run("auto", "--json", "true"), 0, `"confined":false`)
+		s.expect(doctor(), 0, "off  denied globs in the whole project")
 	})
 }

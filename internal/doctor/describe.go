@@ -22,6 +22,9 @@ func DescribeChange(place state.Place, file string, content []byte) ([]string, e
 	if err != nil {
 		return nil, err
 	}
+	if trust.Accepts(content) {
+		return []string{file + " is trusted as it is."}, nil
+	}
 	r := &Report{}
 	before, err := config.LoadAsTrusted(place, file, trust.Latest)
 	if trust.Latest == nil || err != nil {

@@ -59,11 +59,11 @@ func (r *Report) examinePolicy(setup call.Setup) {
 		r.say("from %s (%s)", cmp.Or(source.File, source.Preset), source.Role)
 	}
 	if c.Source(config.FromLocal) == nil {
-		r.say("your own additions for this repository can go in %s", config.LocalFile(c.Place))
+		r.say("your own additions for this repository can go in %s", c.LocalFile)
 	}
 	r.describe(c, func(*config.Entry) bool { return true })
 	if len(c.Dropped) > 0 {
-		r.say("--preset and a version 1 file replace your sections; policy_version = 2 would add to them. That drops:")
+		r.say("A higher file's preset replaces yours, and --preset or a version 1 file replaces your sections. That drops:")
 	}
 	for _, e := range c.Dropped {
 		r.say("  %s: %s (%s)", e.Key.ShortName(), e, e.Origin)

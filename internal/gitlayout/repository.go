@@ -5,6 +5,7 @@
 package gitlayout
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -49,7 +50,52 @@ func At(dir string) (Repository, bool) {
 	if path.Base(path.Dir(gitDir)) == "worktrees" && pointer(gitDir+"/gitdir", "") == marker && isGitDir(common) {
 		return Repository{Top: dir, GitDir: gitDir, CommonDir: common}, true
 	}
+	if belongsTo(gitDir, dir) {
+		return Repository{Top: dir, GitDir: gitDir, CommonDir: gitDir}, true
+	}
 	return Repository{Top: dir}, true
+}
+
+// belongsTo reports whether a git directory is that of the work tree at top. A
+// submodule's names its work tree. One from --separate-git-dir names none, and
+// is known by being neither bare nor in any work tree's .git.
+func belongsTo(gitDir, top string) bool {
+	if gitDir == "" || !isGitDir(gitDir) {
+		return false
+	}
+	bare := true
+	for _, setting := range ParseConfig(ReadStart(gitDir+"/config", LargestConfig)) {
+		switch setting.Key {
+		case "core.worktree":
+			named, _ := pathcheck.Resolve(gitDir, setting.Value)
+			return named == top
+		case "core.bare":
+			bare = setting.Value != "false"
+		}
+	}
+	return !bare && EnclosingGitDir(gitDir) == ""
+}
+
+// Worktrees returns the tops of all the repository's work trees, this one first.
+func (r Repository) Worktrees() []string {
+	tops := []string{r.Top}
+	if r.CommonDir == "" {
+		return tops
+	}
+	candidates := []string{r.Main()}
+	linked, _ := os.ReadDir(r.CommonDir + "/worktrees")
+	for _, entry := range linked {
+		candidates = append(candidates, path.Dir(pointer(r.CommonDir+"/worktrees/"+entry.Name()+"/gitdir", "")))
+	}
+	for _, top := range candidates {
+		if top == r.Top || !path.IsAbs(top) {
+			continue
+		}
+		if other, _ := At(top); other.CommonDir == r.CommonDir {
+			tops = append(tops, top)
+		}
+	}
+	return tops
 }
 
 // IsLinkedWorktree reports whether "git worktree add" made the work tree.
@@ -110,4 +156,10 @@ func ReadStart(name string, size int64) string {
 	defer file.Close()
 	text, _ := io.ReadAll(io.NewSectionReader(file, 0, size)) // only a regular file has offsets
 	return string(text)
+}
+
+// MakeEmpty makes a git directory that holds nothing.
+func MakeEmpty(dir string) error {
+	return errors.Join(os.MkdirAll(dir+"/objects", 0o700), os.Mkdir(dir+"/refs", 0o700),
+		os.WriteFile(dir+"/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
 }

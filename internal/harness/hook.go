@@ -128,7 +128,7 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	if _, err := one.Log(verdict, false); err != nil {
 		return answer{}, err
 	}
-	a := fit(verdict, can, h.Approve)
+	a := answerFor(verdict, can, h.Approve)
 	if notice := report.Notices(verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
 		a.notice = notice
 	}
@@ -144,8 +144,8 @@ func (h Hook) caller(tc toolCall) audit.Caller {
 	return audit.Caller{Via: "hook", Harness: h.Harness.Name, Tool: tc.tool, Session: tc.session}
 }
 
-// fit turns a verdict into the nearest answer that is safe with these abilities.
-func fit(v policy.Verdict, can Abilities, approve bool) answer {
+// answerFor turns a verdict into the nearest answer that is safe with these abilities.
+func answerFor(v policy.Verdict, can Abilities, approve bool) answer {
 	a := answer{decision: v.Decision, reason: report.Brief(v), judged: true}
 	switch {
 	case v.Decision == policy.Allow:

@@ -5,11 +5,18 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/policy"
+)
+
+const (
+	// longestArgument leaves room, within the 128 KiB that Linux allows one, for the harness to quote it again.
+	longestArgument = 32 << 10
+	shownOfStored   = 4 << 10
 )
 
 // wrapped returns the text with which the harness's shell sends a command through
@@ -38,7 +45,16 @@ func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (st
 		}
 		args = append(args, "--approval="+token)
 	}
-	run, command := shellquote.Command(self, args...), shellquote.Quote(one.Request.Command)
+	command := shellquote.Quote(one.Request.Command)
+	if len(command) > longestArgument { // the person and the harness's own rules see its start
+		digest, err := c.LeaveCommand(one.Request.Command)
+		if err != nil {
+			return "", err
+		}
+		args = append(args, "--stored="+digest)
+		command = shellquote.Quote(strings.ToValidUTF8(one.Request.Command[:shownOfStored], ""))
+	}
+	run := shellquote.Command(self, args...)
 	// The verdict has segments only where the calling shell must follow a cd.
 	if !runs(verdict, "cd", "pushd", "popd", "source", ".") {
 		return run + " -- " + command, nil

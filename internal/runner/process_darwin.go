@@ -17,11 +17,12 @@ func dieWithParent(*syscall.SysProcAttr) {}
 // dieBy leaves the signal to show in the exit status, as a shell does.
 func dieBy(syscall.Signal) {}
 
-func processes() (all []process, err error) {
+// Processes lists every process.
+func Processes() (all []Status, err error) {
 	const zombie = 5
 	table, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for _, p := range table {
-		all = append(all, process{int(p.Proc.P_pid), int(p.Eproc.Ppid), int(p.Eproc.Pgid), p.Proc.P_stat == zombie})
+		all = append(all, Status{int(p.Proc.P_pid), int(p.Eproc.Ppid), int(p.Eproc.Pgid), p.Proc.P_stat == zombie})
 	}
 	return all, err
 }

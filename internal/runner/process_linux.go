@@ -31,22 +31,37 @@ func dieBy(sig syscall.Signal) {
 	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
 }
 
-func processes() (all []process, err error) {
+// Processes lists every process.
+func Processes() (all []Status, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// pid (name) state parent group ...; the name may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 17 {
-			parent, _ := strconv.Atoi(fields[1])
-			group, _ := strconv.Atoi(fields[2])
-			all = append(all, process{pid, parent, group, fields[0] == "Z" && fields[17] == "1"})
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if status, ok := StatusOf(pid); ok {
+				all = append(all, status)
+			}
 		}
 	}
 	return all, err
+}
+
+// StatusOf returns a process's status, if there is such a process.
+func StatusOf(pid int) (Status, bool) {
+	const stateField, parentField, groupField, threadsField = 0, 1, 2, 17
+	// pid (name) state parent group ...; the name may hold anything.
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= threadsField {
+		return Status{}, false
+	}
+	parent, _ := strconv.Atoi(fields[parentField])
+	group, _ := strconv.Atoi(fields[groupField])
+	return Status{pid, parent, group, fields[stateField] == "Z" && fields[threadsField] == "1"}, true
+}
+
+// ArgumentsOf returns a process's arguments as they are now. It can have changed them.
+func ArgumentsOf(pid int) []string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
 }
 
 func anonymousFile() (*os.File, error) {

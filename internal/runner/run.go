@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -18,20 +18,36 @@ type Options struct {
 	Capture bool
 	// StopLeftovers ends whatever is still running once the process has exited.
 	StopLeftovers bool
-	// KeepStderrTail puts the end of stderr in the result of a run that is not
-	// captured, unless that is a terminal. It is still passed on.
-	KeepStderrTail bool
+	// KeepTails puts the ends of stdout and stderr in the result of a run that is
+	// not captured. They are still passed on. A terminal is left to the process.
+	KeepTails bool
+	// Filter, if set, changes the output on its way to a pipe or into the result,
+	// and with FilterFiles, on its way to a file too.
+	Filter      func(io.Writer) io.WriteCloser
+	FilterFiles bool
 	// Started, if set, is called with the process's id.
 	Started func(pid int)
+	// Abort ends the whole tree when it is closed.
+	Abort <-chan struct{}
 }
+
+// IsPlain reports whether the process could as well take this one's place. It
+// then stays in our process group, and a signal reaches it alone.
+func (o Options) IsPlain() bool { return o.Timeout == 0 && !o.Capture && !o.StopLeftovers }
 
 // A Result is how a supervised process ended.
 type Result struct {
 	Status         int // its exit status, 128+n after signal n, or StatusTimedOut
+	Signal         int // that ended it, if one did
 	TimedOut       bool
 	Duration       time.Duration
 	Stdout, Stderr Output
+
+	streams *streams
 }
+
+// Linger passes on the output of what the process has left running, until there can be no more.
+func (r Result) Linger() { r.streams.linger() }
 
 // StatusTimedOut is the status after a timeout, as with timeout(1).
 const StatusTimedOut = 124
@@ -39,41 +55,32 @@ const StatusTimedOut = 124
 // termGrace is how long processes have between TERM and KILL.
 const termGrace = time.Second
 
-// Run starts p and waits for it. Signals are passed on; TERM and HUP end the
-// whole tree, as a timeout does. An error means that p did not start.
+// Run starts p and waits for it. Signals are passed on. Unless the run is plain,
+// TERM and HUP end the whole tree, as a timeout does. An error means that p did not start.
 func Run(p Process, o Options) (result Result, err error) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	signals := catchSignals()
+	signals := CatchSignals()
 	defer signal.Stop(signals)
 
-	files, capture, err := standardFiles(o.Capture)
+	streams, err := newStreams(o)
 	if err != nil {
 		return Result{}, err
 	}
-	if o.KeepStderrTail && !o.Capture {
-		relay, err := newRelay(files)
-		if err != nil {
-			return Result{}, err
-		}
-		if relay != nil {
-			defer func() { result.Stderr = relay.finish() }()
-		}
-	}
 	began := time.Now()
-	t, err := start(p, files)
-	capture.started()
+	t, err := startTree(p, streams.files, o)
+	streams.started()
 	if err != nil {
-		capture.finish()
+		streams.finish()
 		return Result{}, err
 	}
 	if o.Started != nil {
 		o.Started(t.pid)
 	}
 	result = t.supervise(signals, o)
-	result.Duration = time.Since(began)
-	result.Stdout, result.Stderr = capture.finish()
+	result.Duration, result.streams = time.Since(began), streams
+	result.Stdout, result.Stderr = streams.finish()
 	return result, nil
 }
 
@@ -81,32 +88,30 @@ func Run(p Process, o Options) (result Result, err error) {
 type tree struct {
 	pid      int
 	ownGroup bool
-	exited   chan int
+	exited   <-chan syscall.WaitStatus
 }
 
-func start(p Process, files []uintptr) (*tree, error) {
+func startTree(p Process, files []uintptr, o Options) (t *tree, err error) {
 	// On a terminal the child stays in our process group, so that it can read
-	// the terminal and job control works. Elsewhere it gets its own.
-	t := &tree{ownGroup: !inForeground(), exited: make(chan int, 1)}
-	err := adoptOrphans()
-	if err == nil {
-		t.pid, err = p.fork(files, t.ownGroup)
-	}
-	if err != nil {
+	// the terminal and job control works.
+	t = &tree{ownGroup: !o.IsPlain() && !inForeground()}
+	if err := adoptOrphans(); err != nil {
 		return nil, err
 	}
-	go t.reap()
-	return t, nil
+	t.pid, t.exited, err = children.start(p, files, t.ownGroup)
+	return t, err
 }
 
-// fork starts p as a child that dies if this process is killed.
+// fork starts p as a child that dies if this process is killed, unless it is to outlive it.
 func (p Process) fork(files []uintptr, ownGroup bool) (pid int, err error) {
 	var attr syscall.SysProcAttr
 	if p.Attr != nil {
 		attr = *p.Attr
 	}
 	attr.Setpgid = ownGroup
-	dieWithParent(&attr)
+	if !p.Outlives {
+		dieWithParent(&attr)
+	}
 	if err = p.PassInherited(); err == nil {
 		pid, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: files, Sys: &attr})
 	}
@@ -125,60 +130,65 @@ func inForeground() bool {
 	return unix.Close(tty) == nil && err == nil && int(int32(group)) == unix.Getpgrp()
 }
 
-// reap collects the child, and the orphans that end before it.
-func (t *tree) reap() {
-	for {
-		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case errors.Is(err, unix.EINTR), err == nil && pid != t.pid:
-			continue
-		case err != nil:
-			t.exited <- statusLost
-		default:
-			t.exited <- shellStatus(status)
-		}
-		return
-	}
-}
-
-func (t *tree) supervise(signals <-chan os.Signal, o Options) (result Result) {
+func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
 	var deadline <-chan time.Time
 	if o.Timeout > 0 {
 		deadline = time.After(o.Timeout)
 	}
 	for {
 		select {
-		case result.Status = <-t.exited:
+		case status := <-t.exited:
 			if o.StopLeftovers {
 				t.stop(unix.SIGTERM)
 			}
-			return result
+			return resultOf(status)
 		case <-deadline:
 			t.stop(unix.SIGTERM)
-			t.status()
+			t.result()
 			return Result{Status: StatusTimedOut, TimedOut: true}
+		case <-o.Abort:
+			t.stop(unix.SIGKILL)
+			return t.result()
 		case received := <-signals:
-			switch sig := received.(syscall.Signal); {
-			case sig == unix.SIGTERM || sig == unix.SIGHUP:
+			sig := received.(syscall.Signal)
+			if !o.IsPlain() && (sig == unix.SIGTERM || sig == unix.SIGHUP) {
 				t.stop(sig)
-				return Result{Status: t.status()}
-			case sig == unix.SIGUSR1 || sig == unix.SIGUSR2:
-				_ = unix.Kill(t.pid, sig) // it may have just exited
-			case t.ownGroup: // otherwise the terminal has sent it to the child too
-				_ = unix.Kill(-t.pid, sig)
+				return t.result()
 			}
+			t.pass(sig)
 		}
 	}
 }
 
-// status waits for a child that has been killed, but not for one that cannot be.
-func (t *tree) status() int {
+// pass sends a signal on. The child may have just exited.
+func (t *tree) pass(sig syscall.Signal) {
+	switch {
+	case !isFromKeyboard(sig):
+		_ = unix.Kill(t.pid, sig)
+	case t.ownGroup:
+		_ = unix.Kill(-t.pid, sig)
+	case !inForeground(): // otherwise the terminal has sent it to the child too
+		_ = unix.Kill(t.pid, sig)
+	}
+}
+
+func isFromKeyboard(sig syscall.Signal) bool { return sig == unix.SIGINT || sig == unix.SIGQUIT }
+
+// result waits for a child that has been killed, but not for one that cannot be.
+func (t *tree) result() Result {
 	select {
 	case status := <-t.exited:
-		return status
+		return resultOf(status)
 	case <-time.After(termGrace):
-		return 128 + int(unix.SIGKILL)
+		return Result{Status: 128 + int(unix.SIGKILL)}
 	}
+}
+
+func resultOf(status syscall.WaitStatus) Result {
+	if status.Signaled() {
+		return Result{Status: 128 + int(status.Signal()), Signal: int(status.Signal())}
+	}
+	return Result{Status: status.ExitStatus()}
 }
 
 // stop signals the whole tree, and kills what has not ended after a grace period.
@@ -202,28 +212,29 @@ func (t *tree) stop(first syscall.Signal) {
 
 // signal sends sig to every live process of the tree, and reports whether there was one.
 func (t *tree) signal(sig syscall.Signal) (found bool) {
-	all, err := processes()
+	all, err := Processes()
 	if err != nil { // the group, or the child alone, is the best that is left
 		return t.ownGroup && unix.Kill(-t.pid, sig) == nil || unix.Kill(t.pid, sig) == nil
 	}
-	children, queue := map[int][]process{}, []process{}
+	byParent, queue := map[int][]Status{}, []Status{}
 	for _, p := range all {
-		if p.parent == os.Getpid() || t.ownGroup && p.group == t.pid {
+		if p.Parent == os.Getpid() || t.ownGroup && p.Group == t.pid {
 			queue = append(queue, p)
 		} else {
-			children[p.parent] = append(children[p.parent], p)
+			byParent[p.Parent] = append(byParent[p.Parent], p)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
-		found = !p.zombie && unix.Kill(p.pid, sig) == nil || found
-		queue = append(queue, children[p.pid]...)
-		delete(children, p.pid)
+		found = !p.Zombie && unix.Kill(p.Pid, sig) == nil || found
+		queue = append(queue, byParent[p.Pid]...)
+		delete(byParent, p.Pid)
 	}
 	return found
 }
 
-type process struct {
-	pid, parent, group int
-	zombie             bool
+// A Status is a running process's place among the others.
+type Status struct {
+	Pid, Parent, Group int
+	Zombie             bool
 }

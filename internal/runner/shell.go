@@ -2,7 +2,7 @@
 //
 // [Exec] replaces this process. [Run] supervises a child instead, for a timeout
 // or to capture its output; it adopts and reaps every descendant, so a process
-// may have only one Run in progress, and no other children meanwhile.
+// may have only one Run in progress, and meanwhile no children but those of [Await].
 package runner
 
 import (
@@ -52,6 +52,8 @@ type Process struct {
 	Inherit []*os.File
 	// Attr, if set, is how it is created, as for new namespaces.
 	Attr *syscall.SysProcAttr
+	// Outlives says that it is not to be killed with this process.
+	Outlives bool
 }
 
 // maxArgument is below the 128 KiB that Linux allows one argument.

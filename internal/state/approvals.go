@@ -6,9 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/shellguard/shellguard/internal/atomicfile"
 )
 
 // An Approval lets one call go ahead despite an ask. A hook that wraps a command
@@ -26,6 +29,8 @@ type Approval struct {
 type Question struct {
 	Code    string `json:"code"`
 	Subject string `json:"subject,omitempty"`
+	Start   int    `json:"start"`
+	End     int    `json:"end"`
 }
 
 const (
@@ -70,4 +75,26 @@ func (p Place) ClaimApproval(token string) (Approval, error) {
 		return Approval{}, ErrNoApproval
 	}
 	return a, nil
+}
+
+func (p Place) commandFile(digest string) string { return p.approvalsDir() + "/" + digest + ".command" }
+
+// LeaveCommand stores a command that is too long to be an argument, and returns its digest.
+func (p Place) LeaveCommand(command string) (digest string, err error) {
+	sweep(p.approvalsDir(), approvalLifetime)
+	if err := os.MkdirAll(p.approvalsDir(), 0o700); err != nil {
+		return "", err
+	}
+	digest = Digest([]byte(command))
+	return digest, atomicfile.Write(p.commandFile(digest), []byte(command), 0o600)
+}
+
+// ClaimCommand returns what LeaveCommand stored.
+func (p Place) ClaimCommand(digest string) (string, error) {
+	command, err := os.ReadFile(p.commandFile(filepath.Base(digest)))
+	if err != nil || Digest(command) != digest {
+		return "", errors.New("the stored command is gone; make the call again")
+	}
+	_ = os.Remove(p.commandFile(digest)) // otherwise the sweep does
+	return string(command), nil
 }

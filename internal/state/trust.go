@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,11 @@ import (
 // repository: the file at the same place in every worktree shares it.
 type Trust struct {
 	digests []string
-	// Latest is the content that was accepted last. A version 1 record lacks it.
+	// Latest is the accepted content that was last in use at this very path, or
+	// else that was accepted last. A version 1 record lacks it.
 	Latest []byte
+	// noted says that Latest is from this path's own note.
+	noted bool
 }
 
 // Exists reports whether any content was ever accepted.
@@ -52,7 +56,15 @@ func recordedAs(path string) []string {
 
 // TrustIn returns what was accepted as the project file at path, which need not exist.
 func (p Place) TrustIn(path string) (trust Trust, err error) {
-	for _, name := range recordedAs(path) {
+	var note trustRecord
+	if stored, err := os.ReadFile(p.noteFile(path)); err == nil {
+		_ = json.Unmarshal(stored, &note) // a damaged note says nothing
+	}
+	names := recordedAs(path)
+	if note.Path != "" && !slices.Contains(names, note.Path) { // a worktree that has lost its .git
+		names = append(names, note.Path)
+	}
+	for _, name := range names {
 		stored, err := os.ReadFile(p.trustFile(name))
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
@@ -69,7 +81,25 @@ func (p Place) TrustIn(path string) (trust Trust, err error) {
 			trust.Latest = record.Content
 		}
 	}
+	if note.Content != nil && trust.Accepts(note.Content) {
+		trust.Latest, trust.noted = note.Content, true
+	}
 	return trust, nil
+}
+
+func (p Place) noteFile(path string) string {
+	return p.TrustDir() + "/in-use/" + Digest([]byte(path)) + ".json"
+}
+
+// NoteInUse remembers which accepted content the file at path has, so that a
+// later change is held to this branch's policy, and not to another's. Where it
+// cannot be written, as in a sandbox, the content that was accepted last stands in.
+func (p Place) NoteInUse(path string, trust Trust, content []byte) {
+	main := gitlayout.InMainWorktree(path)
+	if bytes.Equal(trust.Latest, content) && (trust.noted || main == path) {
+		return
+	}
+	_ = writeRecord(p.noteFile(path), trustRecord{Version: trustVersion, Path: main, SHA256: Digest(content), Content: content})
 }
 
 // Accept records that the user accepts content as the project file at path,
@@ -82,11 +112,12 @@ func (p Place) Accept(path string, content []byte) error {
 	record := trustRecord{Version: trustVersion, Path: gitlayout.InMainWorktree(path), SHA256: Digest(content), Content: content}
 	slices.Sort(before.digests)
 	record.Earlier = slices.DeleteFunc(slices.Compact(before.digests), func(digest string) bool { return digest == record.SHA256 })
-	return writeRecord(p.trustFile(record.Path), record)
+	return errors.Join(writeRecord(p.trustFile(record.Path), record), removeRecord(p.noteFile(path)))
 }
 
 // Revoke forgets every content that was accepted as the project file at path.
-func (p Place) Revoke(path string) (err error) {
+func (p Place) Revoke(path string) error {
+	err := removeRecord(p.noteFile(path))
 	for _, name := range recordedAs(path) {
 		err = errors.Join(err, removeRecord(p.trustFile(name)))
 	}

@@ -2,53 +2,36 @@ package kernel
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"runtime"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// Exec puts the plan into force and replaces this process with the program.
-// It returns only if that fails, and the caller must then exit: its thread may
-// be half confined. Namespaces need [Privileged], or a [Helper].
-func Exec(plan Plan, program Program) error {
-	// Every step acts on the calling thread alone, and exec ends the others.
-	runtime.LockOSThread()
-	if err := plan.enter(); err != nil {
-		return fmt.Errorf("cannot confine the command: %w", err)
-	}
-	// Only now, since the old directory lies beneath the new mounts.
-	if err := os.Chdir(program.Dir); err != nil {
-		return err
-	}
-	return &os.PathError{Op: "exec", Path: program.Path, Err: syscall.Exec(program.Path, program.Args, program.Env)}
-}
-
-func (p *Plan) enter() error {
-	mounted := false
+// enter confines the calling thread. It returns the listener's descriptor, if there is one.
+func (p *Plan) enter() (mounted bool, listener []int, err error) {
 	if p.Namespaces {
 		err := newMountNamespace()
-		if mounted = err == nil; mounted {
+		mounted = err == nil
+		if mounted {
 			err = p.mount()
 		}
 		// A system without namespaces is no error, but one mount that fails is.
 		if err != nil && (mounted || p.NeedNamespaces) {
-			return err
+			return false, nil, err
 		}
 	}
 	ownNetwork := p.Offline && mounted && newNetworkNamespace() == nil
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return os.NewSyscallError("prctl", err)
-	}
-	if err := filterCalls(p.Offline, ownNetwork); err != nil {
-		return err
+		return false, nil, os.NewSyscallError("prctl", err)
 	}
 	if err := p.landlock(mounted); err != nil {
-		return err
+		return false, nil, err
 	}
-	return dropCapabilities()
+	listener, err = p.filterCalls(ownNetwork)
+	if err != nil {
+		return false, nil, err
+	}
+	return mounted, listener, dropCapabilities()
 }
 
 // newNetworkNamespace leaves the thread a loopback interface of its own, so

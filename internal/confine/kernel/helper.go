@@ -1,12 +1,14 @@
 package kernel
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"syscall"
+
+	"github.com/shellguard/shellguard/internal/wire"
 )
 
 // A Helper is this binary started again, to confine itself and become the
@@ -17,9 +19,8 @@ import (
 // program, such as LD_PRELOAD, acts before the plan does.
 type Helper struct {
 	Path string
-	Args []string
-	// Socket must be inherited under its own number. The order goes in through
-	// it, and the reason for a failure comes back.
+	// Socket must be inherited. The order goes in through it, and
+	// the listener or the reason for a failure comes back.
 	Socket *os.File
 
 	ours *os.File
@@ -35,57 +36,79 @@ func init() {
 	if fd, err := strconv.Atoi(os.Args[1]); err == nil {
 		syscall.CloseOnExec(fd)
 		socket := os.NewFile(uintptr(fd), "helper")
-		if err = obey(socket); err == nil {
-			os.Exit(0)
+		if err := obey(socket); err != nil {
+			_, _ = socket.WriteString(err.Error()) // failing that, the status says as much
 		}
-		_, _ = socket.WriteString(err.Error()) // failing that, the status says as much
 	}
 	os.Exit(125)
 }
 
-func obey(socket io.Reader) error {
-	var length [4]byte
-	if _, err := io.ReadFull(socket, length[:]); err != nil {
+// Entered is how a plan was put into force.
+type Entered struct {
+	Mounted  bool      // in a namespace
+	Listener *Listener // nil unless it is supervised
+}
+
+// obey puts a plan into force, reports on that, and becomes the program if there is one.
+func obey(socket *os.File) error {
+	var o order
+	if err := wire.Receive(socket, o.fields()...); err != nil {
 		return err
 	}
-	text := make([]byte, binary.BigEndian.Uint32(length[:]))
-	if _, err := io.ReadFull(socket, text); err != nil {
+	// Every step acts on the calling thread alone, and exec ends the others.
+	runtime.LockOSThread()
+	var failure string
+	mounted, listener, err := o.enter()
+	if err != nil {
+		failure, listener = err.Error(), nil
+	}
+	err = errors.Join(wire.SendFiles(socket, listener...), wire.Send(socket, &mounted, &failure))
+	if err != nil || failure != "" || o.Path == "" {
 		return err
 	}
-	o, err := decode(string(text))
-	switch {
-	case err != nil:
+	// Only now, since the old directory lies beneath the new mounts.
+	if err := os.Chdir(o.Dir); err != nil {
 		return err
-	case o.Path == "":
-		return o.enter()
 	}
-	return Exec(o.Plan, o.Program)
+	return &os.PathError{Op: "exec", Path: o.Path, Err: syscall.Exec(o.Path, o.Args, o.Env)}
 }
 
 // NewHelper returns a helper that is yet to be started.
 func NewHelper() (*Helper, error) {
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	ours, theirs, err := wire.Pair()
 	if err != nil {
-		return nil, os.NewSyscallError("socketpair", err)
+		return nil, err
 	}
-	syscall.CloseOnExec(ends[0])
-	syscall.CloseOnExec(ends[1])
-	return &Helper{
-		Path: "/proc/self/exe", Args: []string{helperName, strconv.Itoa(ends[1])},
-		Socket: os.NewFile(uintptr(ends[1]), "helper"), ours: os.NewFile(uintptr(ends[0]), "helper"),
-	}, nil
+	return &Helper{Path: "/proc/self/exe", Socket: theirs, ours: ours}, nil
 }
 
-// Order tells a helper that has been started what to do. With no program, it
-// only finds out whether the plan can be put into force. After an error the
-// helper starts nothing.
-func (h *Helper) Order(plan Plan, program Program) error {
+// Args returns the helper's arguments, if it gets its socket as descriptor fd.
+func (*Helper) Args(fd uintptr) []string { return []string{helperName, strconv.Itoa(int(fd))} }
+
+// ErrKilled says that a helper ended before it had confined itself.
+var ErrKilled = errors.New("the attempt was killed")
+
+// Order tells a helper that has been started what to do, and waits until it is
+// confined. With no program, it only finds out whether the plan can be put into
+// force. After an error the helper starts nothing.
+func (h *Helper) Order(plan Plan, program Program) (entered Entered, err error) {
 	_ = h.Socket.Close() // the helper has its own now
-	text, err := (&order{plan, program}).encode()
-	// The length marks the end, since an outer sandbox may forbid shutdown(2).
-	// After an error the order is empty, which the helper refuses.
-	_, unsent := h.ours.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text...))
-	return errors.Join(err, unsent)
+	o := order{plan, program}
+	if wire.Send(h.ours, o.fields()...) != nil {
+		return entered, ErrKilled
+	}
+	var failure string
+	files, err := wire.ReceiveFiles(h.ours)
+	if err != nil || wire.Receive(h.ours, &entered.Mounted, &failure) != nil {
+		return entered, ErrKilled
+	}
+	if failure != "" {
+		return entered, errors.New(failure)
+	}
+	if len(files) > 0 {
+		entered.Listener = &Listener{files[0]}
+	}
+	return entered, nil
 }
 
 // Close returns, once the helper has ended, why it did not start the program, if it did not.

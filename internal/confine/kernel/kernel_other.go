@@ -16,7 +16,10 @@ func Privileged() bool { return false }
 // UserNamespace returns nil, as there are none.
 func UserNamespace() *syscall.SysProcAttr { return nil }
 
-// Exec fails.
-func Exec(plan Plan, _ Program) error { return plan.enter() }
+// Supervision returns why no system call can be handed to a supervisor.
+func Supervision() error { return ErrNotLinux }
 
-func (*Plan) enter() error { return ErrNotLinux }
+// UnderFilter reports false: there are none.
+func UnderFilter() bool { return false }
+
+func (*Plan) enter() (bool, []int, error) { return false, nil, ErrNotLinux }

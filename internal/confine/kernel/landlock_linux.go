@@ -52,6 +52,9 @@ func (p *Plan) restrictions() ll.RulesetAttr {
 	if p.ABI < ABISockets || !p.Offline {
 		attr.HandledAccessFS &^= ll.AccessFSResolveUnix
 	}
+	if p.SupervisedNetwork { // with no port granted, only the supervisor can connect
+		attr.HandledAccessNet = ll.AccessNetConnectTCP
+	}
 	if p.ABI >= ABIScopes {
 		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}

@@ -71,7 +71,7 @@ func each(verb string, paths []string, act func(path string, at int) error) erro
 	return nil
 }
 
-// hide covers a directory with an empty one, and anything else with a device
+// hide covers a directory with an empty one, which find and tar can list, and anything else with a device
 // that no one may open. An unreadable file would not stop root.
 func hide(_ string, at int) error {
 	var stat unix.Stat_t
@@ -95,7 +95,7 @@ func coverDirectory(at int) error {
 		return err
 	}
 	defer release(config)
-	if err := unix.FsconfigSetString(config, "mode", "0"); err != nil {
+	if err := unix.FsconfigSetString(config, "mode", "555"); err != nil {
 		return err
 	}
 	if err := unix.FsconfigCreate(config); err != nil {

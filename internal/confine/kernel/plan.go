@@ -8,7 +8,7 @@ package kernel
 
 import (
 	"errors"
-	"strconv"
+	"os"
 	"strings"
 )
 
@@ -19,10 +19,15 @@ var ErrNotLinux = errors.New("confinement needs Linux")
 const (
 	ABIRename   = 2 // before it, no file can move to another directory
 	ABITruncate = 3
+	ABINetwork  = 4 // TCP connections
 	abiIoctl    = 5
 	ABIScopes   = 6 // signals and abstract sockets
 	ABISockets  = 9 // Unix sockets that have a path
 )
+
+// ChannelProtocol is a protocol that no kernel has. A supervised program that
+// asks for a Unix socket with it gets a connection to its supervisor.
+const ChannelProtocol = 0x7367
 
 // A Plan is what a program may do. Its paths are absolute and free of links,
 // include what is beneath them, and need not exist.
@@ -35,6 +40,13 @@ type Plan struct {
 	// Executable, if there is any, is all that may be executed.
 	Executable []string
 	Offline    bool
+
+	// Supervised hands the program's signals, and its requests for a stand-in, to
+	// a [Listener], if the system permits one.
+	Supervised bool
+	// SupervisedNetwork hands over its connections too, and closes every other
+	// way to the network. For that, there must be a listener.
+	SupervisedNetwork bool
 
 	// Hidden paths are out of reach whatever is granted. Without a namespace,
 	// that holds only outside Writable.
@@ -61,59 +73,27 @@ type order struct {
 	Program
 }
 
-func (o *order) lists() []*[]string {
-	return []*[]string{&o.Readable, &o.Writable, &o.Listable, &o.Executable, &o.Hidden, &o.WritableMounts, &o.ReadOnlyMounts, &o.Pinned, &o.Args, &o.Env}
-}
-
-func (o *order) switches() []*bool { return []*bool{&o.Offline, &o.Namespaces, &o.NeedNamespaces} }
-
-// encode joins the fields with NUL, the one byte that no path or argument holds.
-func (o *order) encode() (string, error) {
-	words := []string{strconv.Itoa(o.ABI), o.Path, o.Dir}
-	for _, on := range o.switches() {
-		words = append(words, strconv.FormatBool(*on))
+func (o *order) fields() []any {
+	return []any{
+		&o.ABI, &o.Readable, &o.Writable, &o.Listable, &o.Executable, &o.Hidden,
+		&o.Offline, &o.Supervised, &o.SupervisedNetwork,
+		&o.Namespaces, &o.NeedNamespaces, &o.WritableMounts, &o.ReadOnlyMounts, &o.Pinned,
+		&o.Path, &o.Dir, &o.Args, &o.Env,
 	}
-	for _, list := range o.lists() {
-		words = append(append(words, strconv.Itoa(len(*list))), *list...)
-	}
-	words = append(words, "") // so that an order that was cut short shows
-	text := strings.Join(words, "\x00")
-	if strings.Count(text, "\x00") != len(words)-1 {
-		return "", errors.New("a path, an argument or a variable holds a NUL byte")
-	}
-	return text, nil
-}
-
-func decode(text string) (o order, err error) {
-	malformed := errors.New("the helper's order is malformed")
-	words := strings.Split(text, "\x00")
-	if len(words) < 3+len(o.switches()) {
-		return o, malformed
-	}
-	if o.ABI, err = strconv.Atoi(words[0]); err != nil {
-		return o, malformed
-	}
-	o.Path, o.Dir, words = words[1], words[2], words[3:]
-	for _, on := range o.switches() {
-		*on, words = words[0] == "true", words[1:]
-	}
-	for _, list := range o.lists() {
-		if len(words) == 0 {
-			return o, malformed
-		}
-		count, err := strconv.Atoi(words[0])
-		if err != nil || count < 0 || count >= len(words) {
-			return o, malformed
-		}
-		*list, words = words[1:1+count], words[1+count:]
-	}
-	if len(words) != 1 {
-		return o, malformed
-	}
-	return o, nil
 }
 
 // beneath reports whether path lies strictly inside dir.
 func beneath(path, dir string) bool {
 	return len(path) > len(dir) && strings.HasPrefix(path, dir) && (dir == "/" || path[len(dir)] == '/')
+}
+
+// A Listener gets the system calls that a supervised program, and all that it
+// starts, must leave to their supervisor. Once it is closed, those calls fail.
+type Listener struct{ file *os.File }
+
+// Close closes a listener that is not going to be read. It may be nil.
+func (l *Listener) Close() {
+	if l != nil {
+		_ = l.file.Close() // nothing was written to it
+	}
 }

@@ -27,21 +27,21 @@ type outcome struct {
 
 // runSupervised is the server's side of a call.
 func runSupervised(ctx context.Context, executable string, in shellInput) (call.Result, error) {
-	supervisor := exec.CommandContext(ctx, executable, append([]string{"--" + superviseFlag}, os.Args[1:]...)...)
+	worker := exec.CommandContext(ctx, executable, append([]string{"--" + superviseFlag}, os.Args[1:]...)...)
 	// In a new session the command cannot read or draw on the client's terminal.
-	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	var output strings.Builder
-	supervisor.Stdout, supervisor.Stderr = &output, os.Stderr
-	lifeline, err := supervisor.StdinPipe()
+	worker.Stdout, worker.Stderr = &output, os.Stderr
+	lifeline, err := worker.StdinPipe()
 	if err == nil {
-		// Never KILL: the supervisor has a tree to end, and perhaps changes to revert.
-		supervisor.Cancel = lifeline.Close
-		err = supervisor.Start()
+		// Never KILL: it has a tree to end, and perhaps changes to revert.
+		worker.Cancel = lifeline.Close
+		err = worker.Start()
 	}
 	if err != nil {
 		return call.Result{}, fmt.Errorf("shellguard failed, and nothing was run: %w", err)
 	}
-	if err := errors.Join(json.NewEncoder(lifeline).Encode(in), supervisor.Wait()); err != nil {
+	if err := errors.Join(json.NewEncoder(lifeline).Encode(in), worker.Wait()); err != nil {
 		return call.Result{}, fmt.Errorf("the call was cut short, and the command may have run in part: %w", err)
 	}
 	var ended outcome
@@ -54,7 +54,7 @@ func runSupervised(ctx context.Context, executable string, in shellInput) (call.
 	return ended.Result, nil
 }
 
-// supervise is the supervisor's side.
+// supervise is that process's side.
 func supervise(conf options) error {
 	var in shellInput
 	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {

@@ -1,0 +1,98 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+const projectRootTemplate = "project.root"
+
+// findProjectRoot returns the top of the repository that holds the runtime
+// directory, else that directory. It is never the home directory or above.
+func findProjectRoot(place state.Place) (string, gitlayout.Repository) {
+	home := new(Resolver).Resolve(place.Home)
+	// Some people keep their whole home directory in git.
+	if repository, ok := gitlayout.Find(place.Dir); ok && !pathcheck.Within(home, repository.Top) {
+		return repository.Top, repository
+	}
+	if pathcheck.Within(home, place.Dir) {
+		return "", gitlayout.Repository{}
+	}
+	return place.Dir, gitlayout.Repository{}
+}
+
+// Project returns what names the project in all its worktrees.
+func (c *Config) Project() string {
+	if c.Repository.Top != "" {
+		return c.Repository.Main()
+	}
+	return c.Dir
+}
+
+// LacksProjectRoot reports whether the policy grants {{project.root}}, and there is none here.
+func (c *Config) LacksProjectRoot() bool {
+	return c.ProjectRoot == "" && slices.ContainsFunc(c.entries[AllowedPaths], (*Entry).usesProjectRoot)
+}
+
+func (e *Entry) usesProjectRoot() bool {
+	return strings.Index(e.Text, projectRootTemplate) == len("{{")
+}
+
+// reachWorktrees makes each entry inside the project apply at the same place in
+// the repository's other worktrees.
+func (c *Config) reachWorktrees() {
+	if c.Repository.Top == "" {
+		return
+	}
+	var r Resolver
+	others := c.Repository.Worktrees()[1:]
+	others = slices.DeleteFunc(others, func(top string) bool { return pathcheck.Within(r.Resolve(c.Home), top) })
+	for key := range keyCount {
+		if form := specs[key].form; len(others) == 0 || !key.IsList() || form != path && form != pathPattern {
+			continue
+		}
+		for _, e := range c.entries[key] {
+			for _, top := range others {
+				if twin := c.inWorktree(e, top, &r); twin != e && c.reachesWorktrees(e, twin, &r) {
+					c.entries[key] = append(c.entries[key], twin)
+				}
+			}
+		}
+	}
+}
+
+// reachesWorktrees is true of every restriction. A grant reaches them if it is
+// the project's by name, and not by where shellguard happened to start.
+func (c *Config) reachesWorktrees(e, twin *Entry, r *Resolver) bool {
+	isRelative := !strings.ContainsAny(e.Text[:1], "/~{<")
+	ofProject := e.usesProjectRoot() || isRelative && e.Origin.Source.Role == FromProject && e.Origin.Source.Version > 1
+	switch {
+	case ofProject, e.direction() == restricts:
+		return true
+	case e.direction() == grantsAndRestricts:
+		return r.access(r.roots(&c.entries), twin) == pathcheck.Writable
+	}
+	return false
+}
+
+// inWorktree returns the entry moved to the worktree at top, or e itself if it is not inside the project.
+func (c *Config) inWorktree(e *Entry, top string, r *Resolver) *Entry {
+	// Only the start is resolved, since a link further on may lead elsewhere in each worktree.
+	name := e.cleanPath()
+	if !pathcheck.Within(name, c.ProjectRoot) {
+		name = r.Resolve(name)
+	}
+	if !pathcheck.Within(name, c.ProjectRoot) {
+		return e
+	}
+	twin := *e
+	twin.Path, twin.Exceptions = top+name[len(c.ProjectRoot):], nil
+	for _, exception := range e.Exceptions {
+		twin.Exceptions = append(twin.Exceptions, c.inWorktree(exception, top, r))
+	}
+	return &twin
+}

@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// statusLost stands for the status of a child that could not be waited for.
+const statusLost syscall.WaitStatus = 125 << 8
+
+// A reaper collects every child of this process, orphans too, while any is waited for.
+type reaper struct {
+	sync.Mutex
+	waiting map[int]chan syscall.WaitStatus
+	running bool
+	// persists keeps it going until there is no child at all.
+	persists bool
+}
+
+var children reaper
+
+// KeepReaping is for a process that stays on after Run, as the parent of what
+// was left running. It reports whether anything may have been.
+func KeepReaping() bool {
+	children.Lock()
+	defer children.Unlock()
+	children.persists = true
+	for !children.running {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return runtime.GOOS != "linux" // elsewhere orphans are not ours to see
+		}
+		if pid == 0 {
+			children.running = true
+			go children.reap()
+		}
+	}
+	return true
+}
+
+func (r *reaper) start(p Process, files []uintptr, ownGroup bool) (int, <-chan syscall.WaitStatus, error) {
+	r.Lock() // from before the child exists, so that its end finds its waiter
+	defer r.Unlock()
+	pid, err := p.fork(files, ownGroup)
+	if err != nil {
+		return 0, nil, err
+	}
+	if r.waiting == nil {
+		r.waiting = map[int]chan syscall.WaitStatus{}
+	}
+	r.waiting[pid] = make(chan syscall.WaitStatus, 1)
+	if !r.running {
+		r.running = true
+		go r.reap()
+	}
+	return pid, r.waiting[pid], nil
+}
+
+func (r *reaper) reap() {
+	for more := true; more; {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		r.Lock()
+		if waiter := r.waiting[pid]; waiter != nil {
+			waiter <- status
+			delete(r.waiting, pid)
+		}
+		childless := errors.Is(err, unix.ECHILD)
+		if childless {
+			r.forgetLost()
+		}
+		more = len(r.waiting) > 0 || r.persists && !childless
+		r.running = more
+		r.Unlock()
+	}
+}
+
+// forgetLost gives up on the children that something else has collected.
+func (r *reaper) forgetLost() {
+	for pid, waiter := range r.waiting {
+		if errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+			waiter <- statusLost
+			delete(r.waiting, pid)
+		}
+	}
+}
+
+// Await starts p in this process's group with files as its descriptors, calls
+// started, and returns how p ended. An error means that p did not start.
+func Await(p Process, files []uintptr, started func(pid int)) (Result, error) {
+	// The parent-death signal follows the thread that started the child.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	pid, exited, err := children.start(p, files, false)
+	if err != nil {
+		return Result{}, err
+	}
+	started(pid)
+	return resultOf(<-exited), nil
+}
+
+// Spawn starts p with this process's streams and group, and does not wait for it.
+func Spawn(p Process) (pid int, err error) { return p.fork([]uintptr{0, 1, 2}, false) }
+
+// CatchSignals returns the signals that are to be passed on to a child.
+func CatchSignals() chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	for _, passed := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2} {
+		if !signal.Ignored(passed) { // as under nohup, which the child should inherit
+			signal.Notify(signals, passed)
+		}
+	}
+	return signals
+}
+
+// PassSignals sends each signal on to a child in our process group.
+func PassSignals(signals <-chan os.Signal, pid int) {
+	child := tree{pid: pid}
+	for received := range signals {
+		child.pass(received.(syscall.Signal))
+	}
+}
+
+// ExitAs ends this process as another ended, by the same signal if there was one.
+func ExitAs(ended Result) {
+	if ended.Signal != 0 {
+		dieBy(syscall.Signal(ended.Signal))
+	}
+	os.Exit(ended.Status)
+}

@@ -1,0 +1,5 @@
+package wire
+
+import "syscall"
+
+const closeOnExec = syscall.MSG_CMSG_CLOEXEC

@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/toolchains"
+)
+
+// A Credential is what one program gets, and nothing else in its call does.
+type Credential struct {
+	Program string
+	// Readable and Writable are resolved paths.
+	Readable, Writable []string
+	// Env has those of its variables that are set, in the form of os.Environ.
+	Env []string
+}
+
+// credentials returns one for each program, from all the entries that name it.
+func (p *Policy) credentials() (list []Credential) {
+	for _, e := range p.config.List(config.Credentials) {
+		i := slices.IndexFunc(list, func(c Credential) bool { return c.Program == e.Text })
+		if i < 0 {
+			i, list = len(list), append(list, Credential{Program: e.Text})
+		}
+		c := &list[i]
+		c.Readable = append(c.Readable, p.credentialPaths(e, e.Credential.Paths)...)
+		c.Writable = append(c.Writable, p.credentialPaths(e, e.Credential.Writable)...)
+		for _, name := range e.Credential.Env {
+			if value, ok := p.config.LookupEnv(name); ok && !p.adminHides(name, e) {
+				c.Env = append(c.Env, name+"="+value)
+			}
+		}
+	}
+	return list
+}
+
+// credentialPaths resolves an entry's paths, less those that the administrator denies to other layers.
+func (p *Policy) credentialPaths(e *config.Entry, names []string) (paths []string) {
+	var r config.Resolver
+	byAdmin := slices.DeleteFunc(slices.Clone(p.denied), func(denial *pattern) bool { return !outranks(denial.entry, e) })
+	for _, name := range names {
+		places := []string{name}
+		if inHome, ok := strings.CutPrefix(name, "~"); ok {
+			places = toolchains.Places(p.config.Place, inHome)
+		}
+		for _, place := range places {
+			if resolved := r.Resolve(place); byAdmin.matching(resolved) == nil {
+				paths = append(paths, resolved)
+			}
+		}
+	}
+	return paths
+}
+
+func (p *Policy) adminHides(name string, credential *config.Entry) bool {
+	return slices.ContainsFunc(p.config.List(config.HiddenVariables), func(e *config.Entry) bool {
+		return outranks(e, credential) && hides(e, name)
+	})
+}
+
+// outranks reports whether a restriction holds even against a credential.
+func outranks(restriction, credential *config.Entry) bool {
+	return restriction.Origin.Source.Role == config.FromAdmin && credential.Origin.Source.Role != config.FromAdmin
+}

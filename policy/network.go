@@ -1,0 +1,207 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/hosts"
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
+)
+
+// A domain is an entry of allowed_domains or denied_domains.
+type domain struct {
+	hosts.Pattern
+	entry      *config.Entry
+	exceptions []domain
+}
+
+type domainLists struct{ allowed, denied []domain }
+
+func compileDomains(c *config.Config) domainLists {
+	return domainLists{domainsOf(c.List(config.AllowedDomains)), domainsOf(c.List(config.DeniedDomains))}
+}
+
+func domainsOf(entries []*config.Entry) (list []domain) {
+	for _, e := range entries {
+		pattern, _ := hosts.ParsePattern(e.Text) // it was checked when it was read
+		list = append(list, domain{pattern, e, domainsOf(e.Exceptions)})
+	}
+	return list
+}
+
+func anyMatches(list []domain, t hosts.Target) bool {
+	return slices.ContainsFunc(list, func(d domain) bool { return d.Matches(t) })
+}
+
+func (p *Policy) limitsHosts() bool {
+	return p.config.Limits(config.AllowedDomains) || len(p.config.List(config.DeniedDomains)) > 0
+}
+
+// CheckHost judges a connection to a name or an address, before any lookup.
+// The port is 0 if it is not known.
+func (p *Policy) CheckHost(host string, port int) Verdict {
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	target, err := hosts.Parse(host, port)
+	if err != nil {
+		return Refusal(DomainNotAllowed, err.Error(), "Name the host plainly.")
+	}
+	return verdictOf(p.judgeHost(target))
+}
+
+func verdictOf(f Finding) Verdict {
+	if f.Decision == Allow {
+		return Verdict{Decision: Allow}
+	}
+	return Verdict{Decision: f.Decision, Findings: []Finding{f}}
+}
+
+// judgeHost has denied_domains beat everything. This machine's own servers are
+// otherwise open, and once there is an allowed_domains, nothing else is but what it lists.
+func (p *Policy) judgeHost(t hosts.Target) Finding {
+	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: t.Host}
+	if denied := p.deniedDomain(t); denied != nil {
+		f.Message, f.Origin = fmt.Sprintf("denied_domains denies %s (%s)", t, denied.Text), originOf(denied)
+		f.Hint = "Do without it, or ask the user."
+		return f
+	}
+	if why := p.leadsOutThrough(t); why != "" {
+		f.Message, f.Hint = fmt.Sprintf("%s is %s, and would lead round allowed_domains", t, why), "Leave the proxy variables as they are."
+		return f
+	}
+	if t.IsLoopback() || !p.config.Limits(config.AllowedDomains) || anyMatches(p.domains().allowed, t) {
+		return Finding{Decision: Allow}
+	}
+	f.Decision, f.Message = Ask, t.String()+" is not in allowed_domains"
+	f.Origin = originOf(p.config.Limit(config.AllowedDomains))
+	f.Hint = fmt.Sprintf("The user can grant it with allowed_domains = [%q] under [confine].", grantFor(t))
+	return f
+}
+
+// grantFor leaves out the ports that everyone expects a host to serve.
+func grantFor(t hosts.Target) string {
+	if slices.Contains([]int{22, 80, 443}, t.Port) {
+		t.Port = 0
+	}
+	return t.String()
+}
+
+func (p *Policy) deniedDomain(t hosts.Target) *config.Entry {
+	for _, d := range p.domains().denied {
+		// A denial of "*" is meant of the world, and not of the machine's own servers.
+		sparesLoopback := d.IsEverything() && t.IsLoopback()
+		if d.MayMatch(t) && !sparesLoopback && !anyMatches(d.exceptions, t) {
+			return d.entry
+		}
+	}
+	return nil
+}
+
+// leadsOutThrough says what a local server is, if it would carry data to any host.
+func (p *Policy) leadsOutThrough(t hosts.Target) string {
+	const dnsPort = 53
+	if !t.IsLoopback() || !p.limitsHosts() {
+		return ""
+	}
+	if t.Port == dnsPort {
+		return "this machine's resolver"
+	}
+	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"} {
+		for _, value := range []string{p.config.Getenv(name), p.config.Getenv(strings.ToLower(name))} {
+			if proxy, ok := hostOfWord(value); ok && proxy.IsLoopback() && proxy.Port == t.Port {
+				return "the user's own proxy"
+			}
+		}
+	}
+	return ""
+}
+
+// CheckAddress judges an address that a name has resolved to, once CheckHost has
+// admitted the name. isOwn says that the address is one of this machine's.
+//
+// Whoever runs a listed domain must not be able to point it at this machine, or
+// at a cloud's metadata service. Private ranges pass, as company registries live there.
+func (p *Policy) CheckAddress(host string, address netip.Addr, port int, isOwn bool) Verdict {
+	name, literal := hosts.Target{Host: host, Port: port}, hosts.At(address, port)
+	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: host, Hint: "If that is as it should be, the user can list the address itself."}
+	if denied := p.deniedDomain(literal); denied != nil && !slices.ContainsFunc(p.domains().denied, isEverything) {
+		f.Message, f.Origin = fmt.Sprintf("%s is at %s, which denied_domains denies (%s)", host, address, denied.Text), originOf(denied)
+		return verdictOf(f)
+	}
+	special := hosts.Special(address)
+	if isOwn {
+		special = cmp.Or(special, "an address of this machine")
+	}
+	listsAddress := slices.ContainsFunc(p.domains().allowed, func(d domain) bool { return !d.IsEverything() && d.Matches(literal) })
+	staysLocal := name.IsLoopback() && literal.IsLoopback()
+	if special == "" || staysLocal || listsAddress && p.leadsOutThrough(literal) == "" {
+		return Verdict{Decision: Allow}
+	}
+	f.Message = fmt.Sprintf("%s is at %s, %s", host, address, special)
+	return verdictOf(f)
+}
+
+func isEverything(d domain) bool { return d.IsEverything() }
+
+// ClosesSocket reports whether closed_sockets covers a Unix socket's resolved path.
+func (p *Policy) ClosesSocket(resolved string) bool {
+	closed := resolvePatterns(p.config.List(config.ClosedSockets), new(config.Resolver))
+	return closed.matching(resolved) != nil || p.Denies(resolved) || p.isAgentSocket(resolved)
+}
+
+// isAgentSocket reports whether a hidden variable, such as SSH_AUTH_SOCK, names the socket.
+func (p *Policy) isAgentSocket(resolved string) bool {
+	return slices.ContainsFunc(p.HiddenVariables(), func(entry string) bool {
+		_, value, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(value, "/") && new(config.Resolver).Resolve(value) == resolved
+	})
+}
+
+// checkNamedHosts asks about a host that a command names, before it runs. One
+// that it does not name, or that is not known yet, is left to the sandbox.
+func (c *checker) checkNamedHosts(name string, r effects.Run) {
+	if !c.limitsHosts() {
+		return
+	}
+	for _, named := range programs.Hosts(name, r.Call) {
+		// In "https://example.com/$x", the host is known though the word is not.
+		if target, ok := hostOfWord(named.Text); ok && partial.Known(target.Host) {
+			f := c.judgeHost(target)
+			f.Message = quote(name) + " would connect to a host: " + f.Message
+			c.report(named.Span, f)
+		}
+	}
+}
+
+// hostOfWord reads a URL, or one without its scheme, as curl and the proxy variables take.
+func hostOfWord(word string) (hosts.Target, bool) {
+	if strings.Contains(word, "://") {
+		return hosts.FromURL(word)
+	}
+	if target, ok := hosts.FromURL("http://" + word); ok {
+		return target, true
+	}
+	return hosts.FromURL(word)
+}
+
+// checkURLs judges what a harness's own tool would fetch. No sandbox is behind
+// that, so a URL whose host cannot be read is refused.
+func (c *checker) checkURLs() {
+	for _, url := range c.request.URLs {
+		target, ok := hostOfWord(url)
+		switch {
+		case !c.limitsHosts():
+		case !ok:
+			c.deny(partial.Span{}, DomainNotAllowed, "the host of "+quote(url)+" cannot be read", "Give a plain http or https URL.")
+		default:
+			c.report(partial.Span{}, c.judgeHost(target))
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/credentials"
+	"github.com/shellguard/shellguard/internal/shellquote"
+)
+
+// A Start is a request, from inside a confined call, to run a program with credentials.
+type Start struct {
+	Program string
+	Args    []string
+	Dir     string
+	// GitArgs are the arguments of the git command that starts one of its helpers, if that can be seen.
+	GitArgs []string
+	// Pushes says that a helper is known to push, though its arguments do not show it.
+	Pushes bool
+	// Approved are the findings of the call that the person has said yes to.
+	Approved []Finding
+	// IsTrusted reports whether a file is out of every command's reach to change.
+	IsTrusted func(file string) bool
+}
+
+// CheckStart judges a start as the command that it amounts to, so a script can
+// do no more with credentials than a command may. There is no one to ask: an ask
+// passes only if the person has approved the same for the call.
+func (p *Policy) CheckStart(s Start) Verdict {
+	kind := credentials.KindOf(s.Program)
+	if kind == credentials.Own || p.hasCredentials(s.Program) {
+		return s.settle(p.checkWords(s.Program, s.Args, s.Dir))
+	}
+	use, isKnownUse := credentials.Parse(kind, s.Args)
+	switch {
+	case !isKnownUse:
+		return Refusal(CommandNotAllowed, s.Program+" has the user's credentials only when it serves git", "Ask the user to run it.")
+	case slices.ContainsFunc(use.Obeys, func(file string) bool { return file != "/dev/null" && !s.IsTrusted(file) }):
+		return Refusal(CommandNotAllowed, s.Program+" would have the user's keys, and obey a file that a command can write", "Leave out -F.")
+	case use.Signs != nil:
+		return s.settle(p.Check(Request{Dir: s.Dir, Files: []File{{Path: use.Signs[0]}}}))
+	case use.Pushes, s.Pushes:
+		return s.settle(p.checkPush(s))
+	}
+	return Verdict{Decision: Allow}
+}
+
+func (p *Policy) hasCredentials(program string) bool {
+	return slices.ContainsFunc(p.credentials(), func(c Credential) bool { return c.Program == program })
+}
+
+// checkWords takes nothing to be confined, since the sandbox gives this program more than a command.
+func (p *Policy) checkWords(program string, args []string, dir string) Verdict {
+	return p.check(Request{Command: shellquote.Command(program, args...), Dir: dir}, program)
+}
+
+// checkPush applies the rules to git's own arguments, if they show a push. An
+// alias or "git send-pack" does not, and counts as a plain "git push".
+func (p *Policy) checkPush(s Start) Verdict {
+	args := []string{"push"}
+	if i := slices.Index(s.GitArgs, "push"); i >= 0 {
+		args = s.GitArgs[i:]
+	}
+	v := p.checkWords(credentials.Git, args, s.Dir)
+	// Its paths and hosts are the sandbox's business: git itself gets no credentials.
+	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Code != RuleMatched && f.Code != InternalError }))
+}
+
+// settle leaves out what was approved, and denies the rest.
+func (s Start) settle(v Verdict) Verdict {
+	open := slices.DeleteFunc(v.Findings, func(f Finding) bool {
+		isSame := func(approved Finding) bool { return approved.Code == f.Code && approved.Message == f.Message }
+		return f.Decision == Ask && slices.ContainsFunc(s.Approved, isSame)
+	})
+	for i := range open {
+		if open[i].Decision == Ask {
+			open[i].Decision, open[i].Hint = Deny, "Run it as a command of its own, and not from a script, so that the user can be asked."
+		}
+	}
+	return verdictOfAll(open)
+}
+
+func verdictOfAll(findings []Finding) Verdict {
+	v := Verdict{Decision: Allow, Findings: findings}
+	for _, f := range findings {
+		v.Decision = min(v.Decision, f.Decision)
+	}
+	return v
+}
