@@ -35,6 +35,12 @@ type Event struct {
 	Verdict policy.Verdict
 	// Approved says that a person let a verdict of ask go ahead.
 	Approved bool
+	// CallID is the same for every event of one call: its hook, its run and its end.
+	CallID string
+	// ReportOnly says that the call went ahead whatever the verdict.
+	ReportOnly bool
+	// ExitCode is the command's status, once it has ended.
+	ExitCode *int
 }
 
 // An Entry is one line of the log.
@@ -54,6 +60,12 @@ type Entry struct {
 	Findings []Finding       `json:"findings,omitempty"`
 	// Truncated says that a text or a list was cut short.
 	Truncated bool `json:"truncated,omitempty"`
+	// CallID joins the lines of one call.
+	CallID string `json:"call_id,omitempty"`
+	// Enforced is false where the decision was only reported, and otherwise absent.
+	Enforced *bool `json:"enforced,omitempty"`
+	// ExitCode is present in a line that was written after the command ended.
+	ExitCode *int `json:"exit_code,omitempty"`
 }
 
 // A File is a path that a harness's file tool asked for.
@@ -67,6 +79,7 @@ type Finding struct {
 	Code    policy.Code `json:"code"`
 	Message string      `json:"message"`
 	Subject string      `json:"subject,omitempty"`
+	Access  string      `json:"access,omitempty"`
 	Origin  string      `json:"origin,omitempty"`
 }
 
@@ -79,6 +92,10 @@ type entryWriter struct {
 func newEntry(place state.Place, e Event) Entry {
 	w := entryWriter{Entry: Entry{Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness, Decision: e.Verdict.Decision, Approved: e.Approved}}
 	w.Tool, w.Session = w.cut(e.Tool, maxTextBytes), w.cut(e.Session, maxTextBytes)
+	w.CallID, w.ExitCode = w.cut(e.CallID, maxTextBytes), e.ExitCode
+	if e.ReportOnly {
+		w.Enforced = new(false)
+	}
 	if w.Dir = place.Dir; e.Request.Dir != "" {
 		w.Dir = w.cut(place.Abs(e.Request.Dir), maxTextBytes)
 	}
@@ -95,7 +112,10 @@ func newEntry(place state.Place, e Event) Entry {
 	}
 	for _, finding := range first(&w, e.Verdict.Findings) {
 		clean := func(text string) string { return w.redact(w.withoutKnown(w.cut(text, maxTextBytes))) }
-		w.Findings = append(w.Findings, Finding{finding.Code, clean(finding.Message), clean(finding.Subject), finding.Origin})
+		w.Findings = append(w.Findings, Finding{
+			Code: finding.Code, Message: clean(finding.Message),
+			Subject: clean(finding.Subject), Access: finding.Access, Origin: finding.Origin,
+		})
 	}
 	return w.Entry
 }
