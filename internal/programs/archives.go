@@ -17,7 +17,7 @@ func tarFiles(s *scanner) {
 	if !s.Has("-x") {
 		return
 	}
-	if s.Has("-P", "--transform") {
+	if s.Has("-P", "--transform", "-s") {
 		s.add(unknown(UnknownPath, s.name, "extracts to names that could lead anywhere"))
 	}
 	if s.Has("-O") { // extracts to stdout
@@ -28,6 +28,48 @@ func tarFiles(s *scanner) {
 		relative := "./" + strings.TrimLeft(member.Text, "/")
 		s.add(Use{Role: Write, Word: member.With(relative), Dirs: s.chdirsBefore[i]})
 	}
+}
+
+// tarInput reads a file to put in an archive. bsdtar takes @FILE for an archive whose members it copies.
+func tarInput(word partial.Word) []Use {
+	uses := []Use{use(Read, word)}
+	if archive, ok := strings.CutPrefix(word.Text, "@"); ok {
+		uses = append(uses, use(Read, word.With(archive)))
+	}
+	return uses
+}
+
+// compressorOptions reads XZ_OPT and its kin, in which a level or a thread count is harmless.
+func compressorOptions(word partial.Word) []Use {
+	for field := range strings.FieldsSeq(word.Text) {
+		name := strings.TrimRight(field, "0123456789=%KMGiB"+partial.Number+partial.Count)
+		isLevel := strings.HasPrefix(name, "-") && strings.Trim(name, "-0123456789eTnqv") == ""
+		if !isLevel && !HasField("--best --fast --extreme --threads --rsyncable --no-name --memlimit", name) {
+			return []Use{unknown(UnknownPath, word, "holds options that could name a file")}
+		}
+	}
+	return nil
+}
+
+// parseZip drops the further patterns of "zip a.zip dir -x one two", which are not files to pack.
+func parseZip(s *scanner, args []partial.Word) {
+	var kept []partial.Word
+	patterns := -1 // how many have been seen since -x; negative elsewhere
+	for _, word := range args {
+		switch {
+		case word.Text == "-x" || word.Text == "--exclude":
+			patterns = 0
+		case patterns < 0:
+		case strings.HasPrefix(word.Text, "-") || strings.HasPrefix(word.Text, "@") || partial.HasAny(word.Text):
+			patterns = -1
+		default:
+			patterns++
+		}
+		if patterns <= 1 {
+			kept = append(kept, word)
+		}
+	}
+	s.scan(kept)
 }
 
 func (s *scanner) tarArchive(archive partial.Word) {

@@ -10,6 +10,11 @@ import (
 func finishAwk(s *scanner) {
 	s.noteAwkFirstField()
 	s.addAwkInPlaceEdits()
+	for _, option := range s.Options {
+		if HasField("-o -p -d", option.name()) && !option.HasValue { // gawk --profile writes awkprof.out
+			s.add(use(Write, s.workingDirectory()))
+		}
+	}
 }
 
 // noteAwkFirstField knows the output of "awk -F: '{print $1}'".

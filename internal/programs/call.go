@@ -21,7 +21,8 @@ type Option struct {
 	Abbreviation string   // as given, if that was only the start of a name
 	Value        partial.Word
 	HasValue     bool
-	Known        bool // the table lists it
+	Known        bool   // the table's options list it
+	given        string // the spelling that was used
 }
 
 // name returns the first spelling in the table, whichever was given.

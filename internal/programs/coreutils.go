@@ -31,8 +31,7 @@ func parseKill(s *scanner, args []partial.Word) {
 		namesSignal := i == 1 && HasField("-s -n", args[0].Text) // kill -s KILL PID
 		switch {
 		case partial.HasAny(word.Text):
-			maySplitIntoSignal := i == 0 && word.Loose // kill $x
-			if leadsOthers || namesSignal || maySplitIntoSignal {
+			if leadsOthers || namesSignal { // but not the lone word of kill $(cat dev.pid)
 				s.Unsure = append(s.Unsure, word)
 			}
 			s.Positionals = append(s.Positionals, Positional{Word: word})
@@ -46,8 +45,16 @@ func parseKill(s *scanner, args []partial.Word) {
 	}
 }
 
+// signalOption lets a rule say --signal for any signal that has an effect.
 func signalOption(name string) Option {
-	return Option{Names: []string{strings.ToUpper(name)}, Known: true}
+	names := []string{strings.ToUpper(name), "--signal"}
+	switch name {
+	case "-0", "-l", "-L", "-s", "-n":
+		names = names[:1]
+	case "-1": // in a rule, -1 is the operand that means every process
+		names[0] = "-HUP"
+	}
+	return Option{Names: names, Known: true}
 }
 
 // parseChmod keeps the mode of "chmod -x file" from being taken for options.
@@ -94,5 +101,20 @@ func diffInDirectory(s *scanner) {
 		if hasName && otherMayBeDir {
 			s.add(use(Read, other.With(other.Text+"/"+base)))
 		}
+	}
+}
+
+// splitPieces is for "split FILE", whose pieces go to the working directory unless a prefix follows.
+func splitPieces(s *scanner) {
+	if len(s.Operands) < 2 {
+		s.add(use(Write, s.workingDirectory()))
+	}
+}
+
+// printsEnvironment is for printenv, set and export, which print every variable unless they are given a name.
+func printsEnvironment(s *scanner) {
+	isName := func(word partial.Word) bool { return !strings.HasPrefix(word.Text, "-") }
+	if !slices.ContainsFunc(s.Operands, isName) {
+		s.Traits |= PrintsEnvironment
 	}
 }

@@ -26,8 +26,12 @@ type entry struct {
 	// names lists the programs or subcommands that the entry is for.
 	names string
 
+	// aliases lists the other names of a subcommand under which rules for its
+	// first name must still apply, as "new" does for gh's "create".
+	aliases string
+
 	// options lists every option that takes a value, and the flags that the
-	// other fields mention. Other flags may be left out.
+	// other fields mention.
 	//
 	//	-r|--recursive   a flag and its spellings
 	//	-A|--after=      takes a value that is plain text
@@ -37,6 +41,11 @@ type entry struct {
 	//	--arg=text,read  takes two values
 	//	-c=text!         ends the options, as in "python -c CODE -x"
 	options string
+
+	// flags lists the other options that take no value, with all the letters in
+	// one word: "-abc --all --brief". An option in neither list is read both with
+	// and without a value; see readings.go. scripts/check-tables finds what is missing.
+	flags string
 
 	// operands gives the kind of each operand, in order. One kind may end in
 	// "...", for one or more, as in cp's "copy... dest". An operand beyond the
@@ -52,6 +61,7 @@ type entry struct {
 	//	cwd=write          the working directory is judged as a word of kind "write"
 	//	-n:cwd=none        with -n, it is not after all
 	//	operand:cwd=write  with any operand, it is
+	//	-d:+unseen-output  with -d, the program has that trait
 	//
 	// "cwd=unknowncode" marks a program whose commands can never be checked.
 	when string
@@ -81,12 +91,21 @@ type entry struct {
 	finish func(*scanner)
 }
 
-// tables holds every entry. It is assigned in init only because a finish
-// function looks entries up, which Go would report as an initialization cycle.
-var tables [][]entry
+// These are assigned in init only because finish functions look entries up,
+// which Go would report as an initialization cycle.
+var (
+	tables        [][]entry // every entry
+	pythonModules [][]entry // what "python -m" may start
+	nodeTools     [][]entry // what "yarn NAME" may start
+)
 
 func init() {
-	tables = [][]entry{builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system}
+	tables = [][]entry{
+		builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system,
+		python, javascript, languages, runners, services,
+	}
+	pythonModules = [][]entry{python}
+	nodeTools = [][]entry{javascript, services}
 }
 
 // unlistedProgram stands in for a program or subcommand that the tables lack.
@@ -100,22 +119,31 @@ func lookup(name string) *entry {
 	if found, ok := entriesByName.Load(name); ok {
 		return found.(*entry)
 	}
-	unversioned := strings.TrimRight(name, "0123456789.-") // python3.12, gcc-13
-	for _, candidate := range []string{name, unversioned} {
-		for _, table := range tables {
-			if found := search(table, candidate); found != nil {
-				entriesByName.Store(name, found)
-				return found
-			}
+	found := searchTables(tables, name)
+	if found == nil {
+		// python3.12 is python, but a project's echo2 is not echo.
+		found = searchTables(tables, strings.TrimRight(name, "0123456789.-"))
+		if found == nil || !HasField(found.traits, "versioned") {
+			return &unlistedProgram
 		}
 	}
-	return &unlistedProgram
+	entriesByName.Store(name, found)
+	return found
+}
+
+func searchTables(tables [][]entry, name string) *entry {
+	for _, table := range tables {
+		if found := search(table, name); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // search returns the entry of table that has the name, or nil.
 func search(table []entry, name string) *entry {
 	for i := range table {
-		if HasField(table[i].names, name) {
+		if HasField(table[i].names, name) || HasField(table[i].aliases, name) {
 			return &table[i]
 		}
 	}

@@ -84,7 +84,7 @@ func findPrunesGit(tests string, args []partial.Word) bool {
 	prunes := strings.HasPrefix(tests, ". -path ./.git -prune -o ") ||
 		strings.HasPrefix(tests, ". -name .git -prune -o ")
 	// -prune does nothing under -depth, which -delete implies, or to what follows a comma.
-	pruneIsIgnored := hasAnyWord(args, "-depth -delete ,")
+	pruneIsIgnored := hasAnyWord(args, "-depth -d -delete -rm ,")
 	// With no action, find prints the pruned directory too.
 	hasAction := slices.ContainsFunc(args, mayBeFindAction)
 	return prunes && !pruneIsIgnored && hasAction
@@ -124,6 +124,6 @@ func hasAnyWord(args []partial.Word, list string) bool {
 }
 
 func mayBeFindAction(word partial.Word) bool {
-	const actions = "-exec -execdir -ok -okdir -delete -print -print0 -fprint -fprintf -fls"
+	const actions = "-exec -execdir -ok -okdir -delete -rm -print -print0 -fprint -fprintf -fls"
 	return HasField(actions, word.Text) || word.Text == partial.Any
 }

@@ -7,8 +7,12 @@ import (
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// findPrimaries are the tests and actions of find that take values.
-var findPrimaries = entry{options: `
+// findPrimaries are the tests and actions of GNU find, BSD find and bfs. Any other is unresolved.
+var findPrimaries = entry{flags: `
+	-a -and -true -false -empty -readable -writable -executable -nouser -nogroup -prune -quit -depth -d -daystart
+	-follow -mount -xdev -noleaf -warn -nowarn -ignore_readdir_race -noignore_readdir_race -help --help -version
+	--version -acl -sparse -xattr -hidden -nohidden -color -nocolor -unique -H -L -P -E`, options: `
+	-Bmin|-Btime|-flags|-xattrname|-limit|-asince|-csince|-msince|-since= -Bnewer|-mnewer=read
 	-name|-iname|-path|-ipath|-wholename|-iwholename|-regex|-iregex|-lname|-ilname|-regextype|-type|-xtype= -printf=
 	-amin|-atime|-cmin|-ctime|-mmin|-mtime|-used|-size|-links|-inum|-perm|-uid|-gid|-user|-group|-fstype|-context=
 	-maxdepth|-mindepth|-D|-newermt|-newerat|-newerct|-newerBt=
@@ -109,6 +113,9 @@ func (p *findParser) term(word partial.Word) findSummary {
 // primary reads one test or action, with its values.
 func (p *findParser) primary(word partial.Word) findSummary {
 	name := word.Text
+	if name == "-rm" { // bfs, which is the find of Claude Code
+		name = "-delete"
+	}
 	p.Options = append(p.Options, Option{Names: []string{name}, Known: true})
 	switch name {
 	case "-exec", "-execdir", "-ok", "-okdir":
@@ -126,6 +133,8 @@ func (p *findParser) primary(word partial.Word) findSummary {
 		p.add(unknown(UnknownCode, word, "could be an action of find"))
 	case !strings.HasPrefix(name, "-"): // perhaps the value of a primary that is not listed
 		p.apply(kindPath, word)
+	case primaryWithValues(name) == nil && !HasField(findPrimaries.flags, name):
+		p.add(unknown(UnknownCode, word, "is not a known test or action of find"))
 	}
 
 	spec := primaryWithValues(name)

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -23,7 +24,8 @@ var gitSettings = []struct {
 	{kindUnknownCode, "protocol.allow protocol.ext.allow remote.*.vcs"},
 	{kindRead, `include.path includeif.*.path core.hookspath core.excludesfile core.attributesfile commit.template
 		init.templatedir blame.ignorerevsfile mailmap.file diff.orderfile
-		http.*cookiefile http.*sslcert http.*sslkey`},
+		http.*cookiefile http.*sslcert http.*sslkey http.*sslcainfo http.*sslcapath http.*pinnedpubkey
+		*fsck.skiplist format.signaturefile gpg.ssh.allowedsignersfile gpg.ssh.revocationfile`},
 	{kindWrite, "core.worktree trace2.*target format.outputdirectory"},
 	{kindRemote, "remote.*.url remote.*.pushurl submodule.*.url"},
 }
@@ -121,9 +123,17 @@ func gitConfig(s *scanner) {
 	if len(operands) > 1 && !s.Has("--get") { // git config KEY VALUE
 		writes = true
 		s.add(fromTop(gitSetting(operands[0], operands[1]))...)
+		s.addLowerCaseKey(operands[0])
 	}
 	if writes {
 		s.add(s.gitConfigWrite())
+	}
+}
+
+// addLowerCaseKey lets a rule for core.hookspath match core.HooksPath, as git ignores the case.
+func (s *scanner) addLowerCaseKey(key partial.Word) {
+	if lower := strings.ToLower(key.Text); partial.Known(key.Text) && lower != key.Text {
+		s.Positionals = append(s.Positionals, Positional{Word: key.With(lower)})
 	}
 }
 
@@ -146,13 +156,35 @@ func (s *scanner) gitConfigWrite() Use {
 // revision reads a word that is a revision, a path, or REVISION:path.
 func revision(word partial.Word) []Use {
 	whole := use(Read, word)
-	_, file, hasFile := strings.Cut(word.Text, ":")
-	if !hasFile || strings.HasPrefix(file, "/") { // :/text searches commit messages
+	before, file, hasFile := cutRevision(word.Text)
+	hasMagic := before == "" && file != "" && isOneOf(file[0], "/!^(")
+	switch {
+	case hasMagic:
+		return pathspecUses(Read, word)
+	case !hasFile || strings.HasPrefix(file, "/"):
 		return []Use{whole}
+	case before == "" && len(file) > 1 && isDigit(file[0]) && file[1] == ':': // :0:FILE, a stage of the index
+		file = file[len("0:"):]
 	}
 	inRevision := use(Read, word.With(file))
 	inRevision.FromTop = !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../")
 	return []Use{whole, inRevision}
+}
+
+// cutRevision cuts text at the first colon outside braces: HEAD@{10:00}:FILE
+func cutRevision(text string) (revision, file string, hasFile bool) {
+	depth := 0
+	for i := range len(text) {
+		switch {
+		case text[i] == '{':
+			depth++
+		case text[i] == '}' && depth > 0:
+			depth--
+		case text[i] == ':' && depth == 0:
+			return text[:i], text[i+1:], true
+		}
+	}
+	return text, "", false
 }
 
 // lineRange reads the START,END:FILE of "git log -L".
@@ -167,5 +199,40 @@ func submoduleForeach(s *scanner) {
 	if len(s.Operands) > 1 {
 		s.Uses = nil
 		s.Commands = []Command{{Words: s.Operands}}
+	}
+}
+
+// writesWithValue is for "git symbolic-ref NAME", which only reads unless a value follows.
+func writesWithValue(s *scanner) {
+	if len(s.Operands) > 1 {
+		s.add(use(Write, s.workingDirectory()))
+	}
+}
+
+// gitClone adds the directory that is named after the repository, if no other is given.
+func gitClone(s *scanner) {
+	if len(s.Operands) == 1 {
+		source := s.Operands[0]
+		name := strings.TrimSuffix(path.Base(source.Text), ".git")
+		s.add(use(Write, s.workingDirectory()))
+		if partial.Known(name) && name != ".." && name != "/" {
+			s.add(use(Write, source.With("./"+name)))
+		}
+	}
+}
+
+// ghMethod adds the POST that "gh api -f a=b" sends, so that rules see it. A GraphQL query changes nothing.
+func ghMethod(s *scanner) {
+	if s.Has("-X") || !s.Has("-f", "-F", "--input") {
+		return
+	}
+	mayMutate := func(option Option) bool {
+		query, isQuery := strings.CutPrefix(option.Value.Text, "query=")
+		isHidden := partial.HasAny(query) || strings.HasPrefix(query, "@")
+		return option.name() == "--input" || isQuery && (isHidden || strings.Contains(query, "mutation"))
+	}
+	isGraphQL := len(s.Operands) > 0 && s.Operands[0].Text == "graphql"
+	if !isGraphQL || slices.ContainsFunc(s.Options, mayMutate) {
+		s.addImpliedOption("POST", "-X", "--method")
 	}
 }

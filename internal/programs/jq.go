@@ -2,6 +2,7 @@ package programs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
@@ -32,4 +33,20 @@ func jqTextOperands(s *scanner) {
 		isLaterOperand := u.Start > args.Value.Start && slices.Contains(s.Operands, u.Word)
 		return u.Role == Read && isLaterOperand
 	})
+}
+
+// yqExpression takes the expression of "yq eval EXPRESSION FILE" for text, and
+// a lone operand for the file that it may be: yq config.yaml
+func yqExpression(s *scanner) {
+	if len(s.Operands) == 0 {
+		return
+	}
+	first := s.Operands[0]
+	if HasField("e eval ea eval-all", first.Text) && len(s.Operands) > 2 {
+		s.Uses = slices.DeleteFunc(s.Uses, func(u Use) bool { return u.Word == s.Operands[1] })
+	}
+	isFileName := !strings.ContainsAny(first.Text, " |[(=") && (len(s.Operands) == 1 || strings.Contains(first.Text, "/"))
+	if isFileName && first.Text != ".." {
+		s.apply(kindRead, first)
+	}
 }

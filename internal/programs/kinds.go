@@ -48,6 +48,8 @@ const (
 	kindUnknownCode kind = "unknowncode" // makes the program run code that cannot be checked
 	kindURL         kind = "url"         // a URL, which may be a file: URL
 	kindRemote      kind = "remote"      // a URL, host:path, or a local path
+	kindOutput      kind = "output"      // a file to write, or - for stdout
+	kindCode        kind = "code"        // an interpreter's program, which is not read: python -c
 )
 
 // The kinds that steer the scanner, and have no uses of their own.
@@ -60,26 +62,34 @@ const (
 
 // The kinds of particular programs.
 const (
-	kindFileOrPipe   kind = "file-or-pipe"   // strace -o FILE, or -o '|COMMAND'
-	kindShellOrStdin kind = "shell-or-stdin" // shellguard run TEXT, or - for stdin
-	kindVolume       kind = "volume"         // docker run -v HOST:CONTAINER
-	kindCurlData     kind = "curl-data"      // curl -d @FILE
-	kindCheckpoint   kind = "checkpoint"     // tar --checkpoint-action=exec=COMMAND
-	kindMakeOperand  kind = "make-operand"   // make NAME=VALUE, or a target
-	kindRevision     kind = "revision"       // git show REVISION:FILE, or either alone
-	kindLineRange    kind = "linerange"      // git log -L START,END:FILE
-	kindGitConfig    kind = "gitconfig"      // git -c KEY=VALUE
-	kindReadAtTop    kind = "read-at-top"    // a read, from the top of git's work tree
-	kindWriteAtTop   kind = "write-at-top"   // a write, from there
-	kindSed          kind = "sed"            // a sed script
-	kindSedFile      kind = "sedfile"        // a file that holds one
-	kindAwk          kind = "awk"            // an awk program
-	kindAwkFile      kind = "awkfile"        // a file that holds one
-	kindAwkInput     kind = "awkinput"       // a file to read, or NAME=VALUE
-	kindJQ           kind = "jq"             // a jq filter
-	kindSQL          kind = "sql"            // input for sqlite3
-	kindSQLFile      kind = "sqlfile"        // a file that holds some
-	kindDatabase     kind = "database"       // sqlite3's file, or a file: URI
+	kindFileOrPipe        kind = "file-or-pipe"       // strace -o FILE, or -o '|COMMAND'
+	kindShellOrStdin      kind = "shell-or-stdin"     // shellguard run TEXT, or - for stdin
+	kindVolume            kind = "volume"             // docker run -v HOST:CONTAINER
+	kindCurlData          kind = "curl-data"          // curl -d @FILE
+	kindCheckpoint        kind = "checkpoint"         // tar --checkpoint-action=exec=COMMAND
+	kindMakeOperand       kind = "make-operand"       // make NAME=VALUE, or a target
+	kindRevision          kind = "revision"           // git show REVISION:FILE, or either alone
+	kindLineRange         kind = "linerange"          // git log -L START,END:FILE
+	kindGitConfig         kind = "gitconfig"          // git -c KEY=VALUE
+	kindReadAtTop         kind = "read-at-top"        // a read, from the top of git's work tree
+	kindWriteAtTop        kind = "write-at-top"       // a write, from there
+	kindPathspec          kind = "pathspec"           // git's pattern for files that it reads
+	kindGitWrite          kind = "git-write"          // the same, for files that it writes
+	kindGitRemove         kind = "git-remove"         // the same, for files that it removes
+	kindCookies           kind = "cookies"            // curl -b NAME=VALUE, or a file
+	kindPassedOn          kind = "passed-on"          // gcc -Wl,-Map=FILE
+	kindDumpOption        kind = "dump-option"        // gcc -fopt-info=FILE
+	kindTarInput          kind = "tar-input"          // a file, or bsdtar's @ARCHIVE
+	kindCompressorOptions kind = "compressor-options" // XZ_OPT=-9
+	kindSed               kind = "sed"                // a sed script
+	kindSedFile           kind = "sedfile"            // a file that holds one
+	kindAwk               kind = "awk"                // an awk program
+	kindAwkFile           kind = "awkfile"            // a file that holds one
+	kindAwkInput          kind = "awkinput"           // a file to read, or NAME=VALUE
+	kindJQ                kind = "jq"                 // a jq filter
+	kindSQL               kind = "sql"                // input for sqlite3
+	kindSQLFile           kind = "sqlfile"            // a file that holds some
+	kindDatabase          kind = "database"           // sqlite3's file, or a file: URI
 )
 
 var kindOfRole = [...]kind{
@@ -113,6 +123,26 @@ func usesOf(k kind, word partial.Word) []Use {
 		return fileURL(word)
 	case kindRemote:
 		return remote(word)
+	case kindOutput:
+		return output(word)
+	case kindCode:
+		return []Use{use(Code, word)}
+	case kindPathspec:
+		return pathspecUses(Read, word)
+	case kindGitWrite:
+		return pathspecUses(Write, word)
+	case kindGitRemove:
+		return pathspecUses(Remove, word)
+	case kindCookies:
+		return cookies(word)
+	case kindPassedOn:
+		return passedOnOptions(word)
+	case kindDumpOption:
+		return dumpOption(word)
+	case kindCompressorOptions:
+		return compressorOptions(word)
+	case kindTarInput:
+		return tarInput(word)
 	case kindFileOrPipe:
 		return fileOrPipe(word)
 	case kindShellOrStdin:

@@ -3,6 +3,7 @@ package programs
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -36,11 +37,45 @@ func curlOutputs(s *scanner) {
 			s.add(use(Write, file.With(dir.Value.Text+"/"+file.Text)))
 		}
 	}
+	if s.Has("-T") {
+		s.addFileUploads()
+	}
 	for _, option := range s.Options {
 		if curlComputesFileName(option) {
 			s.add(unknown(UnknownPath, option.Value, "has curl compute a file name"))
 		}
 	}
+}
+
+// addFileUploads adds the file that "curl -T a file:///b" writes.
+func (s *scanner) addFileUploads() {
+	for _, address := range slices.Concat(s.Operands, s.values("--url")) {
+		for _, u := range fileURL(address) {
+			if u.Role != Read {
+				continue
+			}
+			s.add(use(Write, u.Word))
+			if strings.HasSuffix(u.Text, "/") { // the file keeps its name
+				for _, file := range s.values("-T") {
+					s.add(use(Write, u.With(u.Text+path.Base(file.Text))))
+				}
+			}
+		}
+	}
+}
+
+// cookies reads the value of "curl -b", which is a file unless it has an equals sign.
+func cookies(word partial.Word) []Use {
+	if strings.Contains(word.Text, "=") {
+		return nil
+	}
+	return []Use{use(Read, word)}
+}
+
+// parseSSH reads options after the host too, up to the first word of the remote command.
+func parseSSH(s *scanner, args []partial.Word) {
+	s.operandsAmongOptions = 1
+	s.scan(args)
 }
 
 func curlComputesFileName(option Option) bool {

@@ -10,27 +10,29 @@ type Output string
 
 // The outputs. The zero value is unknown text.
 const (
-	FirstField Output = "field"    // what precedes the first separator of each line of its stdin
-	Input      Output = "input"    // its stdin, or its one file
-	Lines      Output = "lines"    // some lines of its stdin, in any order
-	Pieces     Output = "pieces"   // its stdin with characters left out
-	Count      Output = "count"    // a number, when it has no file to name
-	Numbers    Output = "numbers"  // numbers, one a line
-	Name       Output = "name"     // letters and digits
-	Listing    Output = "listing"  // files at or beneath the paths that it reads
-	Entries    Output = "entries"  // as ls: files, and the names in directories
-	Relative   Output = "relative" // relative names that do not lead upwards
-	Matches    Output = "matches"  // as grep: a file's name or a line's number, a colon, and any text
-	Ref        Output = "ref"      // a name in git's history, or an operand
-	Echo       Output = "echo"     // its operands
-	Printf     Output = "printf"   // its operands, formatted
-	Date       Output = "date"     // a date in the given format
-	Dirname    Output = "dirname"  // its operand's directory
-	Basename   Output = "basename" // its operand's last element
-	Realpath   Output = "realpath" // its operand, resolved
-	Mktemp     Output = "mktemp"   // the path of a new temporary file
-	GitRoot    Output = "gitroot"  // the top of git's work tree
-	Nothing    Output = "nothing"  // no output at all
+	FirstField Output = "field"     // what precedes the first separator of each line of its stdin
+	Input      Output = "input"     // its stdin, or its one file
+	Lines      Output = "lines"     // some lines of its stdin, in any order
+	Pieces     Output = "pieces"    // its stdin with characters left out
+	Count      Output = "count"     // a number, when it has no file to name
+	Numbers    Output = "numbers"   // numbers, one a line
+	Name       Output = "name"      // letters and digits
+	Listing    Output = "listing"   // files at or beneath the paths that it reads
+	Entries    Output = "entries"   // as ls: files, and the names in directories
+	Relative   Output = "relative"  // relative names that do not lead upwards
+	Matches    Output = "matches"   // as grep: a file's name or a line's number, a colon, and any text
+	Ref        Output = "ref"       // a name in git's history, or an operand
+	Echo       Output = "echo"      // its operands
+	Printf     Output = "printf"    // its operands, formatted
+	Date       Output = "date"      // a date in the given format
+	Dirname    Output = "dirname"   // its operand's directory
+	Basename   Output = "basename"  // its operand's last element
+	Realpath   Output = "realpath"  // its operand, resolved
+	Mktemp     Output = "mktemp"    // the path of a new temporary file
+	GitRoot    Output = "gitroot"   // the top of git's work tree
+	Program    Output = "program"   // the file in PATH that its operand names
+	GoSetting  Output = "gosetting" // the value of the setting that its operand names
+	Nothing    Output = "nothing"   // no output at all
 )
 
 // outputOf returns the output of the first case of an entry.prints that holds.

@@ -10,6 +10,14 @@ import (
 // possiblePaths reads a word of unknown meaning as each path that it could
 // hold: itself, or both sides of key=value.
 func possiblePaths(word partial.Word) []Use {
+	uses := pathsInWord(word)
+	for i := range uses {
+		uses[i].Guessed = !isURL(word.Text)
+	}
+	return uses
+}
+
+func pathsInWord(word partial.Word) []Use {
 	key, value, hasValue := strings.Cut(word.Text, "=")
 	isPlainKey := !strings.ContainsAny(key, " \n/\"'") && !partial.HasAny(key)
 	if hasValue && isPlainKey {
@@ -102,4 +110,12 @@ func remote(word partial.Word) []Use {
 func cutHost(text string) (host string, isRemote bool) {
 	host, _, hasColon := strings.Cut(text, ":")
 	return host, hasColon && !strings.Contains(host, "/")
+}
+
+// output reads a file to write, where "-" is stdout.
+func output(word partial.Word) []Use {
+	if word.Text == "-" {
+		return nil
+	}
+	return []Use{use(Write, word)}
 }

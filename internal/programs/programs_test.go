@@ -47,12 +47,11 @@ func checkEntry(t *testing.T, s *spec, command []string) {
 	for option := range s.options {
 		scan(option, "a", "b", "c", "d")
 	}
-	if command[0] == "ruff" { // its subcommands' rules name the parent's options
-		return
-	}
+	line := words(command...)
+	reached := read(line[0], line[1:], reading{})
 	for _, rule := range s.when {
 		for _, option := range rule.ifOptions {
-			if s.options[option] == nil {
+			if reached.findOption(option) == nil {
 				t.Errorf("%v: when names %s, which is not among its options", command, option)
 			}
 		}

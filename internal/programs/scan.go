@@ -10,7 +10,14 @@ import (
 // Scan reads the arguments of the program with the given base name. A use that
 // no argument names, such as a write to the working directory, has the span of name.
 func Scan(name partial.Word, args []partial.Word) *Call {
-	s := scanner{Call: &Call{}, name: name}
+	s := read(name, args, reading{})
+	s.addOtherReadings(args)
+	return s.Call
+}
+
+// read makes one reading of the arguments.
+func read(name partial.Word, args []partial.Word, r reading) *scanner {
+	s := &scanner{Call: &Call{}, name: name, args: args, reading: r}
 	s.enter(lookup(name.Text))
 	switch {
 	case s.Traits.Has(Literal):
@@ -19,33 +26,39 @@ func Scan(name partial.Word, args []partial.Word) *Call {
 			s.Positionals = append(s.Positionals, Positional{Word: arg})
 		}
 	case s.spec.parse != nil:
-		s.spec.parse(&s, args)
+		s.spec.parse(s, args)
 	default:
 		s.scan(args)
 	}
 	if s.spec.finish != nil {
-		s.spec.finish(&s)
+		s.spec.finish(s)
 	}
 	if s.spec.prints != "" && s.outputIsPredictable() {
 		s.Prints = outputOf(s.spec.prints, s.Options)
 	}
-	return s.Call
+	return s
 }
 
 // A scanner fills in a Call from the arguments, left to right.
 type scanner struct {
 	*Call
 	name      partial.Word
+	args      []partial.Word
 	spec      *spec          // of the program, or of the subcommand reached so far
 	inherited []*spec        // the parents whose options still apply
 	rest      []partial.Word // the words not yet read
 
-	optionsEnded       bool
-	afterUnknownOption bool  // the last word was an option that may take the next as its value
-	mayBeMisaligned    bool  // a word taken for an option's value may really be an operand
-	chdirs             int   // how many Chdir uses there have been
-	chdirsBefore       []int // the same, as it was at each operand
-	splitStrings       int   // how many "env -S" values have been split
+	reading reading
+	doubts  int // how many there have been
+
+	optionsEnded         bool
+	operandsAmongOptions int   // how many operands do not end the options, in spite of Ordered
+	operandsBeforeDashes int   // how many operands came before "--"
+	afterUnknownOption   bool  // the last word was an option that may take the next as its value
+	mayBeMisaligned      bool  // a word taken for an option's value may really be an operand
+	chdirs               int   // how many Chdir uses there have been
+	chdirsBefore         []int // the same, as it was at each operand
+	splitStrings         int   // how many "env -S" values have been split
 }
 
 // enter starts on a program or one of its subcommands.
@@ -78,6 +91,7 @@ func (s *scanner) scan(args []partial.Word) {
 			s.positional(word)
 		case word.Text == "--":
 			s.optionsEnded = true
+			s.operandsBeforeDashes = len(s.Operands)
 		case strings.HasPrefix(word.Text, "--") || s.Traits.Has(SingleDash):
 			name, value, attached := strings.Cut(word.Text, "=")
 			s.option(word, name, value, attached)
@@ -155,6 +169,11 @@ func (s *scanner) apply(k kind, word partial.Word) {
 }
 
 func (s *scanner) add(uses ...Use) { s.Uses = append(s.Uses, uses...) }
+
+// addImpliedOption records an option that the call has in effect, though it was not given.
+func (s *scanner) addImpliedOption(value string, names ...string) {
+	s.Options = append(s.Options, Option{Names: names, Value: s.name.With(value), HasValue: true, Known: true})
+}
 
 // workingDirectory returns "." as a word, for a program that acts on it unasked.
 func (s *scanner) workingDirectory() partial.Word { return partial.Word{Text: ".", Span: s.name.Span} }

@@ -10,9 +10,14 @@ import (
 // positional reads a word that is not an option: a subcommand, the start of a
 // wrapped command, or an operand.
 func (s *scanner) positional(word partial.Word) {
-	s.checkUncertain(word, !s.optionsEnded && mayBecomeOption(word.Text))
 	mayBeValue := s.afterUnknownOption
 	s.afterUnknownOption = false
+	isInDoubt := mayBeValue && !s.optionsEnded && !s.spec.readsAllAlike()
+	if isInDoubt && s.takesValueInDoubt() {
+		s.apply(kindPath, word)
+		return
+	}
+	s.checkUncertain(word, !s.optionsEnded && mayBecomeOption(word.Text))
 
 	isToolchain := strings.HasPrefix(word.Text, "+") // cargo +nightly build
 	if s.spec.subcommands != nil && isToolchain {
@@ -20,18 +25,26 @@ func (s *scanner) positional(word partial.Word) {
 	}
 	if s.spec.subcommands != nil && len(s.Operands) == 0 {
 		if subcommand := search(s.spec.subcommands, word.Text); subcommand != nil {
+			if HasField(subcommand.aliases, word.Text) { // a rule may use either name
+				s.Positionals = append(s.Positionals, Positional{Word: word, MayBeValue: mayBeValue})
+				word.Text = strings.Fields(subcommand.names)[0]
+			}
 			s.Positionals = append(s.Positionals, Positional{Word: word, Fixed: !mayBeValue, MayBeValue: mayBeValue})
 			s.enter(subcommand)
 			return
 		}
 		if len(s.spec.operands) == 0 { // git lfs
-			s.enter(&unlistedProgram)
+			s.enterUnlisted()
 		}
 	}
 
 	if k := s.nextWrapperOperand(word.Text); k.startsCommand() {
 		words := append([]partial.Word{word}, s.rest...)
-		s.Commands = append(s.Commands, Command{Words: words, Tool: k == kindTool})
+		if k == kindTool {
+			s.addTool(words)
+		} else {
+			s.Commands = append(s.Commands, Command{Words: words})
+		}
 		s.rest = nil
 		return
 	}
@@ -40,8 +53,19 @@ func (s *scanner) positional(word partial.Word) {
 	s.Positionals = append(s.Positionals, Positional{Word: word, Fixed: mayBeSubcommand, MayBeValue: mayBeValue})
 	s.Operands = append(s.Operands, word)
 	s.chdirsBefore = append(s.chdirsBefore, s.chdirs)
-	if s.Traits.Has(Ordered) {
+	if s.Traits.Has(Ordered) && len(s.Operands) > s.operandsAmongOptions {
 		s.optionsEnded = true
+	}
+}
+
+// unlistedGitCommand stands in for an alias or an extension, which may well change the repository.
+var unlistedGitCommand = entry{operands: "path...", when: "cwd=write", traits: "unlisted"}
+
+func (s *scanner) enterUnlisted() {
+	if s.Traits.Has(Git) {
+		s.enter(&unlistedGitCommand)
+	} else {
+		s.enter(&unlistedProgram)
 	}
 }
 
@@ -91,9 +115,12 @@ func (s *scanner) applyWhenRules() (operands []operandSpec, cwd kind) {
 		if !rule.appliesTo(s.Call) {
 			continue
 		}
-		if rule.cwd != "" {
+		switch {
+		case rule.trait != 0:
+			s.Traits |= rule.trait
+		case rule.cwd != "":
 			cwd = rule.cwd
-		} else {
+		default:
 			operands = rule.rewrite(operands)
 		}
 	}

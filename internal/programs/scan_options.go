@@ -41,10 +41,11 @@ const maxShortOptions = 1024
 // shortOptions reads a word of one-letter options, such as -rf or -ofile.
 func (s *scanner) shortOptions(word partial.Word) {
 	text := word.Text
-	if s.findOption(text) != nil { // one option, even if it is long like zip's -TT
+	if s.findOption(text) != nil || s.isWordFlag(text) { // one option, even if it is long like zip's -TT
 		s.option(word, text, "", false)
 		return
 	}
+	afterUnknownLetter := false
 	for i := 1; i < len(text); i++ {
 		letter, rest := text[i:i+1], text[i+1:]
 		name := "-" + letter
@@ -54,11 +55,16 @@ func (s *scanner) shortOptions(word partial.Word) {
 			s.checkUncertain(word, true)
 			return
 		case spec != nil && spec.kinds != nil: // -ofile
+			if afterUnknownLetter && s.takesValueInDoubt() { // xxd -ps
+				s.afterUnknownOption = false
+				return
+			}
 			s.option(word, name, rest, rest != "")
 			return
 		case spec == nil && s.mayBeAttachedPath(rest, i):
 			s.apply(kindPath, word.With(rest))
 		}
+		afterUnknownLetter = afterUnknownLetter || spec == nil && !s.isFlag(name)
 		if isOneOf(text[i], "/=,") { // not options after all: -Wl,/lib
 			s.apply(kindPath, word)
 			return
@@ -100,6 +106,41 @@ func (s *scanner) findOption(name string) *optionSpec {
 	return nil
 }
 
+// isFlag reports whether an option that entry.options lacks is known to take no value.
+func (s *scanner) isFlag(name string) bool {
+	isCount := len(name) == len("-5") && isDigit(name[1]) && !s.Traits.Has(Untabled) // head -5
+	isNegation := s.Traits.Has(Git) && strings.HasPrefix(name, "--no-")
+	asksForHelp := name == "--help" || name == "--version"
+	if isCount || isNegation || asksForHelp || s.spec.hasFlag(name) {
+		return true
+	}
+	return slices.ContainsFunc(s.inherited, func(parent *spec) bool { return parent.hasFlag(name) })
+}
+
+// isWordFlag reports whether text is one flag with a single dash, as gcc's -shared is.
+func (s *scanner) isWordFlag(text string) bool {
+	_, words, _ := strings.Cut(s.spec.flags, " ")
+	return HasField(words, text)
+}
+
+// cancelNegated drops the option that git's --no-NAME takes back: git clean -fn --no-dry-run
+func (s *scanner) cancelNegated(negation string) {
+	rest, isNegation := strings.CutPrefix(negation, "--no-")
+	if !isNegation || rest == "" || !s.Traits.Has(Git) {
+		return
+	}
+	name := "--" + rest
+	s.Options = slices.DeleteFunc(s.Options, func(option Option) bool {
+		// One entry may join several options, as in -f|--force|--discard-changes.
+		long := option.given
+		if !strings.HasPrefix(long, "--") && len(option.Names) > 1 {
+			long = option.Names[1]
+		}
+		isAbbreviated := s.findOption(name) == nil && strings.HasPrefix(long, name)
+		return long == name || isAbbreviated || option.Abbreviation != "" && slices.Contains(option.Names, name)
+	})
+}
+
 // findAbbreviated returns the option that name is short for, as in "sort --out",
 // or nil. Of several it prefers one whose value needs judging, since the program
 // would either agree or refuse to run.
@@ -124,13 +165,17 @@ func (s *scanner) findAbbreviated(name string) (found *optionSpec) {
 // the word holds a value too, as --output=file and -ofile do.
 func (s *scanner) option(word partial.Word, name, value string, attached bool) {
 	s.checkUncertain(word, false)
-	option := Option{Value: word.With(value), HasValue: attached}
+	option := Option{Value: word.With(value), HasValue: attached, given: name}
 	spec := s.findOption(name)
+	isFlag := spec == nil && s.isFlag(name)
 	if spec == nil {
+		s.cancelNegated(name)
+	}
+	if spec == nil && !isFlag {
 		spec = s.findAbbreviated(name)
 		option.Abbreviation = name
 	}
-	s.afterUnknownOption = spec == nil && !attached
+	s.afterUnknownOption = spec == nil && !isFlag && !attached
 	if spec == nil {
 		option.Names = []string{name}
 		s.unknownOption(word, option)
@@ -166,8 +211,8 @@ func (s *scanner) readValues(option *Option, spec *optionSpec) {
 }
 
 // mayBeUnlistedFlag reports whether what looks like an abbreviation of spec could
-// be a flag in full, as grep's --binary is beside --binary-files. The tables omit
-// most flags, and the word after a flag is an operand, not a value.
+// be a flag in full, as grep's --binary is beside --binary-files. A table may lack
+// the flag, and the word after a flag is an operand, not a value.
 func (s *scanner) mayBeUnlistedFlag(abbreviation string, spec *optionSpec) bool {
 	if abbreviation == "" {
 		return false
@@ -193,7 +238,7 @@ func (s *scanner) unknownOption(word partial.Word, option Option) {
 	}
 	name := option.Names[0]
 	isPartOfNumber := len(name) == 2 && isOneOf(name[1], "0123456789-") // nice -10 ls
-	if !isPartOfNumber && s.expectsCommand() {
+	if !isPartOfNumber && !s.isFlag(name) && s.expectsCommand() {
 		// In "timeout --new a b c", the command is b or c.
 		s.add(unknown(UnknownCode, word, "is an option that could change which command runs"))
 	}

@@ -10,17 +10,32 @@ import (
 
 const hasBSDSed = runtime.GOOS == "darwin"
 
-// parseSed drops the empty suffix that follows -i on macOS, which would
+// parseSed joins -i to the suffix that follows it on macOS, which would
 // otherwise be taken for the script.
 func parseSed(s *scanner, args []partial.Word) {
-	if hasBSDSed {
-		for i := 1; i < len(args); i++ {
-			if args[i-1].Text == "-i" && args[i].Text == "" {
-				args = slices.Concat(args[:i], args[i+1:])
-			}
+	isBSD := hasBSDSed && s.name.Text != "gsed"
+	for i := 1; i < len(args); i++ {
+		option, suffix := args[i-1], args[i]
+		// No script begins with a dot, so "sed -i .bak s/a/b/ f" was written for BSD wherever it runs.
+		isSuffix := isBSD || strings.HasPrefix(suffix.Text, ".") && !slices.ContainsFunc(args, mayGiveScript)
+		if endsInInPlace(option.Text) && isSuffix && !suffix.Loose {
+			option.Text += suffix.Text
+			args = slices.Concat(args[:i-1], []partial.Word{option}, args[i+1:])
+			break
 		}
 	}
 	s.scan(args)
+}
+
+// mayGiveScript is true of -e and -f, after which GNU sed takes every operand for a file.
+func mayGiveScript(word partial.Word) bool {
+	return mayBecomeOption(word.Text) || strings.HasPrefix(word.Text, "-") && strings.ContainsAny(word.Text, "ef")
+}
+
+// endsInInPlace is true of -i and -Ei.
+func endsInInPlace(text string) bool {
+	flags, ok := cutAround(text, "-", "i")
+	return ok && strings.Trim(flags, "Eanrsuz") == ""
 }
 
 func finishSed(s *scanner) {

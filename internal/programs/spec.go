@@ -2,6 +2,7 @@ package programs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -41,10 +42,11 @@ type whenRule struct {
 	ifOptions []string
 	ifOperand bool
 
-	// The change: either cwd, or from and to. The zero to drops the operand.
-	cwd  kind
-	from kind
-	to   operandSpec
+	// The change: a trait, or cwd, or from and to. The zero to drops the operand.
+	trait Traits
+	cwd   kind
+	from  kind
+	to    operandSpec
 }
 
 // specs caches compile: *entry -> *spec.
@@ -86,7 +88,7 @@ func (s *spec) addOption(option *optionSpec) {
 		return
 	}
 	switch option.kinds[len(option.kinds)-1] {
-	case kindText:
+	case kindText, kindCode:
 	case kindRead:
 		s.takesPaths = true
 	default:
@@ -110,6 +112,23 @@ func (s *spec) addRule(rule whenRule) {
 	if rule.to.kind == kindReplace { // sed -i
 		s.riskyOptions = true
 	}
+}
+
+// hasFlag reports whether entry.flags lists the option.
+func (s *spec) hasFlag(name string) bool {
+	if len(name) != len("-x") {
+		return HasField(s.flags, name)
+	}
+	letters, _, _ := strings.Cut(s.flags, " ")
+	return !strings.HasPrefix(letters, "--") && name != "--" && strings.Contains(letters, name[1:])
+}
+
+// readsAllAlike reports whether a word is judged the same as any operand and as
+// an unknown option's value, so that it does not matter which it is.
+func (s *spec) readsAllAlike() bool {
+	const judgedAsPaths = "path... read... write... remove... replace... mkdir... revision... make-operand..."
+	isUniform := s.entry.operands == "" || slices.Contains(strings.Fields(judgedAsPaths), s.entry.operands)
+	return isUniform && s.subcommands == nil && !s.traits.Has(Ordered)
 }
 
 func parseOption(text string) *optionSpec {
@@ -141,6 +160,10 @@ func parseRule(text string) whenRule {
 		rule.ifOperand = true
 	default:
 		rule.ifOptions = strings.Split(condition, "|")
+	}
+	if trait, ok := strings.CutPrefix(change, "+"); ok {
+		rule.trait = traitNamed(trait)
+		return rule
 	}
 	if cwd, ok := strings.CutPrefix(change, "cwd="); ok {
 		rule.cwd = kind(cwd)

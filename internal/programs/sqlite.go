@@ -15,6 +15,9 @@ func sqlFromStdin(s *scanner) {
 
 // database reads a database's name: a path, or a URI such as file:app.db?mode=ro.
 func database(word partial.Word) []Use {
+	if word.Text == ":memory:" {
+		return nil
+	}
 	uri, isURI := strings.CutPrefix(word.Text, "file:")
 	if !isURI {
 		return []Use{use(Write, word)}
@@ -23,6 +26,8 @@ func database(word partial.Word) []Use {
 	switch {
 	case strings.ContainsAny(name, "%#") || !partial.Tame(query):
 		return []Use{unknown(UnknownPath, word, whyComplexFileURL)}
+	case name == ":memory:":
+		return nil
 	case query == "mode=ro":
 		return []Use{use(Read, word.With(name))}
 	}
@@ -73,6 +78,7 @@ var dotCommands = []struct {
 	{"clone", kindWrite},
 	{"log", kindWrite},
 	{"trace", kindWrite},
+	{"testcase", kindUnknownCode}, // writes testcase-out.txt
 	{"load", kindUnknownCode},
 	{"cd", kindUnknownCode},
 	{"excel", kindUnknownCode},

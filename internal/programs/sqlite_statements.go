@@ -7,9 +7,12 @@ const whyComputedSQLFile = "is SQL that computes a file name"
 // sqlStatements finds the statements and functions that open a file or run code.
 func (c *cursor) sqlStatements() {
 	inVacuum := false
+	name := ""
 	for token := c.sqlToken(); token != ""; token = c.sqlToken() {
-		name := strings.ToLower(strings.Trim(token, "\"`[]"))
+		previous := name
+		name = strings.ToLower(strings.Trim(token, "\"`[]"))
 		switch {
+		case name == "csv" && previous != "using": // INSERT INTO csv(a) names a table
 		case name == "attach": // ATTACH 'file' AS other
 			c.sqlFile(Write)
 		case inVacuum && name == "into": // VACUUM main INTO 'file'

@@ -9,11 +9,12 @@ var builtins = []entry{
 	{names: "printf", traits: "literal", prints: "printf"},
 	{names: "true false :", traits: "literal", prints: "nothing"},
 	{
-		names: `test [ cd pushd popd dirs pwd set shopt shift eval let trap exit return break continue logout
-			unset export declare typeset local readonly getopts alias unalias source . type help times caller
-			umask ulimit fg bg disown suspend wait read mapfile readarray`,
+		names: `test [ cd pushd popd dirs pwd shopt shift eval let trap exit return break continue logout unset
+			local readonly getopts alias unalias source . type help times caller umask ulimit fg bg disown suspend
+			wait read mapfile readarray`,
 		traits: "literal",
 	},
+	{names: "set export declare typeset", traits: "literal", finish: printsEnvironment},
 	{
 		names:    "jobs",
 		options:  "-p -r -s -x=unknowncode",

@@ -15,13 +15,13 @@ var coreutils = []entry{
 		options:  "-n|--lines= -c|--bytes=",
 		operands: "read...",
 		traits:   "partial-stdin",
-		prints:   "lines: -n " + digitOptions,
+		prints:   "lines: -n" + digitOptions,
 	},
 	{
 		names:    "tail",
 		options:  "-n|--lines= -c|--bytes= -s|--sleep-interval= --pid= --max-unchanged-stats= --follow=?",
 		operands: "read...",
-		prints:   "lines: -n " + digitOptions,
+		prints:   "lines: -n" + digitOptions,
 	},
 	{
 		names:    "wc",
@@ -32,15 +32,16 @@ var coreutils = []entry{
 	{
 		names: "sort",
 		options: `-o|--output=write -k|--key= -t|--field-separator= -S|--buffer-size=
-			-T|--temporary-directory=write --sort= --compress-program=hook --files0-from=filelist
-			--random-source=read --parallel= --batch-size= --check=? -r|--reverse -u|--unique -n|--numeric-sort
-			-V|--version-sort -z|--zero-terminated`,
+			-T|--temporary-directory=write --sort= --compress-program=hook --files0-from=filelist --random-source=read
+			--parallel= --batch-size= --check=? -r|--reverse -u|--unique -n|--numeric-sort -V|--version-sort
+			-z|--zero-terminated`,
 		operands: "read...",
 		prints:   "lines: -k -t -r -u -n -V -h -f -g -s -b -d -R -z",
 	},
 	{
 		names:    "uniq",
 		options:  "-f|--skip-fields= -s|--skip-chars= -w|--check-chars= --group=? --all-repeated=?",
+		flags:    "-cdDiuz --count --ignore-case --repeated --unique --zero-terminated",
 		operands: "read write",
 		prints:   "lines: -d -u -i",
 	},
@@ -57,7 +58,13 @@ var coreutils = []entry{
 		operands: "read...",
 		prints:   "pieces: -d -f -c -b -s",
 	},
-	{names: "tr", options: "-d|--delete", operands: "text...", prints: "pieces -d:"},
+	{
+		names:    "tr",
+		options:  "-d|--delete",
+		flags:    "-cCst --complement --squeeze-repeats --truncate-set1",
+		operands: "text...",
+		prints:   "pieces -d:",
+	},
 	{names: "paste", options: "-d|--delimiters=", operands: "read..."},
 	{names: "join", options: "-a= -e= -j= -o= -t= -v= -1= -2=", operands: "read..."},
 	{names: "comm", options: "--output-delimiter=", operands: "read..."},
@@ -68,15 +75,20 @@ var coreutils = []entry{
 			-v|--starting-line-number= -w|--number-width=`,
 		operands: "read...",
 	},
-	{names: "fold fmt", options: "-w|--width= -p|--prefix= -g|--goal=", operands: "read..."},
+	{names: "fold fmt", options: "-w|--width= --prefix= -g|--goal=", operands: "read..."},
 	{names: "expand unexpand", options: "-t|--tabs=", operands: "read..."},
 	{
 		names:    "pr",
 		options:  "-h|--header= -l|--length= -w|--width= -W= -o= -N= -D= -s|--separator=? -S=?",
 		operands: "read...",
 	},
-	{names: "rev tsort sum base32 sync", operands: "read..."},
-	{names: "base64 basenc", options: "-w|--wrap=", operands: "read..."},
+	{names: "rev tsort sum sync md5", operands: "read..."},
+	{
+		names:    "base64 base32 basenc",
+		options:  "-w|--wrap= -d|-D|--decode -o|--output=output",
+		operands: "read...",
+		when:     "-d:+unseen-output",
+	},
 	{
 		names:    "od",
 		options:  "-A|--address-radix= -j|--skip-bytes= -N|--read-bytes= -t|--format= -S= -w=?",
@@ -93,22 +105,25 @@ var coreutils = []entry{
 		names: "split",
 		options: `-a|--suffix-length= -b|--bytes= -C|--line-bytes= -l|--lines= -n|--number= -t|--separator=
 			--filter=shell --additional-suffix= --numeric-suffixes=? --hex-suffixes=?`,
+		flags:    "-deux --elide-empty-files --unbuffered --verbose",
 		operands: "read write",
-		when:     "cwd=write",
+		finish:   splitPieces,
 	},
 	{
 		names:    "csplit",
 		options:  "-f|--prefix=write -b|--suffix-format=path -n|--digits=",
+		flags:    "-ksz --elide-empty-files --keep-files --quiet --silent --suppress-matched",
 		operands: "read text...",
-		when:     "cwd=write",
+		when:     "cwd=write -f:cwd=none",
 	},
 	{names: "tee", options: "-a|--append --output-error=?", operands: "write..."},
 	{names: "dd", operands: "text...", traits: "partial-stdin", finish: ddOperands},
 
+	// -I, -T and -w are left out: they take a value in GNU ls, and none in BSD ls.
 	{
 		names: "ls dir vdir",
-		options: `-I|--ignore= --hide= -w|--width= -T|--tabsize= --block-size= --color=? --format= --sort=
-			--time= --time-style= --quoting-style= --indicator-style= --hyperlink=? --classify=? -d|--directory`,
+		options: `--ignore= --hide= --width= --tabsize= --block-size= --color=? --format= --sort= --time=
+			--time-style= --quoting-style= --indicator-style= --hyperlink=? --classify=? -d|--directory`,
 		operands: "read...",
 		prints:   "entries: -1 -A -t -r -S -U -v -X -d",
 	},
@@ -132,13 +147,21 @@ var coreutils = []entry{
 		operands: "read...",
 		prints:   "realpath: -e -m",
 	},
-	{names: "basename", options: "-s|--suffix=", operands: "text...", prints: "basename"},
+	{
+		names:    "basename",
+		options:  "-s|--suffix=",
+		flags:    "-az --multiple --zero",
+		operands: "text...",
+		prints:   "basename",
+	},
 	{names: "dirname", operands: "text...", prints: "dirname"},
 
 	{
 		names: "cp",
 		options: transferOptions + `-r|-R|--recursive -a|--archive -l|--link -s|--symbolic-link
 			-P|-d|--no-dereference --parents --preserve=? --no-preserve= --reflink=? --sparse= --update=?`,
+		flags: `-bHiLnpuvxZ --attributes-only --copy-contents --dereference --interactive --no-clobber
+			--one-file-system --remove-destination --strip-trailing-slashes --verbose`,
 		operands: "copy... dest",
 		when:     transferWhen + "-s:copy>symlink -l:copy>hardlink -r|-a|-P:copy>copytree --parents:dest>under",
 		finish:   backupSuffix,
@@ -146,6 +169,7 @@ var coreutils = []entry{
 	{
 		names:    "mv",
 		options:  transferOptions + "--update=? --exchange",
+		flags:    "-binuvZ --interactive --no-clobber --strip-trailing-slashes --verbose",
 		operands: "move... dest",
 		when:     transferWhen,
 		finish:   backupSuffix,
@@ -153,6 +177,7 @@ var coreutils = []entry{
 	{
 		names:    "ln",
 		options:  transferOptions + "-s|--symbolic -r|--relative -n|--no-dereference",
+		flags:    "-bdFiLPv --directory --interactive --logical --physical --verbose",
 		operands: "hardlink... dest",
 		when:     transferWhen + "-s:hardlink>symlink",
 		finish:   backupSuffix,
@@ -161,6 +186,7 @@ var coreutils = []entry{
 	{
 		names:    "install",
 		options:  transferOptions + "-d|--directory -m|--mode= -o|--owner= -g|--group= --strip --strip-program=hook",
+		flags:    "-bcCDpsvZ --compare --preserve-context --preserve-timestamps --verbose",
 		operands: "copy... dest",
 		when:     transferWhen + "-d:copy>mkdir -d:dest>mkdir",
 		finish:   backupSuffix,
@@ -180,13 +206,16 @@ var coreutils = []entry{
 	{
 		names:    "chmod",
 		options:  "-R|--recursive --reference=read",
+		flags:    "-cfv --changes --no-preserve-root --preserve-root --quiet --silent --verbose",
 		operands: "text alter...",
 		when:     "--reference:text> -R:alter>rewrite",
 		parse:    parseChmod,
 	},
 	{
-		names:    "chown chgrp",
-		options:  "-R|--recursive --reference=read --from=",
+		names:   "chown chgrp",
+		options: "-R|--recursive --reference=read --from=",
+		flags: `-cfhHLPv --changes --dereference --no-dereference --no-preserve-root --preserve-root --quiet
+			--silent --verbose`,
 		operands: "text alter...",
 		when:     "--reference:text> -R:alter>rewrite",
 	},
@@ -202,6 +231,7 @@ var coreutils = []entry{
 		names: "date",
 		options: `-d|--date= -f|--file=read -r|--reference=read -s|--set=unknowncode -u|--utc -I|--iso-8601=?
 			--rfc-3339=`,
+		flags:    "-R --debug --resolution --rfc-email --universal",
 		operands: "text...",
 		prints:   "date: -u -d -I",
 	},
@@ -212,11 +242,24 @@ var coreutils = []entry{
 		prints:   "numbers: -w",
 	},
 	{names: "nproc", operands: "text...", prints: "numbers"},
-	{names: "id", options: "-u|--user -g|--group", operands: "text...", prints: "numbers -u -g:"},
-	{names: "uname arch", operands: "text...", prints: "name: -s -m"},
+	{
+		names:    "id",
+		options:  "-u|--user -g|--group",
+		flags:    "-aGnrzZ --context --groups --name --real --zero",
+		operands: "text...",
+		prints:   "numbers -u -g:",
+	},
+	{
+		names: "uname arch",
+		flags: `-aimnoprsv --all --hardware-platform --kernel-name --kernel-release --kernel-version --machine
+			--nodename --operating-system --processor`,
+		operands: "text...",
+		prints:   "name: -s -m",
+	},
 	{names: "whoami logname uuidgen", operands: "text...", prints: "name"},
 	{names: "sleep", traits: "literal", prints: "nothing"},
-	{names: "expr yes factor printenv tty groups users hostid pathchk numfmt", traits: "literal"},
+	{names: "expr yes factor tty groups users hostid pathchk numfmt", traits: "literal"},
+	{names: "printenv", traits: "literal", finish: printsEnvironment},
 }
 
 // digitOptions are the counts of "head -5" and "git log -1".

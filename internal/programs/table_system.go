@@ -6,13 +6,46 @@ const containerOptions = `-v|--volume=volume --mount=path --env-file=read --cidf
 
 var system = []entry{
 	{
-		names:  "which whereis ps free uptime locale getconf tput clear cal ping dig host nslookup ss netstat lscpu",
+		names: `whereis ps free uptime locale getconf tput clear cal ping host nslookup netstat lscpu sw_vers
+			vm_stat`,
 		traits: "literal",
 	},
-	{names: "hostname", options: "-F|--file=read", operands: "text...", prints: "name: -s"},
+	{names: "which", operands: "text...", prints: "program"},
+	{names: "dig", options: "-f=read -k=read", operands: "text..."},
+	{names: "ss", options: "-D|--diag=output -F|--filter=read", operands: "text..."},
+	{names: "pbcopy pbpaste", operands: "text..."},
+	{names: "mdfind", options: "-onlyin=read", operands: "text...", traits: "single-dash"},
+	{names: "mdls otool lipo dwarfdump", options: "-o|-output=write", operands: "path...", traits: "single-dash"},
 	{
-		names:    "pgrep pidof pkill killall",
-		options:  "-F|--pidfile=read -u= -U= -g= -G= -P= -s= -t= -d= --signal=",
+		names: "plutil",
+		options: `-o=output -convert= -insert|-replace|-remove|-create= -extract=text,text
+			-string|-bool|-integer|-json|-xml=`,
+		flags:    "-ps -lint",
+		operands: "read...",
+		when:     "-convert|-insert:read>write -o:write>read",
+		traits:   "single-dash",
+	},
+	{names: "xattr", options: "-w=text,text -d= -p= -c", operands: "read...", when: "-w|-d|-c:read>write"},
+	{
+		names:    "sips",
+		options:  "-o|--out=write -g|--getProperty= -s|--setProperty=text,text",
+		operands: "write...",
+		when:     "-g|-o:write>read",
+	},
+	{names: "security", options: "-w -g", operands: "path...", traits: "unlisted"},
+	{
+		names:   "hostname",
+		options: "-F|--file=read",
+		flags: `-aAbdfiIsy --alias --all-fqdns --all-ip-addresses --boot --domain --fqdn --ip-address --long
+			--nis --short --yp`,
+		operands: "text...",
+		prints:   "name: -s",
+	},
+	{
+		names:   "pgrep pidof pkill killall",
+		options: "-F|--pidfile=read -u= -U= -g= -G= -P= -s= -t= -d= --signal=",
+		flags: `-aAcfhilLnovVwx --count --exact --full --ignore-ancestors --ignore-case --inverse --lightweight
+			--list-full --list-name --logpidfile --newest --oldest`,
 		operands: "text...",
 		prints:   "numbers: -f -x -n -o -u -P",
 	},
@@ -42,5 +75,10 @@ var system = []entry{
 			},
 		},
 	},
-	{names: "kubectl gdb lldb", operands: "path...", traits: "runs-anything unlisted"},
+	{
+		names:    "gdb lldb dlv valgrind",
+		options:  "--log-file|--xml-file=write",
+		operands: "path...",
+		traits:   "runs-anything unlisted",
+	},
 }

@@ -1,20 +1,8 @@
 package programs
 
-const (
-	// pythonTools are the programs of the tables that "python -m" starts too.
-	pythonTools = `pip pytest unittest venv virtualenv black isort ruff uv poetry pipenv pdm hatch pipx tox nox
-		coverage sqlite3 gzip`
-
-	goBuildOptions = `-C=chdir -o=write -p= -tags= -mod= -buildmode= -gcflags= -ldflags=path -asmflags=
+const goBuildOptions = `-C=chdir -o=write -p= -tags= -mod= -buildmode= -gcflags= -ldflags=path -asmflags=
 		-covermode= -coverpkg= -pgo=path -modfile=write -overlay=filelist -pkgdir=write -toolexec=hook -exec=hook
 		-vettool=hook `
-	pipOptions = `-r|--requirement=read -c|--constraint=read -e|--editable=path -t|--target=write --prefix=write
-		--root=write -d|--dest=write -w|--wheel-dir=write --cache-dir=write --log=write --report=write
-		-f|--find-links=path -i|--index-url|--extra-index-url=url --python=path`
-	pytestOptions = `-k= -m= -p= -W= -o|--override-ini=path -c=read -n= -r= --tb= --maxfail= --deselect=path
-		--ignore=path --rootdir=read --basetemp=rewrite --junitxml|--junit-xml=write --log-file=write --cov=?path
-		--cov-report=path --durations=`
-)
 
 var toolchains = []entry{
 	{
@@ -33,14 +21,17 @@ var toolchains = []entry{
 	},
 	{names: "ninja", options: "-C=chdir -f=script -j= -k= -l= -d= -t=", operands: "path...", traits: "runs-anything"},
 	{
-		names: "gcc g++ cc c++ clang clang++",
-		options: `-o=write -I=read -L=read -B=read -D= -U= -l= -x= -include=read -isystem=read -MF=write -MT=
+		names: "gcc g++ cc c++ clang clang++ gfortran",
+		options: `-o|--output=write -I=read -L=read -B=read -D= -U= -l= -x= -include|-imacros=read
+			-isystem|-iquote|-idirafter|-isysroot=read -MF=write -MT|-MQ= -M=?path -W=?passed-on -f=?dump-option -m=?
+			-O=? -g=? -s=?path -p=? -d=? -n=? -aux-info=write -dumpdir|-dumpbase=write -Xlinker=path --sysroot=read
 			-wrapper=unknowncode`,
+		flags:    "-cESvwHPC -ansi -rdynamic -undef -trigraphs",
 		operands: "path...",
-		traits:   "runs-anything no-abbreviations",
+		traits:   "runs-anything no-abbreviations versioned compiles",
 	},
 	{names: "strip ranlib", options: "-o=write", operands: "write..."},
-	{names: "ar", operands: "text write path..."},
+	{names: "ar", flags: "-abcdDfilmNoOpPqrsStTuUvVx", operands: "text write path...", parse: parseAr},
 
 	{
 		names:   "go",
@@ -48,8 +39,34 @@ var toolchains = []entry{
 		traits:  "single-dash runs-anything",
 		subcommands: []entry{
 			{names: "list", options: goBuildOptions + "-f=", operands: "path...", prints: "ref: -tags"},
-			{names: "build install vet generate get clean fix", options: goBuildOptions + "-run=", operands: "path..."},
-			{names: "run", options: goBuildOptions, operands: "script path...", traits: "options-first"},
+			{names: "build", options: goBuildOptions, operands: "path...", traits: "compiles"},
+			{names: "install vet", options: goBuildOptions, operands: "path..."},
+			{
+				names:    "generate get clean fix",
+				options:  goBuildOptions + "-run=",
+				operands: "path...",
+				when:     "cwd=write",
+			},
+			{
+				names:   "mod work",
+				options: "-C=chdir",
+				subcommands: []entry{
+					{
+						names:    "init tidy edit vendor use sync",
+						options:  "-C=chdir -o=write",
+						operands: "path...",
+						when:     "cwd=write",
+					},
+				},
+			},
+			{names: "tool", flags: "-n", operands: "tool", traits: "options-first"},
+			{
+				names:    "run",
+				options:  goBuildOptions,
+				flags:    "-anvx -race -msan -asan -cover -trimpath -work -buildvcs -modcacherw",
+				operands: "script path...",
+				traits:   "options-first",
+			},
 			{
 				names: "test",
 				options: goBuildOptions + `-run= -skip= -bench= -fuzz= -list= -count= -timeout= -benchtime=
@@ -58,7 +75,8 @@ var toolchains = []entry{
 				operands: "path...",
 			},
 			{names: "fmt", operands: "write...", when: "cwd=write"},
-			{names: "doc env version help", operands: "text..."},
+			{names: "env", options: "-w -u", flags: "- -json -changed", operands: "text...", prints: "gosetting"},
+			{names: "doc version help", flags: "-cmuv -all -src -short -cmd", operands: "text..."},
 		},
 	},
 	{
@@ -72,140 +90,32 @@ var toolchains = []entry{
 	},
 
 	{
-		names:    "python pypy py",
-		options:  "-c=text! -m=text! -W= -X= -V|--version -h|--help",
-		operands: "script path...",
-		when:     "-c|-m|-V|-h:script> -m:path>text",
-		traits:   "options-first no-abbreviations runs-anything",
-		finish:   pythonModule,
-	},
-	{names: "pip", options: pipOptions, operands: "path...", traits: "runs-anything unlisted"},
-	{names: "pytest py.test", options: pytestOptions, operands: "path...", traits: "runs-anything"},
-	{
-		names:    "unittest",
-		options:  "-k= -p|--pattern= -s|--start-directory=read -t|--top-level-directory=read",
-		operands: "path...",
-	},
-	{
-		names:    "venv virtualenv",
-		options:  "--prompt= -p|--python=path --clear",
-		operands: "write...",
-		when:     "--clear:write>rewrite",
-	},
-	{
-		names:    "black isort",
-		options:  "--check|--check-only|--diff -l|--line-length= --exclude= --config=read -c|--code=",
-		operands: "write...",
-		when:     "--check:write>read",
-	},
-	{
-		names:   "ruff",
-		options: "--config=path --select= --ignore= --exclude= -o|--output-file=write --fix --check|--diff",
-		traits:  "no-abbreviations shared-options",
-		subcommands: []entry{
-			{names: "check", operands: "read...", when: "--fix:read>write"},
-			{names: "format", operands: "write...", when: "--check:write>read"},
-		},
-	},
-	{
-		names: "uv poetry pipenv pdm hatch pipx",
-		options: `--directory=chdir --project=read -p|--python=path --with= --extra= --group= --package=
-			--env-file=read --index=url`,
-		traits: "no-abbreviations shared-options runs-anything",
-		subcommands: []entry{
-			{names: "run", operands: "tool", traits: "options-first"},
-		},
-	},
-	{
-		names:    "uvx",
-		options:  "--from=path --with= -p|--python=path",
-		operands: "tool",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{names: "tox nox coverage", operands: "path...", traits: "runs-anything unlisted"},
-
-	{
-		names: "node nodejs tsx ts-node",
-		options: `-e|--eval= -p|--print= -r|--require=script --import=script --loader=script --env-file=read
-			-c|--check --test --run= -v|--version|-h|--help --test-name-pattern= --input-type= -C|--conditions=`,
-		operands: "script path...",
-		when:     "-e|-p|-v|--test|--run:script> -c:script>read",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{
-		names:    "npx bunx pnpx",
-		options:  "-p|--package=path -c|--call=shell -y|--yes --no-install",
-		operands: "tool",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{
-		names: "npm pnpm yarn bun",
-		options: `--prefix|-C|--dir|--cwd=write -w|--workspace|--filter=path --registry=url --cache=write
-			--userconfig=read --tag= --otp= --access= --loglevel= --script-shell=hook -g|--global
-			--pack-destination=write`,
-		traits: "shared-options runs-anything",
-		subcommands: []entry{
-			{
-				names:    "exec x dlx",
-				options:  "-c|--call=shell -p|--package=path",
-				operands: "tool",
-				traits:   "options-first",
-			},
-		},
-	},
-	{
-		names:    "deno",
-		operands: "path...",
-		traits:   "runs-anything unlisted",
-		subcommands: []entry{
-			{names: "eval", operands: "text path..."},
-			{names: "run", operands: "script path..."},
-		},
-	},
-	{
-		names:    "jest vitest mocha playwright",
-		options:  "-t|--testNamePattern= -g|--grep= --testPathPattern= --outputFile=write",
-		operands: "path...",
-		traits:   "no-abbreviations runs-anything",
-	},
-	{
-		names:    "tsc",
-		options:  "-p|-project=read -outDir=write -outFile=write",
-		operands: "path...",
-		traits:   "single-dash",
-	},
-	{
-		names:    "prettier",
-		options:  "-w|--write --config=read --ignore-path=read",
-		operands: "read...",
-		when:     "-w:read>write",
-		traits:   "no-abbreviations",
-	},
-	{
-		names:    "eslint",
-		options:  "--fix -c|--config=script -o|--output-file=write --rule= --ext= -f|--format=",
-		operands: "read...",
-		when:     "--fix:read>write",
-		traits:   "no-abbreviations runs-anything",
-	},
-
-	{
 		names: "cargo",
-		options: `-C=chdir --manifest-path=read --target-dir=write --path=read --root=write --config=path
+		options: `-C=chdir -m|--manifest-path=read --target-dir=write --path=read --root=write --config=path
 			-p|--package= --bin= --example= --test= --bench= -F|--features= --target=path --profile= -j|--jobs=
 			--message-format= --color= -Z= --exclude=`,
+		flags:  "-hqvV --frozen --list --locked --offline --quiet --verbose",
 		traits: "no-abbreviations shared-options runs-anything",
 		subcommands: []entry{
-			{names: "test t bench search", operands: "text..."},
-			{names: "new init", options: "--name= --vcs= --edition=", operands: "write"},
+			{names: "search", operands: "text..."},
+			{names: "add remove rm update generate-lockfile vendor", operands: "path...", when: "cwd=write"},
+			{names: "clippy", options: "--fix", operands: "path...", when: "--fix:cwd=write"},
+			{
+				names: "test t bench",
+				flags: `-r --all --all-features --all-targets --benches --bins --doc --examples
+					--future-incompat-report --ignore-rust-version --lib --no-default-features --no-fail-fast --no-run
+					--release --tests --timings --unit-graph --workspace`,
+				operands: "text...",
+			},
+			{names: "new init", options: "--bin --name= --vcs= --edition=", flags: "--lib", operands: "write"},
 			{names: "fmt fix", options: "--check", operands: "path...", when: "cwd=write --check:cwd=none"},
 		},
 	},
 	{
 		names:    "rustc rustdoc",
-		options:  "-o=write --out-dir=write -L=path -C=path --cfg= --edition= --emit=path --explain=",
+		options:  "-o|--output=write --out-dir=write -L=path -C=path --cfg= --edition= --emit=path --explain=",
 		operands: "path...",
-		traits:   "no-abbreviations runs-anything",
+		traits:   "no-abbreviations runs-anything compiles",
 	},
 	{
 		names:    "rustfmt",
@@ -215,49 +125,55 @@ var toolchains = []entry{
 	},
 
 	{
-		names:    "java",
-		options:  "-cp|-classpath|--class-path=pathlist -p|--module-path=pathlist -jar=script!",
+		names:  "rustup",
+		traits: "runs-anything no-abbreviations",
+		subcommands: []entry{
+			{names: "run", flags: "--install", operands: "text tool", traits: "options-first"},
+		},
+	},
+	{
+		names:   "golangci-lint",
+		options: "-c|--config=read --fix",
+		traits:  "shared-options no-abbreviations",
+		subcommands: []entry{
+			{names: "run", operands: "path...", when: "--fix:path>write --fix:cwd=write"},
+			{names: "fmt", options: "-d|--diff", operands: "write...", when: "cwd=write -d:cwd=none -d:write>read"},
+		},
+	},
+	{names: "staticcheck govulncheck gopls gotestsum", operands: "path...", traits: "single-dash unlisted"},
+	{
+		names:    "ctest",
+		options:  "--test-dir=write -O|--output-log|--output-junit=write -S|--script=script -R|-E|-L= -j=?",
 		operands: "path...",
-		traits:   "single-dash options-first runs-anything",
+		traits:   "runs-anything no-abbreviations",
+	},
+	{names: "nm objdump readelf size ldd c++filt addr2line pkg-config pkgconf", operands: "path..."},
+	{
+		names:    "clang-format",
+		options:  "-i -style=path -assume-filename= -n|-dry-run -files=filelist",
+		operands: "read...",
+		when:     "-i:read>replace -n:replace>read",
+		traits:   "single-dash versioned",
 	},
 	{
-		names:    "javac",
-		options:  "-cp|-classpath|--class-path=pathlist -sourcepath=pathlist -d|-s|-h=write",
+		names:    "clang-tidy",
+		options:  "-fix|-fix-errors -export-fixes=write -p=read -checks=",
 		operands: "path...",
-		traits:   "single-dash runs-anything",
+		when:     "-fix:path>write",
+		traits:   "single-dash versioned",
+	},
+	{names: "shellcheck hadolint actionlint yamllint", options: "--rcfile=read", operands: "path..."},
+	{
+		names:    "shfmt",
+		options:  "-w|-write -i|-indent= -ln=",
+		operands: "read...",
+		when:     "-w:read>replace",
+		traits:   "single-dash",
 	},
 	{
-		names:    "mvn mvnw gradle gradlew",
-		options:  "-f|--file=read --tests=",
+		names:    "meson scons bazel bazelisk buck2 pants xmake autoconf autoreconf automake conan vcpkg",
 		operands: "path...",
-		traits:   "no-abbreviations runs-anything",
+		traits:   "runs-anything unlisted",
 	},
-	{
-		names:    "perl",
-		options:  "-e|-E= -i=? -I=read -M|-m=? -F=? -x=?chdir -v|-V",
-		operands: "script path...",
-		when:     "-e|-v:script> -i:path>replace",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{
-		names:    "ruby",
-		options:  "-e= -i=? -I=read -r= -C=chdir -F=? -v|--version",
-		operands: "script path...",
-		when:     "-e|-v:script> -i:path>replace",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{
-		names:    "php",
-		options:  "-r= -f=script -d= -S= -t=read -v|--version",
-		operands: "script path...",
-		when:     "-r|-f|-S|-v:script>",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
-	{
-		names:    "lua tclsh Rscript julia",
-		options:  "-e= -v|--version",
-		operands: "script path...",
-		when:     "-e|-v:script>",
-		traits:   "options-first no-abbreviations runs-anything",
-	},
+	{names: "protoc buf", operands: "path...", traits: "runs-anything unlisted"},
 }

@@ -10,7 +10,7 @@ var wrappers = []entry{
 			--list-signal-handling` + helpOptions,
 		operands: "env... command",
 		traits:   "options-first",
-		finish:   emptyEnvironment,
+		finish:   finishEnv,
 	},
 	{
 		names:    "timeout gtimeout",
@@ -73,29 +73,28 @@ var wrappers = []entry{
 	{
 		names: "sudo doas",
 		options: `-u|--user= -g|--group= -p|--prompt= -C|--close-from= -T|--command-timeout= -D|--chdir=chdir
-			-R|--chroot=unknowncode -E --preserve-env=? -H|--set-home -n|--non-interactive -S|--stdin
-			-A|--askpass -b|--background -P -k|-K -l|--list -v|--validate -s|--shell -i|--login
-			-e|--edit` + helpOptions,
+			-R|--chroot=unknowncode -E --preserve-env=? -H|--set-home -n|--non-interactive -S|--stdin -A|--askpass
+			-b|--background -P -k|-K -l|--list -v|--validate -s|--shell -i|--login -e|--edit` + helpOptions,
 		operands: "env... command",
 		traits:   "options-first",
 		finish:   interactiveShell,
 	},
 	{
 		names:    "su runuser",
-		options:  "-c|--command=shell -s|--shell=unknowncode -l|--login -u|--user= -g|--group=",
+		options:  "-c|--command|--session-command=shell -s|--shell=unknowncode -l|--login -u|--user= -g|--group=",
 		operands: "text unknowncode...",
 		finish:   interactiveShell,
 	},
 	{
 		names:    "script",
-		options:  "-c|--command=shell -t|--timing=?write -T|-I|-O|-B=write",
+		options:  "-c|--command=shell -t|--timing=?write -T|-I|-O|-B|--log-timing|--log-in|--log-out|--log-io=write",
 		operands: "write unknowncode...",
 		finish:   interactiveShell,
 	},
 	{
 		names: "strace ltrace",
 		options: `-f -c -C -t -T -r -q -v -x -y -k -w -z -Z -e= -s= -p= -P= -a= -u= -E=env
-			-o=file-or-pipe` + helpOptions,
+			-o|--output=file-or-pipe` + helpOptions,
 		operands: "command",
 		traits:   "options-first",
 	},
@@ -113,7 +112,7 @@ var wrappers = []entry{
 		operands: "command",
 		traits:   "options-first xargs",
 	},
-	{names: "bash rbash zsh ksh mksh", traits: "shell literal"},
+	{names: "bash rbash zsh ksh mksh", traits: "shell literal versioned"},
 	{names: "sh dash ash", traits: "shell posix literal"},
 	{
 		names:    "fish csh tcsh nu pwsh",

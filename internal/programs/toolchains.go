@@ -1,29 +1,124 @@
 package programs
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// pythonModule treats "python -m NAME ARGS" as the tool of that name, and the
+// addTool records a command that a runner finds by its own means.
+func (s *scanner) addTool(words []partial.Word) {
+	name := words[0]
+	// npx prisma@5, uvx ruff==0.5
+	if at := strings.IndexAny(name.Text, "@="); at > 0 && !strings.Contains(name.Text, "/") {
+		words = slices.Concat([]partial.Word{name.With(name.Text[:at])}, words[1:])
+	}
+	if HasField(".py .pyw .js .mjs .cjs .ts .rb", path.Ext(name.Text)) { // uv run app.py
+		s.apply(kindScript, name)
+	}
+	s.Commands = append(s.Commands, Command{Words: words, Tool: true})
+}
+
+// addToolNamed is addTool for a name that is not among the words, or is spelled otherwise there.
+func (s *scanner) addToolNamed(name partial.Word, args []partial.Word) {
+	s.Commands = append(s.Commands, Command{Words: slices.Concat([]partial.Word{name}, args), Tool: true})
+}
+
+// finishPython treats "python -m NAME ARGS" as the tool of that name, and the
 // module's file as the script that it may be.
-func pythonModule(s *scanner) {
+func finishPython(s *scanner) {
 	option, given := s.Option("-m")
 	if !given {
+		frameworkScript(s)
 		return
 	}
 	module := option.Value
 	tool := module
 	// "python -m env" does not run env, and must not be read by env's entry.
 	hasEntry := lookup(module.Text) != &unlistedProgram
-	if hasEntry && !HasField(pythonTools, module.Text) {
+	isPythonTool := searchTables(pythonModules, module.Text) != nil || HasField("sqlite3 gzip", module.Text)
+	if hasEntry && !isPythonTool {
 		tool.Text += ".py"
 	}
-	words := append([]partial.Word{tool}, s.Operands...)
-	s.Commands = append(s.Commands, Command{Words: words, Tool: true})
+	s.addToolNamed(tool, s.Operands)
 	file := strings.ReplaceAll(module.Text, ".", "/") + ".py"
 	s.add(use(Script, module.With(file)))
+}
+
+// frameworkScript lets rules for a framework's command apply to "python manage.py flush" and "php artisan db:wipe".
+func frameworkScript(s *scanner) {
+	if len(s.Operands) == 0 {
+		return
+	}
+	script := s.Operands[0]
+	if name := path.Base(script.Text); HasField("manage.py artisan console rails rake", name) {
+		s.addToolNamed(script.With(name), s.Operands[1:])
+	}
+}
+
+// installedTool is for "yarn prisma db push". Any other word is a script of the project.
+func installedTool(s *scanner) {
+	if len(s.Operands) == 0 {
+		return
+	}
+	name := s.Operands[0]
+	if searchTables(nodeTools, name.Text) != nil {
+		s.addToolNamed(name, s.args[slices.Index(s.args, name)+1:])
+	}
+}
+
+// commandAfterDashes is for "mise exec node@20 -- npm test", whose command follows its own operands.
+func commandAfterDashes(s *scanner) {
+	dashes := slices.IndexFunc(s.args, func(word partial.Word) bool { return word.Text == "--" })
+	if dashes >= 0 && dashes+1 < len(s.args) {
+		s.addTool(s.args[dashes+1:])
+	}
+}
+
+// inPlaceBackup refuses "perl -pi'../*'", which puts the backup in another directory.
+func inPlaceBackup(s *scanner) {
+	option, _ := s.Option("-i")
+	if suffix := option.Value; strings.ContainsAny(suffix.Text, "/*") || !partial.Tame(suffix.Text) {
+		s.add(unknown(UnknownPath, suffix, whyBackupElsewhere))
+	}
+	frameworkScript(s)
+}
+
+// passedOnOptions reads what follows the -W of "gcc -Wl,-Map=FILE,-L/lib". A plain -Wall names nothing.
+func passedOnOptions(word partial.Word) (uses []Use) {
+	const writers = "-Map --Map -o --output --out-implib --dependency-file -MD -MMD -MF"
+	previous := ""
+	for _, item := range strings.Split(word.Text, ",")[1:] {
+		name, value, hasValue := strings.Cut(item, "=")
+		isListing := strings.HasPrefix(name, "-a") // -Wa,-alh=FILE
+		switch {
+		case hasValue && (HasField(writers, name) || isListing):
+			uses = append(uses, use(Write, word.With(value)))
+		case HasField(writers, previous):
+			uses = append(uses, use(Write, word.With(item)))
+		case !hasValue && len(item) > len("-L") && item[0] == '-':
+			uses = append(uses, possiblePaths(word.With(item[len("-L"):]))...)
+		default:
+			uses = append(uses, possiblePaths(word.With(item))...)
+		}
+		previous = item
+	}
+	return uses
+}
+
+// dumpOption reads what follows the -f of "gcc -fopt-info-all=FILE".
+func dumpOption(word partial.Word) []Use {
+	name, value, _ := strings.Cut(word.Text, "=")
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	switch {
+	case value == "", strings.HasSuffix(name, "prefix-map"):
+		return nil
+	case slices.ContainsFunc([]string{"opt-info", "dump-", "profile-generate", "profile-dir", "profile-note"}, hasPrefix):
+		return []Use{use(Write, word.With(value))}
+	}
+	return possiblePaths(word.With(value))
 }
 
 // makeOperand reads a target, or a variable as in "make PATH=/tmp".
@@ -39,4 +134,42 @@ func makeOperand(word partial.Word) []Use {
 func volume(word partial.Word) []Use {
 	host, _, _ := strings.Cut(word.Text, ":")
 	return []Use{use(Read, word.With(host))}
+}
+
+// parseAr keeps the mode of "ar -rcs lib.a x.o" in its place as the first operand.
+func parseAr(s *scanner, args []partial.Word) {
+	if len(args) > 0 && !strings.HasPrefix(args[0].Text, "--") {
+		mode := args[0].With(strings.TrimPrefix(args[0].Text, "-"))
+		args = slices.Concat([]partial.Word{mode}, args[1:])
+	}
+	s.scan(args)
+}
+
+// onlyReadsProject is for "npm --prefix DIR ls", which changes nothing in DIR.
+func onlyReadsProject(s *scanner) {
+	for i, u := range s.Uses {
+		if u.Role == Write && slices.Contains(s.values("--prefix"), u.Word) {
+			s.Uses[i].Role = Read
+		}
+	}
+}
+
+// uvScript is for "uv run -m MODULE" and "uv run --script FILE".
+func uvScript(s *scanner) {
+	if len(s.Commands) == 0 {
+		return
+	}
+	switch name := s.Commands[0].Words[0]; {
+	case s.Has("-m"):
+		s.add(use(Script, name.With(strings.ReplaceAll(name.Text, ".", "/")+".py")))
+	case s.Has("-s"), name.Text == "-":
+		s.apply(kindScript, name)
+	}
+}
+
+// toolAfterVersion is for "nvm exec 20 npm test", where the version may be left out.
+func toolAfterVersion(s *scanner) {
+	if len(s.Commands) == 1 && len(s.Commands[0].Words) > 1 {
+		s.addTool(s.Commands[0].Words[1:])
+	}
 }

@@ -33,6 +33,7 @@ const (
 	Startup          // changes how a shell reads its script: BASH_ENV
 	SearchPath       // a list of directories that programs are sought in: PATH
 	Prompt           // text that bash expands each time it shows it: PS4
+	Code             // a program for an interpreter: python -c
 	UnknownPath      // could make the program open anything
 	UnknownCode      // could make the program start anything
 )
@@ -56,6 +57,10 @@ type Use struct {
 	Alias string
 	// Home says that the path is relative to $HOME.
 	Home bool
+	// Guessed says that the word may not be a path at all.
+	Guessed bool
+	// Only narrows a Rewrite to some of the files beneath.
+	Only Selection
 }
 
 // allChdirs is the Use.Dirs of a word that every Chdir affects.

@@ -7,8 +7,11 @@ import (
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
-// emptyEnvironment is for "env -i" and "env -", which hide every variable.
-func emptyEnvironment(s *scanner) {
+// finishEnv is for a bare "env", which prints every variable, and for "env -i" and "env -", which hide them.
+func finishEnv(s *scanner) {
+	if len(s.Commands) == 0 {
+		s.Traits |= PrintsEnvironment
+	}
 	startsWithDash := len(s.Operands) > 0 && s.Operands[0].Text == "-"
 	if s.Has("-i") || startsWithDash {
 		s.Uses = slices.Insert(s.Uses, 0, use(Unset, s.name.With("")))

@@ -1,0 +1,150 @@
+package programs
+
+const packageManagerOptions = `--prefix|-C|--dir|--cwd=write --workspace|-F|--filter=path --registry=url --cache=write
+	--userconfig=read --tag= --otp= --access= --loglevel= --script-shell=hook -g|--global --pack-destination=write --dry-run`
+
+var packageManagerCommands = []entry{
+	{
+		names:    "exec x dlx",
+		aliases:  "exe",
+		options:  "-c|--call=shell -p|--package=path",
+		flags:    "-y --yes --no",
+		operands: "tool",
+		traits:   "options-first",
+	},
+	{names: "run run-script", operands: "path...", traits: "unlisted", finish: installedTool},
+	{names: "publish", aliases: "pu pub publ publi publis", operands: "path..."},
+	{names: "unpublish", aliases: "unp unpu unpub unpubl unpubli unpublis", operands: "path..."},
+	{
+		names:    "install i add ci remove rm uninstall un update up upgrade init create link dedupe prune",
+		operands: "path...",
+		when:     "cwd=write --prefix|-g|--dry-run:cwd=none",
+	},
+	{
+		names:    "ls list ll la view info show outdated why explain root prefix",
+		operands: "path...",
+		finish:   onlyReadsProject,
+	},
+}
+
+// javascript holds Node and the tools that its package managers start.
+var javascript = []entry{
+	{
+		names: "node nodejs tsx ts-node",
+		options: `-e|--eval=code -p|--print=code --disable-warning= -r|--require=script --import=script
+			--loader=script --env-file=read -c|--check --test --run= -v|--version|-h|--help --test-name-pattern=
+			--input-type= -C|--conditions=`,
+		flags: `-i --abort-on-uncaught-exception --allow-addons --allow-child-process --allow-wasi
+			--allow-worker --build-snapshot --completion-bash --cpu-prof --disable-wasm-trap-handler
+			--disallow-code-generation-from-strings --enable-etw-stack-walking --enable-fips
+			--enable-network-family-autoselection --enable-source-maps --experimental-eventsource
+			--experimental-import-meta-resolve --experimental-network-imports --experimental-network-inspection
+			--experimental-permission --experimental-print-required-tla --experimental-test-coverage
+			--experimental-test-module-mocks --experimental-vm-modules --experimental-wasm-modules
+			--experimental-websocket --expose-gc --force-context-aware --force-fips
+			--force-node-api-uncaught-exceptions-policy --frozen-intrinsics --heap-prof --huge-max-old-generation-size
+			--insecure-http-parser --inspect --inspect-brk --inspect-wait --interactive
+			--interpreted-frames-native-stack --jitless --no-warnings --node-memory-debug --openssl-legacy-provider
+			--openssl-shared-config --pending-deprecation --preserve-symlinks --preserve-symlinks-main --prof
+			--prof-process --report-compact --report-exclude-network --report-on-fatalerror --report-on-signal
+			--report-uncaught-exception --test-force-exit --test-only --throw-deprecation --tls-max-v1.2
+			--tls-max-v1.3 --tls-min-v1.0 --tls-min-v1.1 --tls-min-v1.2 --tls-min-v1.3 --trace-warnings
+			--track-heap-objects --use-bundled-ca --use-openssl-ca --v8-options --watch --watch-preserve-output
+			--zero-fill-buffers`,
+		operands: "script path...",
+		when:     "-e|-p|-v|--test|--run:script> -c:script>read",
+		traits:   "options-first no-abbreviations runs-anything versioned",
+	},
+	{
+		names:    "npx bunx pnpx",
+		options:  "-p|--package=path -c|--call=shell -y|--yes --no-install --no -q|--quiet --bun",
+		operands: "tool",
+		traits:   "options-first no-abbreviations runs-anything",
+	},
+
+	{
+		names:       "npm",
+		options:     packageManagerOptions + " -w=path",
+		flags:       "-sqy --silent --quiet --yes --json --workspaces --if-present",
+		traits:      "shared-options runs-anything",
+		subcommands: packageManagerCommands,
+	},
+	{
+		names:       "pnpm yarn bun",
+		options:     packageManagerOptions,
+		flags:       "-rsw --silent --recursive --parallel --bun --watch",
+		operands:    "path...",
+		traits:      "shared-options runs-anything unlisted",
+		subcommands: packageManagerCommands,
+		finish:      installedTool,
+	},
+	{
+		names:    "deno",
+		operands: "path...",
+		traits:   "runs-anything unlisted",
+		subcommands: []entry{
+			{names: "eval", operands: "code path..."},
+			{names: "run", operands: "script path..."},
+		},
+	},
+	{
+		names:    "jest vitest mocha playwright",
+		options:  "-t|--testNamePattern= -g|--grep= --testPathPattern= --outputFile=write",
+		operands: "path...",
+		traits:   "no-abbreviations runs-anything",
+	},
+	{
+		names:    "tsc",
+		options:  "-p|-project=read -outDir=write -outFile=write",
+		operands: "path...",
+		traits:   "single-dash",
+	},
+	{
+		names:    "prettier",
+		options:  "-w|--write --config=read --ignore-path=read",
+		operands: "read...",
+		when:     "-w:read>write",
+		traits:   "no-abbreviations",
+	},
+	{
+		names:    "eslint",
+		options:  "--fix -c|--config=script -o|--output-file=write --rule= --ext= -f|--format=",
+		operands: "read...",
+		when:     "--fix:read>write",
+		traits:   "no-abbreviations runs-anything",
+	},
+
+	{
+		names:    "biome oxlint stylelint",
+		options:  "--write|--fix|--apply",
+		operands: "path...",
+		when:     "--write:path>write",
+		traits:   "no-abbreviations runs-anything",
+	},
+	{
+		names:    "esbuild vite webpack rollup tsup swc",
+		options:  "--outfile|--outdir|--outDir|--out-dir|--output-path=write --base=",
+		operands: "path...",
+		traits:   "no-abbreviations runs-anything unlisted",
+	},
+	{
+		names:    "next nuxt astro ng vue-tsc svelte-check cypress turbo nx lerna changeset vsce",
+		operands: "path...",
+		traits:   "no-abbreviations runs-anything unlisted",
+	},
+	{names: "rimraf", operands: "remove..."},
+	{
+		names:    "concurrently",
+		options:  "-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success=",
+		flags:    "-krg --kill-others --kill-others-on-fail --raw",
+		operands: "shell...",
+		traits:   "no-abbreviations",
+	},
+	{
+		names:    "nodemon",
+		options:  "-x|--exec=hook -w|--watch=read -e|--ext=",
+		operands: "script path...",
+		when:     "-x:script>",
+		traits:   "no-abbreviations runs-anything",
+	},
+}
