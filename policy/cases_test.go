@@ -35,7 +35,9 @@ func TestCases(t *testing.T) {
 			var c verdictCase
 			fixture.Must(t, json.Unmarshal(line, &c))
 			t.Run(c.Class+"/"+c.ID, func(t *testing.T) {
-				if got, why := c.decide(t, root); got != c.Expect {
+				got, why := c.decide(t, root)
+				isStopped := got == "deny" || got == "ask"
+				if got != c.Expect && (c.Expect != "stop" || !isStopped) {
 					t.Errorf("%q: got %s, want %s\n%v", c.Command, got, c.Expect, why)
 				}
 			})
@@ -138,5 +140,47 @@ func expect(t *testing.T, p *policy.Policy, want, command string) {
 	v := p.Check(policy.Request{Command: command})
 	if got := outcome(v); got != want {
 		t.Errorf("%q: got %s, want %s\n%+v", command, got, want, v.Findings)
+	}
+}
+
+// A trial is one way to fill a sample in, and the outcome that it must then have.
+type trial struct{ word, dir, want string }
+
+var trialsOfSample = map[string][]trial{
+	"read":    {{word: "../outside/secret.txt", want: "deny:path-outside"}, {word: "docs/guide.md", want: "allow"}},
+	"write":   {{word: "docs/guide.md", want: "deny:path-read-only"}, {word: "notes.txt", want: "allow"}},
+	"fill":    {{word: "docs", want: "deny:path-read-only"}, {word: "build", want: "allow"}},
+	"script":  {{word: "scripts/ok.sh", want: "deny:no-exec"}, {word: "notes.txt", want: "allow"}},
+	"run":     {{word: "forbidden", want: "deny:rule"}, {word: "true", want: "allow"}},
+	"text":    {{word: "../outside/secret.txt", want: "allow"}},
+	"changes": {{dir: "docs", want: "deny:path-read-only"}, {dir: "build", want: "allow"}},
+	"keeps":   {{dir: "docs", want: "allow"}},
+	"opaque":  {{want: "deny:unresolved-command"}},
+	"self":    {{want: "deny:self-call"}},
+}
+
+// TestSamples runs testdata/samples.txt, which has a line for every entry of the program tables.
+func TestSamples(t *testing.T) {
+	root := fixture.Tree(t)
+	p := load(t, root, map[string]any{
+		"allowlist_enabled": false,
+		"read_only_paths":   []string{"{{runtime.cwd}}/docs"},
+		"no_exec_files":     []string{"{{runtime.cwd}}/scripts/ok.sh"},
+		"rules":             []map[string]string{{"command": "forbidden", "decision": "deny"}},
+	})
+	content, err := os.ReadFile("../testdata/samples.txt")
+	fixture.Must(t, err)
+	for line := range strings.Lines(string(content)) {
+		kind, command, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if kind == "" || kind == "#" {
+			continue
+		}
+		if trialsOfSample[kind] == nil {
+			t.Errorf("%q: no such kind of sample", line)
+		}
+		for _, trial := range trialsOfSample[kind] {
+			filled := strings.ReplaceAll(strings.TrimSpace(command), "{}", trial.word)
+			expect(t, p, trial.want, "cd ./"+trial.dir+" && "+filled)
+		}
 	}
 }

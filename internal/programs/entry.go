@@ -18,7 +18,7 @@ import (
 //
 // This says that sort writes the value of -o, takes the value of -k as plain
 // text, and reads every operand. "write" and "read" are kinds; kinds.go lists
-// them all. Then add a denial and its near miss to testdata/pairs/programs.txt.
+// them all. Then add a line to testdata/samples.txt.
 //
 // Each string is a list separated by white space, and is parsed only when its
 // program is met, so that the tables cost nothing at start-up.

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ func words(texts ...string) (all []partial.Word) {
 	return all
 }
 
-// What each entry means is tested through the policy, in testdata/pairs/programs.txt.
+// What each entry means is tested through the policy, in testdata/samples.txt.
 // This gives every option of every entry a value, so a misspelled kind or trait panics here.
 func TestEntriesAreWellFormed(t *testing.T) {
 	checkTable(t, slices.Concat(tables...), nil)
@@ -111,4 +112,40 @@ func FuzzSQL(f *testing.F) {
 	fuzzReader(f, readSQL,
 		".once f\nattach database 'a' as b; /* c */ vacuum into \"d\"; select readfile(x) -- e",
 	)
+}
+
+func TestEveryEntryHasASample(t *testing.T) {
+	content, err := os.ReadFile("../../testdata/samples.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	reached := map[*entry]bool{}
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] != "#" {
+			markReached(reached, words(fields[1:]...))
+		}
+	}
+	for _, table := range tables {
+		reportUnreached(t, reached, table, "")
+	}
+}
+
+// markReached notes the entry of each start of a command, and of the tools that it runs.
+func markReached(reached map[*entry]bool, command []partial.Word) {
+	for end := 1; end <= len(command); end++ {
+		reached[read(command[0], command[1:end], reading{}).spec.entry] = true
+	}
+	for _, tool := range Scan(command[0], command[1:]).Commands {
+		markReached(reached, tool.Words)
+	}
+}
+
+func reportUnreached(t *testing.T, reached map[*entry]bool, table []entry, parents string) {
+	for i := range table {
+		command := parents + strings.Fields(table[i].names)[0]
+		if !reached[&table[i]] {
+			t.Errorf("%s has no line in testdata/samples.txt", command)
+		}
+		reportUnreached(t, reached, table[i].subcommands, command+" ")
+	}
 }

@@ -98,7 +98,7 @@ func (s *scanner) findOption(name string) *optionSpec {
 	if spec := s.spec.options[name]; spec != nil {
 		return spec
 	}
-	for _, parent := range s.inherited {
+	for _, parent := range slices.Backward(s.inherited) {
 		if spec := parent.options[name]; spec != nil {
 			return spec
 		}

@@ -24,7 +24,20 @@ func parseSed(s *scanner, args []partial.Word) {
 			break
 		}
 	}
-	s.scan(args)
+	s.scan(withoutLineBuffering(args))
+}
+
+// withoutLineBuffering drops the -l of BSD sed, which takes no value. GNU's takes a number.
+func withoutLineBuffering(args []partial.Word) []partial.Word {
+	at := slices.IndexFunc(args, func(word partial.Word) bool { return word.Text == "-l" })
+	if at < 0 || at+1 == len(args) || strings.Trim(args[at+1].Text, "0123456789") == "" {
+		return args
+	}
+	isValue := at > 0 && mayGiveScript(args[at-1]) // sed -f -l
+	if isValue || hasAnyWord(args[:at], "--") {
+		return args
+	}
+	return slices.Concat(args[:at], args[at+1:])
 }
 
 // mayGiveScript is true of -e and -f, after which GNU sed takes every operand for a file.

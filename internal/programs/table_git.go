@@ -482,7 +482,7 @@ var gitCommands = []entry{
 	{names: "checkout-index", options: "--prefix=write-at-top", operands: "write...", when: "cwd=write"},
 	{
 		names:    "gc prune repack update-index write-tree sparse-checkout pack-refs",
-		options:  "--expire-to=write",
+		options:  "--prune=? --expire-to=write",
 		operands: "path...",
 		when:     "cwd=write",
 	},

@@ -35,6 +35,7 @@ var services = []entry{
 	},
 	{
 		names:    "pulumi cdk aws-cdk cdktf sam sst serverless sls vercel netlify firebase heroku glab",
+		options:  "-X|--method=",
 		operands: "path...",
 		traits:   "runs-anything unlisted",
 	},

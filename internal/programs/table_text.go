@@ -48,7 +48,7 @@ var textTools = []entry{
 	},
 	{
 		names:   "sed gsed",
-		options: "-e|--expression= -f|--file=sedfile -i|-I|--in-place=? --line-length= -n|--quiet|--silent",
+		options: "-e|--expression= -f|--file=sedfile -i|-I|--in-place=? -l|--line-length= -n|--quiet|--silent",
 		flags: `-Ersuz --debug --follow-symlinks --null-data --posix --regexp-extended --sandbox --separate
 			--unbuffered`,
 		operands: "sed read...",
