@@ -2,6 +2,7 @@ package effects
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -150,13 +151,19 @@ func (s *step) invoke(call invocation) flow {
 	if isExternal && !byPath {
 		run.SearchPath = s.text("PATH") + ":"
 	}
+	run.Compiled = byPath && s.isCompiled(name.Text)
 	s.Runs = append(s.Runs, run)
+	if scanned.Traits.Has(programs.SQLClient) { // psql <<< 'DROP TABLE users'
+		scanned.NoteStatements(name.With(s.stdin().text))
+	}
 	if byPath {
 		s.access(Access{Op: Execute, Path: name, Program: program.Text})
 	}
 	before := s.world
 	f, ok := s.builtin(program.Text, call, byPath)
-	if !ok {
+	if ok {
+		s.followSensitive(program, scanned)
+	} else {
 		f = s.program(program, call.words[1:], scanned)
 	}
 	if s.posix && isOneOf(bashBuiltins, name.Text) {
@@ -178,13 +185,18 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 	before := s.world
 	child := s.fork(s.world)
 	child.applyCall(name, call)
+	child.followSensitive(name, call)
+	if call.Traits.Has(programs.Compiles) {
+		output, _ := call.Option("-o")
+		s.compiled = append(s.compiled, child.resolve(output.Value.Text, true)...)
+	}
 	if len(s.programVariables) > 0 && len(call.Commands) == 0 && !programs.IsBuiltin(name.Text) {
 		child.inheritedVariables()
 	}
 	if call.Traits.Has(programs.Git) {
-		child.git(args, call)
+		child.git(name, args, call)
 	}
-	if call.Traits.Has(programs.Nibbles) && !readsFile(call) { // "grep -m1 x" may leave part of a line
+	if call.Traits.Has(programs.PartialStdin) && !readsFile(call) { // "grep -m1 x" may leave part of a line
 		s.consume(0, noDelimiter, name)
 	}
 	switch {
@@ -208,6 +220,15 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.Ca
 		s.out = before.out
 	}
 	return s.afterMkdir(call)
+}
+
+// isCompiled reports whether a compiler has written the file, and nothing was copied there.
+func (s *step) isCompiled(name string) bool {
+	if len(s.compiled) == 0 {
+		return false
+	}
+	files := s.resolve(name, true)
+	return len(files) == 1 && slices.Contains(s.compiled, files[0]) && len(s.Tree.Origins(files[0])) == 1
 }
 
 // readsFile reports whether a program reads files, and so surely not its standard input.

@@ -19,6 +19,10 @@ func (s *step) computed(call *programs.Call) stream {
 		return stream{text: printf(skipDoubleDash(args))}
 	case call.Prints == programs.Date:
 		return date(call)
+	case call.Prints == programs.Program:
+		return location(args, s.which)
+	case call.Prints == programs.GoSetting:
+		return location(args, s.goSetting)
 	case call.Prints == programs.Mktemp:
 		return s.mktemp(call)
 	case call.Prints == programs.GitRoot && len(args) == 0:

@@ -62,6 +62,7 @@ type Run struct {
 	Args       []partial.Word
 	Call       *programs.Call
 	Tool       bool // started by a program's own means, as npx does
+	Compiled   bool // the command itself has compiled it: go build -o /tmp/app && /tmp/app
 	Script     bool // a script that a shell seeks in PATH; it has no Call
 }
 
@@ -93,6 +94,8 @@ type Access struct {
 	Whole   bool   // acts on everything beneath as well
 	Places  bool   // puts a tree or a link there
 	Listed  bool   // stands for names listed from beneath Path, and not for Path itself
+	// MayWrite says that the program may change what is judged as read, for all that the tables know.
+	MayWrite bool
 	// From is where the tree that it places comes from, if that can be looked into.
 	From []string
 	// Only narrows Whole to some of the files.
@@ -135,15 +138,19 @@ type walker struct {
 	source           *source                      // the text being walked
 	scripts          map[scriptKey]*parser.Script // nested scripts, each parsed once
 	functions        map[*syntax.FuncDecl]*function
-	declared         []*function               // in the order of declaration
-	frames           []*frame                  // the function calls in progress
-	filters          []programs.Selection      // what each partial.Filtered marker selects
-	programVariables map[string]partial.Span   // where variables that programs act on, such as PAGER, were set
-	aliases          map[string][]partial.Word // git's, as the command defines them
-	listedFrom       []string                  // the directories behind listed names
-	plainDirs        map[string]bool           // those with no shell syntax in any name beneath
-	linkPlacements   map[linkKey]placement     // how each "ln -s" first read its destination
-	trapSpans        map[string]partial.Span   // where each trap's action is written
+	declared         []*function                // in the order of declaration
+	frames           []*frame                   // the function calls in progress
+	filters          []programs.Selection       // what each partial.Filtered marker selects
+	programVariables map[string]partial.Span    // where variables that programs act on, such as PAGER, were set
+	aliases          map[string][]partial.Word  // git's, as the command defines them
+	listedFrom       []string                   // the directories behind listed names
+	plainDirs        map[string]bool            // those with no shell syntax in any name beneath
+	linkPlacements   map[linkKey]placement      // how each "ln -s" first read its destination
+	untracked        []string                   // the files that "git rm --cached" has left for "git clean"
+	compiled         []string                   // the programs that compilers have written
+	provenance       map[string]programs.Traits // the sensitive traits of the programs that wrote each file
+	started          programs.Traits            // the sensitive traits of every program so far
+	trapSpans        map[string]partial.Span    // where each trap's action is written
 
 	work    int // spent so far, of maxWork
 	globbed int // names looked at so far, of maxGlobNames

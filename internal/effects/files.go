@@ -125,10 +125,17 @@ func (s *step) record(a Access) {
 	s.spend(pathWork(a.Path.Text))
 	a.Dir, a.Segment, a.Files = s.dir, s.segment, s.fds.files()
 	s.Accesses = append(s.Accesses, a)
+	if a.Op == Execute || a.Op == Interpret {
+		s.refuseUnseenFile(a.Path)
+	}
 	if a.Op != Write {
 		return
 	}
-	for _, resolved := range slices.Concat(s.resolve(a.Path.Text, !a.Link), s.resolve(a.Path.Text, false)) {
+	written := slices.Concat(s.resolve(a.Path.Text, !a.Link), s.resolve(a.Path.Text, false))
+	if !a.makesDir && slices.ContainsFunc(written, holdsHistory) { // rm -rf .git/objects
+		s.actsAsGit(a.Path, "prune")
+	}
+	for _, resolved := range written {
 		switch {
 		case a.Places:
 		case a.Whole || a.Link:

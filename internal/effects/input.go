@@ -4,16 +4,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
 )
 
 // An input is a stream that is open for reading.
 type input struct {
 	stream
-	owner      *syntax.Stmt // the one statement that is sure to get all of it
-	end        int          // where in the command a heredoc or here-string ends
-	script     bool         // a shell is reading its commands from here
-	delimiter  string       // what read has been splitting it at
-	partlyRead bool         // something may have taken part of a line
+	owner      *syntax.Stmt    // the one statement that is sure to get all of it
+	end        int             // where in the command a heredoc or here-string ends
+	script     bool            // a shell is reading its commands from here
+	delimiter  string          // what read has been splitting it at
+	from       programs.Traits // the sensitive traits of the programs that produce it
+	partlyRead bool            // something may have taken part of a line
 }
 
 // reading returns what the statement gets from a descriptor, and whether that is all of it.

@@ -145,7 +145,7 @@ func (s *step) relativeNames(call *programs.Call) stream {
 		return s.atGitTop().listingHere(call.Selects)
 	}
 	s.listsFrom(partial.Any)
-	names := []string{s.listedMarker(programs.Selection{Names: []string{"/"}})} // which no file matches
+	names := []string{s.listedMarker(programs.Selection{Names: refNames})}
 	for _, word := range call.Operands {
 		names = append(names, word.Text)
 	}

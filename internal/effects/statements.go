@@ -5,6 +5,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/shellguard/shellguard/internal/programs"
+
 	"github.com/shellguard/shellguard/internal/partial"
 )
 
@@ -192,7 +194,9 @@ func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 	s.forks++
 	defer func() { s.forks-- }()
 	in := s.world
+	var from programs.Traits
 	for _, link := range rest {
+		firstRun := len(s.Runs)
 		outputs := s.capture(in, func(child world) flow { return s.statement(stage, child) })
 		printed := outputs[0]
 		for _, output := range outputs {
@@ -201,8 +205,9 @@ func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 		if link.Op == syntax.PipeAll {
 			printed = unknownOutput
 		}
+		from |= s.traitsSince(firstRun)
 		stage, in = link.Y, s.world
-		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage}})
+		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage, from: from}})
 	}
 	return s.subshell(s.world, func(child world) flow {
 		child.fds = in.fds

@@ -49,6 +49,7 @@ func (s *step) processSubstitution(node *syntax.ProcSubst) string {
 	defer func() { s.forks--; s.background-- }()
 	run := func(child world) flow { return s.list(node.Stmts, child) }
 	printed := unknownOutput
+	firstRun := len(s.Runs)
 	if node.Op == syntax.CmdIn {
 		if outputs := s.capture(s.world, run); len(outputs) == 1 {
 			printed = outputs[0]
@@ -62,6 +63,6 @@ func (s *step) processSubstitution(node *syntax.ProcSubst) string {
 	}
 	fd := s.fds.free(firstSubstitutionFD, -1)
 	s.substitutions = append(s.substitutions, fd)
-	s.fds = s.fds.with(fd, descriptor{input: &input{stream: printed, owner: s.stmt}})
+	s.fds = s.fds.with(fd, descriptor{input: &input{stream: printed, owner: s.stmt, from: s.traitsSince(firstRun)}})
 	return "/dev/fd/" + strconv.Itoa(fd)
 }

@@ -11,7 +11,13 @@ import (
 
 // transfer follows cp, mv and ln, which put each source at a new place.
 func (s *step) transfer(program string, call *programs.Call) {
-	sources, dest := transferOperands(call)
+	sources, dests := transferOperands(call)
+	for _, dest := range dests {
+		s.transferTo(program, call, sources, dest)
+	}
+}
+
+func (s *step) transferTo(program string, call *programs.Call, sources []programs.Use, dest programs.Use) {
 	if len(sources) == 0 && dest.Text != "" {
 		s.access(Access{Op: Write, Path: dest.Word, Program: program})
 	}
@@ -38,21 +44,21 @@ func (s *step) transfer(program string, call *programs.Call) {
 	}
 }
 
-func transferOperands(call *programs.Call) (sources []programs.Use, dest programs.Use) {
-	dest.Role = programs.Into
+// transferOperands returns several destinations if an unknown option leaves it open which word is one.
+func transferOperands(call *programs.Call) (sources, dests []programs.Use) {
 	for _, use := range call.Uses {
 		switch use.Role {
 		case programs.Copy, programs.CopyTree, programs.Move, programs.HardLink, programs.Symlink:
 			sources = append(sources, use)
 		case programs.Dest, programs.Target, programs.Into, programs.Under:
-			dest = use
+			dests = append(dests, use)
 		default:
 		}
 	}
-	if len(sources) > 0 && dest.End == 0 && dest.Text == "" { // ln -s /a/b
-		dest.Word = sources[0].With(".")
+	if len(sources) > 0 && dests == nil { // ln -s /a/b
+		dests = []programs.Use{{Role: programs.Into, Word: sources[0].With(".")}}
 	}
-	return sources, dest
+	return sources, dests
 }
 
 // nameInside returns the name that a source gets in the directory dest.

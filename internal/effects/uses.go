@@ -21,6 +21,7 @@ func (s *step) applyCall(name partial.Word, call *programs.Call) {
 		if isCommand && call.Traits.Has(programs.Git) { // git runs them at the top of the work tree
 			use.FromTop = true
 		}
+		use.MayWrite = use.Guessed && call.Traits.Has(programs.Untabled|programs.RunsAnything)
 		if use.Dirs >= 0 && use.Dirs < len(dirs)-1 {
 			s.fork(dirs[use.Dirs]).apply(name.Text, use)
 		} else {
@@ -38,10 +39,13 @@ func (s *step) apply(program string, use programs.Use) {
 	if use.IfExists && partial.Known(use.Text) && s.kindsAt(use.Text, false) == only(pathcheck.Missing) {
 		return
 	}
+	if use.Guessed && s.namesNothing(use.Text) {
+		return
+	}
 	if use.FromTop {
 		s = s.atGitTop()
 	}
-	a := Access{Op: Write, Path: use.Word, Program: program}
+	a := Access{Op: Write, Path: use.Word, Program: program, Only: use.Only, MayWrite: use.MayWrite}
 	if use.Home {
 		a.Path.Text = s.text("HOME") + "/" + use.Text
 	}
@@ -74,6 +78,8 @@ func (s *step) apply(program string, use programs.Use) {
 		s.mkdir(a)
 	case programs.Script:
 		s.interpret(program, use)
+	case programs.Code:
+		s.refuseUnseenCode(use.Word)
 	case programs.Shell:
 		s.shellCommand(use.Word, nil)
 	case programs.Hook:
@@ -97,7 +103,13 @@ func (s *step) interpret(program string, script programs.Use) {
 		file.Text = "/dev/stdin"
 	}
 	text, supplied := s.fork(s.world).scriptText(program, file)
-	if !supplied || script.Language == nil {
+	if !supplied {
+		return
+	}
+	if script.Language == nil {
+		if fd, isDescriptor := s.descriptorAt(file.Text); isDescriptor && s.fds[fd].input != nil {
+			s.refuseUnseenCode(text)
+		}
 		return
 	}
 	defer s.nest()()

@@ -52,6 +52,7 @@ type Call struct {
 	Options     []Option
 	Positionals []Positional   // subcommands and operands
 	Operands    []partial.Word // the operands alone
+	HasDashes   bool           // "--" was given
 	Uses        []Use
 	Commands    []Command
 	// Unsure are the words whose unknown value could be an option.

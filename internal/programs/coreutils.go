@@ -113,8 +113,8 @@ func splitPieces(s *scanner) {
 
 // printsEnvironment is for printenv, set and export, which print every variable unless they are given a name.
 func printsEnvironment(s *scanner) {
-	isName := func(word partial.Word) bool { return !strings.HasPrefix(word.Text, "-") }
-	if !slices.ContainsFunc(s.Operands, isName) {
+	hasOtherTask := func(word partial.Word) bool { return !HasField("-p -0 --null", word.Text) }
+	if !slices.ContainsFunc(s.Operands, hasOtherTask) {
 		s.Traits |= PrintsEnvironment
 	}
 }

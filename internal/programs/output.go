@@ -55,7 +55,7 @@ type outputCase struct {
 }
 
 func parseOutputCase(text string) outputCase {
-	head, tail, _ := strings.Cut(text, ":")
+	head, tail, _ := strings.Cut(text+" ", ": ") // a value may hold a colon: --pretty=format:%h
 	output, needed, _ := strings.Cut(strings.TrimSpace(head), " ")
 	c := outputCase{output: Output(output), needed: strings.Fields(needed)}
 	for item := range strings.FieldsSeq(tail) {

@@ -10,14 +10,6 @@ import (
 // possiblePaths reads a word of unknown meaning as each path that it could
 // hold: itself, or both sides of key=value.
 func possiblePaths(word partial.Word) []Use {
-	uses := pathsInWord(word)
-	for i := range uses {
-		uses[i].Guessed = !isURL(word.Text)
-	}
-	return uses
-}
-
-func pathsInWord(word partial.Word) []Use {
 	key, value, hasValue := strings.Cut(word.Text, "=")
 	isPlainKey := !strings.ContainsAny(key, " \n/\"'") && !partial.HasAny(key)
 	if hasValue && isPlainKey {
@@ -33,9 +25,9 @@ func pathsInValue(word partial.Word) []Use {
 	if text == "" || isURL(text) {
 		return fileURL(word)
 	}
-	uses := []Use{use(Read, word)}
+	uses := []Use{guess(word)}
 	if text[0] == '@' && !strings.HasSuffix(text, "*") { // @args.txt, but not the packages @scope/*
-		uses = append(uses, use(Read, word.With(text[1:])))
+		uses = append(uses, guess(word.With(text[1:])))
 	}
 	if !isList(text) {
 		return uses
@@ -44,10 +36,17 @@ func pathsInValue(word partial.Word) []Use {
 	for member := range strings.FieldsFuncSeq(text, isSeparator) {
 		leadsElsewhere := member[0] == '/' || strings.HasPrefix(member, "../") || member == ".."
 		if leadsElsewhere {
-			uses = append(uses, use(Read, word.With(member)))
+			uses = append(uses, guess(word.With(member)))
 		}
 	}
 	return uses
+}
+
+// guess returns the read of a word that may not be a path at all.
+func guess(word partial.Word) Use {
+	u := use(Read, word)
+	u.Guessed = true
+	return u
 }
 
 // isList reports whether text has colons or commas, and is neither prose nor a URL.

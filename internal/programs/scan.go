@@ -91,6 +91,7 @@ func (s *scanner) scan(args []partial.Word) {
 			s.positional(word)
 		case word.Text == "--":
 			s.optionsEnded = true
+			s.HasDashes = true
 			s.operandsBeforeDashes = len(s.Operands)
 		case strings.HasPrefix(word.Text, "--") || s.Traits.Has(SingleDash):
 			name, value, attached := strings.Cut(word.Text, "=")

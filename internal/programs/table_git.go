@@ -8,7 +8,10 @@ const (
 	gitLogOptions = gitDiffOptions + `--grep= --author= --committer= --since|--after= --until|--before=
 		--format=? --pretty=? --date= --max-count= --skip= -L=linerange --glob= --exclude= --branches=?
 		--tags=? --remotes=? --decorate=? --all `
-	gitWalkOptions    = gitLogOptions + "-n|--max-count= " // to shortlog and format-patch, -n is a flag
+	gitWalkOptions   = gitLogOptions + "-n|--max-count= " // to shortlog and format-patch, -n is a flag
+	gitCommitFilters = `-n --all --grep --reverse --since --until --author --skip --merges --no-merges --first-parent
+		--follow --diff-filter -S -G ` + digitOptions
+	gitRefFilters     = "-l --sort --merged --no-merged --contains --no-contains --points-at"
 	gitMessageOptions = "-m|--message= -F|--file=read -S|--gpg-sign=? --cleanup= "
 	gitMergeOptions   = "-s|--strategy= -X|--strategy-option= "
 	gitRefOptions     = "--format= --sort= --contains= --no-contains= --merged= --no-merged= --points-at= -l|--list "
@@ -104,8 +107,8 @@ var gitCommands = []entry{
 		names:    "log",
 		options:  gitWalkOptions,
 		operands: "revision...",
-		prints: `name --format=%H --format=%h --pretty=%H --pretty=%h --pretty=format:%H --pretty=format:%h: -n
-			--all --grep --reverse` + digitOptions,
+		prints: `name --format=%H --format=%h --pretty=%H --pretty=%h --pretty=format:%H
+			--pretty=format:%h:` + gitCommitFilters,
 	},
 	{
 		names:    "rev-list",
@@ -133,6 +136,7 @@ var gitCommands = []entry{
 		options:  gitRefOptions + "--count=",
 		flags:    "-ps --color --ignore-case --perl --python --shell --tcl",
 		operands: "text...",
+		prints:   "ref --format=%(refname:short) --format=%(refname): --count" + gitRefFilters,
 	},
 	{
 		names: "blame annotate",
@@ -318,7 +322,7 @@ var gitCommands = []entry{
 		operands: "text...",
 		when: `operand:cwd=write -l|--contains|--no-contains|--merged|--no-merged|--points-at:cwd=none
 			-u|--unset-upstream|--edit-description|-d|-D|-m|-M|-c|-C:cwd=write`,
-		prints: "ref --show-current:",
+		prints: "ref --show-current:; ref --format=%(refname:short): -a -r" + gitRefFilters,
 	},
 	{
 		names:    "tag",
@@ -327,6 +331,7 @@ var gitCommands = []entry{
 		operands: "text...",
 		when: `operand:cwd=write -l|-n|-v|--contains|--no-contains|--merged|--no-merged|--points-at:cwd=none
 			-d:cwd=write`,
+		prints: "ref:" + gitRefFilters,
 	},
 	{
 		names:    "stash",

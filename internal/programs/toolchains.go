@@ -15,10 +15,15 @@ func (s *scanner) addTool(words []partial.Word) {
 	if at := strings.IndexAny(name.Text, "@="); at > 0 && !strings.Contains(name.Text, "/") {
 		words = slices.Concat([]partial.Word{name.With(name.Text[:at])}, words[1:])
 	}
-	if HasField(".py .pyw .js .mjs .cjs .ts .rb", path.Ext(name.Text)) { // uv run app.py
+	s.addIfScript(name)
+	s.Commands = append(s.Commands, Command{Words: words, Tool: true})
+}
+
+// addIfScript is for "uv run app.py" and "bun app.ts", where a file stands in place of a tool.
+func (s *scanner) addIfScript(name partial.Word) {
+	if HasField(".py .pyw .js .mjs .cjs .jsx .ts .tsx .rb", path.Ext(name.Text)) {
 		s.apply(kindScript, name)
 	}
-	s.Commands = append(s.Commands, Command{Words: words, Tool: true})
 }
 
 // addToolNamed is addTool for a name that is not among the words, or is spelled otherwise there.
@@ -64,6 +69,7 @@ func installedTool(s *scanner) {
 		return
 	}
 	name := s.Operands[0]
+	s.addIfScript(name)
 	if searchTables(nodeTools, name.Text) != nil {
 		s.addToolNamed(name, s.args[slices.Index(s.args, name)+1:])
 	}

@@ -15,7 +15,7 @@ const (
 	Cumulative                           // each Chdir starts from the one before: git -C a -C b
 	Sequential                           // a Chdir affects only later operands: tar -c a -C dir b
 	InShell                              // runs its command in the calling shell: command cd dir
-	Nibbles                              // may read only part of its stdin, leaving the rest: head -n 1
+	PartialStdin                         // may read only part of its stdin, leaving the rest: head -n 1
 	RunsAnything                         // runs code that no check can see: make, python
 	IsShell                              // takes bash's command line
 	IsPOSIX                              // is a shell with only POSIX syntax
@@ -51,7 +51,7 @@ var traitNames = []struct {
 	{"cumulative-chdir", Cumulative},
 	{"positional-chdir", Sequential},
 	{"in-shell", InShell},
-	{"partial-stdin", Nibbles},
+	{"partial-stdin", PartialStdin},
 	{"runs-anything", RunsAnything},
 	{"shell", IsShell},
 	{"posix", IsPOSIX},

@@ -59,6 +59,8 @@ type Use struct {
 	Home bool
 	// Guessed says that the word may not be a path at all.
 	Guessed bool
+	// MayWrite says that the program may change what is judged as read.
+	MayWrite bool
 	// Only narrows a Rewrite to some of the files beneath.
 	Only Selection
 }
