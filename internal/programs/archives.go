@@ -41,8 +41,9 @@ func tarInput(word partial.Word) []Use {
 
 // compressorOptions reads XZ_OPT and its kin, in which a level or a thread count is harmless.
 func compressorOptions(word partial.Word) []Use {
+	withoutNumbers := strings.NewReplacer(partial.Number, "", partial.Count, "") // -T$(nproc)
 	for field := range strings.FieldsSeq(word.Text) {
-		name := strings.TrimRight(field, "0123456789=%KMGiB"+partial.Number+partial.Count)
+		name := strings.TrimRight(withoutNumbers.Replace(field), "0123456789=%KMGiB")
 		isLevel := strings.HasPrefix(name, "-") && strings.Trim(name, "-0123456789eTnqv") == ""
 		if !isLevel && !HasField("--best --fast --extreme --threads --rsyncable --no-name --memlimit", name) {
 			return []Use{unknown(UnknownPath, word, "holds options that could name a file")}

@@ -15,13 +15,13 @@ var coreutils = []entry{
 		options:  "-n|--lines= -c|--bytes=",
 		operands: "read...",
 		traits:   "partial-stdin",
-		prints:   "lines: -n" + digitOptions,
+		prints:   "lines: -n " + digitOptions,
 	},
 	{
 		names:    "tail",
 		options:  "-n|--lines= -c|--bytes= -s|--sleep-interval= --pid= --max-unchanged-stats= --follow=?",
 		operands: "read...",
-		prints:   "lines: -n" + digitOptions,
+		prints:   "lines: -n " + digitOptions,
 	},
 	{
 		names:    "wc",

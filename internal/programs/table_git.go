@@ -108,13 +108,13 @@ var gitCommands = []entry{
 		options:  gitWalkOptions,
 		operands: "revision...",
 		prints: `name --format=%H --format=%h --pretty=%H --pretty=%h --pretty=format:%H
-			--pretty=format:%h:` + gitCommitFilters,
+			--pretty=format:%h: ` + gitCommitFilters,
 	},
 	{
 		names:    "rev-list",
 		options:  gitWalkOptions + "--count",
 		operands: "revision...",
-		prints:   "numbers --count: --all; name: -n --max-parents --all --reverse" + digitOptions,
+		prints:   "numbers --count: --all; name: -n --max-parents --all --reverse " + digitOptions,
 	},
 	{names: "merge-base", operands: "revision...", prints: "name"},
 	{
@@ -136,7 +136,7 @@ var gitCommands = []entry{
 		options:  gitRefOptions + "--count=",
 		flags:    "-ps --color --ignore-case --perl --python --shell --tcl",
 		operands: "text...",
-		prints:   "ref --format=%(refname:short) --format=%(refname): --count" + gitRefFilters,
+		prints:   "ref --format=%(refname:short) --format=%(refname): --count " + gitRefFilters,
 	},
 	{
 		names: "blame annotate",
@@ -322,7 +322,7 @@ var gitCommands = []entry{
 		operands: "text...",
 		when: `operand:cwd=write -l|--contains|--no-contains|--merged|--no-merged|--points-at:cwd=none
 			-u|--unset-upstream|--edit-description|-d|-D|-m|-M|-c|-C:cwd=write`,
-		prints: "ref --show-current:; ref --format=%(refname:short): -a -r" + gitRefFilters,
+		prints: "ref --show-current:; ref --format=%(refname:short): -a -r " + gitRefFilters,
 	},
 	{
 		names:    "tag",
@@ -331,7 +331,7 @@ var gitCommands = []entry{
 		operands: "text...",
 		when: `operand:cwd=write -l|-n|-v|--contains|--no-contains|--merged|--no-merged|--points-at:cwd=none
 			-d:cwd=write`,
-		prints: "ref:" + gitRefFilters,
+		prints: "ref: " + gitRefFilters,
 	},
 	{
 		names:    "stash",
