@@ -184,3 +184,14 @@ func TestSamples(t *testing.T) {
 		}
 	}
 }
+
+func TestPresetRulesMeetTheirExamples(t *testing.T) {
+	root := fixture.Tree(t)
+	for _, name := range []string{"coding", "readonly"} {
+		p, err := policy.Load(policy.Options{Preset: name, Dir: root + "/ws", Env: fixture.Env(root)})
+		fixture.Must(t, err)
+		if count, wrong := p.VerifyExamples(); count == 0 || len(wrong) > 0 {
+			t.Errorf("%s has %d examples, and these do not hold: %q", name, count, wrong)
+		}
+	}
+}

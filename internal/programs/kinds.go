@@ -79,6 +79,8 @@ const (
 	kindCookies           kind = "cookies"            // curl -b NAME=VALUE, or a file
 	kindPassedOn          kind = "passed-on"          // gcc -Wl,-Map=FILE
 	kindDumpOption        kind = "dump-option"        // gcc -fopt-info=FILE
+	kindDependencyOption  kind = "dependency-option"  // gcc -MFfile
+	kindReport            kind = "report"             // pytest --cov-report=html:DIR
 	kindTarInput          kind = "tar-input"          // a file, or bsdtar's @ARCHIVE
 	kindCompressorOptions kind = "compressor-options" // XZ_OPT=-9
 	kindSed               kind = "sed"                // a sed script
@@ -141,6 +143,10 @@ func usesOf(k kind, word partial.Word) []Use {
 		return dumpOption(word)
 	case kindCompressorOptions:
 		return compressorOptions(word)
+	case kindDependencyOption:
+		return dependencyOption(word)
+	case kindReport:
+		return report(word)
 	case kindTarInput:
 		return tarInput(word)
 	case kindFileOrPipe:

@@ -57,8 +57,8 @@ var archivers = []entry{
 			-FS|--filesync -m|--move -@ -x|--exclude= -i|--include= -P|--password= -O|--out=write -b=write
 			-TT|--unzip-command=hook -T=?unknowncode -n= -t=`,
 		flags:    "-0123456789AcdDeFfgjJklLoqrRSuvXyz --recurse-paths --quiet --junk-paths",
-		operands: "write read...",
-		when:     "-m:read>remove -@:cwd=filelist",
+		operands: "output read...",
+		when:     "-sf:output>read -m:read>remove -@:cwd=filelist",
 		parse:    parseZip,
 	},
 	{

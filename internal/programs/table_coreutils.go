@@ -42,7 +42,7 @@ var coreutils = []entry{
 		names:    "uniq",
 		options:  "-f|--skip-fields= -s|--skip-chars= -w|--check-chars= --group=? --all-repeated=?",
 		flags:    "-cdDiuz --count --ignore-case --repeated --unique --zero-terminated",
-		operands: "read write",
+		operands: "read output",
 		prints:   "lines: -d -u -i",
 	},
 	{

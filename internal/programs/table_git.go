@@ -42,7 +42,7 @@ var versionControl = []entry{
 				options:  "-F|--field=curl-data",
 				flags:    "-i --include --paginate --silent",
 				operands: "text...",
-				traits:   "sends",
+				traits:   "sends unseen-output",
 				finish:   ghMethod,
 			},
 			{names: "search", operands: "text..."},
@@ -64,8 +64,8 @@ var ghCommands = []entry{
 var gitCommands = []entry{
 	{names: "status check-ignore check-attr cat-file show-ref count-objects var version help", operands: "revision..."},
 	{
-		names: `show-branch show-index verify-commit verify-tag verify-pack patch-id stripspace column
-			check-ref-format check-mailmap get-tar-commit-id request-pull fmt-merge-msg`,
+		names: `show-branch merge-tree show-index verify-commit verify-tag verify-pack patch-id stripspace
+			column check-ref-format check-mailmap get-tar-commit-id request-pull fmt-merge-msg`,
 		operands: "path...",
 	},
 	{names: "ls-tree", options: "--format=", operands: "revision..."},
@@ -379,15 +379,15 @@ var gitCommands = []entry{
 	},
 	{
 		names:   "fetch pull",
-		options: gitRemoteOptions + gitMergeOptions + "-f|--force -j|--jobs=?",
+		options: gitRemoteOptions + gitMergeOptions + "--dry-run -f|--force -j|--jobs=?",
 		flags: `-akmnpPqtuv --all --allow-unrelated-histories --append --atomic --auto-gc --auto-maintenance
-			--autostash --commit --dry-run --edit --ff --ff-only --gpg-sign --ipv4 --ipv6 --keep --log --multiple
+			--autostash --commit --edit --ff --ff-only --gpg-sign --ipv4 --ipv6 --keep --log --multiple
 			--negotiate-only --prefetch --progress --prune --prune-tags --quiet --rebase --recurse-submodules
 			--refetch --set-upstream --show-forced-updates --signoff --squash --stat --stdin --tags --unshallow
 			--update-head-ok --update-shallow --verbose --verify --verify-signatures --write-commit-graph
 			--write-fetch-head`,
 		operands: "remote text...",
-		when:     "cwd=write",
+		when:     "cwd=write --dry-run:cwd=none",
 	},
 	{
 		names: "push",
@@ -448,6 +448,7 @@ var gitCommands = []entry{
 		operands: "revision...",
 		when:     "cwd=write",
 		subcommands: []entry{
+			{names: "log terms", operands: "text..."},
 			{names: "run", operands: "command", traits: "options-first"},
 		},
 	},
@@ -486,10 +487,19 @@ var gitCommands = []entry{
 	},
 	{names: "checkout-index", options: "--prefix=write-at-top", operands: "write...", when: "cwd=write"},
 	{
-		names:    "gc prune repack update-index write-tree sparse-checkout pack-refs",
+		names:    "gc prune repack update-index write-tree pack-refs",
 		options:  "--prune=? --expire-to=write",
 		operands: "path...",
 		when:     "cwd=write",
+	},
+	{
+		names:    "sparse-checkout rerere lfs",
+		operands: "path...",
+		when:     "cwd=write",
+		traits:   "unlisted",
+		subcommands: []entry{
+			{names: "list status diff remaining ls-files env version", operands: "path..."},
+		},
 	},
 	{names: "update-ref commit-tree", options: "-m= -F=read", operands: "path...", when: "cwd=write"},
 	{

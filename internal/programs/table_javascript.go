@@ -13,10 +13,18 @@ var packageManagerCommands = []entry{
 		traits:   "options-first",
 	},
 	{names: "run run-script", operands: "path...", traits: "unlisted", finish: installedTool},
+	{names: "pack", operands: "path...", when: "cwd=write --pack-destination|--dry-run:cwd=none"},
+	{
+		names: "pkg",
+		subcommands: []entry{
+			{names: "set delete fix", operands: "text...", when: "cwd=write"},
+		},
+	},
+	{names: "workspace", operands: "path...", finish: yarnWorkspace},
 	{names: "publish", aliases: "pu pub publ publi publis", operands: "path..."},
 	{names: "unpublish", aliases: "unp unpu unpub unpubl unpubli unpublis", operands: "path..."},
 	{
-		names:    "install i add ci remove rm uninstall un update up upgrade init create link dedupe prune",
+		names:    "install i add ci remove rm uninstall un update up upgrade init create link dedupe prune version",
 		operands: "path...",
 		when:     "cwd=write --prefix|-g|--dry-run:cwd=none",
 	},
@@ -95,7 +103,7 @@ var javascript = []entry{
 	},
 	{
 		names:    "tsc",
-		options:  "-p|-project=read -outDir=write -outFile=write",
+		options:  "-declarationDir|-tsBuildInfoFile=write -p|-project=read -outDir=write -outFile=write",
 		operands: "path...",
 		traits:   "single-dash",
 	},

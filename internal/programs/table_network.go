@@ -3,11 +3,12 @@ package programs
 var network = []entry{
 	{
 		names: "curl",
-		options: `-o|--output=output --output-dir=write -O|--remote-name|--remote-name-all -D|--dump-header=output
-			-c|--cookie-jar=output --trace=output --trace-ascii=output --stderr=output --libcurl=output
-			--etag-save=output --hsts=write --alt-svc=write -T|--upload-file=read -K|--config=filelist --cacert=read
-			--capath=read -E|--cert=read --key=read --netrc --netrc-file=read --etag-compare=read --unix-socket=write
-			-b|--cookie=cookies -z|--time-cond=path --url=url --proto-default=unknowncode
+		options: `--expand-output|--expand-upload-file|--expand-url|--expand-data=filelist -o|--output=output
+			--output-dir=write -O|--remote-name|--remote-name-all -D|--dump-header=output -c|--cookie-jar=output
+			--trace=output --trace-ascii=output --stderr=output --libcurl=output --etag-save=output --hsts=write
+			--alt-svc=write -T|--upload-file=read -K|--config=filelist --cacert=read --capath=read -E|--cert=read
+			--key=read --netrc --netrc-file=read --etag-compare=read --unix-socket=write -b|--cookie=cookies
+			-z|--time-cond=path --url=url --proto-default=unknowncode
 			-d|--data|--data-binary|--data-ascii|--data-urlencode|--json|--url-query|--variable=curl-data
 			-F|--form=curl-data -H|--header|--proxy-header=curl-data -w|--write-out=curl-data --data-raw=
 			--form-string= -X|--request= -u|--user= -A|--user-agent= -e|--referer= -m|--max-time= --connect-timeout=

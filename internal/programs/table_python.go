@@ -6,7 +6,7 @@ const (
 		-f|--find-links=path -i|--index-url|--extra-index-url=url --python=path`
 	pytestOptions = `-k= -m= -p= -W= -o|--override-ini=path -c=read -n= -r= --tb= --maxfail= --deselect=path
 		--ignore=path --rootdir=read --basetemp=rewrite --junitxml|--junit-xml=write --log-file=write --cov=?path
-		--cov-report=path --durations=`
+		--cov-report=report --durations=`
 	uvOptions = `--directory=chdir --project=read -p|--python=path --with= --extra= --group= --package= --env-file=read
 		--index=url --color= --cache-dir=write --config-file=read `
 )
@@ -164,7 +164,8 @@ var python = []entry{
 		operands: "read...",
 		when:     "-e:read>write -e:cwd=write operand:cwd=none",
 	},
-	{names: "py_compile compileall", operands: "path..."},
+	{names: "py_compile", operands: "path..."},
+	{names: "compileall", options: "-x= -j= -d= -i=filelist", operands: "write..."},
 	{
 		names:    "mypy pyright basedpyright ty pylint flake8 pyflakes pycodestyle bandit",
 		options:  "--cache-dir=write --junit-xml=write --html-report=write --output-file=write --output=path",

@@ -40,5 +40,9 @@ var services = []entry{
 		traits:   "runs-anything unlisted",
 	},
 	// Their verb comes at any depth, as in "gcloud sql instances delete", so no operand counts as a subcommand.
-	{names: "aws gcloud gsutil az azd doctl fly flyctl wrangler railway", operands: "path...", traits: "runs-anything"},
+	{
+		names:    "aws awscli gcloud gsutil az azd doctl fly flyctl wrangler railway",
+		operands: "path...",
+		traits:   "runs-anything",
+	},
 }

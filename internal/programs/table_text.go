@@ -126,12 +126,12 @@ var textTools = []entry{
 	{names: "cmp", options: "-i|--ignore-initial= -n|--bytes=", operands: "read...", traits: "partial-stdin"},
 	{
 		names: "patch",
-		options: `-i|--input=read -o|--output=write -r|--reject-file=write -d|--directory=chdir -p|--strip=
+		options: `-i|--input=read -o|--output=output -r|--reject-file=write -d|--directory=chdir -p|--strip=
 			-F|--fuzz= -D|--ifdef= -B|--prefix=write -Y|--basename-prefix=path -z|--suffix= -V|--version-control=
 			-g|--get= --dry-run`,
 		flags:    "-bceEflnNRstTuvZ --backup-if-mismatch --binary --merge --no-backup-if-mismatch --posix --verbose",
 		operands: "write read",
-		when:     "cwd=write --dry-run:cwd=none --dry-run:write>read",
+		when:     "cwd=write --dry-run:cwd=none --dry-run|-o:write>read",
 	},
 	{
 		names:    "file",
@@ -151,7 +151,7 @@ var textTools = []entry{
 	{names: "hexdump hd", options: "-e= -f|--format-file=read -n= -s=", operands: "read...", traits: "partial-stdin"},
 	{names: "strings", options: "-n|--bytes= -t|--radix= -e|--encoding=", operands: "path..."},
 	{names: "column", options: "-s|--separator= -o|--output-separator= -c= -N=", operands: "read..."},
-	{names: "iconv", options: "-f|--from-code= -t|--to-code= -o|--output=write", operands: "read..."},
+	{names: "iconv", options: "-f|--from-code= -t|--to-code= -o|--output=output", operands: "read..."},
 	{names: "dos2unix unix2dos", operands: "replace..."},
 	{
 		names:    "less",

@@ -22,16 +22,30 @@ var toolchains = []entry{
 	{names: "ninja", options: "-C=chdir -f=script -j= -k= -l= -d= -t=", operands: "path...", traits: "runs-anything"},
 	{
 		names: "gcc g++ cc c++ clang clang++ gfortran",
-		options: `-o|--output=write -I=read -L=read -B=read -D= -U= -l= -x= -include|-imacros=read
-			-isystem|-iquote|-idirafter|-isysroot=read -MF=write -MT|-MQ= -M=?path -W=?passed-on -f=?dump-option -m=?
-			-O=? -g=? -s=?path -p=? -d=? -n=? -aux-info=write -dumpdir|-dumpbase=write -Xlinker=path --sysroot=read
-			-wrapper=unknowncode`,
+		options: `-o|--output=output -I=read -L=read -B=read -D= -U= -l= -x= -include|-imacros=read
+			-isystem|-iquote|-idirafter|-isysroot=read -MF=write -MT|-MQ= -M=?dependency-option -W=?passed-on
+			-f=?dump-option -m=? -O=? -g=? -s=?path -p=? -d=? -n=? -aux-info=write -dumpdir|-dumpbase=write
+			-Xlinker=path --sysroot=read -wrapper=unknowncode`,
 		flags:    "-cESvwHPC -ansi -rdynamic -undef -trigraphs",
 		operands: "path...",
 		traits:   "runs-anything no-abbreviations versioned compiles",
 	},
 	{names: "strip ranlib", options: "-o=write", operands: "write..."},
-	{names: "ar", flags: "-abcdDfilmNoOpPqrsStTuUvVx", operands: "text write path...", parse: parseAr},
+	{
+		names:    "ar",
+		options:  "-t -p -x --output=write",
+		flags:    "-abcdDfilmNoOPqrsSTuUvV",
+		operands: "text write path...",
+		when:     "-t|-p|-x:write>read -x:cwd=write --output:cwd=none",
+		parse:    parseAr,
+	},
+	{
+		names:    "objcopy",
+		options:  "-O|--output-target= -I|--input-target= -j|--only-section= -R|--remove-section=",
+		flags:    "-gS --strip-all --strip-debug --only-keep-debug",
+		operands: "read write",
+		finish:   inPlaceIfAlone,
+	},
 
 	{
 		names:   "go",
@@ -53,9 +67,9 @@ var toolchains = []entry{
 				subcommands: []entry{
 					{
 						names:    "init tidy edit vendor use sync",
-						options:  "-C=chdir -o=write",
+						options:  "-diff -C=chdir -o=write",
 						operands: "path...",
-						when:     "cwd=write",
+						when:     "cwd=write -diff:cwd=none",
 					},
 				},
 			},
@@ -107,8 +121,14 @@ var toolchains = []entry{
 					--release --tests --timings --unit-graph --workspace`,
 				operands: "text...",
 			},
-			{names: "new init", options: "--bin --name= --vcs= --edition=", flags: "--lib", operands: "write"},
-			{names: "fmt fix", options: "--check", operands: "path...", when: "cwd=write --check:cwd=none"},
+			{
+				names:    "new init",
+				options:  "--bin --name= --vcs= --edition=",
+				flags:    "--lib",
+				operands: "write",
+				when:     "cwd=write operand:cwd=none",
+			},
+			{names: "fmt fix", options: "--check", operands: "path...", finish: writesUnlessChecking},
 		},
 	},
 	{

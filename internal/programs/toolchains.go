@@ -114,6 +114,30 @@ func passedOnOptions(word partial.Word) (uses []Use) {
 	return uses
 }
 
+// dependencyOption reads what follows the -M of "gcc -MFfile". -MD and -MMD name nothing.
+func dependencyOption(word partial.Word) []Use {
+	if file, ok := strings.CutPrefix(word.Text, "F"); ok {
+		return []Use{use(Write, word.With(file))}
+	}
+	return nil
+}
+
+// report reads the FORMAT:PLACE of "pytest --cov-report html:out", but not term:skip-covered.
+func report(word partial.Word) []Use {
+	format, place, hasPlace := strings.Cut(word.Text, ":")
+	if !hasPlace || strings.HasPrefix(format, "term") {
+		return possiblePaths(word)
+	}
+	return []Use{use(Write, word.With(place))}
+}
+
+// writesUnlessChecking is for "cargo fmt -- --check", whose option is rustfmt's.
+func writesUnlessChecking(s *scanner) {
+	if !hasAnyWord(s.args, "--check") {
+		s.add(use(Write, s.workingDirectory()))
+	}
+}
+
 // dumpOption reads what follows the -f of "gcc -fopt-info-all=FILE".
 func dumpOption(word partial.Word) []Use {
 	name, value, _ := strings.Cut(word.Text, "=")
@@ -147,6 +171,11 @@ func parseAr(s *scanner, args []partial.Word) {
 	if len(args) > 0 && !strings.HasPrefix(args[0].Text, "--") {
 		mode := args[0].With(strings.TrimPrefix(args[0].Text, "-"))
 		args = slices.Concat([]partial.Word{mode}, args[1:])
+		for _, letter := range []string{"t", "p", "x"} { // these modes only read the archive
+			if strings.Contains(mode.Text, letter) {
+				s.addImpliedOption("", "-"+letter)
+			}
+		}
 	}
 	s.scan(args)
 }
@@ -177,5 +206,19 @@ func uvScript(s *scanner) {
 func toolAfterVersion(s *scanner) {
 	if len(s.Commands) == 1 && len(s.Commands[0].Words) > 1 {
 		s.addTool(s.Commands[0].Words[1:])
+	}
+}
+
+// inPlaceIfAlone is for "objcopy FILE", which has no other output.
+func inPlaceIfAlone(s *scanner) {
+	if len(s.Operands) == 1 {
+		s.apply(kindReplace, s.Operands[0])
+	}
+}
+
+// yarnWorkspace is for "yarn workspace NAME COMMAND", which is yarn's COMMAND in that package.
+func yarnWorkspace(s *scanner) {
+	if len(s.Operands) > 1 {
+		s.addToolNamed(s.name, s.args[slices.Index(s.args, s.Operands[1]):])
 	}
 }
