@@ -187,7 +187,7 @@ func TestSamples(t *testing.T) {
 
 func TestPresetRulesMeetTheirExamples(t *testing.T) {
 	root := fixture.Tree(t)
-	for _, name := range []string{"coding", "readonly"} {
+	for _, name := range []string{"coding", "readonly", "sandboxed"} {
 		p, err := policy.Load(policy.Options{Preset: name, Dir: root + "/ws", Env: fixture.Env(root)})
 		fixture.Must(t, err)
 		if count, wrong := p.VerifyExamples(); count == 0 || len(wrong) > 0 {
