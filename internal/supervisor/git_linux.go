@@ -31,7 +31,7 @@ func (s *server) serveSSH(st *start, ssh confine.Start, use credentials.Use) (re
 	if verdict := s.policy.CheckHost(setting("hostname"), port); s.admit(verdict) != nil {
 		return reply{status: statusRefused}, nil
 	}
-	ssh.Args, ssh.OpenNetwork = append(fixed, st.args...), true
+	ssh.Args, ssh.OpenNetwork = slices.Concat(fixed, st.args), true
 	return s.await(st, ssh)
 }
 
