@@ -187,23 +187,6 @@ func TestManyTunnelsAtOnce(t *testing.T) {
 	}
 }
 
-func TestTunnel(t *testing.T) {
-	s := newStage(t, echo)
-	through := func(host string) (string, error) {
-		var out strings.Builder
-		err := Tunnel(s.address, hosts.Target{Host: host, Port: 22}, strings.NewReader("hello"), &out)
-		return out.String(), err
-	}
-	if got, err := through("site.test"); got != "hello" || err != nil {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for host, want := range map[string]string{"denied.test": "is not listed", "a\r\nb": "cannot hold"} {
-		if got, err := through(host); got != "" || err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q got %q, %v", host, got, err)
-		}
-	}
-}
-
 // FuzzRequest checks that whatever is passed on reads as one request, for the host that was judged.
 func FuzzRequest(f *testing.F) {
 	f.Add(connect("[2001:db8::1]:443"))

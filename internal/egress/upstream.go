@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"net/url"
@@ -126,10 +127,14 @@ func (u *upstream) openTunnel(server peer, t hosts.Target) error {
 	if u.kind != httpProxy {
 		return socksConnect(server, t, u.user)
 	}
-	h := connectHead(t)
+	h := &head{start: "CONNECT " + t.String() + " HTTP/1.1"}
+	h.add("Host", t.String())
 	u.authorize(h)
-	answer, isOpen, err := askForTunnel(server, h)
-	if err == nil && !isOpen {
+	if _, err := io.WriteString(server.conn, h.String()); err != nil {
+		return err
+	}
+	answer, code, err := readResponse(server.in)
+	if err == nil && (code < firstFinalStatus || code >= firstFailedStatus) {
 		return fmt.Errorf("it answered %q", answer.start)
 	}
 	return err
