@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
@@ -63,13 +64,15 @@ func verdictOf(f Finding) Verdict {
 	return Verdict{Decision: f.Decision, Findings: []Finding{f}}
 }
 
+const doWithout = "Do without it, or ask the user."
+
 // judgeHost has denied_domains beat everything. This machine's own servers are
 // otherwise open, and once there is an allowed_domains, nothing else is but what it lists.
 func (p *Policy) judgeHost(t hosts.Target) Finding {
 	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: t.Host}
-	if denied := p.deniedDomain(t); denied != nil {
+	if denied := firstDenial(p.domains().denied, t); denied != nil {
 		f.Message, f.Origin = fmt.Sprintf("denied_domains denies %s (%s)", t, denied.Text), originOf(denied)
-		f.Hint = "Do without it, or ask the user."
+		f.Hint = doWithout
 		return f
 	}
 	if why := p.leadsOutThrough(t); why != "" {
@@ -93,8 +96,8 @@ func grantFor(t hosts.Target) string {
 	return t.String()
 }
 
-func (p *Policy) deniedDomain(t hosts.Target) *config.Entry {
-	for _, d := range p.domains().denied {
+func firstDenial(denied []domain, t hosts.Target) *config.Entry {
+	for _, d := range denied {
 		// A denial of "*" is meant of the world, and not of the machine's own servers.
 		sparesLoopback := d.IsEverything() && t.IsLoopback()
 		if d.MayMatch(t) && !sparesLoopback && !anyMatches(d.exceptions, t) {
@@ -106,7 +109,7 @@ func (p *Policy) deniedDomain(t hosts.Target) *config.Entry {
 
 // leadsOutThrough says what a local server is, if it would carry data to any host.
 func (p *Policy) leadsOutThrough(t hosts.Target) string {
-	const dnsPort = 53
+	const dnsPort, socksPort = 53, 1080
 	if !t.IsLoopback() || !p.limitsHosts() {
 		return ""
 	}
@@ -115,7 +118,7 @@ func (p *Policy) leadsOutThrough(t hosts.Target) string {
 	}
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"} {
 		for _, value := range []string{p.config.Getenv(name), p.config.Getenv(strings.ToLower(name))} {
-			if proxy, ok := hostOfWord(value); ok && proxy.IsLoopback() && proxy.Port == t.Port {
+			if proxy, ok := hostOfWord(value); ok && proxy.IsLoopback() && cmp.Or(proxy.Port, socksPort) == t.Port {
 				return "the user's own proxy"
 			}
 		}
@@ -130,25 +133,39 @@ func (p *Policy) leadsOutThrough(t hosts.Target) string {
 // at a cloud's metadata service. Private ranges pass, as company registries live there.
 func (p *Policy) CheckAddress(host string, address netip.Addr, port int, isOwn bool) Verdict {
 	name, literal := hosts.Target{Host: host, Port: port}, hosts.At(address, port)
-	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: host, Hint: "If that is as it should be, the user can list the address itself."}
-	if denied := p.deniedDomain(literal); denied != nil && !slices.ContainsFunc(p.domains().denied, isEverything) {
-		f.Message, f.Origin = fmt.Sprintf("%s is at %s, which denied_domains denies (%s)", host, address, denied.Text), originOf(denied)
+	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: host}
+	if denied := p.deniedAddress(literal, isOwn); denied != nil {
+		f.Message = fmt.Sprintf("%s is at %s, which denied_domains denies (%s)", host, address, denied.Text)
+		f.Origin, f.Hint = originOf(denied), doWithout
 		return verdictOf(f)
 	}
 	special := hosts.Special(address)
 	if isOwn {
 		special = cmp.Or(special, "an address of this machine")
 	}
-	listsAddress := slices.ContainsFunc(p.domains().allowed, func(d domain) bool { return !d.IsEverything() && d.Matches(literal) })
 	staysLocal := name.IsLoopback() && literal.IsLoopback()
-	if special == "" || staysLocal || listsAddress && p.leadsOutThrough(literal) == "" {
+	isListed := anyMatches(namingHosts(p.domains().allowed), literal) && p.leadsOutThrough(literal) == ""
+	if special == "" || staysLocal || isListed {
 		return Verdict{Decision: Allow}
 	}
 	f.Message = fmt.Sprintf("%s is at %s, %s", host, address, special)
+	f.Hint = "If that is as it should be, the user can list the address itself."
 	return verdictOf(f)
 }
 
-func isEverything(d domain) bool { return d.IsEverything() }
+// deniedAddress closes a local port at each of this machine's addresses, as a server may listen on them all.
+func (p *Policy) deniedAddress(literal hosts.Target, isOwn bool) *config.Entry {
+	denied := namingHosts(p.domains().denied)
+	if entry := firstDenial(denied, literal); entry != nil || !isOwn {
+		return entry
+	}
+	return firstDenial(denied, hosts.Target{Host: "localhost", Port: literal.Port})
+}
+
+// namingHosts leaves out "*" and "*:443". They have judged the name, and say nothing of its address.
+func namingHosts(list []domain) []domain {
+	return slices.DeleteFunc(slices.Clone(list), func(d domain) bool { return d.CoversEveryHost() })
+}
 
 // ClosesSocket reports whether closed_sockets covers a Unix socket's resolved path.
 func (p *Policy) ClosesSocket(resolved string) bool {
@@ -172,12 +189,24 @@ func (c *checker) checkNamedHosts(name string, r effects.Run) {
 	}
 	for _, named := range programs.Hosts(name, r.Call) {
 		// In "https://example.com/$x", the host is known though the word is not.
-		if target, ok := hostOfWord(named.Text); ok && partial.Known(target.Host) {
+		if target, ok := hostOfOperand(name, r.Call, named.Text); ok && partial.Known(target.Host) {
 			f := c.judgeHost(target)
 			f.Message = quote(name) + " would connect to a host: " + f.Message
 			c.report(named.Span, f)
 		}
 	}
+}
+
+// hostOfOperand knows that a word without a scheme means HTTP to curl and wget, and ssh to the rest.
+func hostOfOperand(name string, call *programs.Call, word string) (hosts.Target, bool) {
+	if name == "curl" || name == "wget" || strings.Contains(word, "://") {
+		return hostOfWord(word)
+	}
+	target, ok := hosts.FromLogin(word)
+	if port, given := call.Option("-p"); given && name == "ssh" {
+		target.Port, _ = strconv.Atoi(port.Value.Text) // 0 stands for a port that is not known
+	}
+	return target, ok
 }
 
 // hostOfWord reads a URL, or one without its scheme, as curl and the proxy variables take.

@@ -57,9 +57,9 @@ func (p *Proxy) permittedAddresses(t hosts.Target) ([]hosts.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := ownAddresses()
+	own, err := OwnAddresses()
 	if err != nil {
-		return nil, fmt.Errorf("listing this machine's addresses: %w", err)
+		return nil, err
 	}
 	var permitted []hosts.Target
 	var firstRefusal error
@@ -94,8 +94,12 @@ func (p *Proxy) addressesOf(t hosts.Target) ([]netip.Addr, error) {
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", t.Host)
 }
 
-func ownAddresses() ([]netip.Addr, error) {
+// OwnAddresses returns the addresses of this machine's interfaces.
+func OwnAddresses() ([]netip.Addr, error) {
 	networks, err := net.InterfaceAddrs()
+	if err != nil {
+		return nil, fmt.Errorf("listing this machine's addresses: %w", err)
+	}
 	var own []netip.Addr
 	for _, network := range networks {
 		if n, ok := network.(*net.IPNet); ok {
@@ -103,7 +107,7 @@ func ownAddresses() ([]netip.Addr, error) {
 			own = append(own, addr.Unmap())
 		}
 	}
-	return own, err
+	return own, nil
 }
 
 // dialFirst connects to the first destination that answers, through u if that is not nil.

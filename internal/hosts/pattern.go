@@ -84,6 +84,9 @@ func (p Pattern) MayMatch(t Target) bool {
 	return p.Matches(t)
 }
 
+// CoversEveryHost reports whether the pattern is "*", with a port or without.
+func (p Pattern) CoversEveryHost() bool { return p.scope == everyHost }
+
 // IsEverything reports whether the pattern covers every host on every port.
 func (p Pattern) IsEverything() bool { return p.scope == everyHost && p.port == 0 }
 

@@ -34,6 +34,11 @@ func FromURL(word string) (Target, bool) {
 	return t, err == nil
 }
 
+// FromLogin returns the host in [user@]host[:path], for a word that is known to be meant for ssh.
+func FromLogin(word string) (Target, bool) {
+	return fromSCP("user@" + word + ":")
+}
+
 // fromSCP reads user@host:path. As in git, a slash before the colon makes it a local path.
 func fromSCP(word string) (Target, bool) {
 	login, _, hasColon := strings.Cut(word, ":")

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"path"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -129,13 +130,28 @@ func (s *server) connectTo(call kernel.Call, address netip.AddrPort) {
 	switch {
 	case target.IsLoopback() && target.Port == proxyPort:
 		call.Return(s.divertToProxy(fd, address.Addr().Is6()))
-	case s.admit(s.policy.CheckHost(target.Host, target.Port)) != nil:
-		call.Return(unix.EACCES)
-	case s.admit(s.policy.CheckAddress(target.Host, address.Addr(), target.Port, false)) != nil:
+	case s.admitDirect(target) != nil:
 		call.Return(unix.EACCES)
 	default:
 		call.Return(connect(fd, address))
 	}
+}
+
+// admitDirect asks of an address what the proxy would.
+func (s *server) admitDirect(target hosts.Target) error {
+	if err := (judge{s}).Host(target); err != nil {
+		return err
+	}
+	address, _ := target.Addr()
+	isOwn := target.IsLoopback()
+	if !isOwn {
+		own, err := egress.OwnAddresses()
+		if err != nil {
+			return err
+		}
+		isOwn = slices.Contains(own, address)
+	}
+	return judge{s}.Address(target, address, isOwn)
 }
 
 func socketAddress(address netip.AddrPort) unix.Sockaddr {
