@@ -44,6 +44,10 @@ func stage(args []string) error {
 			err = failCall(unix.SYS_MOVE_MOUNT, 0, unix.EPERM)
 		case "no-sys-admin": // root in a container
 			err = unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_SYS_ADMIN, 0, 0, 0)
+		case "no-pidfd-getfd": // as in Docker's default profile
+			err = failCall(unix.SYS_PIDFD_GETFD, 0, unix.EPERM)
+		case "network":
+			err = joinNetwork(step[1])
 		case "bind":
 			err = errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
 			if err == nil {
@@ -58,6 +62,16 @@ func stage(args []string) error {
 		}
 	}
 	return syscall.Exec(args[1], args[1:], os.Environ())
+}
+
+// joinNetwork moves the calling thread into the network namespace that a file under /proc stands for.
+func joinNetwork(file string) error {
+	namespace, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	return unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
 }
 
 // failCall makes a system call fail; with flags, only when its first argument has one of them.
