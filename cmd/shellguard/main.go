@@ -30,7 +30,7 @@ const statusUsage = 2
 func commands() []*cli.Command {
 	return []*cli.Command{
 		checkCommand(), runCommand(),
-		initCommand(), trustCommand(), doctorCommand(),
+		initCommand(), importCommand(), trustCommand(), doctorCommand(),
 		installCommand(), uninstallCommand(), hookCommand(), logCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
 		gateCommand(),

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/importer"
+	"github.com/shellguard/shellguard/internal/state"
+)
+
+func importCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "import",
+		Usage:     "print a policy made from a harness's own permissions",
+		ArgsUsage: strings.Join(importer.Names(), "|") + " [FILE]",
+		Description: "Without FILE it reads your own files for that harness, and the project's. It writes no\n" +
+			"file. What was skipped or changed goes to stderr.\n\n" +
+			"Examples:\n" +
+			"  shellguard import claude > shellguard.toml\n" +
+			"  shellguard import codex ~/.codex/rules/default.rules",
+		Action: importPolicy,
+	}
+}
+
+const matchingCaveat = "rules match what runs, not its text: allowing `git log` also allows " +
+	"`git -C lib log`, `./git log` and `git log > out`, inside the roots"
+
+func importPolicy(c *cli.Context) error {
+	if c.NArg() < 1 || c.NArg() > 2 {
+		return usageError(c, errors.New("expected one of "+strings.Join(importer.Names(), ", ")+", and at most one file"))
+	}
+	place, err := state.NewPlace("", nil)
+	if err != nil {
+		return err
+	}
+	result, err := importer.Import(place, c.Args().First(), c.Args().Get(1))
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stdout.Write(result.Policy); err != nil {
+		return err
+	}
+	for _, note := range result.Notes {
+		warn(strings.ReplaceAll(note.String(), "\n", `\n`))
+	}
+	if result.AllowsCommands {
+		warn(matchingCaveat)
+	}
+	warn(fmt.Sprintf("%s: %d kept, %d changed, %d skipped",
+		strings.Join(result.Files, ", "), result.Kept, result.Changed, result.Skipped))
+	return nil
+}

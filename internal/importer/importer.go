@@ -1,0 +1,160 @@
+// Package importer turns an agent harness's permission files into a policy.
+//
+// A reader for each harness states what the files say, as commands, paths and
+// hosts, each with a rank. The rest turns those into entries. What has no exact
+// equivalent is changed in one direction only: a grant is narrowed or left out,
+// and a restriction is widened. Each such change gets a [Note].
+package importer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A Result is a whole policy file, and how it differs from its source.
+type Result struct {
+	Policy []byte
+	Files  []string // that were read
+	Notes  []Note
+	// Kept, Changed and Skipped count the source's entries.
+	Kept, Changed, Skipped int
+	// AllowsCommands says that the policy has a grant for some command.
+	AllowsCommands bool
+}
+
+// A Note says what became of one entry of the source.
+type Note struct {
+	Where, Entry, Why string
+	Skipped           bool // and not just changed
+}
+
+func (n Note) String() string {
+	verb := "changed"
+	if n.Skipped {
+		verb = "skipped"
+	}
+	return fmt.Sprintf("%s: %s %s: %s", n.Where, verb, n.Entry, n.Why)
+}
+
+// A format is one harness's way to state permissions.
+type format struct {
+	*harnessfiles.Files
+	// user and project match the files in the harness's directory and in the project.
+	user, project []string
+	read          func(d *draft, files []file) error
+}
+
+func formats() []format {
+	return []format{
+		{&harnessfiles.Claude, []string{"settings.json"}, []string{".claude/settings.json", ".claude/settings.local.json"}, readClaude},
+		{&harnessfiles.Codex, []string{"config.toml", "rules/*.rules"}, []string{".codex/config.toml", ".codex/rules/*.rules"}, readCodex},
+		{&harnessfiles.Gemini, []string{"settings.json", "policies/*.toml"}, []string{".gemini/settings.json", ".gemini/policies/*.toml"}, readGemini},
+		{&harnessfiles.OpenCode, []string{"opencode.json*"}, []string{"opencode.json*", ".opencode/opencode.json*"}, readOpenCode},
+	}
+}
+
+// Names lists the harnesses whose files can be imported.
+func Names() (names []string) {
+	for _, f := range formats() {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Import reads the named file, or with "" the user's and the project's files for the harness.
+func Import(place state.Place, harness, name string) (Result, error) {
+	i := slices.Index(Names(), harness)
+	if i < 0 {
+		return Result{}, fmt.Errorf("%q is not one of %s", harness, strings.Join(Names(), ", "))
+	}
+	format := formats()[i]
+	files, err := format.open(place, name)
+	if err != nil {
+		return Result{}, err
+	}
+	d := &draft{place: place, lists: map[config.Key][]string{}}
+	if _, err := d.load(""); err != nil { // or every entry would seem to be at fault
+		return Result{}, err
+	}
+	if err := format.read(d, files); err != nil {
+		return Result{}, err
+	}
+	var names []string
+	for _, f := range files {
+		names = append(names, f.name)
+	}
+	if len(d.entries) == 0 {
+		return Result{}, fmt.Errorf("found no %s permissions in %s", harness, strings.Join(names, ", "))
+	}
+	d.settleCommands()
+	d.settlePaths()
+	d.settleHosts()
+	result := d.account()
+	result.AllowsCommands = slices.ContainsFunc(d.commands, func(c command) bool { return c.grants() && c.used })
+	result.Files, result.Policy = names, d.render(harness)
+	if _, err := d.loadFile(result.Policy); err != nil {
+		return Result{}, fmt.Errorf("the imported policy would not load: %w", err)
+	}
+	return result, nil
+}
+
+func (f format) open(place state.Place, name string) (files []file, err error) {
+	if name != "" {
+		named, err := readFile(place, name, config.ReadFile)
+		return []file{named}, err
+	}
+	users := find(f.Dir(place), f.user)
+	for _, name := range slices.Concat(users, find(place.Dir, f.project)) {
+		if slices.ContainsFunc(files, func(seen file) bool { return seen.path == name }) {
+			continue // the project is the home directory
+		}
+		found, err := readFile(place, name, config.ReadProjectFile)
+		if err != nil {
+			return nil, err
+		}
+		found.foundInProject = !slices.Contains(users, name)
+		files = append(files, found)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("found no %s in %s, and no %s here; name the file",
+			strings.Join(f.user, " or "), f.Dir(place), strings.Join(f.project, " or "))
+	}
+	return files, nil
+}
+
+func find(dir string, patterns []string) (found []string) {
+	for _, pattern := range patterns {
+		folder := filepath.Join(dir, filepath.Dir(pattern))
+		entries, _ := os.ReadDir(folder) // most are absent
+		for _, entry := range entries {
+			matches, _ := filepath.Match(filepath.Base(pattern), entry.Name())
+			isBackup := !slices.Contains([]string{".json", ".jsonc", ".toml", ".rules"}, filepath.Ext(entry.Name()))
+			if matches && !isBackup {
+				found = append(found, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return found
+}
+
+const trialFile = "/imported.toml"
+
+// loadFile loads a policy without the user's own layers.
+func (d *draft) loadFile(content []byte) (*policy.Policy, error) {
+	env := []string{"HOME=" + d.place.Home, "XDG_CONFIG_HOME=/nonexistent", "XDG_STATE_HOME=/nonexistent"}
+	return policy.LoadBytes(content, policy.Options{File: trialFile, Dir: "/", Env: env})
+}
+
+// load tries some lines of TOML in a policy that opens every path and lists no program.
+func (d *draft) load(lines string) (*policy.Policy, error) {
+	const head = "policy_version = 2\n[tools.shell]\nallowed_paths = [\"/\"]\nallowlist_enabled = true\n"
+	return d.loadFile([]byte(head + lines))
+}
