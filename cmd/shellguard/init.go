@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,15 +13,19 @@ import (
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/survey"
 )
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "init",
-		Usage:       "write a shellguard.toml here, and trust it",
-		Description: "It never overwrites one. If your own policy names a preset, that is the default.\n\nExamples:\n  shellguard init\n  shellguard init --preset readonly",
-		Flags:       []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
-		Action:      initProject,
+		Name:  "init",
+		Usage: "write a shellguard.toml here, and trust it",
+		Description: "It reads the project's manifests, task runners, version managers and remotes, and adds what\n" +
+			"the preset lacks. Under sandboxed it also asks your npm, go, pip and cargo for their registries.\n" +
+			"It never overwrites a file. If your own policy names a preset, that is the default.\n\n" +
+			"Examples:\n  shellguard init\n  shellguard init --preset sandboxed",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
+		Action: initProject,
 	}
 }
 
@@ -34,13 +40,12 @@ preset = %q # the lists below add to it
 # A relative path starts from this file's directory.
 %s
 denied_paths = []     # such as "secrets" or "**/*.pem"
-allowed_commands = [] # such as "just"
-
+%s
 # [[tools.shell.rules]]
 # command = "terraform apply|destroy"
 # decision = "ask"    # or "deny", "allow"
 # reason = "This changes live infrastructure."
-`
+%s`
 
 func initProject(c *cli.Context) error {
 	preset := c.String("preset")
@@ -57,19 +62,16 @@ func initProject(c *cli.Context) error {
 	if users := usersPreset(place); users != "" && !c.IsSet("preset") { // the project's would replace it
 		preset = users
 	}
-	// The preset's project is wherever shellguard starts, which may be a subdirectory.
-	paths := `read_only_paths = ["."]`
-	switch preset {
-	case "coding":
-		paths = "allowed_paths = [\".\"]\nexecutable_paths = [\".\"]\nread_only_paths = [\".git/hooks\"]"
-	case "sandboxed":
-		paths = "allowed_paths = []    # beyond the repository and its worktrees"
-	}
-	content := fmt.Appendf(nil, projectTemplate, config.FormatVersion, preset, paths)
 	path := filepath.Join(place.Dir, config.ProjectFile)
+	exists := fmt.Errorf("%s already exists, and was left as it is; `shellguard trust` accepts it", path)
+	if _, err := os.Lstat(path); err == nil { // before any tool is asked
+		return exists
+	}
+	needs := surveyProject(c.Context, place, preset)
+	content := projectPolicy(preset, needs)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already exists, and was left as it is; `shellguard trust` accepts it", path)
+		return exists
 	} else if err != nil {
 		return err
 	}
@@ -80,8 +82,55 @@ func initProject(c *cli.Context) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	fmt.Printf("Wrote and trusted %s.\nNext: `shellguard doctor` shows what it grants, and `shellguard install HARNESS` guards an agent.\n", path)
+	fmt.Printf("Wrote and trusted %s.\n", path)
+	printNeeds(needs)
+	fmt.Println("Next: `shellguard doctor` shows what it grants, and `shellguard install HARNESS` guards an agent.")
 	return nil
+}
+
+// surveyProject returns what the preset lacks here. A failure costs only some grants, so it is a warning.
+func surveyProject(ctx context.Context, place state.Place, preset string) []survey.Need {
+	// The file is for everyone who works on the project, so this user's own policy is left out.
+	bare := place
+	bare.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}
+	granted, err := config.Load(config.Options{Preset: preset, Place: bare})
+	if err != nil {
+		warn("the project was not surveyed: " + err.Error())
+		return nil
+	}
+	needs := survey.Project(place)
+	if granted.Limits(config.AllowedDomains) {
+		registries, err := survey.Registries(ctx, place)
+		if err != nil {
+			warn(err.Error() + "\na registry that is not in allowed_domains will be asked about")
+		}
+		needs = append(needs, registries...)
+	}
+	return survey.Lacking(granted, needs)
+}
+
+func projectPolicy(preset string, needs []survey.Need) []byte {
+	// The preset's project is wherever shellguard starts, which may be a subdirectory.
+	paths := `read_only_paths = ["."]`
+	switch preset {
+	case "coding":
+		paths = "allowed_paths = [\".\"]\nexecutable_paths = [\".\"]\nread_only_paths = [\".git/hooks\"]"
+	case "sandboxed":
+		paths = "allowed_paths = []    # beyond the repository and its worktrees"
+	}
+	commands := cmp.Or(survey.List(needs, config.AllowedCommands), "allowed_commands = [] # such as \"hugo\"\n")
+	return fmt.Appendf(nil, projectTemplate, config.FormatVersion, preset, paths, commands, survey.Confine(needs))
+}
+
+// printNeeds shows each grant, since the file is trusted before the user has read it.
+func printNeeds(needs []survey.Need) {
+	for _, need := range needs {
+		verb := "added to"
+		if need.Suggested {
+			verb = "left as a comment in"
+		}
+		fmt.Printf("  %s %s: %s (%s)\n", verb, need.Key.ShortName(), need.Value, need.Why)
+	}
 }
 
 // usersPreset returns the preset that applies here without a project file, or "".
