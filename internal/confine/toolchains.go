@@ -2,6 +2,7 @@ package confine
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -182,34 +183,167 @@ func (p *planner) grantToolchains() {
 			p.grantReadable(p.places(name)...)
 		}
 	}
+	// Commands write here, so no link of theirs may lead our own writes out of it.
+	tools, err := os.OpenRoot(p.trusted(p.installDir()))
+	if err != nil {
+		return
+	}
+	defer tools.Close()
+	for _, redirect := range p.redirects() {
+		p.furnish(tools, redirect)
+	}
 }
 
-// installDir returns where "go install" and its kin put programs, or "" if no
-// toolchain needs that. It is the project's own, and only on a confined call's PATH.
+// installDir returns the project's folder of tools, or "" if no toolchain needs
+// one. Only the project's confined calls use it.
 func (s *Sandbox) installDir() string {
-	if !slices.ContainsFunc(s.ecosystems(), func(e toolchains.Ecosystem) bool { return e.Installs != nil }) {
+	if !slices.ContainsFunc(s.ecosystems(), func(e toolchains.Ecosystem) bool { return e.Redirects != nil }) {
 		return ""
 	}
-	places := toolchains.Places(s.terms.Place, "/.cache/shellguard/tools")
-	return places[len(places)-1] + "/" + path.Base(s.terms.Project) + "-" + state.Digest([]byte(s.terms.Project))[:12]
+	name := path.Base(s.terms.Project) + "-" + state.Digest([]byte(s.terms.Project))[:12]
+	// It goes into PATH and MAVEN_OPTS, which are split at these.
+	name = strings.NewReplacer(":", "-", " ", "-").Replace(name)
+	return toolchains.Current(s.terms.Place, "/.cache/shellguard/tools") + "/" + name
 }
 
-// withInstallDir points the toolchains' installers at installDir, unless the
-// user has pointed them inside the project.
-func (s *Sandbox) withInstallDir(env []string) []string {
-	dir, given := s.installDir(), state.Place{Env: env}
-	if dir == "" || os.MkdirAll(dir+"/bin", 0o700) != nil {
-		return env
-	}
+// redirects returns those that apply. A tool keeps its usual folder if the policy makes that writable.
+func (s *Sandbox) redirects() (needed []toolchains.Redirect) {
+	var files tree
 	for _, ecosystem := range s.ecosystems() {
-		for _, install := range ecosystem.Installs {
-			isGranted := func(g policy.Grant) bool { return pathcheck.Within(given.Getenv(install.Variable), g.Path) }
-			if !slices.ContainsFunc(slices.Concat(s.grants.Writable, s.grants.ToolsWrite), isGranted) {
-				env = runner.WithVariable(env, install.Variable, path.Join(dir, install.Dir))
+		for _, redirect := range ecosystem.Redirects {
+			usual := files.resolve(toolchains.Current(s.terms.Place, redirect.Usual))
+			if !within(usual, s.writable()) {
+				needed = append(needed, redirect)
 			}
 		}
 	}
+	return needed
+}
+
+// withInstallDir points the toolchains at the project's folder of tools.
+func (s *Sandbox) withInstallDir(env []string) []string {
+	dir, given := s.installDir(), state.Place{Env: env}
+	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
+		return env
+	}
+	for _, redirect := range s.redirects() {
+		usual := toolchains.Current(s.terms.Place, redirect.Usual)
+		if _, err := os.Stat(usual); err != nil {
+			usual = ""
+		}
+		for name, value := range redirect.Variables(usual, path.Join(dir, redirect.Own), given.Getenv) {
+			env = runner.WithVariable(env, name, value)
+		}
+	}
+	for _, ecosystem := range s.ecosystems() {
+		for _, pin := range ecosystem.Pins {
+			if s.TrustedProgram(pin.Program) != "" {
+				env = runner.WithVariable(env, pin.Variable, toolchains.Current(s.terms.Place, pin.Path))
+			}
+		}
+		for _, excerpt := range ecosystem.Excerpts {
+			if file := s.writeExcerpt(excerpt, dir); file != "" {
+				env = runner.WithVariable(env, excerpt.Variable, file)
+			}
+		}
+	}
+	// Last, so that nothing installed there stands in for a program that the check knows.
 	return runner.WithVariable(env, "PATH", given.Getenv("PATH")+":"+dir+"/bin")
+}
+
+// writeExcerpt writes an excerpt into dir and returns its path. It returns ""
+// if the user has no such file, or the policy has its own word on it.
+func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
+	var files tree
+	name := toolchains.Current(s.terms.Place, excerpt.File)
+	file := files.resolve(name)
+	isGranted := slices.ContainsFunc(slices.Concat(s.grants.ToolsRead, s.grants.ReadOnly), func(g policy.Grant) bool {
+		return pathcheck.Within(file, g.Path)
+	})
+	if isGranted || !s.IsTrusted(name) || s.terms.Policy.Denies(file) {
+		return ""
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	tools, err := os.OpenRoot(dir)
+	if err != nil {
+		return ""
+	}
+	defer tools.Close()
+	kept := []byte(excerpt.Of(string(text)))
+	// Named for its content, it follows the user's changes, and is never rewritten beneath a running call.
+	written := path.Base(excerpt.File) + "-" + state.Digest(kept)[:12]
+	if createOnce(tools, written, kept) != nil {
+		return ""
+	}
+	return dir + "/" + written
+}
+
+// furnish puts what a project may use of the user's folder into its own.
+// Where that fails, the tool downloads what it lacks, or says so.
+func (p *planner) furnish(tools *os.Root, redirect toolchains.Redirect) {
+	usual := toolchains.Current(p.place, redirect.Usual)
+	links := map[string]string{}
+	for _, name := range matching(os.DirFS(usual), redirect.Lent) {
+		p.grantReadable(usual + "/" + name)
+		links[path.Join(redirect.Own, name)] = usual + "/" + name
+	}
+	for _, name := range matching(os.DirFS(usual), redirect.Shared) {
+		if file := p.trusted(usual + "/" + name); within(file, p.Readable) || within(file, p.Writable) {
+			links[path.Join(redirect.Own, name)] = usual + "/" + name
+		}
+	}
+	// A tool would trip over a link to what has gone, or is no longer granted.
+	for _, pattern := range slices.Concat(redirect.Lent, redirect.Shared) {
+		for _, link := range matching(tools.FS(), []string{path.Join(redirect.Own, pattern)}) {
+			target, _ := tools.Readlink(link)
+			if pathcheck.Within(target, usual) && links[link] == "" {
+				_ = tools.Remove(link)
+			}
+		}
+	}
+	for link, target := range links {
+		if tools.MkdirAll(path.Dir(link), 0o700) == nil {
+			_ = tools.Symlink(target, link) // what the project already has there stays
+		}
+	}
+	for _, name := range matching(os.DirFS(usual), redirect.Copied) {
+		file := p.trusted(usual + "/" + name)
+		if content, err := os.ReadFile(file); err == nil && !p.terms.Policy.Denies(file) {
+			_ = createOnce(tools, path.Join(redirect.Own, name), content)
+		}
+	}
+}
+
+// matching returns the names in dir that match any of the patterns, links that lead nowhere included.
+func matching(dir fs.FS, patterns []string) (names []string) {
+	for _, pattern := range patterns {
+		if _, err := fs.Lstat(dir, pattern); err == nil {
+			names = append(names, pattern)
+			continue
+		}
+		found, _ := fs.Glob(dir, pattern) // the patterns are well formed
+		names = append(names, found...)
+	}
+	return names
+}
+
+// createOnce makes a file in root. It never opens what is already there, which a command may have planted.
+func createOnce(root *os.Root, name string, content []byte) error {
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
 }
 
 // makeCaches makes the writable caches of installed programs, since the kernel
@@ -221,8 +355,7 @@ func (p *planner) makeCaches() {
 	isInstalled := func(program string) bool { return p.lookPath(program) != "" }
 	for _, ecosystem := range toolchains.All {
 		for _, cache := range ecosystem.Caches {
-			places := p.places(cache.Path)
-			dir := p.tree.resolve(places[len(places)-1])
+			dir := p.tree.resolve(toolchains.Current(p.place, cache.Path))
 			isWanted := p.tree.kind(dir) == pathcheck.Missing && slices.Contains(p.Writable, dir) && !within(dir, p.roots.Writable)
 			// If it cannot be made, the program says what it lacks.
 			if isWanted && slices.ContainsFunc(strings.Fields(cache.Programs), isInstalled) && os.MkdirAll(dir, 0o700) == nil {

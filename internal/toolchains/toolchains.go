@@ -3,7 +3,9 @@
 package toolchains
 
 import (
+	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,10 +23,11 @@ type Ecosystem struct {
 	Readable []string
 	// Sources hold dependencies' code, which an agent may want to read by name.
 	Sources []string
-	Caches  []Cache
-	// Installs are the variables that say where "install" puts a program. The
-	// usual place is on the user's PATH, so a confined call gets one of its own.
-	Installs []Install
+	// Caches are shared with the user and with other projects.
+	Caches    []Cache
+	Redirects []Redirect
+	Excerpts  []Excerpt
+	Pins      []Pin
 }
 
 // A Cache is a directory that programs write to. The kernel can grant only what
@@ -34,8 +37,68 @@ type Cache struct {
 	Path     string
 }
 
-// An Install is a variable, and its value beneath the project's own folder of tools.
-type Install struct{ Variable, Dir string }
+// A Redirect gives a project its own folder in place of one of the user's, which
+// holds credentials or programs that run later, outside the sandbox.
+type Redirect struct {
+	// Usual is the user's folder, and Own is its substitute, beneath the project's folder of tools.
+	Usual, Own string
+	// Env points the tool at the substitute. Each is NAME=value, where $OWN and
+	// $USUAL are the two folders, and any other variable has its present value.
+	Env []string
+
+	// The rest are patterns beneath Usual, for what appears in Own under the same name.
+
+	// Lent is made readable and linked, which saves downloading it again.
+	Lent []string
+	// Shared is linked only if something else grants it: a Cache, or the user.
+	Shared []string
+	// Copied are indexes of what is lent, which the tool must be able to change.
+	Copied []string
+}
+
+// Variables returns Env with its values filled in. If usual is "", those that name it are left out.
+func (r Redirect) Variables(usual, own string, getenv func(string) string) map[string]string {
+	lookUp := func(name string) string {
+		switch name {
+		case "USUAL":
+			return usual
+		case "OWN":
+			return own
+		}
+		return getenv(name)
+	}
+	variables := map[string]string{}
+	for _, entry := range r.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if usual != "" || !strings.Contains(value, "$USUAL") {
+			variables[name] = os.Expand(value, lookUp)
+		}
+	}
+	return variables
+}
+
+// A Pin sets Variable to a cache's Path, if Program is installed.
+type Pin struct{ Program, Variable, Path string }
+
+// An Excerpt is the harmless part of a file that mixes settings with tokens.
+type Excerpt struct {
+	// Variable points the tool at another file in place of File.
+	File, Variable string
+	// Lines are regular expressions for the whole lines to keep.
+	Lines []string
+}
+
+// Of returns the lines of a file's text that the excerpt keeps.
+func (e Excerpt) Of(text string) string {
+	harmless := regexp.MustCompile("^(" + strings.Join(e.Lines, "|") + ")$")
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if harmless.MatchString(strings.TrimSpace(line)) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
 
 // Names lists the ecosystems.
 func Names() (names []string) {
@@ -62,4 +125,10 @@ func Places(place state.Place, inHome string) []string {
 		}
 	}
 	return places
+}
+
+// Current returns the one of [Places] that the tool uses.
+func Current(place state.Place, inHome string) string {
+	places := Places(place, inHome)
+	return places[len(places)-1]
 }
