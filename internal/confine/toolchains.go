@@ -353,14 +353,19 @@ func (p *planner) makeCaches() {
 		return
 	}
 	isInstalled := func(program string) bool { return p.lookPath(program) != "" }
+	caches := slices.Clone(toolchains.ProgramCaches)
 	for _, ecosystem := range toolchains.All {
-		for _, cache := range ecosystem.Caches {
-			dir := p.tree.resolve(toolchains.Current(p.place, cache.Path))
-			isWanted := p.tree.kind(dir) == pathcheck.Missing && slices.Contains(p.Writable, dir) && !within(dir, p.roots.Writable)
-			// If it cannot be made, the program says what it lacks.
-			if isWanted && slices.ContainsFunc(strings.Fields(cache.Programs), isInstalled) && os.MkdirAll(dir, 0o700) == nil {
-				clear(p.tree.seen)
-			}
+		caches = append(caches, ecosystem.Caches...)
+	}
+	for _, cache := range caches {
+		dir := p.tree.resolve(toolchains.Current(p.place, cache.Path))
+		isGranted := slices.Contains(p.Writable, dir) && !within(dir, p.roots.Writable)
+		if !isGranted || p.tree.kind(dir) != pathcheck.Missing {
+			continue
+		}
+		// If it cannot be made, the program says what it lacks.
+		if slices.ContainsFunc(strings.Fields(cache.Programs), isInstalled) && os.MkdirAll(dir, 0o700) == nil {
+			clear(p.tree.seen)
 		}
 	}
 }

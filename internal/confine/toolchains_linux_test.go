@@ -126,6 +126,14 @@ func TestToolchainNpmrc(t *testing.T) {
 	})
 }
 
+func TestToolchainCacheIsMadeForCoding(t *testing.T) {
+	withTools(t, "npm", func(d *day) {
+		d.policy = []string{"--preset", "coding"}
+		d.works("mkdir ~/.npm/_logs")
+		d.stopped("mkdir ~/.other")
+	})
+}
+
 func TestToolchainBrowsersAreLent(t *testing.T) {
 	withTools(t, "", func(d *day) {
 		d.write("home/.cache/ms-playwright/chromium-1/chrome", "#!/bin/sh\necho browsing\n",

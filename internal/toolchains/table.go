@@ -202,6 +202,12 @@ var All = []Ecosystem{
 	},
 }
 
+// ProgramCaches hold programs, so no ecosystem grants them. They are made for a policy that does, as coding's.
+var ProgramCaches = []Cache{
+	{"uv", "/.cache/uv"}, {"poetry", "/.cache/pypoetry"}, {"pre-commit", "/.cache/pre-commit"},
+	{"npm", "/.npm"}, {"pnpm", "/.cache/pnpm"}, {"gradle", "/.gradle/caches"},
+}
+
 // relocations are the variables that move a tool's files from their place in the home directory.
 // Of two that apply, the tool obeys the later.
 var relocations = []struct{ variable, usual string }{
