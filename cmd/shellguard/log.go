@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,14 +29,18 @@ func logCommand() *cli.Command {
 			"shows that folder's entries and runs; --dir / shows the entries of all.\n\n" +
 			"Examples:\n" +
 			"  shellguard log --decision deny --since 2h\n" +
+			"  shellguard log --since yesterday --until today --summary\n" +
 			"  shellguard log --dir . --grep 'git push' --json",
 		Flags: policyFlags(
 			&cli.StringFlag{Name: "decision", Usage: "only this `DECISION`: allow, deny or ask"},
 			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, guard, proxy, credentials, or a harness such as claude"},
-			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, a date, or an RFC 3339 time"},
+			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, today, yesterday, a date or a time"},
+			&cli.StringFlag{Name: "until", Usage: "only entries before `WHEN`; a day stands for its start"},
+			&cli.StringFlag{Name: "session", Usage: "only calls of the harness session whose `ID` begins so"},
 			&cli.StringFlag{Name: "dir", Usage: "only calls in `DIR` or beneath it"},
 			&cli.StringFlag{Name: "grep", Usage: "only entries with `TEXT` in the command, a path, a finding or the session"},
 			&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 50, Usage: "show the last `N` entries; 0 for all"},
+			boolFlag("summary", "count the entries that match, and list none"),
 			boolFlag("json", "print one JSON line an entry"),
 		),
 		Action: showLog,
@@ -63,38 +68,64 @@ func showLog(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	items, warnings, err := history.Search(loaded, store, q)
-	warn(strings.Join(warnings, "\n"))
-	if err != nil {
+	search := func(visit func(history.Item) error) error {
+		warnings, err := history.Search(loaded, store, q, visit)
+		warn(strings.Join(warnings, "\n"))
 		return err
 	}
-	if c.IsSet("limit") {
-		items = history.Latest(items, q.Limit)
+	if c.Bool("summary") {
+		return printSummary(search, c.Bool("json"))
 	}
-	return printLog(items, c.Bool("json"))
+	return printLog(search, c.Bool("json"))
 }
 
-func printLog(items []history.Item, asJSON bool) (err error) {
-	if len(items) == 0 && !asJSON {
-		warn("no entries")
-	}
-	out := bufio.NewWriter(os.Stdout)
-	for _, item := range items {
+type logSearch func(visit func(history.Item) error) error
+
+func printLog(search logSearch, asJSON bool) error {
+	out, found := bufio.NewWriter(os.Stdout), false
+	err := search(func(item history.Item) error {
+		found = true
 		if asJSON {
-			err = errors.Join(err, printJSON(out, item.Value()))
-			continue
+			return printJSON(out, item.Value())
 		}
 		prefix := item.Time.Local().Format(time.DateTime) + "  "
 		for _, line := range item.Lines() {
-			fmt.Fprintln(out, prefix+report.Escape(line))
+			if _, err := fmt.Fprintln(out, prefix+report.Escape(line)); err != nil {
+				return err
+			}
 			prefix = "    "
 		}
+		return nil
+	})
+	if err == nil && !found && !asJSON {
+		warn("no entries")
 	}
-	return errors.Join(err, out.Flush())
+	return cmp.Or(out.Flush(), err)
+}
+
+func printSummary(search logSearch, asJSON bool) error {
+	var tally history.Tally
+	if err := search(tally.Add); err != nil {
+		return err
+	}
+	summary := tally.Summary()
+	if asJSON {
+		return printJSON(os.Stdout, summary)
+	}
+	for _, line := range summary.Lines() {
+		fmt.Println(report.Escape(line))
+	}
+	return nil
 }
 
 func logQuery(c *cli.Context) (q history.Query, err error) {
-	q = history.Query{Decision: c.String("decision"), Via: c.String("via"), Text: c.String("grep"), Limit: c.Int("limit")}
+	q = history.Query{
+		Decision: c.String("decision"), Via: c.String("via"), Text: c.String("grep"), Session: c.String("session"),
+		Limit: c.Int("limit"), LimitsBoth: c.IsSet("limit"),
+	}
+	if c.Bool("summary") && !c.IsSet("limit") {
+		q.Limit = 0
+	}
 	switch {
 	case c.NArg() > 0:
 		return q, noOperands(c)
@@ -102,16 +133,32 @@ func logQuery(c *cli.Context) (q history.Query, err error) {
 		return q, fmt.Errorf("--decision %q is not one of allow, deny, ask", q.Decision)
 	case c.IsSet("via") && !isVia(q.Via):
 		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), harness.Names())
+	case c.IsSet("session") && q.Session == "":
+		return q, errors.New("--session is empty; --summary lists the sessions")
 	case q.Limit < 0:
 		return q, errors.New("--limit cannot be negative; 0 shows every entry")
-	case !c.IsSet("since"):
-		return q, nil
 	}
-	q.Since, err = history.ParseTime(c.String("since"), time.Now())
-	if err != nil {
-		return q, fmt.Errorf("--since %w", err)
+	if q.Since, err = logTime(c, "since"); err != nil {
+		return q, err
+	}
+	if q.Until, err = logTime(c, "until"); err != nil {
+		return q, err
+	}
+	if c.IsSet("until") && !q.Until.After(q.Since) {
+		return q, errors.New("--until is not after --since; a day stands for its start, so yesterday ends at --until today")
 	}
 	return q, nil
+}
+
+func logTime(c *cli.Context, flag string) (time.Time, error) {
+	if !c.IsSet(flag) {
+		return time.Time{}, nil
+	}
+	when, err := history.ParseTime(c.String(flag), time.Now())
+	if err != nil {
+		return when, fmt.Errorf("--%s %w", flag, err)
+	}
+	return when, nil
 }
 
 var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials"}

@@ -28,11 +28,11 @@ func (item Item) Lines() []string {
 
 func findingLine(f audit.Finding) string { return fmt.Sprintf("%s [%s]", f.Message, f.Code) }
 
-func callLines(e *audit.Entry) []string {
+func callLines(e *Call) []string {
 	const mostLines = 5
 	lines := []string{fmt.Sprintf("%-5s  %-6s  %s", e.Decision, cmp.Or(e.Harness, e.Via), e.Dir)}
-	if e.Approved {
-		lines[0] += "  (approved)"
+	if outcome := e.outcome(); outcome != "" {
+		lines[0] += "  (" + outcome + ")"
 	}
 	if e.Command != "" {
 		command := strings.Split(strings.TrimRight(e.Command, "\n"), "\n")
@@ -44,6 +44,9 @@ func callLines(e *audit.Entry) []string {
 			lines = append(lines, fmt.Sprintf("(%d lines in all; --json shows them)", len(command)))
 		}
 	}
+	for _, other := range e.OtherCommands {
+		lines = append(lines, "also: "+other)
+	}
 	for _, file := range e.Files {
 		lines = append(lines, file.Access+" "+file.Path)
 	}
@@ -51,6 +54,20 @@ func callLines(e *audit.Entry) []string {
 		lines = append(lines, findingLine(finding))
 	}
 	return lines
+}
+
+func (c *Call) outcome() string {
+	var parts []string
+	if c.Approved {
+		parts = append(parts, "approved")
+	}
+	if c.isOnlyReported() {
+		parts = append(parts, "not enforced")
+	}
+	if c.ExitCode != nil {
+		parts = append(parts, fmt.Sprint("exit ", *c.ExitCode))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func runLines(run *workspace.Run) []string {
