@@ -16,6 +16,8 @@ type draft struct {
 	commands []command
 	paths    []pathRule
 	hosts    []hostRule
+	// editsDenied are denials of every tool, and editsPermitted the entries that may take edits out of them.
+	editsDenied, editsPermitted []*entry
 
 	lists              map[config.Key][]string
 	rules              []rule

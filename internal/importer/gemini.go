@@ -64,7 +64,8 @@ func (d *draft) geminiRule(n node, inProject bool) {
 		tools = []string{"*"}
 	}
 	for _, tool := range tools {
-		if !isGeminiShell(tool) || !n.get("commandPrefix").exists() {
+		coversShell := isGeminiShell(tool) || tool == "*"
+		if !coversShell || !n.get("commandPrefix").exists() {
 			r.tool(tool)
 			continue
 		}
@@ -147,8 +148,9 @@ func (d *draft) geminiTool(e *entry, tool string) {
 	switch {
 	case tool == "*": // a fallback, beneath the rules for single tools
 		d.everyCommand(e)
+		d.fileFallback(e)
 		if !e.grants() {
-			e.remark("it is imported for commands only; keep it in the harness's own settings")
+			d.host(e, "*")
 		}
 	case isGeminiShell(tool):
 		d.everyCommand(e)

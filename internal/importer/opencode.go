@@ -96,7 +96,8 @@ func (d *draft) openCodeRule(tool, text string, n node, mayGrant bool) {
 		e.remark("a policy has no variables, and no wildcard for one character")
 		return
 	case hasVariable:
-		text = text[:strings.Index(text, "{")] + "*"
+		before, _, _ := strings.Cut(text, "{")
+		text = before + "*"
 		e.remark("widened to %s, as a policy has no variables", text)
 	}
 	known := false
@@ -111,8 +112,8 @@ func (d *draft) openCodeRule(tool, text string, n node, mayGrant bool) {
 	switch {
 	case !known:
 		e.remark(otherTool)
-	case isWild(tool) && !e.grants():
-		e.remark("it is not imported for the file tools; keep it in the harness's own settings")
+	case matchesWildcard(tool, "edit") && isWild(tool):
+		d.fileFallback(e)
 	}
 }
 
@@ -146,7 +147,9 @@ func (d *draft) openCodeFile(e *entry, text string, writes bool) {
 }
 
 func (d *draft) externalDirectory(e *entry, text string) {
-	isEverything := strings.Trim(text, "*") == ""
+	// It says nothing of the project, which a denial of "~/*" would close too.
+	holdsProject := d.within(project, strings.TrimSuffix(textGlob(text, true), "/**"))
+	isEverything := strings.Trim(text, "*") == "" || holdsProject && !e.grants()
 	switch {
 	case isEverything && e.grants():
 		e.remark(blanket)
@@ -154,6 +157,9 @@ func (d *draft) externalDirectory(e *entry, text string) {
 		e.used = true
 		d.deniesOutside = d.deniesOutside || e.decision == policy.Deny
 		d.withdrawRoots(e)
+		if holdsProject {
+			e.remark("widened to every path outside the roots")
+		}
 	case e.grants() && !strings.HasSuffix(text, "*"):
 		e.remark("a root includes all beneath it, and this pattern does not")
 	default:

@@ -27,6 +27,9 @@ func (d *draft) path(e *entry, glob string, writes bool) {
 
 // everyPath is for a decision about a file tool as a whole.
 func (d *draft) everyPath(e *entry, writes bool) {
+	if writes && e.decision != policy.Deny {
+		d.editsPermitted = append(d.editsPermitted, e)
+	}
 	switch {
 	case e.grants():
 		e.remark("the project is open already, and " + blanket)
@@ -37,6 +40,17 @@ func (d *draft) everyPath(e *entry, writes bool) {
 	default:
 		d.path(e, project, false)
 		d.deniesOutside = true
+	}
+}
+
+// fileFallback is for a decision about every tool, which rules for single tools may follow.
+// It leaves the project readable, as the commands that are allowed must start there.
+func (d *draft) fileFallback(e *entry) {
+	if e.decision == policy.Deny {
+		d.editsDenied = append(d.editsDenied, e)
+	}
+	if !e.grants() {
+		e.remark("a policy neither asks inside the project nor stops it being read; keep this in the harness's own settings")
 	}
 }
 
@@ -77,6 +91,11 @@ func (d *draft) within(inner, outer string) bool {
 }
 
 func (d *draft) settlePaths() {
+	for _, denial := range d.editsDenied {
+		if !slices.ContainsFunc(d.editsPermitted, func(e *entry) bool { return e.outranks(denial) }) {
+			d.readOnly = true
+		}
+	}
 	key := config.AllowedPaths
 	if d.readOnly {
 		key = config.ReadOnlyPaths
@@ -133,6 +152,9 @@ func (d *draft) openPath(p pathRule) {
 		d.add(p.entry, config.DeniedPaths, "!"+p.glob)
 	case slices.ContainsFunc(d.lists[config.AllowedPaths], covers), slices.ContainsFunc(d.lists[key], covers):
 		p.used = true
+		if slices.ContainsFunc(d.paths, func(other pathRule) bool { return !other.grants() && p.outranks(other.entry) }) {
+			p.remark("any denied path that covers it now wins")
+		}
 	case isGlob(p.glob):
 		p.remark("a root is a file or a whole folder, not a pattern")
 	case d.within("~", p.glob):

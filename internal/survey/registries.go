@@ -130,7 +130,7 @@ func (a asker) python(ctx context.Context) (urls []string, err error) {
 	if len(indexes) == 0 {
 		indexes = []string{publicIndex}
 	}
-	urls = append(indexes, extra...)
+	urls = slices.Concat(indexes, extra)
 	if slices.ContainsFunc(urls, func(url string) bool { return strings.HasPrefix(url, publicIndex) }) {
 		urls = append(urls, "https://files.pythonhosted.org/")
 	}
