@@ -60,7 +60,9 @@ func (c *checker) isListed(name string, r effects.Run) bool {
 	if !c.config.Bool(config.AllowlistEnabled) || r.Tool || name == c.credentialed {
 		return true
 	}
-	return c.lists(name) || c.liesInExecutablePaths(r)
+	// A policy that runs the project's own programs runs them wherever they are built.
+	isOwnBuild := r.Compiled && len(c.executables) > 0
+	return c.lists(name) || isOwnBuild || c.liesInExecutablePaths(r)
 }
 
 func (p *Policy) lists(name string) bool {

@@ -91,7 +91,7 @@ func (s *site) expect(lines ...string) {
 }
 
 func TestLayers(t *testing.T) {
-	strictUser := v1 + "read_only_paths = ['docs']\nallowed_commands = ['just']\n" + rule("ask", "make deploy") +
+	strictUser := v1 + "read_only_paths = ['docs']\nallowed_commands = ['deployer']\n" + rule("ask", "make deploy") +
 		"[confine]\nnetwork = false\nmode = 'required'"
 	for name, c := range map[string]struct {
 		files
@@ -103,11 +103,11 @@ func TestLayers(t *testing.T) {
 		},
 		"version 2 adds to the user's file": {
 			files{user: strictUser, project: v2 + coding + "[confine]\nmode = 'auto'"},
-			[]string{"deny touch docs/x", "allow touch x", "ask make deploy", "allow just", "confine.network false", "confine.mode required"},
+			[]string{"deny touch docs/x", "allow touch x", "ask make deploy", "allow deployer", "confine.network false", "confine.mode required"},
 		},
 		"version 1 replaces it": {
 			files{user: strictUser, project: v1 + coding},
-			[]string{"allow touch docs/x", "allow make deploy", "ask just", "confine.network true", "confine.mode auto"},
+			[]string{"allow touch docs/x", "allow make deploy", "ask deployer", "confine.network true", "confine.mode auto"},
 		},
 		"naming the preset cancels no exception": {
 			files{user: v1 + coding, project: v2 + coding + "denied_paths = ['!.env']"},
@@ -135,20 +135,20 @@ func TestLayers(t *testing.T) {
 		},
 		"a lift reaches the preset and its own file only": {
 			files{
-				user: v2 + "allowed_commands = ['just']\ndenied_paths = ['data.json']" + rule("deny", "make clean"),
-				project: v2 + coding + "allowed_commands = ['!gh', '!just', 'task', '!task']\nallowed_paths = ['!/tmp']\n" +
+				user: v2 + "allowed_commands = ['deployer']\ndenied_paths = ['data.json']" + rule("deny", "make clean"),
+				project: v2 + coding + "allowed_commands = ['!gh', '!deployer', 'releaser', '!releaser']\nallowed_paths = ['!/tmp']\n" +
 					"denied_paths = ['!data.json']\nrules = [{command = '!git stash drop|clear'}, {command = '!make clean'}]",
 			},
-			[]string{"ask gh pr view", "allow just", "ask task", "deny touch /tmp/x", "deny cat data.json", "allow git stash drop", "deny make clean"},
+			[]string{"ask gh pr view", "allow deployer", "ask releaser", "deny touch /tmp/x", "deny cat data.json", "allow git stash drop", "deny make clean"},
 		},
 		"inherit = false keeps only the user's restrictions": {
 			files{
-				user: v2 + "allowed_paths = ['../outside']\nread_only_paths = ['docs', '../ws-old']\nallowed_commands = ['just', '!gh']\n" +
+				user: v2 + "allowed_paths = ['../outside']\nread_only_paths = ['docs', '../ws-old']\nallowed_commands = ['deployer', '!gh']\n" +
 					"denied_paths = ['!.env', '*.txt', '!notes.txt']\non_unresolved = 'allow'\n[confine]\nnetwork = false",
 				project: "inherit = false\n" + v2 + coding,
 			},
 			[]string{
-				"deny cat ../outside/x", "deny cat ../ws-old/x", "deny touch docs/x", "ask just", "ask gh pr view", "deny cat .env",
+				"deny cat ../outside/x", "deny cat ../ws-old/x", "deny touch docs/x", "ask deployer", "ask gh pr view", "deny cat .env",
 				"deny cat a.txt", "allow cat notes.txt", "tools.shell.on_unresolved confine", "confine.network false",
 			},
 		},
@@ -173,8 +173,8 @@ func TestLayers(t *testing.T) {
 			[]string{"allow git push origin main -u", "ask git push -u origin main other", "ask git push -u origin main --tags", `ask git push -u origin main $(cat x)`},
 		},
 		"the local layer adds to version 1 too": {
-			files{project: v1 + coding, local: v2 + "allowed_commands = ['just']"},
-			[]string{"allow just", "ask task"},
+			files{project: v1 + coding, local: v2 + "allowed_commands = ['deployer']"},
+			[]string{"allow deployer", "ask releaser"},
 		},
 		"nothing lifts the administrator's": {
 			files{
@@ -186,9 +186,9 @@ func TestLayers(t *testing.T) {
 		"a lock closes the ways round its list": {
 			files{
 				admin:   "locked = ['allowed_commands']\n" + v2 + coding,
-				project: v2 + "allowlist_enabled = false\non_unlisted = 'confine'\nexecutable_paths = ['../bin']" + rule("allow", "just"),
+				project: v2 + "allowlist_enabled = false\non_unlisted = 'confine'\nexecutable_paths = ['../bin']" + rule("allow", "deployer"),
 			},
-			[]string{"allow ls", "ask forbidden", "ask just", "tools.shell.on_unlisted ask"},
+			[]string{"allow ls", "ask forbidden", "ask deployer", "tools.shell.on_unlisted ask"},
 		},
 		"readonly is not lost to a higher file's preset": {
 			files{admin: v2 + coding, project: v1 + "preset = 'readonly'"},
@@ -197,9 +197,9 @@ func TestLayers(t *testing.T) {
 		"a locked list takes no grants": {
 			files{
 				admin:   "locked = ['tools.shell.allowed_commands', 'denied_paths']\n" + v2 + "allowed_commands = ['cat']",
-				project: v2 + coding + "allowed_commands = ['just']\ndenied_paths = ['!.env', 'notes.txt']",
+				project: v2 + coding + "allowed_commands = ['deployer']\ndenied_paths = ['!.env', 'notes.txt']",
 			},
-			[]string{"allow cat README.md", "deny just", "deny ls", "deny cat .env", "deny cat notes.txt"},
+			[]string{"allow cat README.md", "deny deployer", "deny ls", "deny cat .env", "deny cat notes.txt"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) { newSite(t, c.files).expect(c.want...) })
@@ -212,7 +212,7 @@ func TestFindingsNameTheirOrigin(t *testing.T) {
 		"cat notes.txt": s.Dir + "/notes.txt " + config.UserFiles(s.Place)[0] + ":5",
 		"make":          "make " + s.Dir + "/shellguard.toml:7",
 		"sudo ls":       "sudo preset coding",
-		"just":          "just preset coding",
+		"deployer":          "deployer preset coding",
 		"cat ../x":      s.root + "/x ",
 	} {
 		f := policy.FromConfig(s.load()).Check(policy.Request{Command: command}).Findings[0]
@@ -223,30 +223,30 @@ func TestFindingsNameTheirOrigin(t *testing.T) {
 }
 
 func TestAChangedFileOnlyRestricts(t *testing.T) {
-	const trusted = v2 + coding + "allowed_paths = ['../ws-old']\nallowed_commands = ['just', 'task']\ndenied_paths = ['data.json']\n"
+	const trusted = v2 + coding + "allowed_paths = ['../ws-old']\nallowed_commands = ['deployer', 'releaser']\ndenied_paths = ['data.json']\n"
 	s := newSite(t, files{project: trusted})
 	changed := v2 + coding + "allowed_paths = ['../outside', '../ws-old/sub']\nread_only_paths = ['docs', '../venv']\n" +
-		"allowed_commands = ['just', 'mage']\ndenied_paths = ['notes.txt', '!.env']\non_unlisted = 'deny'" +
+		"allowed_commands = ['deployer', 'shipper']\ndenied_paths = ['notes.txt', '!.env']\non_unlisted = 'deny'" +
 		rule("allow", "git push") + "[confine]\nmode = 'off'\nnetwork = false\n[audit]\npath = 'elsewhere'"
 	s.edit(changed)
-	s.expect("allow just", "allow touch ../ws-old/sub/x",
-		"deny cat notes.txt", "deny touch docs/x", "deny task", "deny touch ../ws-old/x", "confine.network false",
-		"deny mage", "deny cat ../outside/x", "deny cat ../venv/x", "deny cat .env", "deny cat data.json", "ask git push",
+	s.expect("allow deployer", "allow touch ../ws-old/sub/x",
+		"deny cat notes.txt", "deny touch docs/x", "deny releaser", "deny touch ../ws-old/x", "confine.network false",
+		"deny shipper", "deny cat ../outside/x", "deny cat ../venv/x", "deny cat .env", "deny cat data.json", "ask git push",
 		"confine.mode auto", "audit.path ")
 	if notices := s.load().Notices; len(notices) != 1 || !strings.Contains(notices[0], "shellguard trust") {
 		t.Errorf("notices: %q", notices)
 	}
 
 	s.trust(changed)
-	s.expect("allow mage", "allow cat .env data.json ../venv/x", "allow git push", "confine.mode off")
+	s.expect("allow shipper", "allow cat .env data.json ../venv/x", "allow git push", "confine.mode off")
 	s.edit(trusted) // as after a checkout of the other branch
-	s.expect("allow task")
+	s.expect("allow releaser")
 	if notices := s.load().Notices; notices != nil {
 		t.Errorf("notices for a content that was accepted: %q", notices)
 	}
 
 	s.edit(trusted + "# a comment")
-	s.expect("allow task", "deny cat data.json")
+	s.expect("allow releaser", "deny cat data.json")
 	if notices := s.load().Notices; notices != nil {
 		t.Errorf("notices for a comment: %q", notices)
 	}
@@ -257,7 +257,7 @@ func TestAChangedFileOnlyRestricts(t *testing.T) {
 		func() { fixture.Must(t, errors.Join(os.Remove(s.Dir+"/shellguard.toml"), os.RemoveAll(s.Dir+"/.git"))) },
 	} {
 		spoil()
-		s.expect("allow task", "ask mage", "deny cat data.json")
+		s.expect("allow releaser", "ask shipper", "deny cat data.json")
 		if len(s.load().Notices) != 1 {
 			t.Error("no notice")
 		}
@@ -278,10 +278,10 @@ func TestAChangeCannotEmptyALimit(t *testing.T) {
 }
 
 func TestWorktreesShareTrustAndTheLocalLayer(t *testing.T) {
-	s := newSite(t, files{project: v2 + coding + "denied_paths = ['notes.txt']", local: v2 + "allowed_commands = ['just']"})
+	s := newSite(t, files{project: v2 + coding + "denied_paths = ['notes.txt']", local: v2 + "allowed_commands = ['deployer']"})
 	s.git("git worktree add -q ../tree")
 	s.Dir = s.root + "/tree"
-	s.expect("allow just", "deny cat notes.txt")
+	s.expect("allow deployer", "deny cat notes.txt")
 
 	// A copy claims to be that worktree, and the repository does not know it.
 	fixture.Must(t, os.CopyFS(s.root+"/copy", os.DirFS(s.Dir)))

@@ -73,9 +73,13 @@ func (m *merger) mergeValue(key Key) *Entry {
 func (k Key) isRanked() bool { return specs[k].strictestFirst != nil || specs[k].form == duration }
 
 func (m *merger) mergeList(key Key) {
+	// Most files remove nothing, and a preset's lists are long.
+	removers := slices.DeleteFunc(slices.Clone(m.parts), func(p *part) bool {
+		return key != Rules && !slices.ContainsFunc(p.entries[key], func(e *Entry) bool { return e.lifts })
+	})
 	for _, p := range m.parts {
 		for _, e := range p.entries[key] {
-			removed := slices.ContainsFunc(m.parts, func(by *part) bool { return by.removes(e, p) })
+			removed := slices.ContainsFunc(removers, func(by *part) bool { return by.removes(e, p) })
 			switch {
 			case e.lifts, removed: // a lift is no entry of the merged list
 			case !p.restrictsOnly[key], e.direction() == restricts:
