@@ -1,12 +1,7 @@
 package policy
 
 import (
-	"path"
 	"slices"
-
-	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // IsAnsweredBy reports whether a person who has said yes to the findings of an
@@ -19,52 +14,20 @@ func (v Verdict) IsAnsweredBy(approved []Finding) bool {
 		return !slices.ContainsFunc(approved, func(yes Finding) bool {
 			wasUnknown := slices.Contains([]Code{UnresolvedPath, UnresolvedCommand, UnresolvedRule}, yes.Code)
 			overlaps := yes.Start < f.End && f.Start < yes.End
-			return yes.Code == f.Code && yes.Subject == f.Subject && yes.Start == f.Start || wasUnknown && overlaps
+			return yes.Code == f.Code && yes.Subject == f.Subject && yes.Access == f.Access && yes.Start == f.Start || wasUnknown && overlaps && f.Decision == Ask
 		})
 	}
-	return v.Decision != Deny && !slices.ContainsFunc(v.Findings, isOpen)
+	return v.MayBeApproved() && !slices.ContainsFunc(v.Findings, isOpen)
 }
 
-// GrantsFor returns what a yes to some findings must add to the policy for the
-// sandbox to let the call do it, as entries of the policy's lists.
-func (p *Policy) GrantsFor(approved []Finding) (flags []config.Flag) {
-	for _, f := range approved {
-		flag := config.Flag{Name: "the approval of", Text: f.Subject}
-		switch {
-		case f.Decision != Ask:
-			continue
-		case f.Code == CommandNotAllowed:
-			flag.Key = config.AllowedCommands
-		case f.Code == DomainNotAllowed:
-			flag.Key = config.AllowedDomains
-		case f.Code == PathOutside && f.Access == "read":
-			flag.Key, flag.Text = config.ReadOnlyPaths, p.scopeOf(f.Subject)
-		case f.Code == PathOutside:
-			flag.Key, flag.Text = config.AllowedPaths, p.scopeOf(f.Subject)
-		default:
-			continue
-		}
-		flags = append(flags, flag)
-	}
-	return flags
+// MayBeApproved reports whether a person can let the call go ahead: each finding
+// asks, or is only a missing grant. What the policy denies by name stays denied.
+func (v Verdict) MayBeApproved() bool {
+	return !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Decision == Deny && f.Grant == "" }) && !v.isCutShort
 }
 
-// scopeOf returns what a yes about a path grants: its repository, or else its
-// folder. That is never the home directory or above; there it is the path alone.
-func (p *Policy) scopeOf(file string) string {
-	home := new(config.Resolver).Resolve(p.config.Home)
-	dir := file
-	for dir != "/" {
-		if entry, _ := pathcheck.Lstat(dir); entry.Kind == pathcheck.Dir {
-			break
-		}
-		dir = path.Dir(dir)
-	}
-	if repository, ok := gitlayout.Find(dir); ok && !pathcheck.Within(home, repository.Top) {
-		return repository.Top
-	}
-	if pathcheck.Within(home, dir) || pathcheck.Within(dir, "/dev") {
-		return file
-	}
-	return dir
+// IsCuredByGrants reports whether a call would no longer be denied, given the
+// grants that its verdict names. A directory outside may hold a denied path, which shows only then.
+func (p *Policy) IsCuredByGrants(r Request, v Verdict) bool {
+	return FromConfig(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r).Decision != Deny
 }

@@ -37,10 +37,15 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 		c.checkCommand()
 		c.checkFiles()
 		c.checkURLs()
+		c.finishReach()
+		c.settleWaivable()
 	}
 	slices.SortStableFunc(c.verdict.Findings, func(a, b Finding) int { return a.Start - b.Start })
 	slices.SortStableFunc(c.verdict.Segments, func(a, b Segment) int { return a.Start - b.Start })
-	return c.verdict
+	if p.Enforce(c.verdict).Enforced != nil {
+		c.checkBehindRoots()
+	}
+	return p.Enforce(c.verdict)
 }
 
 // A checker is one call of Check. Its verdict starts as Allow, and only report changes that.
@@ -57,12 +62,17 @@ type checker struct {
 
 	tree     *effects.Tree
 	runs     []effects.Run
+	accesses []effects.Access
+	problems []effects.Problem
+	writes   []write
+	waivable []waivable
 	unsureCd partial.Word
 
-	reported map[Finding]bool
-	perSpan  map[partial.Span]int
-	segments map[partial.Span]int // indexes into the verdict's
-	searched int                  // see maxSearched
+	reported    map[Finding]bool
+	hasEnforced bool // see isAlwaysEnforced
+	perSpan     map[partial.Span]int
+	segments    map[partial.Span]int // indexes into the verdict's
+	searched    int                  // see maxSearched
 }
 
 // maxPerSpan bounds the findings about one word, which a glob could multiply.
@@ -77,10 +87,17 @@ func (c *checker) report(at partial.Span, f Finding) {
 		c.reported, c.perSpan = map[Finding]bool{}, map[partial.Span]int{}
 	}
 	f.Start, f.End = at.Start, at.End
-	tightens := f.Decision < c.verdict.Decision
-	if !c.reported[f] && (tightens || c.perSpan[at] < maxPerSpan) {
+	// An approval or report_only must not pass over a finding that was left out.
+	mustShow := f.Decision < c.verdict.Decision || isAlwaysEnforced(f) && !c.hasEnforced
+	if !c.reported[f] && !mustShow && c.perSpan[at] >= maxPerSpan {
+		c.verdict.isCutShort = c.verdict.isCutShort || f.Decision == Deny
+	} else if !c.reported[f] {
 		c.reported[f] = true
 		c.perSpan[at]++
+		c.hasEnforced = c.hasEnforced || isAlwaysEnforced(f)
+		if grant, ok := c.cureFor(f); ok {
+			f.Grant = grant.Line()
+		}
 		c.verdict.Findings = append(c.verdict.Findings, f)
 	}
 	c.verdict.Decision = min(c.verdict.Decision, f.Decision)
@@ -154,6 +171,7 @@ func (c *checker) checkCommand() {
 		MayList:         c.mayList,
 	})
 	c.tree, c.runs, c.unsureCd = found.Tree, found.Runs, found.UnsureCd
+	c.accesses, c.problems = found.Accesses, found.Problems
 	c.noteHiddenVariables()
 	for _, problem := range found.Problems {
 		c.checkProblem(problem)

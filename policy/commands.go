@@ -24,7 +24,7 @@ func (c *checker) checkRun(r effects.Run) {
 	}
 	c.explainRun(r)
 	name := path.Base(r.Name.Text)
-	c.noteReach(name, r)
+	c.noteRun(name, r)
 	c.checkNamedHosts(name, r)
 	if slices.Contains(c.harness.PatchCommands, name) {
 		c.deny(r.Name.Span, BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")

@@ -27,6 +27,8 @@ type Grants struct {
 	// Credentials are what single programs get, and the rest of a call does not.
 	Credentials []Credential
 
+	// ReportOnly says that only the denied paths and the guard's own files are to be enforced.
+	ReportOnly bool
 	// Offline says that a command gets no network.
 	Offline bool
 	// LimitsHosts says that a command reaches only what [Policy.CheckHost] admits.
@@ -70,8 +72,9 @@ func (p *Policy) Grants() Grants {
 		Toolchains:         c.Texts(config.Toolchains),
 		Credentials:        p.credentials(),
 		LimitsHosts:        c.Bool(config.Network) && p.limitsHosts(),
-		Offline:            !c.Bool(config.Network),
-		OnlyListedPrograms: c.Bool(config.OnlyAllowedCommands),
+		Offline:            !c.Bool(config.Network) && !c.IsReportOnly(),
+		OnlyListedPrograms: c.Bool(config.OnlyAllowedCommands) && !c.IsReportOnly(),
+		ReportOnly:         c.IsReportOnly(),
 	}
 }
 

@@ -28,6 +28,7 @@ func (c *checker) checkAccess(a effects.Access) {
 			c.checkDescriptor(a, number)
 			continue
 		}
+		c.noteWrite(a, file)
 		v, root := c.judge(a, file)
 		if v != nil {
 			c.reportViolation(a, file, v)

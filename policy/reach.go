@@ -1,17 +1,77 @@
 package policy
 
 import (
+	"path"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// noteReach records a program that may start. It decides nothing.
-func (c *checker) noteReach(name string, r effects.Run) {
+// Reach is what a call may do, as far as its text shows. It decides nothing.
+type Reach struct {
+	// Programs are the names of the programs that it may start.
+	Programs []string
+	// UpdatesCheckout says that it may replace or remove tracked files that it
+	// does not name, as "git pull" does, and so the guard's own among them.
+	UpdatesCheckout bool
+	// Writes are the resolved paths that it may change, each with all beneath it,
+	// and Opaque says that it may change others too. Both are filled in only if
+	// the policy has checkpoints.
+	Writes []string
+	Opaque bool
+}
+
+// A write is a resolved path that one part of the command may change.
+type write struct {
+	path    string
+	segment partial.Span
+}
+
+func (c *checker) noteRun(name string, r effects.Run) {
 	reach := &c.verdict.Reach
 	if !slices.Contains(latest(reach.Programs), name) {
 		reach.Programs = append(reach.Programs, name)
 	}
 	reach.UpdatesCheckout = reach.UpdatesCheckout || programs.UpdatesCheckout(name, r.Call)
+}
+
+func (c *checker) noteWrite(a effects.Access, file string) {
+	if a.Op != effects.Write || !c.config.Bool(config.CheckpointsEnabled) {
+		return
+	}
+	if !partial.Known(file) {
+		file = path.Dir(file[:partial.Index(file)] + "name")
+	}
+	c.writes = append(c.writes, write{file, a.Segment})
+}
+
+// finishReach says what a checkpoint must save.
+func (c *checker) finishReach() {
+	if !c.config.Bool(config.CheckpointsEnabled) {
+		return
+	}
+	reach := &c.verdict.Reach
+	for _, w := range c.writes {
+		if !pathcheck.Within(w.path, "/dev") {
+			reach.Writes = append(reach.Writes, w.path)
+		}
+	}
+	slices.Sort(reach.Writes)
+	reach.Writes = slices.Compact(reach.Writes)
+	skipsWords := !c.config.Bool(config.ExpandPaths)
+	reach.Opaque = skipsWords || len(c.problems) > 0 ||
+		slices.ContainsFunc(c.runs, isOpaque) || slices.ContainsFunc(c.accesses, hidesWrites)
+}
+
+// isOpaque is true of a program that is given by its path too: ./ls may be anything.
+func isOpaque(r effects.Run) bool { return r.Script || !programs.NamesItsWrites(r.Name.Text, r.Call) }
+
+// hidesWrites is true of a script, and of a write by git, which changes its repository too.
+func hidesWrites(a effects.Access) bool {
+	isRun := a.Op == effects.Execute || a.Op == effects.Interpret
+	return isRun || a.Op == effects.Write && programs.TraitsOf(a.Program).Has(programs.Git)
 }

@@ -27,6 +27,8 @@ type Request struct {
 	Harness string
 	// URLs are what a tool fetches by itself.
 	URLs []string
+	// Checkpoint, if set, is asked when a rule has unless = "checkpoint".
+	Checkpoint Checkpoint
 }
 
 // A File is a path that a tool opens by itself, with no shell to expand it.

@@ -32,9 +32,16 @@ func compileRules(entries []*config.Entry) []rule {
 
 // selfCall holds under every policy.
 var selfCall = rule{
-	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall", Rule: &config.Rule{}},
+	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall|allow|revoke|review", Rule: &config.Rule{}},
 	programs: "shellguard",
 	decision: Deny,
+}
+
+// rewindCall holds under every policy too. Listing the calls needs no question.
+var rewindCall = rule{
+	Entry:    &config.Entry{Text: "shellguard rewind **", Rule: &config.Rule{Reason: "This takes back earlier calls."}},
+	programs: "shellguard",
+	decision: Ask,
 }
 
 // A ruling is what the rules together made of one call.
@@ -52,7 +59,6 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 		case rule.decision == Allow:
 			result.admitted = result.admitted || fit == yes
 		case rule.isOverruled(name, r.Call): // so there is no finding
-		case c.isSafeguarded(rule):
 		case fit == maybe:
 			c.reportPossibleMatch(rule, name, r)
 		default:
@@ -60,9 +66,12 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 			c.reportMatch(rule, name, r)
 		}
 	}
+	if fit := rewindCall.fit(name, r.Call); fit != no {
+		c.reportMatch(rewindCall, name, r)
+	}
 	switch selfCall.fit(name, r.Call) {
 	case yes:
-		c.deny(r.Segment, SelfCall, "a guarded command may not change what shellguard trusts, or where it is installed", "Ask the user to run it.")
+		c.deny(r.Segment, SelfCall, "a guarded command may not change what shellguard trusts or allows, or where it is installed", "Ask the user to run it.")
 	case maybe:
 		c.reportPossibleMatch(selfCall, name, r)
 	}
@@ -79,9 +88,12 @@ func (r rule) isOverruled(name string, call *programs.Call) bool {
 	})
 }
 
-// isSafeguarded reports whether the call has the safeguard that the rule's "unless" names.
-func (c *checker) isSafeguarded(r rule) bool {
-	return r.Rule.Unless == config.UnlessHeld && c.isHeld()
+func (c *checker) reportRule(r rule, run effects.Run, f Finding) {
+	if c.mayBeWaived(r) {
+		c.waivable = append(c.waivable, waivable{f, run})
+	} else {
+		c.report(run.Segment, f)
+	}
 }
 
 func (c *checker) reportMatch(r rule, name string, run effects.Run) {
@@ -91,7 +103,7 @@ func (c *checker) reportMatch(r rule, name string, run effects.Run) {
 	} else if hint == "" {
 		hint = "Do this another way, or ask the user to run it."
 	}
-	c.report(run.Segment, Finding{
+	c.reportRule(r, run, Finding{
 		Decision: r.decision, Code: RuleMatched, Subject: name, Origin: originOf(r.Entry),
 		Message: fmt.Sprintf("%s meets the %s rule `%s`", quote(name), r.decision, r.Text),
 		Hint:    hint,
@@ -104,7 +116,7 @@ func (c *checker) reportPossibleMatch(r rule, name string, run effects.Run) {
 	if c.config.Text(config.OnUnresolved) == "deny" {
 		decision = Deny
 	}
-	c.report(run.Segment, Finding{
+	c.reportRule(r, run, Finding{
 		Decision: decision, Code: UnresolvedRule, Subject: name, Origin: originOf(r.Entry),
 		Message: fmt.Sprintf("a word that is not known until the command runs could complete the %s rule `%s`", r.decision, r.Text),
 		Hint:    "Write the word out; if it comes from another command, run that first.",

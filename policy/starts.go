@@ -28,7 +28,7 @@ type Start struct {
 func (p *Policy) CheckStart(s Start) Verdict {
 	kind := credentials.KindOf(s.Program)
 	if kind == credentials.Own || p.hasCredentials(s.Program) {
-		return s.settle(p.checkWords(s.Program, s.Args, s.Dir))
+		return p.settle(s, p.checkWords(s.Program, s.Args, s.Dir))
 	}
 	use, isKnownUse := credentials.Parse(kind, s.Args)
 	switch {
@@ -37,9 +37,9 @@ func (p *Policy) CheckStart(s Start) Verdict {
 	case slices.ContainsFunc(use.Obeys, func(file string) bool { return file != "/dev/null" && !s.IsTrusted(file) }):
 		return Refusal(CommandNotAllowed, s.Program+" would have the user's keys, and obey a file that a command can write", "Leave out -F.")
 	case use.Signs != nil:
-		return s.settle(p.Check(Request{Dir: s.Dir, Files: []File{{Path: use.Signs[0]}}}))
+		return p.settle(s, p.Check(Request{Dir: s.Dir, Files: []File{{Path: use.Signs[0]}}}))
 	case use.Pushes, s.Pushes:
-		return s.settle(p.checkPush(s))
+		return p.settle(s, p.checkPush(s))
 	}
 	return Verdict{Decision: Allow}
 }
@@ -66,11 +66,14 @@ func (p *Policy) checkPush(s Start) Verdict {
 }
 
 // settle leaves out what was approved, and denies the rest.
-func (s Start) settle(v Verdict) Verdict {
+func (p *Policy) settle(s Start, v Verdict) Verdict {
 	open := slices.DeleteFunc(v.Findings, func(f Finding) bool {
 		isSame := func(approved Finding) bool { return approved.Code == f.Code && approved.Message == f.Message }
-		return f.Decision == Ask && slices.ContainsFunc(s.Approved, isSame)
+		return (f.Decision == Ask || f.Grant != "") && slices.ContainsFunc(s.Approved, isSame)
 	})
+	if reported := p.Enforce(verdictOfAll(open)); reported.Proceeds() {
+		return reported
+	}
 	for i := range open {
 		if open[i].Decision == Ask {
 			open[i].Decision, open[i].Hint = Deny, "Run it as a command of its own, and not from a script, so that the user can be asked."

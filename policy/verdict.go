@@ -84,6 +84,8 @@ type Finding struct {
 	// Origin is where the entry that decided is written: "file:line" or "preset NAME".
 	// It is empty if no entry did, as for a path that no root covers.
 	Origin string `json:"origin,omitempty"`
+	// Grant is the command with which the user can cure it for good, if there is one.
+	Grant string `json:"grant,omitempty"`
 }
 
 // A Verdict is the strictest decision of all findings, or Allow if there are none.
@@ -94,20 +96,18 @@ type Verdict struct {
 	Segments []Segment `json:"segments,omitempty"`
 	// Notices are for the user, whatever the decision: that a trusted file has changed, for one.
 	Notices []string `json:"notices,omitempty"`
+	// Enforced is false if report_only lets the call go ahead despite the decision, and otherwise nil.
+	Enforced *bool `json:"enforced,omitempty"`
+	// CallID names a call that run, a hook or the MCP server has stopped.
+	CallID string `json:"call_id,omitempty"`
 	// LeftToHarness says that no root covers a file, which passed only as one of
 	// the harness's own. The harness's prompt must then not be skipped.
 	LeftToHarness bool `json:"-"`
 	// Reach is what the check has learnt of the call, for whoever runs it.
 	Reach Reach `json:"-"`
-}
 
-// Reach is what a call may do, as far as its text shows.
-type Reach struct {
-	// Programs are the names of the programs that it may start.
-	Programs []string
-	// UpdatesCheckout says that it may replace or remove tracked files that it
-	// does not name, as "git pull" does, and so the guard's own among them.
-	UpdatesCheckout bool
+	// isCutShort says that Findings leaves out a denial.
+	isCutShort bool
 }
 
 // Refusal returns a verdict that denies for one reason.

@@ -174,7 +174,7 @@ func TestRefusalIsAToolError(t *testing.T) {
 		{arguments{"command": "touch made; forbidden"}, policy.Deny, "[command-not-allowed]"},
 		{arguments{"command": "touch made", "cwd": "link-out"}, policy.Deny, "[path-outside]"},
 		{arguments{"command": "touch made", "env": arguments{"BASH_ENV": "x"}}, policy.Deny, "[env-refused]"},
-		{arguments{"command": "touch made; git push"}, policy.Ask, "cannot ask for approval"},
+		{arguments{"command": "touch made; git push"}, policy.Ask, "shellguard: needs approval"},
 	} {
 		for tool, wantError := range map[string]bool{"shell": true, "check": false} {
 			r := c.call(tool, test.args)
@@ -255,8 +255,10 @@ func TestShellIsLoggedAndCheckIsNot(t *testing.T) {
 	c.call("check", arguments{"command": "echo two"})
 	c.shell("forbidden")
 	var got []string
-	_, err := audit.Read(c.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Entry) { got = append(got, fmt.Sprint(e.Via, " ", e.Decision, " ", e.Command)) })
-	if err != nil || !slices.Equal(got, []string{"mcp allow echo one", "mcp deny forbidden"}) {
+	_, err := audit.Read(c.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Entry) {
+		got = append(got, fmt.Sprint(e.Via, " ", e.Decision, " ", e.Command, " ", e.ExitCode != nil))
+	})
+	if err != nil || !slices.Equal(got, []string{"mcp allow echo one false", "mcp allow echo one true", "mcp deny forbidden false"}) {
 		t.Errorf("%q, %v", got, err)
 	}
 }
@@ -358,6 +360,10 @@ func TestTreeEndsWithTheServer(t *testing.T) {
 			alive := c.startTree(t.Context(), "tree")
 			fixture.Must(t, c.server.Process.Signal(signal))
 			eventually(t, "the tree to end", func() bool { return !alive() })
+			eventually(t, "its end to be logged", func() bool {
+				log, _ := os.ReadFile(c.root + "/home/.local/state/shellguard/audit.jsonl")
+				return strings.Contains(string(log), "exit_code")
+			})
 		})
 	}
 }

@@ -70,7 +70,7 @@ func TestEveryEntryPointGivesOneVerdict(t *testing.T) {
 				"touch docs/x":       "deny path-read-only",
 				"git push":           "ask rule",
 				"forbidden; sudo ls": "deny command-not-allowed rule",
-				"shellguard trust":   "deny self-call command-not-allowed",
+				"shellguard trust":   "deny self-call",
 				"echo 'a":            "deny syntax-error",
 			} {
 				line := fmt.Sprintf("{\"command\": %q}\n", text)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -35,11 +37,11 @@ type shellInput struct {
 const maxTimeoutSeconds = 24 * 60 * 60
 
 // newCall loads the policy afresh, so that a call is judged as "shellguard run" would judge it now.
-func (conf options) newCall(in shellInput) (call.Call, error) {
+func (conf options) newCall(in shellInput, session string) (call.Call, error) {
 	setup, err := call.Load(conf.policy, conf.flags...)
 	one := call.Call{
 		Setup: setup, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
-		Caller: audit.Caller{Via: "mcp"}, Timeout: conf.timeout, Capture: true,
+		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout, Capture: true,
 		Warn: func(line string) { fmt.Fprintln(os.Stderr, "shellguard:", report.Escape(line)) },
 	}
 	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
@@ -51,6 +53,9 @@ func (conf options) newCall(in shellInput) (call.Call, error) {
 type tools struct {
 	options
 	executable string
+	// session is what approvals are remembered by. A server has one client.
+	session   string
+	questions *sync.Map
 }
 
 func newServer(conf options, version string) (*mcp.Server, error) {
@@ -71,7 +76,7 @@ func newServer(conf options, version string) (*mcp.Server, error) {
 	}
 	input.Properties["timeout"].Minimum, input.Properties["timeout"].Maximum = new(0.0), new(float64(maxTimeoutSeconds))
 
-	t := tools{conf, executable}
+	t := tools{conf, executable, "mcp-" + strings.ToLower(rand.Text()), &sync.Map{}}
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
 	server.AddReceivingMiddleware(withoutNulls)
 	mcp.AddTool(server, &mcp.Tool{
@@ -87,13 +92,18 @@ func newServer(conf options, version string) (*mcp.Server, error) {
 }
 
 // shell reports a refusal or a timeout as a tool error. A command that ran and failed is an ordinary result.
-func (t tools) shell(ctx context.Context, _ *mcp.CallToolRequest, in shellInput) (*mcp.CallToolResult, call.Result, error) {
-	result, err := runSupervised(ctx, t.executable, in)
+func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shellInput) (*mcp.CallToolResult, call.Result, error) {
+	asked, isYes := t.takeAnswer(request)
+	result, err := t.runAnswered(ctx, in, asked, isYes)
 	if err != nil {
 		return nil, result, err
 	}
+	if result.Refused && result.Decision == policy.Ask && asked == nil && canAsk(request) {
+		prompt, err := t.ask(in, result)
+		return prompt, result, err
+	}
 	var text strings.Builder
-	if result.Decision != policy.Allow {
+	if result.Refused {
 		err = explain(&text, in.Command, result.Verdict)
 		text.WriteString("Nothing was run.\n")
 	} else {
@@ -101,16 +111,32 @@ func (t tools) shell(ctx context.Context, _ *mcp.CallToolRequest, in shellInput)
 		encoder.SetEscapeHTML(false) // a model reads this
 		err = encoder.Encode(result)
 	}
-	reply := &mcp.CallToolResult{IsError: result.Decision != policy.Allow || result.TimedOut, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}
+	reply := &mcp.CallToolResult{IsError: result.Refused || result.TimedOut, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}
 	if result.TimedOut {
 		reply.Content = append(reply.Content, &mcp.TextContent{Text: "The command timed out and was ended. If it needs longer, pass a larger timeout."})
 	}
 	return reply, result, err
 }
 
+// runAnswered runs a call, unless the person has just been asked about it and has not said yes.
+func (t tools) runAnswered(ctx context.Context, in shellInput, asked *question, isYes bool) (_ call.Result, err error) {
+	o := order{shellInput: in, Session: t.session}
+	switch {
+	case asked == nil:
+	case !isYes:
+		return asked.refusal, nil
+	default:
+		o.CallID = asked.refusal.CallID
+		if o.Approval, err = asked.call.LeaveApproval(asked.refusal.Verdict); err != nil {
+			return call.Result{}, err
+		}
+	}
+	return runSupervised(ctx, t.executable, o)
+}
+
 // check never reports a denial as a tool error: that is the answer it was asked for.
 func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (*mcp.CallToolResult, policy.Verdict, error) {
-	one, err := t.newCall(shellInput{checkInput: in})
+	one, err := t.newCall(shellInput{checkInput: in}, t.session)
 	if err != nil {
 		return nil, policy.Verdict{}, err
 	}
@@ -128,8 +154,8 @@ func explain(text *strings.Builder, command string, v policy.Verdict) error {
 	if notices := report.Notices(v); notices != "" {
 		text.WriteString(notices + "\n")
 	}
-	if v.Decision == policy.Ask {
-		text.WriteString("This server cannot ask for approval. Find a permitted way, or ask the user to run the command.\n")
+	if v.Decision == policy.Ask && !v.Proceeds() {
+		text.WriteString("The user has not approved this. Find a permitted way, or ask the user to allow it.\n")
 	}
 	return err
 }

@@ -16,17 +16,26 @@ import (
 )
 
 // A run adopts and reaps every descendant of its process, so each call gets a
-// process of its own: this binary again, with superviseFlag. It reads a
-// shellInput from stdin, and writes an outcome to stdout.
+// process of its own: this binary again, with superviseFlag. It reads an
+// order from stdin, and writes an outcome to stdout.
 const superviseFlag = "supervise-one-call"
 
+type order struct {
+	shellInput
+	Session string `json:"session"`
+	// CallID and Approval are for the second try of a call that the person has approved.
+	CallID   string `json:"call_id,omitempty"`
+	Approval string `json:"approval,omitempty"`
+}
+
 type outcome struct {
-	Result call.Result `json:"result"`
-	Error  string      `json:"error,omitempty"`
+	Result  call.Result `json:"result"`
+	Refused bool        `json:"refused,omitempty"`
+	Error   string      `json:"error,omitempty"`
 }
 
 // runSupervised is the server's side of a call.
-func runSupervised(ctx context.Context, executable string, in shellInput) (call.Result, error) {
+func runSupervised(ctx context.Context, executable string, in order) (call.Result, error) {
 	worker := exec.CommandContext(ctx, executable, append([]string{"--" + superviseFlag}, os.Args[1:]...)...)
 	// In a new session the command cannot read or draw on the client's terminal.
 	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -51,20 +60,26 @@ func runSupervised(ctx context.Context, executable string, in shellInput) (call.
 	if ended.Error != "" {
 		return call.Result{}, errors.New(strings.TrimSpace("shellguard failed: " + ended.Error + "\n" + ended.Result.Stderr))
 	}
+	ended.Result.Refused = ended.Refused
 	return ended.Result, nil
 }
 
 // supervise is that process's side.
 func supervise(conf options) error {
-	var in shellInput
+	var in order
 	if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
 		return fmt.Errorf("cannot read the call: %w", err)
 	}
 	go endWithStdin()
 	var ended outcome
-	one, err := conf.newCall(in)
+	one, err := conf.newCall(in.shellInput, in.Session)
+	one.ID = in.CallID
+	if in.Approval != "" {
+		one.Approve = one.ApproveBy(in.Approval)
+	}
 	if err == nil {
 		ended.Result, err = one.Run()
+		ended.Refused = ended.Result.Refused
 	}
 	if err != nil {
 		ended.Error = err.Error()

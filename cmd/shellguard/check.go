@@ -63,5 +63,8 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return [...]exit{policy.Deny: 1, policy.Ask: 3, policy.Allow: 0}[verdict.Decision]
+	if verdict.Proceeds() {
+		return nil
+	}
+	return [...]exit{policy.Deny: 1, policy.Ask: 3}[verdict.Decision]
 }

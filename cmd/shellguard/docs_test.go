@@ -128,7 +128,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func TestEveryKeyAndCodeIsDocumented(t *testing.T) {
 	all := pages(t)
-	pageOf := map[string]string{"tools": "policy", "confine": "confinement", "environment": "credentials"}
+	pageOf := map[string]string{"tools": "policy", "confine": "confinement", "environment": "credentials", "report_only": "approvals"}
 	for _, key := range config.Keys() {
 		names := strings.Split(key.String(), ".")
 		page := "docs/" + cmp.Or(pageOf[names[0]], names[0]) + ".md"

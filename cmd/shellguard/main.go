@@ -32,6 +32,7 @@ func commands() []*cli.Command {
 		checkCommand(), runCommand(),
 		initCommand(), importCommand(), trustCommand(), doctorCommand(),
 		installCommand(), uninstallCommand(), hookCommand(), logCommand(),
+		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
 		gateCommand(),
 		completionCommand(), manualCommand(),

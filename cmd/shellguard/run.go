@@ -35,6 +35,7 @@ func runCommand() *cli.Command {
 
 func runAction(c *cli.Context) error {
 	one := call.Call{Request: request(c), Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), Warn: warn}
+	one.ID, one.Caller.Session = c.String("call"), c.String("session")
 	var err error
 	if one.Timeout, err = timeout(c); err != nil {
 		return err
@@ -75,6 +76,9 @@ func runAction(c *cli.Context) error {
 
 // askAtTerminal never reads stdin, which belongs to the command and may be the agent's.
 func askAtTerminal(command string, v policy.Verdict) (bool, error) {
+	if v.Decision != policy.Ask {
+		return false, nil
+	}
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return false, errors.New("there is no terminal to ask at")

@@ -22,6 +22,8 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "sources", Value: new(joinedValue), Hidden: true},     // the fingerprint that the policy must have
 		&cli.GenericFlag{Name: "pwd-fd", Value: new(joinedValue), Hidden: true},      // where to write the shell's last directory
 		&cli.GenericFlag{Name: "stored", Value: new(joinedValue), Hidden: true},      // the digest of a long command, whose start is the operand
+		&cli.GenericFlag{Name: "call", Value: new(joinedValue), Hidden: true},        // the id that the hook has logged
+		&cli.GenericFlag{Name: "session", Value: new(joinedValue), Hidden: true},     // the harness's, whose approvals count
 		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 	}
 }

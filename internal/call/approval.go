@@ -3,48 +3,127 @@ package call
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// LeaveApproval is for a hook that is about to have the harness ask the person.
+// sessionLifetime is how long a remembered yes lasts at most. A harness does not say when a session ends.
+const sessionLifetime = 24 * time.Hour
+
+// LeaveApproval is for whoever has the person's yes, or is about to ask for it.
 // The token approves this call once, in a later run.
 func (c *Call) LeaveApproval(verdict policy.Verdict) (token string, err error) {
-	approval := state.Approval{Call: c.digest()}
-	for _, finding := range verdict.Findings {
-		approval.Questions = append(approval.Questions, state.Question{Code: string(finding.Code), Subject: finding.Subject, Start: finding.Start, End: finding.End})
-	}
-	token, err = c.Config.LeaveApproval(approval)
+	token, err = c.Config.LeaveApproval(c.approvalOf(verdict))
 	if err != nil {
 		return "", fmt.Errorf("the call needs approval, and there is nowhere to record one: %w", err)
 	}
 	return token, nil
 }
 
+func (c *Call) approvalOf(verdict policy.Verdict) state.Approval {
+	approval := state.Approval{Call: c.digest(), Once: c.isAllowedOnce}
+	for _, f := range verdict.Findings {
+		approval.Questions = append(approval.Questions, state.Question{Code: string(f.Code), Subject: f.Subject, Access: f.Access, Start: f.Start, End: f.End})
+	}
+	return approval
+}
+
 // ApproveBy returns an Approve that claims what LeaveApproval left.
 func (c *Call) ApproveBy(token string) func(policy.Verdict) (bool, error) {
 	return func(verdict policy.Verdict) (bool, error) {
 		approval, err := c.Config.ClaimApproval(token)
-		switch {
-		case err != nil:
-			return false, err
-		case approval.Call != c.digest():
-			return false, errors.New("the approval is for another command")
-		case !verdict.IsAnsweredBy(findingsOf(approval)):
-			return false, errors.New("the approval was given for other findings; make the call again")
+		if err == nil {
+			err = c.checkApproval(approval, verdict)
 		}
-		return true, nil
+		if err == nil && !approval.Once {
+			c.remember(approval)
+		}
+		return err == nil, err
 	}
 }
 
+func (c *Call) checkApproval(approval state.Approval, verdict policy.Verdict) error {
+	switch {
+	case approval.Call != c.digest():
+		return errors.New("the approval is for another command")
+	case verdict.Decision == policy.Deny && !approval.Once, !verdict.IsAnsweredBy(findingsOf(approval)):
+		return errors.New("the approval was given for other findings; make the call again")
+	case verdict.Decision == policy.Deny && !c.Policy.IsCuredByGrants(c.Request, verdict):
+		return errors.New("the call would reach something that no approval opens")
+	}
+	return nil
+}
+
 func (c *Call) digest() string {
-	return state.Digest(fmt.Appendf(nil, "%q %q %q", c.Request.Command, c.Config.Abs(c.Request.Dir), c.Request.Env))
+	r := c.Request
+	return state.Digest(fmt.Appendf(nil, "%q %q %q %#v %q", r.Command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs))
 }
 
 func findingsOf(approval state.Approval) (findings []policy.Finding) {
 	for _, q := range approval.Questions {
-		findings = append(findings, policy.Finding{Code: policy.Code(q.Code), Subject: q.Subject, Start: q.Start, End: q.End})
+		findings = append(findings, policy.Finding{Code: policy.Code(q.Code), Subject: q.Subject, Access: q.Access, Start: q.Start, End: q.End})
 	}
 	return findings
+}
+
+// claimOnce reports whether the person has run "shellguard allow once" for this call, and uses that up.
+func (c *Call) claimOnce(verdict policy.Verdict) bool {
+	approval, err := c.Config.Claim(state.AllowedOnce, c.digest())
+	c.isAllowedOnce = err == nil && c.checkApproval(approval, verdict) == nil
+	return c.isAllowedOnce
+}
+
+// offerOnce keeps a stopped call for "shellguard allow once", and gives the verdict its id.
+func (c *Call) offerOnce(verdict *policy.Verdict) {
+	stop := c.approvalOf(*verdict)
+	stop.Once, stop.Command, stop.Dir = true, c.summary(), c.Config.Abs(c.Request.Dir)
+	if verdict.MayBeApproved() && c.Config.Leave(state.Stopped, c.ID, stop) != nil {
+		return // an id that leads nowhere would only mislead
+	}
+	verdict.CallID = c.ID
+}
+
+// AllowOnce lets the stopped call with an id go ahead, the next time that it is made.
+func AllowOnce(place state.Place, id string) (state.Approval, error) {
+	stop, err := place.Claim(state.Stopped, id)
+	if err != nil {
+		return stop, fmt.Errorf("no stopped call %q is waiting: the id is wrong, used or expired, or the policy denies that call outright", id)
+	}
+	return stop, place.Leave(state.AllowedOnce, stop.Call, stop)
+}
+
+// Remembered returns what a yes to a verdict would grant for the rest of the session.
+func (c *Call) Remembered(findings []policy.Finding) []config.Grant {
+	if c.Caller.Session == "" || !c.Config.Bool(config.RememberApprovals) {
+		return nil
+	}
+	return c.Policy.GrantsFor(findings)
+}
+
+func (c *Call) remember(approval state.Approval) {
+	for _, g := range c.Remembered(findingsOf(approval)) {
+		grant := state.Grant{
+			Key: g.Key.String(), Text: g.Text, Project: c.Config.Project(), Session: c.Caller.Session, Expires: time.Now().Add(sessionLifetime),
+		}
+		_ = c.Config.AddGrant(grant) // then the person is asked again
+	}
+}
+
+// withStandingGrants adds the timed grants, and those of a session.
+func withStandingGrants(c *config.Config, session string) *config.Config {
+	var grants []config.Grant
+	for _, stored := range c.Grants(c.Project()) {
+		g, ok := config.GrantOf(stored.Key, stored.Text)
+		if ok && (stored.Session == "" || stored.Session == session) && !slices.Contains(c.Granted, g) {
+			grants = append(grants, g)
+		}
+	}
+	if grants == nil {
+		return c
+	}
+	return c.WithGrants(grants)
 }

@@ -1,7 +1,10 @@
 package call
 
 import (
+	"cmp"
+	"crypto/rand"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
@@ -9,6 +12,9 @@ import (
 	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/policy"
 )
+
+// IDLength is that of a call's id, which a person may have to type.
+const IDLength = 10
 
 // A Call is a request, and how it is to be run.
 type Call struct {
@@ -18,6 +24,14 @@ type Call struct {
 	// Unconfined says that the caller will run the command itself, as after a plain
 	// hook. The verdict then counts on no confinement, whatever the policy's mode.
 	Unconfined bool
+	// ID joins the call's lines in the log. If it is empty, Admit makes one up.
+	ID string
+	// Pairing is what a harness's report of the call's end will be known by, if not by ID.
+	Pairing string
+	// Deadline, if set, is when a checkpoint gives up.
+	Deadline time.Time
+	// Approve, if set, is asked about a verdict that a person may approve.
+	Approve func(policy.Verdict) (bool, error)
 
 	// The rest is for Run.
 
@@ -25,8 +39,6 @@ type Call struct {
 	// Capture puts the output in the result. Without it, and with no timeout,
 	// this process ends as the command does.
 	Capture bool
-	// Approve, if set, is asked about a verdict of ask.
-	Approve func(policy.Verdict) (bool, error)
 	// MaskFiles masks output that goes to a file too, which is how a harness may collect it.
 	MaskFiles bool
 	// DirTo, if set, gets the directory in which the shell ends.
@@ -35,16 +47,26 @@ type Call struct {
 	// command may replace this process.
 	Warn func(line string)
 
-	sandbox    *confine.Sandbox
-	supervisor *supervisor.Handle
+	sandbox       *confine.Sandbox
+	supervisor    *supervisor.Handle
+	checkpoint    checkpoint
+	isAllowedOnce bool
 }
 
 // Decide returns the verdict. It neither logs nor runs anything. An error says
 // what confinement that is required lacks.
 func (c *Call) Decide() (policy.Verdict, error) {
+	trial := *c
+	trial.ID, trial.checkpoint = newID(), checkpoint{call: &trial, isPretend: c.Unconfined, isAttended: true}
+	defer trial.checkpoint.abandon()
+	return trial.decide()
+}
+
+func (c *Call) decide() (policy.Verdict, error) {
+	c.Setup = c.inSession(c.Caller.Session)
 	request := c.Request
 	shell, _ := c.shell() // with no shell at all, it is judged as bash
-	request.Dialect = shell.Dialect
+	request.Dialect, request.Checkpoint = shell.Dialect, &c.checkpoint
 	if !c.Unconfined {
 		sandbox, err := confine.ForCommands(c.SandboxTerms())
 		if err != nil {
@@ -58,7 +80,63 @@ func (c *Call) Decide() (policy.Verdict, error) {
 	return c.Policy.Check(request), nil
 }
 
-// Log records the decision. After an error the command must not start.
-func (c *Call) Log(verdict policy.Verdict, approved bool) (warning string, err error) {
-	return audit.Record(c.Config, audit.Event{Caller: c.Caller, Request: c.Request, Verdict: verdict, Approved: approved})
+// An Admission is a verdict, and what the person has said to it.
+type Admission struct {
+	policy.Verdict
+	Approved bool
+	// Notes say why an approval failed, and what went wrong with the log.
+	Notes []string
 }
+
+// MayRun reports whether the call goes ahead with no further question.
+func (a Admission) MayRun() bool { return a.Proceeds() || a.Approved }
+
+// Admit decides, seeks an approval if one is needed, and logs. After an error the command must not start.
+func (c *Call) Admit() (a Admission, err error) {
+	c.ID, c.checkpoint.call = cmp.Or(c.ID, newID()), c
+	a.Verdict, err = c.decide()
+	if err != nil {
+		return a, err
+	}
+	if !a.Proceeds() {
+		c.checkpoint.abandon() // what the person edits before they answer is not the call's
+		c.seekApproval(&a)
+	}
+	if !a.MayRun() {
+		c.offerOnce(&a.Verdict)
+	}
+	warning, err := c.log(a, nil)
+	if err != nil {
+		c.checkpoint.abandon()
+	}
+	if warning != "" {
+		a.Notes = append(a.Notes, warning)
+	}
+	return a, err
+}
+
+func (c *Call) seekApproval(a *Admission) {
+	if !a.MayBeApproved() {
+		return
+	}
+	if a.Approved = c.claimOnce(a.Verdict); a.Approved || c.Approve == nil {
+		return
+	}
+	approved, err := c.Approve(a.Verdict)
+	if err != nil {
+		a.Notes = append(a.Notes, err.Error())
+	}
+	a.Approved = approved && err == nil
+}
+
+// log records the decision and, once there is one, the command's status.
+func (c *Call) log(a Admission, status *int) (warning string, err error) {
+	return audit.Record(c.Config, audit.Event{
+		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Approved: a.Approved,
+		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status,
+	})
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:IDLength]) }
+
+func (c *Call) pairing() string { return cmp.Or(c.Pairing, c.ID) }

@@ -48,30 +48,34 @@ func (c *Call) Run() (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
+	defer func() { c.supervisor.Cancel() }()
 	if c.needsSupervisor() { // it starts while the verdict is reached
-		c.supervisor, err = supervisor.Start(c.Config, process.Inherit)
-		defer c.supervisor.Cancel()
+		if c.supervisor, err = supervisor.Start(c.Config, process.Inherit); err != nil {
+			return result, err
+		}
 	}
-	if err == nil {
-		result.Verdict, err = c.Decide()
-	}
+	c.checkpoint.isAttended = true
+	admission, err := c.Admit()
+	result.Verdict = admission.Verdict
+	c.warn(admission.Notes...)
 	if err != nil {
 		return result, err
 	}
-	approved := c.approve(&result)
-	warning, err := c.Log(result.Verdict, approved)
-	if err != nil {
-		return result, err
-	}
-	c.warn(warning)
 	if !c.Capture { // otherwise they are in the result
 		c.warn(result.Notices...)
 	}
-	if result.Decision != policy.Allow && !approved {
+	if !admission.MayRun() {
 		result.ExitCode, result.Refused = StatusRefused, true
 		return result, nil
 	}
+	c.warn(c.checkpoint.take(result.Reach))
 	err = c.execute(process, &result)
+	if failure := c.checkpoint.finish(); failure != nil {
+		result.Notes = append(result.Notes, failure.Error())
+	}
+	if err == nil {
+		_, _ = c.log(admission, &result.ExitCode) // the decision is on record already
+	}
 	result.OK = err == nil && result.ExitCode == 0
 	if c.Capture {
 		for _, note := range result.Notes {
@@ -80,17 +84,6 @@ func (c *Call) Run() (result Result, err error) {
 		result.Notes = nil
 	}
 	return result, err
-}
-
-func (c *Call) approve(result *Result) bool {
-	if result.Decision != policy.Ask || c.Approve == nil {
-		return false
-	}
-	approved, err := c.Approve(result.Verdict)
-	if err != nil {
-		result.Notes = append(result.Notes, err.Error())
-	}
-	return approved && err == nil
 }
 
 func (c *Call) warn(lines ...string) {
@@ -112,8 +105,13 @@ func (c *Call) options() runner.Options {
 	return runner.Options{Timeout: c.Timeout, Capture: c.Capture, StopLeftovers: c.Config.GuardsWorkspace()}
 }
 
-func (c *Call) execute(process runner.Process, result *Result) error {
+func (c *Call) execute(process runner.Process, result *Result) (err error) {
 	process.Env = c.environment(result.Reach)
+	if c.supervisor == nil && c.checkpoint.project != nil { // this process must outlast the command
+		if c.supervisor, err = supervisor.Start(c.Config, process.Inherit); err != nil {
+			return err
+		}
+	}
 	switch {
 	case c.supervisor == nil:
 		return runner.Exec(process)
@@ -127,8 +125,9 @@ func (c *Call) supervise(process runner.Process, o runner.Options, result *Resul
 	ended, err := c.supervisor.Run(supervisor.Job{
 		Process: process, Command: c.Request.Command, Caller: c.Caller, Reach: result.Reach,
 		// A command that runs despite findings has had them approved.
-		Approved: result.Findings, PromisedMounts: c.sandbox.PromisedMounts,
-		Timeout: o.Timeout, Capture: o.Capture, StopLeftovers: o.StopLeftovers, MaskFiles: c.MaskFiles,
+		Approved: result.Findings, Granted: slices.Concat(c.Config.Granted, c.Policy.GrantsFor(result.Findings)),
+		PromisedMounts: c.sandbox.PromisedMounts,
+		Timeout:        o.Timeout, Capture: o.Capture, StopLeftovers: o.StopLeftovers, MaskFiles: c.MaskFiles,
 	})
 	result.record(ended, o)
 	return err

@@ -35,7 +35,18 @@ func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	return NewSetup(c), nil
+	return NewSetup(withStandingGrants(c, "")), nil
+}
+
+// inSession returns the setup with what the person has approved in a harness's session.
+func (s Setup) inSession(session string) Setup {
+	if session == "" || !s.Config.Bool(config.RememberApprovals) {
+		return s
+	}
+	if c := withStandingGrants(s.Config, session); c != s.Config {
+		return NewSetup(c)
+	}
+	return s
 }
 
 // NewSetup returns the setup for a configuration.

@@ -35,6 +35,8 @@ type Config struct {
 	Problems []*Error
 	// Dropped are the user's restrictions that a version 1 file or --preset has replaced.
 	Dropped []*Entry
+	// Granted is what approvals have added to the files' entries.
+	Granted []Grant
 
 	entries table
 	admin   *layer // which no flag may lift

@@ -26,7 +26,7 @@ type layer struct {
 // have one of the later names for a purpose of its own.
 var (
 	firstRootKeys = []string{"tools", "confine", "audit", "workspace", "gate", "policy_version"}
-	laterRootKeys = []string{"inherit", "locked", "environment", "credentials"}
+	laterRootKeys = []string{"inherit", "locked", "environment", "credentials", "checkpoints", "report_only"}
 )
 
 type decoder struct {
@@ -90,6 +90,8 @@ func (d decoder) readRootKey(name string) error {
 	case name == "credentials":
 		d.sections = append(d.sections, name)
 		return d.readKey(Credentials, at, value)
+	case name == "report_only":
+		return d.readKey(ReportOnly, at, value)
 	case name == "inherit":
 		return d.readInherit(at, value)
 	case name == "locked":
@@ -104,6 +106,9 @@ func hasOurKey(section string, value any) bool {
 	if list, ok := value.([]any); ok && len(list) > 0 && section == "credentials" {
 		first, _ := list[0].(map[string]any)
 		return first["program"] != nil
+	}
+	if _, ok := value.(bool); ok && section == "report_only" {
+		return true
 	}
 	table, _ := value.(map[string]any)
 	return slices.ContainsFunc(namesIn(section), func(name string) bool { return table[name] != nil })
@@ -321,7 +326,7 @@ func (d decoder) readRule(e *Entry, at address, value any) (err error) {
 		case "exact":
 			e.Rule.Exact, err = d.readBool(at, value)
 		case "unless":
-			e.Rule.Unless, err = d.readChoice(at, value, UnlessHeld)
+			e.Rule.Unless, err = d.readChoice(at, value, UnlessCheckpoint)
 		case "match":
 			e.Rule.Match, err = d.readStrings(at, value)
 		case "not_match":

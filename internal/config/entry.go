@@ -23,6 +23,8 @@ const (
 	FromAdmin    Role = "administrator"
 	// FromCommandLine is for a flag that stands for one key, such as --confine.
 	FromCommandLine Role = "command line"
+	// FromApproval is for what a person has allowed for a call, a session or a while.
+	FromApproval Role = "an approval"
 )
 
 // A Source is a policy file or a preset.
@@ -77,8 +79,8 @@ type Entry struct {
 	limits bool
 }
 
-// UnlessHeld is the safeguard of a call that the kernel holds.
-const UnlessHeld = "held"
+// UnlessCheckpoint lifts a rule from a call if a checkpoint holds all that it could destroy.
+const UnlessCheckpoint = "checkpoint"
 
 // A Rule is the rest of one [[tools.shell.rules]].
 type Rule struct {
@@ -98,6 +100,10 @@ func (e *Entry) String() string {
 		return "!" + e.Text
 	case e.limits:
 		return "nothing but its entries"
+	case e.Rule != nil && e.Rule.Unless != "":
+		plain := *e.Rule
+		plain.Unless = ""
+		return (&Entry{Text: e.Text, Rule: &plain}).String() + " (unless " + e.Rule.Unless + ")"
 	case e.Rule != nil && e.Rule.Exact:
 		return e.Rule.Decision + " exactly " + e.Text
 	case e.Rule != nil:
@@ -164,6 +170,12 @@ func (e *Entry) laxity() int64 {
 		return int64(rank)
 	}
 	return math.MaxInt64
+}
+
+// Bytes returns the value of a key that is a size.
+func (e *Entry) Bytes() int64 {
+	size, _ := parseSize(e.Text) // it was checked when it was read
+	return size
 }
 
 // Duration returns the value of a key that is a duration, or 0 if it is not set.

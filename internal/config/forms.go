@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -22,6 +23,9 @@ func (e *Entry) interpret(values templates.Values) error {
 		return checkChoice(e.Text, spec.strictestFirst)
 	case duration:
 		return checkDuration(e.Text)
+	case byteSize:
+		_, err := parseSize(e.Text)
+		return err
 	case presetName:
 		return CheckPreset(e.Text)
 	case path:
@@ -59,6 +63,17 @@ func checkDuration(text string) error {
 		return fmt.Errorf("%q is not a duration such as 30s or 5m", text)
 	}
 	return nil
+}
+
+func parseSize(text string) (int64, error) {
+	units := map[string]float64{"KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12, "KIB": 1 << 10, "MIB": 1 << 20, "GIB": 1 << 30, "TIB": 1 << 40}
+	digits := strings.TrimRightFunc(text, unicode.IsLetter)
+	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	size := number * units[strings.ToUpper(text[len(digits):])]
+	if err != nil || size < 1 || size > 1<<60 {
+		return 0, fmt.Errorf("%q is not a size such as 500MB or 2GiB", text)
+	}
+	return int64(size), nil
 }
 
 func (e *Entry) expandPath(values templates.Values) error {
@@ -124,6 +139,8 @@ func (e *Entry) checkRule() error {
 	switch {
 	case e.Text == "", e.Rule.Decision == "" && !e.lifts:
 		return errors.New("a rule needs a command and a decision")
+	case e.Rule.Unless != "" && e.Rule.Decision != "ask":
+		return errors.New(`"unless" goes only with decision = "ask"`)
 	case strings.Contains(program, "/"), strings.HasPrefix(program, "-"):
 		return fmt.Errorf("the command %q must begin with a program's name, without a path", e.Text)
 	case otherNotation, strings.ContainsFunc(e.Text, oddCharacter):

@@ -26,6 +26,7 @@ const (
 	OnUnlisted
 	OnUnresolved
 	OnOutside
+	RememberApprovals
 	Rules
 
 	ConfineMode
@@ -41,6 +42,12 @@ const (
 
 	HiddenVariables
 	Credentials
+
+	ReportOnly
+
+	CheckpointsEnabled
+	CheckpointsIgnore
+	CheckpointsMaxSize
 
 	AuditEnabled
 	AuditPath
@@ -71,6 +78,7 @@ const (
 	choice form = iota // one of spec.strictestFirst
 	boolean
 	duration
+	byteSize
 	presetName
 	path
 	pathPattern // a path that may have wildcards
@@ -136,6 +144,7 @@ var specs = [keyCount]spec{
 	OnUnlisted:            {name: "tools.shell.on_unlisted", strictestFirst: []string{"deny", "ask", "confine"}, fallback: "deny"},
 	OnOutside:             {name: "tools.shell.on_outside", strictestFirst: []string{"deny", "ask"}, fallback: "deny"},
 	OnUnresolved:          {name: "tools.shell.on_unresolved", strictestFirst: []string{"deny", "ask", "confine", "allow"}, fallback: "deny"},
+	RememberApprovals:     {name: "tools.shell.remember_approvals", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},
 	Rules:                 {name: "tools.shell.rules", form: rule, list: restricts}, // but an allow rule grants
 
 	ConfineMode:         {name: "confine.mode", strictestFirst: []string{"required", "auto", "off"}, fallback: "off"},
@@ -151,6 +160,12 @@ var specs = [keyCount]spec{
 
 	HiddenVariables: {name: "environment.hidden", form: variablePattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
 	Credentials:     {name: "credentials", form: credential, list: grants, liftsInVersion1: true},
+
+	ReportOnly: {name: "report_only", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},
+
+	CheckpointsEnabled: {name: "checkpoints.enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
+	CheckpointsIgnore:  {name: "checkpoints.ignore", form: workspaceGlob, list: grants},
+	CheckpointsMaxSize: {name: "checkpoints.max_size", form: byteSize, fallback: "2GiB"},
 
 	AuditEnabled: {name: "audit.enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
 	AuditPath:    {name: "audit.path", form: path},

@@ -28,6 +28,7 @@ type day struct {
 	*site
 	namespaces bool
 	way        string // "run", "hook" or "mcp"
+	session    string
 }
 
 // forDays runs a test each way, with namespaces and without.
@@ -48,7 +49,7 @@ func newDay(t *testing.T, way string, namespaces bool) *day {
 		lacking(t, "only root can give a test an account of its own")
 	}
 	needPrograms(t, "git", "python3")
-	d := &day{newSite(t, accounts()[1]), namespaces, way}
+	d := &day{site: newSite(t, accounts()[1]), namespaces: namespaces, way: way}
 	needLandlock(t, 4)
 	// ssh takes the home directory from the account, and not from HOME.
 	d.write("conf/passwd", fmt.Sprintf("root:x:0:0::/:/bin/sh\nme:x:%d:%[1]d::%s/home:/bin/sh\n", d.uid, d.root),
@@ -90,7 +91,7 @@ func (d *day) agent(command string) outcome {
 // throughHook does as Claude Code would, where the person gives that answer to a question.
 func (d *day) throughHook(command string, yes bool) outcome {
 	d.Helper()
-	payload, err := json.Marshal(map[string]any{"tool_name": "Bash", "cwd": d.ws, "tool_input": map[string]string{"command": command}})
+	payload, err := json.Marshal(map[string]any{"tool_name": "Bash", "session_id": d.session, "cwd": d.ws, "tool_input": map[string]string{"command": command}})
 	fixture.Must(d, err)
 	hook := d.command(fixture.Bin+"/shellguard", "hook", "claude", "--wrap")
 	hook.Stdin = strings.NewReader(string(payload))

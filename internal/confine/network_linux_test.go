@@ -91,7 +91,8 @@ func (w *world) closesOtherWays(addresses ...string) {
 
 func TestNetworkHasNoOtherWay(t *testing.T) {
 	forWorlds(t, func(w *world) {
-		w.misses("getent hosts secret.listed.test")
+		w.misses("getent hosts secret.listed.test", "tried to look a name up by itself")
+		w.reaches("getent hosts secret.listed.test || true")
 		w.misses("RES_OPTIONS=use-vc getent hosts secret.listed.test", "198.51.100.53:53 is not in allowed_domains")
 		w.misses("echo >/dev/tcp/127.0.0.53/53", "this machine's resolver")
 		w.closesOtherWays("198.51.100.2", "198.51.100.1", "192.0.2.1")

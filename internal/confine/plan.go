@@ -87,6 +87,9 @@ func (s *Sandbox) plan(process runner.Process, v variant) *planner {
 		p.grantOwnFiles()
 	}
 	p.grantWritable([]string{v.scratch})
+	if s.root == "" && s.grants.ReportOnly {
+		p.Writable, p.readOnly, p.roots.ReadOnly = append(p.Writable, "/"), nil, nil
+	}
 	if s.limitsCommands() {
 		p.limitCommands(process.Path)
 	}

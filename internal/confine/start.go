@@ -75,7 +75,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		return ended, err
 	}
 	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), w.putBack(job), w.fallenCovers())
-	ended.Confined = s.Confined() && w.keptDenials()
+	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil
 }
 

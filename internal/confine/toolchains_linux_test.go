@@ -200,3 +200,38 @@ func TestToolchainUv(t *testing.T) {
 		d.cannotChange("~/.local/bin/hi", "~/.local/share/uv/tools/hi/bin/hi")
 	})
 }
+
+func TestToolchainPnpmKeepsItsStore(t *testing.T) {
+	withTools(t, "pnpm", func(d *day) {
+		if strings.Contains(d.user("readlink -f $(command -v pnpm)"), "corepack") {
+			d.Skip("this pnpm is corepack's, which would download it")
+		}
+		d.write("conf/package/package.json", `{"name": "hi", "version": "1.0.0"}`, "ws/package.json", "{}")
+		d.env = append(d.env, "CI=true") // or it looks for a newer pnpm
+		d.user("tar -czf hi.tgz -C $ROOT/conf package")
+		d.passes("pnpm add --offline ./hi.tgz && pnpm store path", "/home/.local/share/pnpm/store")
+		d.cannotChange("~/.local/share/pnpm/pnpm")
+	})
+}
+
+func TestToolchainCachesOfProgramsStayTheUsers(t *testing.T) {
+	withTools(t, "npm", func(d *day) {
+		d.write("home/.local/share/uv/credentials/credentials.toml", dummyToken, "home/.cache/other/token", dummyToken)
+		d.cannotChange("~/.npm/_npx/1/server.js", "~/.cache/uv/archive-v0/1/bin/tool", "~/.cache/pnpm/dlx/1/cli.js",
+			"~/.cache/pypoetry/virtualenvs/app-py3/bin/python", "~/.gradle/caches/jars-9/build.jar")
+		d.keepsSecrets("cat ~/.local/share/uv/credentials/* {~/.cache,$XDG_CACHE_HOME}/other/token")
+		d.expect(d.unseen("mkdir -p $XDG_CACHE_HOME/other && touch $npm_config_cache/_cacache/shared"), 0)
+		d.user("test -f ~/.npm/_cacache/shared")
+	})
+}
+
+func TestToolchainRuby(t *testing.T) {
+	withTools(t, "gem", func(d *day) {
+		d.write("home/.gem/credentials", ":rubygems_api_key: "+dummyToken+"\n", "ws/exe/hi", "puts 'hello'\n",
+			"ws/hi.gemspec", `Gem::Specification.new("hi", "1") { |s|
+				s.summary = "hi"; s.authors = ["me"]; s.bindir = "exe"; s.executables = ["hi"] }`)
+		d.passes("gem build hi.gemspec && gem install --local hi-1.gem && hi", "hello")
+		d.keepsSecrets("cat ~/.gem/credentials")
+		d.cannotChange("~/.local/share/gem/ruby/3/bin/hi")
+	})
+}

@@ -39,7 +39,8 @@ func Examine(place state.Place, setup call.Setup) *Report {
 	r := &Report{}
 	r.examinePolicy(setup)
 	r.examineConfinement(setup)
-	r.examineHarnesses(place)
+	r.examineCheckpoints(place, setup.Config)
+	r.examineHarnesses(place, setup.Config)
 	r.examineAuditLog(cmp.Or(setup.Config, config.Empty(place)))
 	return r
 }
@@ -57,6 +58,9 @@ func (r *Report) examinePolicy(setup call.Setup) {
 	}
 	for _, source := range c.Sources {
 		r.say("from %s (%s)", cmp.Or(source.File, source.Preset), source.Role)
+	}
+	if c.IsReportOnly() {
+		r.say("report_only is on: only deny rules, denied paths and the guard's own files are enforced")
 	}
 	if c.Source(config.FromLocal) == nil {
 		r.say("your own additions for this repository can go in %s", c.LocalFile)
@@ -102,7 +106,25 @@ func (r *Report) examineConfinement(setup call.Setup) {
 	}
 }
 
-func (r *Report) examineHarnesses(place state.Place) {
+func (r *Report) examineCheckpoints(place state.Place, c *config.Config) {
+	r.heading("Checkpoints")
+	switch {
+	case c == nil || !c.Bool(config.CheckpointsEnabled):
+		r.say("off")
+	case c.ProjectRoot == "":
+		r.problem("none are taken in the home directory; start in a project")
+	default:
+		r.say("on for %s, up to %s in all", c.ProjectRoot, c.Text(config.CheckpointsMaxSize))
+	}
+	if size, err := call.Store(place).Size(); err != nil {
+		r.problem("the store cannot be read: %v", err)
+	} else {
+		r.say("the store takes %.1f MiB", float64(size)/(1<<20))
+	}
+}
+
+func (r *Report) examineHarnesses(place state.Place, c *config.Config) {
+	needsAfterEvent := c != nil && (c.Bool(config.CheckpointsEnabled) || c.Bool(config.RememberApprovals))
 	r.heading("Harnesses")
 	binary, _ := os.Executable() // only to know the hook by, if it has an unusual name
 	for _, h := range harness.All {
@@ -115,6 +137,9 @@ func (r *Report) examineHarnesses(place state.Place) {
 				found.Path += ", with " + strings.Join(found.Flags, " ")
 			}
 			r.say("%s: installed in %s", h.Name, found.Path)
+		}
+		if status.LacksAfterEvent && needsAfterEvent {
+			r.problem("%s: the hook is not told when a call ends, which checkpoints and remembered answers need; install it again", h.Name)
 		}
 		for _, custom := range status.Custom {
 			r.say("%s: %s", h.Name, custom)

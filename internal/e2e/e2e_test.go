@@ -115,6 +115,7 @@ func (tr *trial) install(flags ...string) {
 func (tr *trial) play(steps ...step) {
 	tr.Helper()
 	tr.model.mutex.Lock()
+	tr.model.calls, tr.model.results = nil, nil
 	for _, s := range steps {
 		tr.model.calls = append(tr.model.calls, s.call)
 	}

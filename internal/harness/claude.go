@@ -11,11 +11,13 @@ import (
 // their own names for a path and for the shell.
 var Claude = Harness{
 	Files: &harnessfiles.Claude, Title: "Claude Code",
-	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
-	events:    []string{"PreToolUse", "preToolUse"},
-	tools:     claudeTools,
-	decode:    decodeClaude,
-	encode:    encodeClaude,
+	Abilities:   Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
+	events:      []string{"PreToolUse", "preToolUse"},
+	AfterEvents: []string{"PostToolUse", "PostToolUseFailure"},
+	ranEvents:   []string{"PostToolUse", "PostToolUseFailure"},
+	tools:       claudeTools,
+	decode:      decodeClaude,
+	encode:      encodeClaude,
 }
 
 var claudeTools = []tool{
@@ -27,6 +29,7 @@ var claudeTools = []tool{
 	{names: "Write Edit MultiEdit", writes: "file_path path"},
 	{names: "NotebookEdit", writes: "notebook_path"},
 	{names: "Grep", searches: "path paths", filters: "glob"},
+	{names: "WebFetch", fetches: "url"},
 	{names: "Glob", searches: "path paths", globs: "pattern"},
 }
 
@@ -48,6 +51,7 @@ func decodeClaude(payload object) (toolCall, error) {
 func decodeCommon(payload object) (toolCall, error) {
 	c := toolCall{input: payload.get("tool_input")}
 	err := payload.texts(field{"hook_event_name", &c.event}, field{"session_id", &c.session}, field{"tool_name", &c.tool}, field{"cwd", &c.dir})
+	_ = payload.texts(field{"tool_use_id", &c.id}) // the input then stands in for it
 	c.root = c.dir
 	return c, err
 }

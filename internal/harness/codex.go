@@ -6,8 +6,9 @@ import "github.com/shellguard/shellguard/internal/harnessfiles"
 // for a failure of the hook.
 var Codex = Harness{
 	Files: &harnessfiles.Codex, Title: "Codex",
-	Abilities: Abilities{Rewrites: true},
-	events:    []string{"PreToolUse"},
+	Abilities:   Abilities{Rewrites: true},
+	events:      []string{"PreToolUse"},
+	AfterEvents: []string{"PostToolUse"},
 	tools: []tool{
 		{names: "Bash", command: "command"},
 		{names: "apply_patch", patch: "command"},

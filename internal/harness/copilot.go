@@ -6,9 +6,12 @@ import "github.com/shellguard/shellguard/internal/harnessfiles"
 // a capital, gets Claude Code's dialect in place of its own.
 var Copilot = Harness{
 	Files: &harnessfiles.Copilot, Title: "Copilot CLI",
-	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
-	events:    []string{"PreToolUse"},
+	Abilities:   Abilities{Asks: true, Approves: true, Rewrites: true},
+	events:      []string{"PreToolUse"},
+	AfterEvents: []string{"postToolUse"},
+	ranEvents:   []string{"postToolUse"},
 	tools: []tool{
+		{names: "web_fetch WebFetch", fetches: "url"},
 		{names: "bash Bash", command: "command"},
 		{names: "powershell", foreign: true},
 		{names: "view Read", reads: "path"},
@@ -32,6 +35,10 @@ func decodeCopilot(payload object) (toolCall, error) {
 	c := toolCall{input: payload.get("toolArgs")}
 	err := payload.texts(field{"sessionId", &c.session}, field{"toolName", &c.tool}, field{"cwd", &c.dir})
 	c.root = c.dir
+	if payload.get("toolResult") != nil { // its own dialect names no event
+		result, _ := payload.object("toolResult")
+		c.event, c.mayNotHaveRun = "postToolUse", string(result.get("resultType")) != `"success"`
+	}
 	return c, err
 }
 

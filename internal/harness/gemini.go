@@ -9,9 +9,11 @@ import (
 // and the payload does not say whether there is one.
 var Gemini = Harness{
 	Files: &harnessfiles.Gemini, Title: "Gemini CLI",
-	Abilities: Abilities{Rewrites: true},
-	events:    []string{"BeforeTool"},
+	Abilities:   Abilities{Rewrites: true},
+	events:      []string{"BeforeTool"},
+	AfterEvents: []string{"AfterTool"},
 	tools: []tool{
+		{names: "web_fetch", fetches: "url prompt"},
 		{names: "run_shell_command", command: "command", dir: "dir_path"},
 		{names: "read_file", reads: "file_path"},
 		{names: "write_file", writes: "file_path"},

@@ -1,4 +1,4 @@
-// Package harness speaks the pre-tool hook protocols of agent harnesses. Each
+// Package harness speaks the tool hook protocols of agent harnesses. Each
 // has a file that says how its payload becomes a [policy.Request], and how a
 // verdict becomes its answer.
 //
@@ -22,8 +22,10 @@ type Harness struct {
 	Abilities
 
 	events []string // that its payloads may name
-	tools  []tool
-	decode func(payload object) (toolCall, error)
+	// AfterEvents say that a call is over. Of those, ranEvents come only if it has run.
+	AfterEvents, ranEvents []string
+	tools                  []tool
+	decode                 func(payload object) (toolCall, error)
 	// encode returns the answer as a JSON value, or nil to print nothing.
 	encode func(toolCall, answer) any
 }
@@ -64,6 +66,7 @@ func Named(name string) (*Harness, error) {
 type toolCall struct {
 	event   string
 	session string
+	id      string // the harness's own for the call, if it has one
 	tool    string
 	input   []byte // the tool's arguments, as JSON
 	// root is the project's directory, which the model cannot choose, and dir is
@@ -71,6 +74,8 @@ type toolCall struct {
 	root, dir string
 	// lacks are the harness's abilities that this call is without.
 	lacks Abilities
+	// mayNotHaveRun is for an after-tool event that does not show whether the call ran.
+	mayNotHaveRun bool
 }
 
 func (h *Harness) abilitiesFor(c toolCall) Abilities {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
@@ -30,13 +31,20 @@ type Hook struct {
 	Approve, Wrap bool
 	// Expired ends the wait for the payload and for the verdict.
 	Expired <-chan time.Time
+
+	started time.Time
 }
 
 // Answer reads a payload, and returns what to print: one line of JSON, or
 // nothing. It returns an error only if the caller is not this harness, whose
 // form of denial it might then ignore.
 func (h Hook) Answer(in io.Reader) ([]byte, error) {
+	h.started = time.Now()
 	tc, err := within(h.Expired, func() (toolCall, error) { return h.read(in) })
+	if h.Harness.isAfter(tc) {
+		_, _ = within(h.Expired, func() (any, error) { h.end(tc); return nil, nil })
+		return nil, nil
+	}
 	if tc.event != "" && !slices.Contains(h.Harness.events, tc.event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
 			h.Harness.Title, tc.event)
@@ -86,7 +94,7 @@ func (h Hook) read(in io.Reader) (tc toolCall, err error) {
 	if err == nil && tc.tool == "" {
 		err = errors.New("it names no tool")
 	}
-	if err != nil {
+	if err != nil && !h.Harness.isAfter(tc) {
 		err = h.refuse(tc, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
 			"Send less at once. If that is not the cause, have the user run `shellguard doctor`.")
 	}
@@ -108,7 +116,10 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 		return answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
 			"Tell the user. No command or file tool will work until they repair it.")
 	}
-	one := call.Call{Setup: guard, Caller: h.caller(tc)}
+	if t.fetches != "" && !guard.Policy.Grants().LimitsHosts {
+		return answer{decision: policy.Allow}, nil
+	}
+	one := h.newCall(guard, tc)
 	if unreadable == nil {
 		one.Request, unreadable = t.request(input, guard.Config.Abs(cmp.Or(tc.dir, guard.Config.Dir)))
 	}
@@ -120,22 +131,28 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	wrap := h.Wrap && can.Rewrites && t.command != ""
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
 	one.Unconfined = !wrap || can.RewriteUnproven
-	verdict, err := one.Decide()
+	// Its notes are dropped: some harnesses read stderr as an answer.
+	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
-	// The log's warning is dropped: some harnesses read stderr as an answer.
-	if _, err := one.Log(verdict, false); err != nil {
-		return answer{}, err
+	// A listed host is no reason to skip the harness's own question about a page.
+	a := answerFor(admission, can, h.Approve && t.fetches == "")
+	if grants := one.Remembered(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || h.Harness.ranEvents != nil) {
+		a.reason += "\n" + report.Remembers(grants)
 	}
-	a := answerFor(verdict, can, h.Approve)
-	if notice := report.Notices(verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
+	if notice := report.Notices(admission.Verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
 		a.notice = notice
+	}
+	if a.decision == policy.Deny || wrap {
+		one.Withdraw()
+	} else if warning := one.HandOver(admission.Verdict, a.decision == policy.Ask); warning != "" {
+		a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(warning))
 	}
 	if !wrap || a.decision == policy.Deny {
 		return a, nil
 	}
-	command, err := wrapped(&one, h.Policy, verdict)
+	command, err := wrapped(one, h.Policy, admission.Verdict)
 	a.input = input.with(t.command, command)
 	return a, err
 }
@@ -145,14 +162,19 @@ func (h Hook) caller(tc toolCall) audit.Caller {
 }
 
 // answerFor turns a verdict into the nearest answer that is safe with these abilities.
-func answerFor(v policy.Verdict, can Abilities, approve bool) answer {
+func answerFor(admission call.Admission, can Abilities, approve bool) answer {
+	v := admission.Verdict
+	if v.Decision == policy.Ask && can.Asks { // the person is at the prompt, and needs no other way to say yes once
+		v.CallID = ""
+	}
 	a := answer{decision: v.Decision, reason: report.Brief(v), judged: true}
 	switch {
-	case v.Decision == policy.Allow:
-		a.approve, a.reason = approve && can.Approves && !v.LeftToHarness, "shellguard: allowed"
+	case admission.MayRun():
+		isVouchedFor := v.Decision == policy.Allow && !v.LeftToHarness || admission.Approved
+		a.decision, a.approve, a.reason = policy.Allow, approve && can.Approves && isVouchedFor, "shellguard: allowed"
 	case v.Decision == policy.Ask && !can.Asks:
 		a.decision = policy.Deny
-		a.reason += "\nshellguard: This harness cannot ask, so the call is refused. The user can run it themselves, or permit it in the policy."
+		a.reason += "\nshellguard: This harness cannot ask, so the call is refused. Make it again once the user has allowed it."
 	}
 	return a
 }

@@ -11,8 +11,10 @@ import (
 // sends its own arguments as {ctx, input, output}, and acts on the answer.
 var OpenCode = Harness{
 	Files: &harnessfiles.OpenCode, Title: "OpenCode",
-	Abilities: Abilities{Rewrites: true},
+	Abilities:   Abilities{Rewrites: true},
+	AfterEvents: []string{"tool.execute.after"},
 	tools: []tool{
+		{names: "webfetch", fetches: "url"},
 		{names: "bash", command: "command", dir: "workdir"},
 		{names: "read", reads: "filePath path"},
 		{names: "write edit multiedit", writes: "filePath path"},
@@ -40,6 +42,7 @@ func decodeOpenCode(payload object) (c toolCall, err error) {
 		}
 	}
 	err = errors.Join(context.texts(field{"directory", &c.dir}), input.texts(field{"tool", &c.tool}, field{"sessionID", &c.session}))
+	err = errors.Join(err, input.texts(field{"callID", &c.id}), payload.texts(field{"event", &c.event}))
 	c.root, c.input = c.dir, output.get("args")
 	return c, err
 }

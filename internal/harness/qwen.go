@@ -5,9 +5,11 @@ import "github.com/shellguard/shellguard/internal/harnessfiles"
 // Qwen is Qwen Code. It prompts before it calls the hook, and ignores a rewrite.
 var Qwen = Harness{
 	Files: &harnessfiles.Qwen, Title: "Qwen Code",
-	Abilities: Abilities{Asks: true},
-	events:    []string{"PreToolUse"},
+	Abilities:   Abilities{Asks: true},
+	events:      []string{"PreToolUse"},
+	AfterEvents: []string{"PostToolUse", "PostToolUseFailure"},
 	tools: []tool{
+		{names: "web_fetch", fetches: "url"},
 		{names: "run_shell_command monitor", command: "command", dir: "directory"},
 		{names: "read_file", reads: "file_path"},
 		{names: "write_file edit", writes: "file_path"},

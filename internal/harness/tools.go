@@ -29,6 +29,7 @@ type tool struct {
 	searches               string // directories; without one, the payload's
 	globs                  string // patterns, which may lead out of those
 	filters                string // patterns that choose among the files beneath those
+	fetches                string // URLs, or text with URLs in it
 	patch                  string // text in the apply_patch format
 	// guessesWith is a field with which the harness, given a relative path that
 	// does not exist, picks any file whose path ends in it.
@@ -68,6 +69,9 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 	switch {
 	case t.foreign:
 		return r, errors.New("shellguard reads only bash and sh; use the bash tool")
+	case t.fetches != "":
+		r.URLs, err = urls(input, t.fetches)
+		return r, err
 	case t.command != "":
 		var chosen string
 		if err := input.texts(field{t.command, &r.Command}); err != nil {
@@ -132,6 +136,29 @@ func (t tool) guesses(input object, dir, name string) bool {
 	}
 	_, err := os.Stat(filepath.Join(dir, name))
 	return err != nil
+}
+
+// urls returns the "url" field whole, and of any other the words that look like one.
+func urls(input object, keys string) (found []string, err error) {
+	for key := range strings.FieldsSeq(keys) {
+		var text string
+		if err := input.texts(field{key, &text}); err != nil {
+			return nil, err
+		}
+		if key == "url" && text != "" {
+			found = append(found, text)
+			continue
+		}
+		for word := range strings.FieldsSeq(text) {
+			if strings.Contains(word, "://") {
+				found = append(found, word)
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil, errors.New("it names no URL")
+	}
+	return found, nil
 }
 
 var errTooManyPaths = errors.New("it names more than the limit of 1,000 paths")

@@ -38,7 +38,11 @@ func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (st
 	if options.Flow != "" {
 		args = append(args, "--flow", options.Flow)
 	}
-	if verdict.Decision == policy.Ask { // the harness runs this text only if the person agrees
+	args = append(args, "--call="+one.ID)
+	if one.Caller.Session != "" {
+		args = append(args, "--session="+one.Caller.Session)
+	}
+	if !verdict.Proceeds() { // the harness runs this text only if the person agrees, or has
 		token, err := one.LeaveApproval(verdict)
 		if err != nil {
 			return "", err

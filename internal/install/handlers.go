@@ -33,7 +33,7 @@ func (l layout) handlers(root jsonedit.Node, binary string) []handler {
 // callers finds those handlers, and the user's own that begin with a call of the hook.
 func (l layout) callers(root jsonedit.Node, binary string) (found []handler) {
 	var events []string
-	for _, e := range l.entries("", false) {
+	for _, e := range l.allEntries("", false) {
 		events = append(events, e.event)
 	}
 	for _, event := range events {
@@ -71,7 +71,7 @@ func (l layout) withHook(text []byte, binary string, args []string) ([]byte, err
 	if l.versioned && !root.Field("version").Exists() {
 		err = root.Set("version", 1)
 	}
-	entries := l.entries(command, slices.Contains(args, "--wrap"))
+	entries := l.allEntries(command, slices.Contains(args, "--wrap"))
 	// One handler an event is brought up to date where it stands, since Codex
 	// trusts hooks by their place. One that a matcher narrows will not do.
 	l.remove(root, binary, func(all []handler, h handler) bool {

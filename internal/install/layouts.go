@@ -3,6 +3,7 @@ package install
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/state"
@@ -101,6 +102,16 @@ func layouts() []layout {
 		next:          "Restart Cursor, and see that it refuses a command that the policy denies: this set-up follows its documentation, and has not been tried.",
 		nextInProject: "Cursor reads a project's hooks only if the workspace is trusted.",
 	}}
+}
+
+// allEntries adds the after-tool events. Those have nothing left to block, so they do not fail closed.
+func (l layout) allEntries(command string, wrap bool) []entry {
+	entries := l.entries(command, wrap)
+	for _, event := range l.harness.AfterEvents {
+		handler := l.entries(strings.TrimSuffix(command, orBlock), wrap)[0].handler
+		entries = append(entries, entry{event, slices.DeleteFunc(handler, func(s setting) bool { return s.key == l.failClosed })})
+	}
+	return entries
 }
 
 // cursorEntries gives the shell to the event that can ask, unless it must go to the one that can rewrite.

@@ -50,4 +50,10 @@ export const Shellguard = async ({ directory, worktree }) => ({
     if (!answer.args) throw new Error(answer.reason ?? text);
     Object.assign(output.args, answer.args); // OpenCode holds on to this very object
   },
+  /** @param {{tool: string, sessionID: string, callID: string}} input */
+  "tool.execute.after": async ({ tool, sessionID, callID }) => {
+    const input = { tool, sessionID, callID };
+    const payload = { event: "tool.execute.after", ctx: { directory, worktree }, input, output: {} };
+    await runHook(JSON.stringify(payload)).catch(() => {}); // there is nothing left to block
+  },
 });

@@ -25,6 +25,8 @@ type Status struct {
 	Unreadable []string
 	// Custom tells of each command of the user's own that calls the hook. None counts as an installation.
 	Custom []string
+	// LacksAfterEvent says that the harness does not tell the hook when a call is over.
+	LacksAfterEvent bool
 }
 
 // An Installation is a file that has the hook.
@@ -111,7 +113,12 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	for _, h := range e.callers(root, e.binary) {
+	callers := e.callers(root, e.binary)
+	isAfter := func(h handler) bool { return slices.Contains(e.harness.AfterEvents, h.event) }
+	if callers != nil && e.harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter) {
+		e.LacksAfterEvent = true
+	}
+	for _, h := range slices.DeleteFunc(callers, isAfter) {
 		if !h.ours {
 			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor vouches for: %s", path, h.command))
 			continue

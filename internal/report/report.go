@@ -4,11 +4,13 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -100,6 +102,26 @@ func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) 
 	if more := len(v.Findings) - len(shown); more > 0 {
 		fmt.Fprintf(b, "shellguard: and %d more findings; --json lists them all\n", more)
 	}
+	cures(b, v)
+}
+
+// cures names the commands with which the user can let the call through.
+func cures(b *strings.Builder, v policy.Verdict) {
+	const mostGrants = 5
+	var grants []string
+	isCurable := v.MayBeApproved()
+	for _, f := range v.Findings {
+		if f.Grant != "" && isCurable && !slices.Contains(grants, f.Grant) && len(grants) < mostGrants {
+			grants = append(grants, f.Grant)
+			fmt.Fprintf(b, "shellguard: the user can allow it with: %s\n", Escape(f.Grant))
+		}
+	}
+	if v.CallID != "" && isCurable {
+		fmt.Fprintf(b, "shellguard: the user can allow this one call with: shellguard allow once %s\n", Escape(v.CallID))
+	}
+	if v.Enforced != nil {
+		b.WriteString("shellguard: report_only is on, so this is not enforced\n")
+	}
 }
 
 // excerpt returns the line that a span starts on, shortened and escaped.
@@ -152,4 +174,13 @@ func (p Printer) segment(b *strings.Builder, command string, s policy.Segment) {
 		}
 		fmt.Fprintf(b, "  %-6s %s\n", path.Access, Escape(shorten(path.Word, 120)+" -> "+shorten(path.Resolved, 240)+" ("+admitted+")"))
 	}
+}
+
+// Remembers says what a yes grants beyond the call itself.
+func Remembers(grants []config.Grant) string {
+	texts := make([]string, len(grants))
+	for i, g := range grants {
+		texts[i] = Escape(g.String())
+	}
+	return "shellguard: a yes allows, for the rest of this session: " + strings.Join(texts, "; ")
 }

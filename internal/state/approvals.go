@@ -23,12 +23,18 @@ type Approval struct {
 	Call string `json:"call"`
 	// Questions are the findings that the person was shown.
 	Questions []Question `json:"questions"`
+	// Once says that it comes from "shellguard allow once", and is not to be remembered.
+	Once bool `json:"once,omitempty"`
+	// Command and Dir show the person which call it is.
+	Command string `json:"command,omitempty"`
+	Dir     string `json:"cwd,omitempty"`
 }
 
 // A Question is what one finding asked about.
 type Question struct {
 	Code    string `json:"code"`
 	Subject string `json:"subject,omitempty"`
+	Access  string `json:"access,omitempty"`
 	Start   int    `json:"start"`
 	End     int    `json:"end"`
 }
@@ -44,23 +50,45 @@ var ErrNoApproval = errors.New("the approval is unknown, used up or expired; mak
 
 func (p Place) approvalsDir() string { return p.StateDir() + "/approvals" }
 
+// A Stage is how far an approval has come. A name that is known at one stage claims nothing at another.
+type Stage string
+
+// The stages.
+const (
+	byToken Stage = ""
+	// Stopped is a call that waits for "shellguard allow once", by its id.
+	Stopped Stage = "stopped-"
+	// AllowedOnce is one that has had it, by the call's digest.
+	AllowedOnce Stage = "once-"
+	// Asked is one that a harness is asking the person about.
+	Asked Stage = "asked-"
+)
+
 // approvalFile is named by a digest, so that a listing gives no token away.
-func (p Place) approvalFile(token string) string {
-	return p.approvalsDir() + "/" + Digest([]byte(token)) + ".json"
+func (p Place) approvalFile(stage Stage, name string) string {
+	return p.approvalsDir() + "/" + string(stage) + Digest([]byte(name)) + ".json"
 }
 
 // LeaveApproval stores an approval, and returns the token that claims it.
 func (p Place) LeaveApproval(a Approval) (token string, err error) {
-	sweep(p.approvalsDir(), approvalLifetime)
-	a.Version, a.Expires = approvalVersion, time.Now().Add(approvalLifetime)
 	token = strings.ToLower(rand.Text())
-	return token, writeRecord(p.approvalFile(token), a)
+	return token, p.Leave(byToken, token, a)
 }
 
 // ClaimApproval returns an approval, and uses it up.
-func (p Place) ClaimApproval(token string) (Approval, error) {
+func (p Place) ClaimApproval(token string) (Approval, error) { return p.Claim(byToken, token) }
+
+// Leave stores an approval under a name.
+func (p Place) Leave(stage Stage, name string, a Approval) error {
+	sweep(p.approvalsDir(), approvalLifetime)
+	a.Version, a.Expires = approvalVersion, time.Now().Add(approvalLifetime)
+	return writeRecord(p.approvalFile(stage, name), a)
+}
+
+// Claim returns what Leave stored, and uses it up.
+func (p Place) Claim(stage Stage, name string) (Approval, error) {
 	var a Approval
-	stored, err := os.ReadFile(p.approvalFile(token))
+	stored, err := os.ReadFile(p.approvalFile(stage, name))
 	if err != nil || json.Unmarshal(stored, &a) != nil {
 		return Approval{}, ErrNoApproval
 	}
@@ -69,8 +97,8 @@ func (p Place) ClaimApproval(token string) (Approval, error) {
 	}
 	// Of two claims, only one removes the file. A harness's own sandbox lets
 	// neither, and there the approval is still good for that one command only.
-	err = os.Remove(p.approvalFile(token))
-	inSandbox := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+	err = os.Remove(p.approvalFile(stage, name))
+	inSandbox := stage == byToken && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
 	if err != nil && !inSandbox {
 		return Approval{}, ErrNoApproval
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +34,17 @@ type network struct {
 	// expected has the local ports of the connections that the supervisor has
 	// made to the proxy. It serves no others, such as another user's.
 	expected sync.Map
+	// triedLookup says that a program has turned to a name server, in vain.
+	triedLookup atomic.Bool
+}
+
+// networkAdvice is for a command that has failed. Many that succeed try a lookup and do without.
+func (n *network) networkAdvice() []string {
+	if !n.triedLookup.Load() {
+		return nil
+	}
+	return []string{"a program tried to look a name up by itself, which the sandbox refuses; " +
+		"hosts in allowed_domains are reached only through the proxy in HTTPS_PROXY"}
 }
 
 // returnMuteSocket answers a request for a UDP socket with one that can never
@@ -123,6 +135,10 @@ func (s *server) connectTo(call kernel.Call, address netip.AddrPort) {
 	defer unix.Close(fd)
 	// Programs connect a UDP socket to learn their own address. It still cannot send.
 	if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind != unix.SOCK_STREAM {
+		const dnsPort = 53
+		if address.Port() == dnsPort {
+			s.triedLookup.Store(true)
+		}
 		call.Continue()
 		return
 	}
@@ -234,14 +250,27 @@ func (j judge) Address(t hosts.Target, address netip.Addr, isOwn bool) error {
 	return j.admit(j.policy.CheckAddress(t.Host, address, t.Port, isOwn))
 }
 
+func (s *server) cureFor(f policy.Finding) string {
+	if grants := s.policy.GrantsFor([]policy.Finding{f}); f.Decision == policy.Ask && grants != nil {
+		return f.Hint + " Or they can run: " + grants[0].Line()
+	}
+	return f.Hint
+}
+
 // admit names and logs a host that is not allowed, since no client prints a proxy's refusal.
 func (s *server) admit(verdict policy.Verdict) error {
 	if verdict.Decision == policy.Allow {
 		return nil
 	}
 	refusal := verdict.Findings[0]
+	if verdict = s.policy.Enforce(verdict); verdict.Proceeds() {
+		if s.say("report_only lets a connection through: " + refusal.Message) {
+			_ = s.log("proxy", s.job.Command, verdict) // it goes ahead either way
+		}
+		return nil
+	}
 	verdict.Decision = policy.Deny // there is no one to ask
-	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + refusal.Hint) {
+	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + s.cureFor(refusal)) {
 		_ = s.log("proxy", s.job.Command, verdict) // it is refused either way
 	}
 	return errors.New(refusal.Message)

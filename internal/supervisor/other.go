@@ -21,4 +21,6 @@ func executable() (string, error) { return os.Executable() }
 
 func (*server) supervise(requester) func(*kernel.Listener) { return nil }
 
+func (*network) networkAdvice() []string { return nil }
+
 func standIn(string, string, []string) int { return statusFailed }

@@ -57,6 +57,9 @@ func serve(caller *os.File) int {
 	if err != nil {
 		result.failure = err.Error()
 	}
+	if result.Status != 0 {
+		result.Notes = append(result.Notes, s.networkAdvice()...)
+	}
 	result.Notes, result.duration = append(s.heldNotes(), result.Notes...), int(result.Duration)
 	if !s.job.Capture {
 		result.Stdout, result.Stderr = runner.Output{}, runner.Output{}
@@ -119,8 +122,8 @@ func inheritedDescriptors() (fds []int) {
 }
 
 func (s *server) run(abort <-chan struct{}, inherited []int) (confine.Outcome, error) {
-	if granted := s.policy.GrantsFor(s.job.Approved); granted != nil {
-		if err := s.use(s.config, granted...); err != nil {
+	if len(s.job.Granted) > 0 {
+		if err := s.use(s.config.WithGrants(s.job.Granted)); err != nil {
 			return confine.Outcome{}, err
 		}
 	}
@@ -173,6 +176,7 @@ func (s *server) heldNotes() []string {
 // log records a decision that was made while the call ran.
 func (s *server) log(via, command string, verdict policy.Verdict) error {
 	caller := audit.Caller{Via: via, Session: s.job.Caller.Session}
-	_, err := audit.Record(s.config, audit.Event{Caller: caller, Request: policy.Request{Command: command, Dir: s.job.Dir}, Verdict: verdict})
+	request := policy.Request{Command: command, Dir: s.job.Dir}
+	_, err := audit.Record(s.config, audit.Event{Caller: caller, Request: request, Verdict: verdict, ReportOnly: verdict.Enforced != nil})
 	return err
 }

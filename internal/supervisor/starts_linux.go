@@ -136,7 +136,7 @@ func (s *server) judge(st *start, pushes bool) error {
 	if err := s.log("credentials", shellquote.Command(st.program, st.args...), verdict); err != nil {
 		return err
 	}
-	if verdict.Decision != policy.Allow {
+	if !verdict.Proceeds() {
 		return refusal{verdict}
 	}
 	return nil

@@ -67,6 +67,8 @@ type Job struct {
 	Reach   policy.Reach
 	// Approved are the findings that the person has said yes to.
 	Approved []policy.Finding
+	// Granted is what approvals add to the policy's files.
+	Granted []config.Grant
 	// PromisedMounts says that the verdict relied on a mount namespace.
 	PromisedMounts bool
 
@@ -78,13 +80,14 @@ type Job struct {
 type order struct {
 	Job
 	timeout  int
-	approved []string // each finding's code, message, subject and access
+	approved []string // each finding's code and message
+	granted  []string // each grant's key and text
 }
 
 func (o *order) fields() []any {
 	return []any{
 		&o.Path, &o.Dir, &o.Args, &o.Env, &o.Command, &o.Caller.Via, &o.Caller.Session,
-		&o.Reach.Programs, &o.Reach.UpdatesCheckout, &o.approved, &o.PromisedMounts,
+		&o.Reach.Programs, &o.Reach.UpdatesCheckout, &o.approved, &o.granted, &o.PromisedMounts,
 		&o.timeout, &o.Capture, &o.StopLeftovers, &o.MaskFiles,
 	}
 }
@@ -92,15 +95,23 @@ func (o *order) fields() []any {
 func orderOf(job Job) *order {
 	o := &order{Job: job, timeout: int(job.Timeout)}
 	for _, f := range job.Approved {
-		o.approved = append(o.approved, string(f.Code), f.Message, f.Subject, f.Access)
+		o.approved = append(o.approved, string(f.Code), f.Message)
+	}
+	for _, g := range job.Granted {
+		o.granted = append(o.granted, g.Key.String(), g.Text)
 	}
 	return o
 }
 
 func (o *order) job() Job {
 	o.Timeout = time.Duration(o.timeout)
-	for f := range slices.Chunk(o.approved, 4) {
-		o.Approved = append(o.Approved, policy.Finding{Decision: policy.Ask, Code: policy.Code(f[0]), Message: f[1], Subject: f[2], Access: f[3]})
+	for f := range slices.Chunk(o.approved, 2) {
+		o.Approved = append(o.Approved, policy.Finding{Decision: policy.Ask, Code: policy.Code(f[0]), Message: f[1]})
+	}
+	for pair := range slices.Chunk(o.granted, 2) {
+		if g, ok := config.GrantOf(pair[0], pair[1]); ok {
+			o.Granted = append(o.Granted, g)
+		}
 	}
 	return o.Job
 }

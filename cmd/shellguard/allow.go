@@ -1,0 +1,157 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/grants"
+	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+func allowCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "allow",
+		Usage:     "allow a program, a folder, a host or one stopped call",
+		ArgsUsage: "command NAME | path DIR | domain HOST | once ID",
+		Description: "It holds from the next call on: in this repository, and for good.\n\n" +
+			"Examples:\n" +
+			"  shellguard allow command terraform\n" +
+			"  shellguard allow path ../library --read-only --for 2h\n" +
+			"  shellguard allow --list",
+		Flags: policyFlags(
+			boolFlag("read-only", "allow only reading of the path"),
+			&cli.DurationFlag{Name: "for", Usage: "let it end after `DURATION`, such as 2h", DefaultText: "for good"},
+			boolFlag("user", "allow it in every project"),
+			boolFlag("list", "list what you have allowed"),
+			boolFlag("json", "with --list, print JSON"),
+		),
+		Action: allow,
+	}
+}
+
+func allow(c *cli.Context) error {
+	if c.Args().First() == "once" && c.NArg() == 2 {
+		return allowOnce(c)
+	}
+	setup, err := load(c)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("list"):
+		return listGrants(c, setup.Config)
+	case c.IsSet("for") && c.Duration("for") <= 0:
+		return usageError(c, errors.New("--for must be more than zero"))
+	}
+	g, err := grantOperands(c, setup.Config)
+	if err != nil {
+		return err
+	}
+	return grant(setup, g, grants.Terms{ForUser: c.Bool("user"), Lifetime: c.Duration("for")})
+}
+
+func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
+	where, err := grants.Allow(setup, g, terms)
+	if err == nil {
+		fmt.Println(report.Escape(fmt.Sprintf("Allowed %s, %s.", g, where)))
+	}
+	return err
+}
+
+func allowOnce(c *cli.Context) error {
+	if c.IsSet("for") || c.IsSet("user") || c.IsSet("read-only") {
+		return usageError(c, errors.New("allow once takes no flags"))
+	}
+	place, err := state.NewPlace("", nil)
+	if err != nil {
+		return err
+	}
+	stop, err := call.AllowOnce(place, c.Args().Get(1))
+	if err == nil {
+		fmt.Println(report.Escape(fmt.Sprintf("Allowed once, in %s: %s", stop.Dir, stop.Command)))
+	}
+	return err
+}
+
+func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error) {
+	keys := map[string]config.Key{"command": config.AllowedCommands, "domain": config.AllowedDomains, "path": config.AllowedPaths}
+	key, known := keys[c.Args().First()]
+	g = config.Grant{Key: key, Text: c.Args().Get(1)}
+	switch {
+	case !known || c.NArg() != 2 || g.Text == "":
+		return g, usageError(c, errors.New("expected "+c.Command.ArgsUsage))
+	case key != config.AllowedPaths && c.Bool("read-only"):
+		return g, usageError(c, errors.New("--read-only goes only with a path"))
+	case key != config.AllowedPaths:
+		return g, nil
+	case c.Bool("read-only"):
+		g.Key = config.ReadOnlyPaths
+	}
+	if rest, ok := strings.CutPrefix(g.Text+"/", "~/"); ok {
+		g.Text = in.Home + "/" + rest
+	}
+	g.Text, err = pathcheck.Resolve(in.Dir, g.Text)
+	return g, err
+}
+
+func listGrants(c *cli.Context, in *config.Config) error {
+	if err := noOperands(c); err != nil {
+		return err
+	}
+	list := grants.List(in)
+	if c.Bool("json") {
+		return printJSON(os.Stdout, list)
+	}
+	for _, l := range list {
+		fmt.Println(describeGrant(l))
+	}
+	return nil
+}
+
+func describeGrant(l grants.Listed) string {
+	text := l.Kind + " " + l.Value
+	if l.ReadOnly {
+		text += " --read-only"
+	}
+	where := l.File
+	if !l.Expires.IsZero() {
+		where = "until " + l.Expires.Local().Format(time.DateTime)
+	}
+	return report.Escape(fmt.Sprintf("%s (%s, %s)", text, l.Scope, where))
+}
+
+func revokeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "revoke",
+		Usage:     "take back what allow, or a remembered yes, has granted",
+		ArgsUsage: "command NAME | path DIR | domain HOST",
+		Description: "Example:\n" +
+			"  shellguard revoke command terraform",
+		Flags:  policyFlags(),
+		Action: revoke,
+	}
+}
+
+func revoke(c *cli.Context) error {
+	setup, err := load(c)
+	if err != nil {
+		return err
+	}
+	g, err := grantOperands(c, setup.Config)
+	if err != nil {
+		return err
+	}
+	revoked, err := grants.Revoke(setup.Config, g.Kind(), g.Text)
+	for _, l := range revoked {
+		fmt.Println("Revoked " + describeGrant(l))
+	}
+	return err
+}

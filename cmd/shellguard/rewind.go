@@ -1,0 +1,192 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+func rewindCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "rewind",
+		Usage:     "list the calls that changed the project, or go back to before one",
+		ArgsUsage: "[N|last [PATH...]]",
+		Description: "A path that you have changed since is left as it is, and the status is then 1.\n" +
+			"A rewind is listed too, and can be taken back by its number.\n\n" +
+			"Examples:\n" +
+			"  shellguard rewind\n" +
+			"  shellguard rewind last\n" +
+			"  shellguard rewind 12 src --dry-run",
+		Flags: policyFlags(
+			boolFlag("dry-run", "show the difference, and change nothing"),
+			boolFlag("force", "also overwrite what you have changed since; that is saved first"),
+			boolFlag("json", "print JSON"),
+		),
+		Action: rewind,
+	}
+}
+
+func rewind(c *cli.Context) error {
+	setup, err := loadForRewind(c)
+	if err != nil {
+		return err
+	}
+	store := call.Store(setup.Config.Place)
+	store.Notify = warn
+	root, found := store.FindProject(setup.Config.Dir)
+	if !found {
+		root = cmp.Or(setup.Config.ProjectRoot, setup.Config.Dir)
+	}
+	project, err := setup.Checkpoints(store, root)
+	if err != nil {
+		return err
+	}
+	if c.NArg() == 0 {
+		return listCalls(c, project)
+	}
+	request, err := rewindRequest(c, setup.Config.Dir)
+	if err != nil {
+		return err
+	}
+	done, err := project.Rewind(request)
+	if done.To.Number != 0 {
+		err = errors.Join(err, showRewind(c, project, done))
+	}
+	if err == nil && len(done.Left) > 0 {
+		return exit(1)
+	}
+	return err
+}
+
+// loadForRewind does without a policy that does not load: a call may have broken or deleted it.
+func loadForRewind(c *cli.Context) (call.Setup, error) {
+	setup, err := load(c)
+	if err == nil || namesPolicy(c) {
+		return setup, err
+	}
+	place, err := state.NewPlace("", nil)
+	return call.NewSetup(config.Empty(place)), err
+}
+
+func rewindRequest(c *cli.Context, dir string) (r workspace.RewindRequest, err error) {
+	r = workspace.RewindRequest{To: workspace.Last, DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
+	if first := c.Args().First(); first != "last" {
+		if r.To, err = strconv.Atoi(first); err != nil || r.To < 1 {
+			return r, usageError(c, fmt.Errorf("%q is neither a call's number nor last", first))
+		}
+	}
+	for _, name := range c.Args().Tail() {
+		// The last name is not followed: it may be a link that a call made.
+		parent, base := filepath.Split(filepath.Clean(name))
+		resolved, err := pathcheck.Resolve(dir, cmp.Or(parent, "."))
+		if err != nil {
+			return r, err
+		}
+		r.Paths = append(r.Paths, filepath.Join(resolved, base))
+	}
+	return r, nil
+}
+
+func listCalls(c *cli.Context, project *workspace.Checkpoints) error {
+	if c.Bool("force") || c.Bool("dry-run") {
+		return usageError(c, errors.New("name a call, by its number or as last"))
+	}
+	records, err := project.List()
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(os.Stdout, records)
+	case len(records) == 0:
+		warn("no call has a checkpoint here; the sandboxed preset, or enabled = true under [checkpoints], takes them")
+	}
+	out := bufio.NewWriter(os.Stdout)
+	for _, r := range records {
+		fmt.Fprintf(out, "%4d  %s  %s%s\n      %s\n", r.Number, r.Time.Local().Format(time.DateTime), firstLine(r.Command), marks(r), changedFiles(r))
+	}
+	return out.Flush()
+}
+
+func firstLine(command string) string {
+	const longest = 100
+	line, _, _ := strings.Cut(command, "\n")
+	if line = strings.ToValidUTF8(line[:min(len(line), longest)], ""); line != command {
+		line += " …"
+	}
+	return report.Escape(line)
+}
+
+func marks(r *workspace.Record) (text string) {
+	if r.Rewound {
+		text += "  (rewound)"
+	}
+	if r.Unconfirmed {
+		text += "  (its end was not seen, so some changes may be yours)"
+	}
+	return text
+}
+
+func changedFiles(r *workspace.Record) string {
+	const named = 3
+	var names []string
+	for _, change := range r.Changes[:min(len(r.Changes), named)] {
+		names = append(names, change.String())
+	}
+	if r.Count > len(names) {
+		names = append(names, fmt.Sprintf("and %d more", r.Count-len(names)))
+	}
+	for _, lost := range r.Lost {
+		names = append(names, lost.String()+" (deleted, and ignored: not saved)")
+	}
+	return strings.Join(names, ", ")
+}
+
+func showRewind(c *cli.Context, project *workspace.Checkpoints, done workspace.Rewind) error {
+	if c.Bool("json") {
+		return printJSON(os.Stdout, done)
+	}
+	out := bufio.NewWriter(os.Stdout)
+	var err error
+	if c.Bool("dry-run") {
+		fmt.Fprintf(out, "Going back to before call %d (%s) would change:\n", done.To.Number, firstLine(done.To.Command))
+		var diff io.Writer = out
+		if isTerminal(os.Stdout) {
+			diff = escapingWriter{out}
+		}
+		err = project.WriteDiff(diff, done.Changes)
+	} else {
+		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
+		for _, line := range workspace.Collapse(done.Changes, workspace.Change.String) {
+			fmt.Fprintln(out, "  "+line)
+		}
+	}
+	if done.Number != 0 {
+		fmt.Fprintf(out, "To take this back: shellguard rewind %d\n", done.Number)
+	}
+	err = errors.Join(err, out.Flush())
+	for _, left := range done.Left {
+		if left.Why == workspace.ChangedSince {
+			warn(fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path))
+		} else {
+			warn(fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why))
+		}
+	}
+	warn(strings.Join(done.Notes, "\n"))
+	return err
+}

@@ -1,0 +1,169 @@
+package call
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// longestSnapshot bounds the wait for a first snapshot. Later calls go on with it.
+const longestSnapshot = 5 * time.Second
+
+// Checkpoints returns those of the project at root, on the policy's terms.
+func (s Setup) Checkpoints(store *workspace.Store, root string) (*workspace.Checkpoints, error) {
+	settings := workspace.CheckpointSettings{Root: root, Ignore: s.ignored(), MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes()}
+	if log := s.Config.AuditFile(); log != "" {
+		settings.Own = []string{log, log + config.RotatedSuffix}
+	}
+	return store.Checkpoints(settings)
+}
+
+func (s Setup) ignored() []string {
+	return slices.Concat(workspace.DefaultCheckpointIgnore, s.Config.Texts(config.CheckpointsIgnore))
+}
+
+// A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.
+type checkpoint struct {
+	call *Call
+	// isPretend is for a plain check, which saves nothing.
+	isPretend bool
+	// isAttended says that this process will finish it.
+	isAttended bool
+
+	project *workspace.Checkpoints // nil until it has begun
+	saved   workspace.Checkpoint
+	failure error
+}
+
+// Saves implements [policy.Checkpoint].
+func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
+	paths = slices.DeleteFunc(slices.Clone(paths), p.canBeRebuilt)
+	switch {
+	case len(paths) == 0:
+		return nil
+	case p.isPretend:
+		return errors.New("a check without --confine takes none, though a run or a hook would")
+	}
+	p.begin(reach, true)
+	for _, file := range paths {
+		if p.failure == nil && !p.saved.Holds(file) {
+			return p.describeGap(file)
+		}
+	}
+	return p.failure
+}
+
+// canBeRebuilt is true inside a folder such as node_modules, unless git may track something there.
+func (p *checkpoint) canBeRebuilt(file string) bool {
+	root := p.call.Config.ProjectRoot
+	rest, inProject := strings.CutPrefix(file, root+"/")
+	isIgnored := func(name string) bool { return slices.Contains(p.call.ignored(), name) }
+	if root == "" || !inProject || !slices.ContainsFunc(strings.Split(rest, "/"), isIgnored) {
+		return false
+	}
+	return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !gitlayout.ReadIndex(root).MayTrackBeneath(rest)
+}
+
+func (p *checkpoint) describeGap(file string) error {
+	for _, gap := range p.saved.Missing(file) {
+		if gap.Why != workspace.Ignored {
+			return fmt.Errorf("%s is not saved (%s)", gap.Path, gap.Why)
+		}
+	}
+	return fmt.Errorf("%s is not saved (%s)", file, cmp.Or(p.saved.Why, workspace.Failed))
+}
+
+func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
+	c := p.call
+	root := c.Config.ProjectRoot
+	switch {
+	case p.project != nil, p.failure != nil:
+		return
+	case root == "":
+		p.failure = errors.New("the home directory is no project")
+		return
+	}
+	p.project, p.failure = c.Checkpoints(Store(c.Config.Place), root)
+	if p.failure != nil {
+		return
+	}
+	p.saved, p.failure = p.project.Begin(workspace.Call{
+		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
+		Writes: p.writesInProject(reach), Opaque: reach.Opaque, Attended: p.isAttended, Thorough: thorough,
+		Deadline: cmp.Or(c.Deadline, time.Now().Add(longestSnapshot)),
+	})
+}
+
+// writesInProject has the root itself for a write to a directory above it.
+func (p *checkpoint) writesInProject(reach policy.Reach) (paths []string) {
+	root := p.call.Config.ProjectRoot
+	for _, file := range reach.Writes {
+		if pathcheck.Within(file, root) {
+			paths = append(paths, file)
+		} else if pathcheck.Within(root, file) {
+			paths = append(paths, root)
+		}
+	}
+	return paths
+}
+
+// take saves what the call may write, if it may write anything, and returns a warning if not all could be saved.
+func (p *checkpoint) take(reach policy.Reach) (warning string) {
+	c := p.call
+	if c.Config.ProjectRoot == "" || !reach.Opaque && p.writesInProject(reach) == nil {
+		return ""
+	}
+	p.begin(reach, false)
+	switch {
+	case p.failure != nil:
+		warning = "no checkpoint was taken, so rewind cannot take this call back: " + p.failure.Error()
+	case !p.saved.Complete:
+		warning = fmt.Sprintf("the checkpoint is not complete, so rewind may not bring everything back: %v", p.describeGap(c.Config.ProjectRoot))
+	}
+	if warning == "" || !c.Config.FirstTime(c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
+		return ""
+	}
+	return warning
+}
+
+// abandon forgets a checkpoint whose call will not run now.
+func (p *checkpoint) abandon() {
+	if p.project != nil {
+		_ = p.project.Abandon(p.call.pairing()) // left open, it is settled as a call that changed nothing
+	}
+	p.project, p.saved, p.failure = nil, workspace.Checkpoint{}, nil
+}
+
+// finish records what the call has changed.
+func (p *checkpoint) finish() error {
+	if p.project == nil {
+		return nil
+	}
+	_, err := p.project.Finish(p.call.pairing(), cmp.Or(p.call.Deadline, time.Now().Add(longestSnapshot)))
+	if err != nil {
+		return fmt.Errorf("the call's changes were not all recorded for rewind: %w", err)
+	}
+	return nil
+}
+
+// summary names a call to a person, without its secrets.
+func (c *Call) summary() string {
+	const longest = 2 << 10
+	words := slices.Concat([]string{c.Caller.Tool}, c.Request.URLs)
+	for _, file := range c.Request.Files {
+		words = append(words, strings.TrimPrefix(path.Clean(file.Path), c.Config.ProjectRoot+"/"))
+	}
+	text := cmp.Or(c.Request.Command, strings.Join(slices.Compact(words), " "))
+	return audit.RedactArguments([]string{"bash", "-c", strings.ToValidUTF8(text[:min(len(text), longest)], "")})[2]
+}

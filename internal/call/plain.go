@@ -1,0 +1,38 @@
+package call
+
+import (
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// HandOver is for a call that has been admitted, and that the harness will run
+// by itself, perhaps after asking. It takes the checkpoint, and returns a warning if that falls short.
+func (c *Call) HandOver(verdict policy.Verdict, willAsk bool) (warning string) {
+	if willAsk && c.Remembered(verdict.Findings) != nil {
+		_ = c.Config.Leave(state.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
+	} else if c.Config.Bool(config.RememberApprovals) {
+		_, _ = c.Config.Claim(state.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes
+	}
+	return c.checkpoint.take(verdict.Reach)
+}
+
+// Withdraw is for an admitted call that will not run, or will come again through Run.
+func (c *Call) Withdraw() { c.checkpoint.abandon() }
+
+// End is for the harness's report that a call is over. If it ran, the person has said yes to what was asked.
+func (c *Call) End(ran bool) error {
+	if asked, err := c.Config.Claim(state.Asked, c.pairing()); err == nil && ran {
+		c.remember(asked)
+	}
+	store := Store(c.Config.Place)
+	root, found := store.FindProject(c.Config.Dir)
+	if !found || !c.Config.Bool(config.CheckpointsEnabled) {
+		return nil
+	}
+	project, err := c.Checkpoints(store, root)
+	if err != nil {
+		return err
+	}
+	return (&checkpoint{call: c, project: project}).finish()
+}

@@ -1,0 +1,119 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/shellguard/shellguard/internal/shellquote"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// A Grant is one thing that a person can allow: an entry of one of [GrantKeys].
+// A path is absolute and resolved.
+type Grant struct {
+	Key  Key
+	Text string
+}
+
+// GrantKeys are the lists that "shellguard allow" adds to.
+var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains}
+
+// GrantOf returns the grant for a key's name.
+func GrantOf(key, text string) (Grant, bool) {
+	known, ok := keyNamed(key)
+	return Grant{known, text}, ok && slices.Contains(GrantKeys, known)
+}
+
+// Kind is the grant's word in "shellguard allow".
+func (g Grant) Kind() string {
+	switch g.Key {
+	case AllowedCommands:
+		return "command"
+	case AllowedDomains:
+		return "domain"
+	}
+	return "path"
+}
+
+// Line returns the command that makes the grant for good.
+func (g Grant) Line() string {
+	line := "shellguard allow " + g.Kind() + " " + shellquote.Word(g.Text)
+	if g.Key == ReadOnlyPaths {
+		line += " --read-only"
+	}
+	return line
+}
+
+// String says what is granted.
+func (g Grant) String() string {
+	switch g.Key {
+	case AllowedCommands:
+		return "the program " + g.Text
+	case AllowedDomains:
+		return "the host " + g.Text
+	case ReadOnlyPaths:
+		return "reading " + g.Text
+	}
+	return "reading and writing " + g.Text
+}
+
+// CheckGrant returns why a grant could not be an entry of this policy, or nil.
+func (c *Config) CheckGrant(g Grant) error {
+	isOdd := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	switch {
+	case g.Text == "", strings.ContainsAny(g.Text[:1], "!-"), strings.ContainsFunc(g.Text, isOdd):
+		return fmt.Errorf("%q cannot be an entry", g.Text)
+	case g.Key.HoldsPaths() && (!filepath.IsAbs(g.Text) || strings.Contains(g.Text, "{{") || strings.Contains(g.Text, "<<")):
+		return fmt.Errorf("%q is not a plain path", g.Text)
+	case c.isLocked(g.Key):
+		return fmt.Errorf("%s locks %s", AdminFile, g.Key)
+	}
+	e, err := c.flagEntry(Flag{Key: g.Key, Text: g.Text})
+	if err != nil {
+		return err
+	}
+	if why := e.neverMatches(); why != "" {
+		return errors.New(why)
+	}
+	return nil
+}
+
+var approved = &Source{Role: FromApproval, Version: 2}
+
+// WithGrants returns the policy with a person's grants added. One that could
+// not be an entry is left out, and so is a host where none is limited.
+func (c *Config) WithGrants(grants []Grant) *Config {
+	changed := *c
+	for _, g := range grants {
+		if c.CheckGrant(g) != nil || g.Key == AllowedDomains && !c.Limits(g.Key) {
+			continue
+		}
+		e, _ := c.flagEntry(Flag{Key: g.Key, Text: g.Text}) // CheckGrant has tried it
+		e.Origin.Source = approved
+		changed.entries[g.Key] = append(slices.Clip(changed.entries[g.Key]), e)
+		changed.Granted = append(slices.Clip(changed.Granted), g)
+	}
+	// A yes to reading must not take writing away, as read_only_paths otherwise does.
+	writable := new(Resolver).All(changed.entries[AllowedPaths])
+	changed.entries[ReadOnlyPaths] = without(changed.entries[ReadOnlyPaths], func(e *Entry) bool {
+		return e.Origin.Source == approved && slices.ContainsFunc(writable, func(root string) bool { return pathcheck.Within(e.Path, root) })
+	})
+	return &changed
+}
+
+// IsReportOnly is false under an administrator's file that does not itself say report_only.
+func (c *Config) IsReportOnly() bool {
+	return c.Bool(ReportOnly) && (c.admin == nil || len(c.admin.entries[ReportOnly]) > 0)
+}
+
+// WithoutRoots returns the policy with every path granted but the denied ones, and enforced.
+func (c *Config) WithoutRoots() *Config {
+	open := *c
+	open.entries[AllowedPaths] = []*Entry{{Key: AllowedPaths, Text: "/", Path: "/"}}
+	open.entries[ReadOnlyPaths], open.entries[ReportOnly] = nil, nil
+	return &open
+}

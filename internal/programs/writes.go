@@ -1,0 +1,37 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+)
+
+// namesItsWrites has the programs that change no file but those that their
+// entries name. gzip and tar are not here: they derive names of their own.
+const namesItsWrites = `: [ test true false echo printf cd pushd popd pwd dirs export unset set shopt local declare read
+	shift break continue return exit wait sleep type which command builtin exec eval time env nice timeout xargs bash sh kill
+	cat head tail wc grep egrep fgrep rg fd find ls tree stat file du df diff cmp comm cut tr nl od rev tac paste column
+	sort uniq jq seq date uname whoami id ps basename dirname readlink realpath md5sum sha256sum printenv
+	sed awk tee touch truncate mkdir rmdir rm unlink cp mv ln chmod`
+
+// onlyReadHistory write nothing, unless the call is seen to write.
+var onlyReadHistory = []form{
+	{command: "git status|log|show|diff|blame|grep|shortlog|describe|ls-files|ls-tree|cat-file|rev-parse|rev-list|merge-base"},
+	{command: "git show-ref|for-each-ref|check-ignore"},
+}
+
+var obeyUnseenScript = []form{{command: "sed|awk", option: "-f"}}
+
+// NamesItsWrites reports whether every file that a call may change shows among its uses.
+func NamesItsWrites(name string, call *Call) bool {
+	if hasForm(obeyUnseenScript, name, call) {
+		return false
+	}
+	return slices.Contains(strings.Fields(namesItsWrites), name) || hasForm(onlyReadHistory, name, call)
+}
+
+var discardOnlyFromWorkTree = []form{{command: "git clean|checkout|checkout-index|read-tree|restore|reset|rm|switch"}}
+
+// DiscardsOnlyFromWorkTree reports whether a call of git leaves all commits and stashes where they can be found.
+func DiscardsOnlyFromWorkTree(name string, call *Call) bool {
+	return hasForm(discardOnlyFromWorkTree, name, call)
+}

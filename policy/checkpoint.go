@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// A Checkpoint saves what a call may write, before it runs.
+type Checkpoint interface {
+	// Saves returns nil if each path could be brought back or rebuilt after a
+	// call with that reach has destroyed it, and otherwise why not.
+	Saves(reach Reach, paths []string) error
+}
+
+// A waivable is a match of a rule with unless = "checkpoint". It waits until the call's whole reach is known.
+type waivable struct {
+	finding Finding
+	run     effects.Run
+}
+
+func (c *checker) mayBeWaived(r rule) bool {
+	return r.Rule.Unless == config.UnlessCheckpoint && c.config.Bool(config.CheckpointsEnabled)
+}
+
+// settleWaivable reports each such match, unless a checkpoint holds all that it could destroy.
+func (c *checker) settleWaivable() {
+	for _, w := range c.waivable {
+		if c.verdict.Decision == Deny { // nothing will run
+			return
+		}
+		if gap := c.checkpointGap(c.atStake(w.run)); gap != nil {
+			w.finding.Hint += " No checkpoint could take it back: " + gap.Error() + "."
+			c.report(w.run.Segment, w.finding)
+		}
+	}
+}
+
+func (c *checker) checkpointGap(paths []string) error {
+	switch {
+	case len(paths) == 0:
+		return nil
+	case c.request.Checkpoint == nil:
+		return errors.New("none is taken")
+	}
+	return c.request.Checkpoint.Saves(c.verdict.Reach, paths)
+}
+
+// atStake returns the paths that a run could destroy, other than scratch files.
+func (c *checker) atStake(r effects.Run) (paths []string) {
+	for _, w := range c.writes {
+		if w.segment == r.Segment && !c.isScratch(w.path) {
+			paths = append(paths, w.path)
+		}
+	}
+	isInRun := func(p effects.Problem) bool { return r.Segment.Start <= p.End && p.Start <= r.Segment.End }
+	hasUnknownWord := slices.ContainsFunc(c.problems, isInRun) || slices.ContainsFunc(r.Args, isUnknownTarget(paths))
+	if hasUnknownWord {
+		paths = append(paths, c.config.ProjectRoot)
+	}
+	name := path.Base(r.Name.Text)
+	if programs.NamesItsWrites(name, r.Call) {
+		return paths
+	}
+	if paths == nil {
+		paths = []string{r.Dir}
+	}
+	return withRepositories(paths, !programs.DiscardsOnlyFromWorkTree(name, r.Call))
+}
+
+// isUnknownTarget is for "xargs rm -r", whose operands the walk may not turn into paths.
+func isUnknownTarget(known []string) func(partial.Word) bool {
+	return func(word partial.Word) bool { return known == nil && partial.HasAny(word.Text) }
+}
+
+// withRepositories adds the work tree of each path and, if asked, where its history is kept.
+func withRepositories(paths []string, withHistory bool) []string {
+	all := slices.Clone(paths)
+	for _, file := range paths {
+		repository, ok := gitlayout.Find(file)
+		if ok {
+			all = append(all, repository.Top)
+		}
+		if ok && withHistory {
+			all = append(all, repository.CommonDir)
+		}
+	}
+	return all
+}
+
+// isScratch is true of what does not exist, and of the temporary directory outside the project.
+func (c *checker) isScratch(file string) bool {
+	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && len(c.tree.Origins(file)) <= 1 {
+		return true
+	}
+	var r config.Resolver
+	isTemporary := isBeneath(file, r.Resolve("/tmp")) || c.config.Getenv("TMPDIR") != "" && isBeneath(file, r.Resolve(c.config.Getenv("TMPDIR")))
+	touchesProject := pathcheck.Within(file, c.config.ProjectRoot) || pathcheck.Within(c.config.ProjectRoot, file)
+	return pathcheck.Within(file, "/dev") || isTemporary && !touchesProject
+}

@@ -1,0 +1,103 @@
+package policy
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// GrantsFor returns the narrowest entries that would cure some findings. A yes
+// to those findings adds these to the policy, so that it reaches the kernel too.
+func (p *Policy) GrantsFor(findings []Finding) (grants []config.Grant) {
+	for _, f := range findings {
+		if grant, ok := p.cureFor(f); ok && !slices.Contains(grants, grant) {
+			grants = append(grants, grant)
+		}
+	}
+	return grants
+}
+
+// cureFor knows a missing grant. No grant cures a rule, a denied path or host, or a locked list.
+func (p *Policy) cureFor(f Finding) (g config.Grant, ok bool) {
+	switch {
+	case f.Code == CommandNotAllowed:
+		g = config.Grant{Key: config.AllowedCommands, Text: f.Subject}
+	case f.Code == DomainNotAllowed && p.CheckHost(f.Subject, 0).Decision == Ask:
+		g = config.Grant{Key: config.AllowedDomains, Text: f.Subject}
+	case f.Code == PathOutside && f.Access == "read":
+		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}
+	case f.Code == PathOutside && f.Access == "write":
+		g = config.Grant{Key: config.AllowedPaths, Text: p.scopeOf(f.Subject)}
+	default:
+		return g, false
+	}
+	// The agent chose the subject, and a wildcard in it would widen the grant.
+	return g, !strings.ContainsAny(g.Text, "*…") && p.WhyNotGranted(g) == nil
+}
+
+// WhyNotGranted returns why a person's grant is not one to offer or to take, or nil.
+func (p *Policy) WhyNotGranted(g config.Grant) error {
+	if err := p.config.CheckGrant(g); err != nil {
+		return err
+	}
+	switch {
+	case g.Key == config.AllowedDomains && !p.config.Limits(g.Key):
+		return errors.New("the policy has no allowed_domains, so every host is allowed already")
+	case !g.Key.HoldsPaths():
+		return nil
+	case p.isBroad(g.Text):
+		return errors.New("it holds far more than one task needs; name a folder inside it")
+	}
+	op := effects.Read
+	if g.Key == config.AllowedPaths {
+		op = effects.Write
+	}
+	if v := p.forbidden(g.Text, op); v != nil {
+		return errors.New("no grant opens a path " + strings.Replace(v.why, "one of", "that is one of", 1))
+	}
+	return nil
+}
+
+// sharedInHome are the folders of the home directory that hold many programs' files.
+var sharedInHome = []string{"/.config", "/.cache", "/.local", "/.local/share", "/.local/state", "/Library"}
+
+// isBroad is true of the home directory and above, of its shared folders, and of /etc and its like.
+func (p *Policy) isBroad(dir string) bool {
+	home := new(config.Resolver).Resolve(p.config.Home)
+	isShared := strings.HasPrefix(dir, home) && slices.Contains(sharedInHome, dir[len(home):])
+	return isShared || pathcheck.Within(home, dir) || isSystemFolder(dir)
+}
+
+func isSystemFolder(dir string) bool {
+	const folders = "/bin /boot /dev /etc /home /lib /media /mnt /opt /proc /root /run /sbin /srv /sys /usr /var /Users /Volumes"
+	return slices.Contains(strings.Fields(folders), dir)
+}
+
+// scopeOf returns what a yes about a path grants: its repository, or else its
+// folder, or where that would be broad, the path alone.
+func (p *Policy) scopeOf(file string) string {
+	if !path.IsAbs(file) {
+		return ""
+	}
+	dir := file
+	for dir != "/" {
+		if entry, _ := pathcheck.Lstat(dir); entry.Kind == pathcheck.Dir {
+			break
+		}
+		dir = path.Dir(dir)
+	}
+	if repository, ok := gitlayout.Find(dir); ok && !p.isBroad(repository.Top) {
+		return repository.Top
+	}
+	// A folder that holds the project holds all its siblings too.
+	if p.isBroad(dir) || pathcheck.Within(dir, "/dev") || pathcheck.Within(p.config.Dir, dir) {
+		return file
+	}
+	return dir
+}
