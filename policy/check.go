@@ -169,6 +169,7 @@ func (c *checker) checkCommand() {
 		HiddenEnv:       c.request.HiddenEnv,
 		PrefixIsCommand: !c.config.Bool(config.AllowEnvPrefix),
 		MayList:         c.mayList,
+		MayBeZsh:        c.request.MayBeZsh,
 	})
 	c.tree, c.runs, c.unsureCd = found.Tree, found.Runs, found.UnsureCd
 	c.accesses, c.problems = found.Accesses, found.Problems

@@ -29,6 +29,9 @@ type Request struct {
 	URLs []string
 	// Checkpoint, if set, is asked when a rule has unless = "checkpoint".
 	Checkpoint Checkpoint
+	// MayBeZsh says that the shell may be zsh. What zsh and bash read
+	// differently is then unresolved.
+	MayBeZsh bool
 }
 
 // A File is a path that a tool opens by itself, with no shell to expand it.

@@ -40,6 +40,8 @@ type Input struct {
 	PrefixIsCommand bool
 	// MayList keeps globs out of the directories that the policy will refuse anyway.
 	MayList func(dir string) bool
+	// MayBeZsh makes a Problem of whatever zsh would read differently from bash.
+	MayBeZsh bool
 }
 
 // Effects is everything that a command may do.
