@@ -47,6 +47,6 @@ func choices() manual.Choices {
 		"--decision":       {"allow", "deny", "ask"},
 		"--mode":           config.WorkspaceMode.Choices(),
 		"--code-execution": config.GateCodeExecution.Choices(),
-		"--via":            append([]string{"run", "mcp", "hook"}, strings.Split(harness.Names(), "|")...),
+		"--via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(harness.Names(), "|")...),
 	}
 }
