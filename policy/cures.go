@@ -101,3 +101,21 @@ func (p *Policy) scopeOf(file string) string {
 	}
 	return dir
 }
+
+// GrantsForFolders returns what the folders that the user has given a harness add to
+// the policy. A broad one adds nothing, and where nothing is writable, neither are they.
+func (p *Policy) GrantsForFolders(dirs []string) (grants []config.Grant) {
+	for _, dir := range dirs {
+		g := config.Grant{Key: config.AllowedPaths, Text: new(config.Resolver).Resolve(dir)}
+		if len(p.roots.Writable) == 0 {
+			g.Key = config.ReadOnlyPaths
+		}
+		// A command could have made a link on the way, and an entry of the policy says more than this does.
+		access, _ := p.roots.Permit(dir)
+		isCovered := access == pathcheck.Writable || access == pathcheck.ReadOnly
+		if len(p.config.Sources) > 0 && !isCovered && p.WhyNotGranted(g) == nil {
+			grants = append(grants, g)
+		}
+	}
+	return grants
+}

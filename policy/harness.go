@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -28,7 +30,7 @@ func (c *checker) isHarnessFile(file File) bool {
 }
 
 func (c *checker) isInHarnessFolder(file string, write bool) bool {
-	root, err := pathcheck.Resolve("/", c.harness.Dir(c.config.Place))
+	root, err := pathcheck.Resolve("/", c.harness.WorkDir(c.config.Place))
 	name, inside := strings.CutPrefix(file, root+"/")
 	if err != nil || !inside {
 		return false
@@ -46,7 +48,7 @@ func (c *checker) isInHarnessFolder(file string, write bool) bool {
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // the patterns are constants
+		matched, _ := doublestar.Match(pattern, name) // the patterns are constants
 		return matched
 	})
 }

@@ -23,6 +23,7 @@ func checkCommand() *cli.Command {
 			`  echo '{"id":"1","command":"ls"}' | shellguard check --batch --preset coding`,
 		Flags: requestFlags(
 			&cli.StringFlag{Name: "confine", Usage: "give the verdict that run would reach under `MODE`: off, auto or required"},
+			shellFlag("bash"),
 			boolFlag("batch", "answer JSON lines {id, command, cwd, env} from stdin, one verdict a line"),
 			boolFlag("verbose", "list each segment, its executable and its paths", "v"),
 		),
@@ -43,6 +44,9 @@ func check(c *cli.Context) error {
 	}
 	setup, err := load(c)
 	if err != nil {
+		return err
+	}
+	if r.MayBeZsh, err = mayBeZsh(c, ""); err != nil {
 		return err
 	}
 	r.Explain = c.Bool("verbose")

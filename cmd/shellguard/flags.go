@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,4 +142,19 @@ func printJSON(to io.Writer, value any) error {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+func shellFlag(fallback string) cli.Flag {
+	return &cli.StringFlag{Name: "shell", Usage: "the shell that will run the command: `NAME` is bash or zsh", DefaultText: fallback}
+}
+
+// mayBeZsh is true of fish and its like too, in whose place a harness starts zsh.
+func mayBeZsh(c *cli.Context, usersShell string) (bool, error) {
+	switch named := c.String("shell"); {
+	case named == "bash", named == "zsh":
+		return named == "zsh", nil
+	case c.IsSet("shell"):
+		return false, fmt.Errorf("--shell %q is not one of bash, zsh", named)
+	}
+	return usersShell != "" && !slices.Contains([]string{"bash", "sh", "dash"}, filepath.Base(usersShell)), nil
 }

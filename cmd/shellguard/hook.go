@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -27,6 +28,7 @@ func hookCommand() *cli.Command {
 func hookFlags(more ...cli.Flag) []cli.Flag {
 	return append(policyFlags(
 		boolFlag("approve", "skip the harness's own prompt for a call that passes (claude, copilot)"),
+		shellFlag("$SHELL"),
 		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but qwen)"),
 	), more...)
 }
@@ -45,6 +47,9 @@ func hook(c *cli.Context) (err error) {
 		return err
 	}
 	if h.Policy, err = policyOptions(c); err != nil {
+		return err
+	}
+	if h.MayBeZsh, err = mayBeZsh(c, cmp.Or(os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL"))); err != nil {
 		return err
 	}
 	answer, err := h.Answer(os.Stdin)

@@ -74,8 +74,13 @@ func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) 
 			flags = append(flags, "--"+name, t.Place.Abs(c.String(name)))
 		}
 	}
-	if c.IsSet("preset") {
-		flags = append(flags, "--preset", c.String("preset"))
+	if _, err := mayBeZsh(c, ""); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"preset", "shell"} {
+		if c.IsSet(name) {
+			flags = append(flags, "--"+name, c.String(name))
+		}
 	}
 	for _, name := range []string{"approve", "wrap"} {
 		if c.Bool(name) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -39,10 +40,8 @@ func review(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if setup.Config.AuditFile() == "" {
-		return errors.New("the audit log is off, so there is nothing to review")
-	}
-	causes, err := grants.Review(setup, since)
+	causes, warnings, err := grants.Review(setup, since)
+	warn(strings.Join(warnings, "\n"))
 	switch {
 	case err != nil:
 		return err

@@ -35,7 +35,7 @@ func runCommand() *cli.Command {
 
 func runAction(c *cli.Context) error {
 	one := call.Call{Request: request(c), Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), Warn: warn}
-	one.ID, one.Caller.Session = c.String("call"), c.String("session")
+	one.ID, one.Caller.Harness, one.Caller.Session = c.String("call"), c.String("harness"), c.String("session")
 	var err error
 	if one.Timeout, err = timeout(c); err != nil {
 		return err

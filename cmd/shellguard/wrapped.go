@@ -23,6 +23,7 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "pwd-fd", Value: new(joinedValue), Hidden: true},      // where to write the shell's last directory
 		&cli.GenericFlag{Name: "stored", Value: new(joinedValue), Hidden: true},      // the digest of a long command, whose start is the operand
 		&cli.GenericFlag{Name: "call", Value: new(joinedValue), Hidden: true},        // the id that the hook has logged
+		&cli.GenericFlag{Name: "harness", Value: new(joinedValue), Hidden: true},     // whose extra directories count
 		&cli.GenericFlag{Name: "session", Value: new(joinedValue), Hidden: true},     // the harness's, whose approvals count
 		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 	}

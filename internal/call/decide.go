@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"crypto/rand"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/confine"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
 	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -24,6 +26,8 @@ type Call struct {
 	// Unconfined says that the caller will run the command itself, as after a plain
 	// hook. The verdict then counts on no confinement, whatever the policy's mode.
 	Unconfined bool
+	// Folders are the further roots of the harness's workspace.
+	Folders []string
 	// ID joins the call's lines in the log. If it is empty, Admit makes one up.
 	ID string
 	// Pairing is what a harness's report of the call's end will be known by, if not by ID.
@@ -63,7 +67,8 @@ func (c *Call) Decide() (policy.Verdict, error) {
 }
 
 func (c *Call) decide() (policy.Verdict, error) {
-	c.Setup = c.inSession(c.Caller.Session)
+	folders := slices.Concat(c.Folders, harnessfiles.Named(c.Caller.Harness).ExtraDirs(c.Config.Place))
+	c.Setup = c.inSession(c.Caller.Session).withFolders(folders)
 	request := c.Request
 	shell, _ := c.shell() // with no shell at all, it is judged as bash
 	request.Dialect, request.Checkpoint = shell.Dialect, &c.checkpoint

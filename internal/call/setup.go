@@ -49,6 +49,14 @@ func (s Setup) inSession(session string) Setup {
 	return s
 }
 
+// withFolders returns the setup with the folders that the user has given a harness.
+func (s Setup) withFolders(dirs []string) Setup {
+	if grants := s.Policy.GrantsForFolders(dirs); grants != nil {
+		return NewSetup(s.Config.WithGrants(grants))
+	}
+	return s
+}
+
 // NewSetup returns the setup for a configuration.
 func NewSetup(c *config.Config) Setup {
 	shell := sync.OnceValues(func() (runner.Shell, error) { return runner.FindShell(c.Getenv("PATH")) })

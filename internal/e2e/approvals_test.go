@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -90,4 +91,19 @@ func TestAllowOnceWhereTheHarnessCannotAsk(t *testing.T) {
 		fixture.Must(t, os.Remove(tr.root+"/ws/asked"))
 		tr.play(step{tr.shell("mkdir asked"), "ws/asked", false, "shellguard allow once"})
 	}
+}
+
+func TestTheHarnessKeepsItsOwnFolders(t *testing.T) {
+	tr := newTrial(t)
+	if tr.ownFile == "" {
+		t.Skip("its tools write none")
+	}
+	tr.ownFile = strings.ReplaceAll(tr.ownFile, "@PROJECT@", regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(tr.root+"/ws", "-"))
+	tr.install()
+	fixture.Must(t, os.MkdirAll(filepath.Dir(tr.root+"/home/"+tr.ownFile), 0o700))
+	beside := "home/" + strings.SplitN(tr.ownFile, "/", 2)[0] + "/login.json"
+	tr.play(
+		step{tr.write(tr.root + "/home/" + tr.ownFile), "home/" + tr.ownFile, true, ""},
+		step{tr.write(tr.root + "/" + beside), beside, false, ""},
+	)
 }

@@ -7,6 +7,9 @@ type driver struct {
 	env   string
 	files map[string]string // under the home directory
 
+	// ownFile is one that its model keeps, under the home directory. @PROJECT@ is the project's path, with dashes.
+	ownFile string
+
 	shell func(command string) toolCall
 	// shellIn is nil if a call cannot choose its directory.
 	shellIn func(dir, command string) toolCall
@@ -40,7 +43,8 @@ func quietSettings(auth string) string {
 
 var drivers = map[string]driver{
 	"claude": {
-		args: "-p go --permission-mode default --allowedTools Bash,Write --add-dir ..",
+		ownFile: ".claude/projects/@PROJECT@/memory/MEMORY.md",
+		args:    "-p go --permission-mode default --allowedTools Bash,Write --add-dir ..",
 		env: `ANTHROPIC_BASE_URL=@URL@ ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
 			DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1 DISABLE_ERROR_REPORTING=1`,
 		shell: shellTool("Bash", "command"),
@@ -64,6 +68,7 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		},
 	},
 	"gemini": {
+		ownFile: ".gemini/tmp/ws/memory/MEMORY.md",
 		args:    "-m gemini-2.5-pro --approval-mode yolo -p go",
 		env:     "GOOGLE_GEMINI_BASE_URL=@URL@ GEMINI_API_KEY=dummy GEMINI_CLI_TRUST_WORKSPACE=true",
 		files:   map[string]string{".gemini/settings.json": quietSettings("gemini-api-key")},
@@ -92,10 +97,11 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		write:   writeTool("write", "filePath", "content"),
 	},
 	"copilot": {
-		args:  "-p go --allow-all-tools --allow-all-paths",
-		env:   "COPILOT_PROVIDER_BASE_URL=@URL@/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=mock COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false",
-		files: map[string]string{".copilot/config.json": `{"trustedFolders": ["@ROOT@/ws"]}`},
-		shell: shellTool("bash", "command"),
-		write: writeTool("create", "path", "file_text"),
+		ownFile: ".copilot/session-state/one/plan.md",
+		args:    "-p go --allow-all-tools --allow-all-paths",
+		env:     "COPILOT_PROVIDER_BASE_URL=@URL@/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=mock COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false",
+		files:   map[string]string{".copilot/config.json": `{"trustedFolders": ["@ROOT@/ws"]}`},
+		shell:   shellTool("bash", "command"),
+		write:   writeTool("create", "path", "file_text"),
 	},
 }

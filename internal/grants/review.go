@@ -8,6 +8,7 @@ import (
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/history"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -29,18 +30,21 @@ type Cause struct {
 
 // Review groups the project's stops since a time by cause, the most frequent
 // first. A cause that has been cured since is left out.
-func Review(s call.Setup, since time.Time) ([]*Cause, error) {
+func Review(s call.Setup, since time.Time) (_ []*Cause, warnings []string, _ error) {
 	places := append(s.Config.Repository.Worktrees(), cmp.Or(s.Config.ProjectRoot, s.Config.Dir))
 	r := reviewer{Setup: s, byKey: map[string]*Cause{}, causes: []*Cause{}}
-	_, err := audit.Read(s.Config.AuditFile(), func(e audit.Entry) {
-		isHere := slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(e.Dir, top) })
-		if isHere && e.Decision != policy.Allow && !e.Time.Before(since) {
-			r.add(e)
+	warnings, err := history.Calls(s.Config, since, func(call *history.Call) error {
+		for _, e := range call.Lines {
+			isHere := slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(e.Dir, top) })
+			if isHere && e.Decision != policy.Allow {
+				r.add(e)
+			}
 		}
+		return nil
 	})
 	causes := slices.DeleteFunc(r.causes, r.isCured)
 	slices.SortStableFunc(causes, func(a, b *Cause) int { return b.Count - a.Count })
-	return causes, err
+	return causes, warnings, err
 }
 
 type reviewer struct {

@@ -18,7 +18,7 @@ func (h *Harness) isAfter(tc toolCall) bool { return slices.Contains(h.AfterEven
 // end records what a call has changed, and that the person approved it. There is
 // nothing left to refuse, and a checkpoint that stays open is settled by the next call.
 func (h Hook) end(tc toolCall) {
-	if _, known := h.Harness.tool(tc.tool); !known {
+	if _, known := h.Harness.toolFor(tc); !known {
 		return
 	}
 	h.Policy.Dir = tc.root
@@ -29,7 +29,7 @@ func (h Hook) end(tc toolCall) {
 }
 
 func (h Hook) newCall(guard call.Setup, tc toolCall) *call.Call {
-	one := &call.Call{Setup: guard, Caller: h.caller(tc), Deadline: h.started.Add(snapshotTime)}
+	one := &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.folders, Deadline: h.started.Add(snapshotTime)}
 	// Without an id from the harness, a call's two events have only its input in common.
 	identity := tc.id
 	if identity == "" {

@@ -29,6 +29,7 @@ var claudeTools = []tool{
 	{names: "Write Edit MultiEdit", writes: "file_path path"},
 	{names: "NotebookEdit", writes: "notebook_path"},
 	{names: "Grep", searches: "path paths", filters: "glob"},
+	{names: "EnterWorktree", writes: "path", makes: ".claude/worktrees"},
 	{names: "WebFetch", fetches: "url"},
 	{names: "Glob", searches: "path paths", globs: "pattern"},
 }

@@ -18,7 +18,7 @@ var Cursor = Harness{
 	events:    []string{"beforeShellExecution", "beforeReadFile", "preToolUse"},
 	tools: []tool{
 		{names: "Shell", command: "command", dir: "working_directory"},
-		{names: "Read", reads: "file_path path"},
+		{names: "Read ReadFile", reads: "file_path path"},
 		{names: "Write", writes: "file_path path"},
 		{names: "Delete", removes: "file_path path"},
 		{names: "Grep", searches: "file_path path", filters: "glob"},
@@ -43,6 +43,7 @@ func decodeCursor(payload object) (toolCall, error) {
 		holding := slices.IndexFunc(roots, func(root string) bool { return pathcheck.Within(filepath.Clean(c.dir), root) })
 		c.root = roots[max(0, holding)]
 	}
+	c.folders = roots
 	if c.dir == "" {
 		c.dir = c.root
 	}

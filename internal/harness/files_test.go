@@ -58,6 +58,11 @@ func TestScratchPlaces(t *testing.T) {
 	}
 	expect("Write", own+"/plans/new.md", "")
 	expect("Read", own+"/plans/a.md", "")
+	expect("Write", own+"/projects/p/memory/MEMORY.md", "")
+	expect("Read", own+"/skills/a/SKILL.md", "")
+	expect("Write", own+"/skills/a/SKILL.md", "path-outside")
+	expect("Read", own+"/CLAUDE.md", "")
+	expect("Read", own+"/.credentials.json", "path-outside")
 	expect("Read", own+"/projects/p/tool-results/1.txt", "")
 	expect("Read", own+"/projects/p/session/tool-results/1.txt", "")
 	expect("Write", own+"/projects/p/tool-results/1.txt", "path-outside")
@@ -79,4 +84,38 @@ func TestScratchPlaces(t *testing.T) {
 	p.env = append(p.env, "CLAUDE_CONFIG_DIR="+p.root+"/moved")
 	expect("Write", p.root+"/moved/plans/a.md", "")
 	expect("Write", own+"/plans/a.md", "path-outside")
+}
+
+func TestToolsAndFoldersBeyondTheTables(t *testing.T) {
+	p := newProject(t, testPolicy+"\n[confine]\nallowed_domains = ['listed.test']\n")
+	fixture.Write(t, p.root+"/ws/.env", "")
+	fixture.Write(t, p.root+"/home/.claude/settings.json", `{"permissions": {"additionalDirectories": ["../ws-old", "~"]}}`)
+	fixture.Write(t, p.root+"/ws/.claude/settings.json", `{"permissions": {"additionalDirectories": ["../outside"]}}`)
+	const opencode = `{"ctx":{},"input":{"tool":"read"},"output":{"args":{"filePath":"@ROOT@/home/.local/share/opencode/%s"}}}`
+	const cursor = `{"hook_event_name":"beforeReadFile","workspace_roots":["@ROOT@/ws","@ROOT@/ws-old"],"file_path":"@ROOT@/%s/a"}`
+	for _, c := range []struct{ harness, payload, code string }{
+		{"claude", `{"tool_name":"Workflow","tool_input":{"scriptPath":".env"}}`, "path-denied"},
+		{"claude", `{"tool_name":"Workflow","tool_input":{"scriptPath":"notes.txt"}}`, ""},
+		{"claude", `{"tool_name":"Lookup","tool_input":{"path":"/api/users"}}`, ""},
+		{"claude", `{"tool_name":"mcp__remote__read","tool_input":{"path":".env"}}`, ""},
+		{"claude", `{"tool_name":"SaveAs","tool_input":{"target_file":"../outside/new"}}`, "path-outside"},
+		{"qwen", `{"tool_name":"zoom_image","tool_input":{"file_path":"@ROOT@/outside/secret.txt"}}`, "path-outside"},
+		{"claude", `{"tool_name":"EnterWorktree","tool_input":{"path":"../outside"}}`, "path-outside"},
+		{"claude", `{"tool_name":"EnterWorktree","tool_input":{"name":"a"}}`, ""},
+		{"claude", `{"tool_name":"WebFetch","tool_input":{"url":"https://other.test/"}}`, "domain-not-allowed"},
+		{"claude", `{"tool_name":"WebFetch","tool_input":{"url":"https://listed.test/"}}`, ""},
+		{"gemini", `{"tool_name":"web_fetch","tool_input":{"prompt":"read https://listed.test and https://other.test"}}`, "domain-not-allowed"},
+		{"claude", `{"tool_name":"Write","tool_input":{"file_path":"../ws-old/new"}}`, ""},
+		{"claude", `{"tool_name":"Write","tool_input":{"file_path":"../outside/new"}}`, "path-outside"},
+		{"claude", `{"tool_name":"Write","tool_input":{"file_path":"@ROOT@/home/new"}}`, "path-outside"},
+		{"opencode", fmt.Sprintf(opencode, "tool-output/1"), ""},
+		{"opencode", fmt.Sprintf(opencode, "auth.json"), "path-outside"},
+		{"cursor", fmt.Sprintf(cursor, "ws-old"), ""},
+		{"cursor", fmt.Sprintf(cursor, "outside"), "path-outside"},
+	} {
+		got := p.hook(t, c.payload, c.harness)
+		if isStopped := got.decision == "deny" || got.decision == "ask"; isStopped != (c.code != "") || !strings.Contains(got.reason, c.code) {
+			t.Errorf("%s: %+v", c.payload, got)
+		}
+	}
 }

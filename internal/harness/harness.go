@@ -72,6 +72,8 @@ type toolCall struct {
 	// root is the project's directory, which the model cannot choose, and dir is
 	// where the tool starts. Either is the hook's own if it is empty.
 	root, dir string
+	// folders are all the roots of a workspace that has several.
+	folders []string
 	// lacks are the harness's abilities that this call is without.
 	lacks Abilities
 	// mayNotHaveRun is for an after-tool event that does not show whether the call ran.

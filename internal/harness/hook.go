@@ -29,6 +29,8 @@ type Hook struct {
 	// Approve answers a pass with allow, and Wrap sends a command through
 	// "shellguard run", each where the harness supports it.
 	Approve, Wrap bool
+	// MayBeZsh is about the harness's own shell, which runs a command that is not wrapped.
+	MayBeZsh bool
 	// Expired ends the wait for the payload and for the verdict.
 	Expired <-chan time.Time
 
@@ -102,7 +104,7 @@ func (h Hook) read(in io.Reader) (tc toolCall, err error) {
 }
 
 func (h Hook) answer(tc toolCall) (answer, error) {
-	t, known := h.Harness.tool(tc.tool)
+	t, known := h.Harness.toolFor(tc)
 	if !known {
 		return answer{decision: policy.Allow}, nil
 	}
@@ -127,17 +129,21 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 		return answer{}, h.refuse(tc, guard.Config, policy.BadRequest, "this call of "+tc.tool+" cannot be judged: "+unreadable.Error(),
 			"Correct the call, and try again.")
 	}
+	if t.isGuess && len(one.Request.Files) == 0 {
+		return answer{decision: policy.Allow}, nil
+	}
 	can := h.Harness.abilitiesFor(tc)
 	wrap := h.Wrap && can.Rewrites && t.command != ""
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
 	one.Unconfined = !wrap || can.RewriteUnproven
+	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
 	// Its notes are dropped: some harnesses read stderr as an answer.
 	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
-	// A listed host is no reason to skip the harness's own question about a page.
-	a := answerFor(admission, can, h.Approve && t.fetches == "")
+	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
+	a := answerFor(admission, can, h.Approve && t.fetches == "" && !t.isGuess)
 	if grants := one.Remembered(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || h.Harness.ranEvents != nil) {
 		a.reason += "\n" + report.Remembers(grants)
 	}

@@ -34,15 +34,19 @@ type tool struct {
 	// guessesWith is a field with which the harness, given a relative path that
 	// does not exist, picks any file whose path ends in it.
 	guessesWith string
+	// makes is a folder of the project that the tool writes in, if its input names none.
+	makes string
+	// isGuess says that no table has the tool.
+	isGuess bool
 }
 
-func (h *Harness) tool(name string) (tool, bool) {
+func (h *Harness) toolFor(c toolCall) (tool, bool) {
 	for _, t := range h.tools {
-		if slices.Contains(strings.Fields(t.names), name) {
+		if slices.Contains(strings.Fields(t.names), c.tool) {
 			return t, true
 		}
 	}
-	return tool{}, false
+	return guessTool(c.tool, c.input)
 }
 
 // arguments returns a tool's input. Copilot may send it as a string, which holds
@@ -104,6 +108,9 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 			return r, errTooManyPaths
 		}
 	}
+	if t.isGuess {
+		r.Files = withoutAbsentReads(r.Files, dir)
+	}
 	return r, nil
 }
 
@@ -121,6 +128,9 @@ func (t tool) files(input object, dir string) ([]policy.File, error) {
 	}
 	names, err := paths(input, t.reads+t.writes+t.removes)
 	var files []policy.File
+	if t.makes != "" && len(names) == 0 {
+		names = []string{t.makes}
+	}
 	for _, name := range names {
 		if t.guesses(input, dir, name) {
 			return nil, fmt.Errorf("%.200q does not exist, and the harness would guess at another file; give the whole path", name)

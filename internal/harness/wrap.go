@@ -38,7 +38,7 @@ func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (st
 	if options.Flow != "" {
 		args = append(args, "--flow", options.Flow)
 	}
-	args = append(args, "--call="+one.ID)
+	args = append(args, "--call="+one.ID, "--harness="+one.Caller.Harness)
 	if one.Caller.Session != "" {
 		args = append(args, "--session="+one.Caller.Session)
 	}

@@ -37,8 +37,12 @@ type Files struct {
 	// Checkouts is a folder of ProjectDir that holds git worktrees, and no settings.
 	Checkouts string
 	// Writable matches the files in UserDir that the model keeps through the
-	// harness's file tools, and Readable the directories that it only reads.
+	// harness's file tools, and Readable what it only reads, with all beneath.
 	Writable, Readable []string
+	// DataDir, if set, is the folder of $XDG_DATA_HOME that holds those in place of UserDir.
+	DataDir string
+	// ExtraDirsKey is the setting with which the user gives the harness more directories.
+	ExtraDirsKey string
 	// PatchCommands are what the harness adds to its shell, to apply a patch from any file.
 	PatchCommands []string
 }
@@ -53,8 +57,9 @@ var (
 		SystemSettings:  []string{"managed-settings.json"},
 		SystemDirs:      []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"},
 		Checkouts:       "worktrees",
-		Writable:        []string{"plans/*.md"},
-		Readable:        []string{"projects/*/tool-results", "projects/*/*/tool-results"},
+		Writable:        []string{"plans/*.md", "projects/*/memory/**/*.md"},
+		ExtraDirsKey:    "permissions.additionalDirectories",
+		Readable:        []string{"projects/*/tool-results", "projects/*/*/tool-results", "projects/*/memory", "skills", "CLAUDE.md"},
 	}
 	Codex = Files{
 		Name: "codex", UserDir: ".codex", DirVariable: "CODEX_HOME", ProjectDir: ".codex",
@@ -71,6 +76,9 @@ var (
 		ProjectSettings: []string{"settings.json"},
 		SystemSettings:  []string{"settings.json"},
 		SystemDirs:      []string{"/etc/gemini-cli", "/Library/Application Support/GeminiCli"},
+		Writable:        []string{"tmp/*/plans/**/*.md", "tmp/*/*/plans/**/*.md", "tmp/*/memory/**/*.md"},
+		Readable:        []string{"tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory", "tmp/*/tool-outputs"},
+		ExtraDirsKey:    "context.includeDirectories",
 	}
 	Qwen = Files{
 		Name: "qwen", UserDir: ".qwen", DirVariable: "QWEN_HOME", ProjectDir: ".qwen",
@@ -79,6 +87,9 @@ var (
 		ProjectSettings: []string{"settings.json"},
 		SystemSettings:  []string{"settings.json"},
 		SystemDirs:      []string{"/etc/qwen-code"},
+		Writable:        []string{"projects/*/memory/**/*.md"},
+		Readable:        []string{"projects/*/memory"},
+		ExtraDirsKey:    "context.includeDirectories",
 	}
 	OpenCode = Files{
 		Name: "opencode", UserDir: ".config/opencode", ExtraDirVariable: "OPENCODE_CONFIG_DIR", ProjectDir: ".opencode",
@@ -86,12 +97,15 @@ var (
 		UserSettings:    []string{"plugins", "plugin"},
 		ProjectSettings: []string{"plugins", "plugin"},
 		LooseSettings:   []string{"opencode.json", "opencode.jsonc"},
+		DataDir:         "opencode",
+		Readable:        []string{"tool-output"},
 	}
 	Copilot = Files{
 		Name: "copilot", UserDir: ".copilot", DirVariable: "COPILOT_HOME", ProjectDir: ".github", SharesProjectDir: true,
 		Hook:            "hooks/shellguard.json",
 		UserSettings:    []string{"hooks", "config.json", "settings.json"},
 		ProjectSettings: []string{"hooks", "copilot/settings.json", "copilot/settings.local.json"},
+		Writable:        []string{"session-state/*/plan.md"},
 	}
 	Cursor = Files{
 		Name: "cursor", UserDir: ".cursor", ProjectDir: ".cursor",

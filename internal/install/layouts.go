@@ -20,7 +20,7 @@ type layout struct {
 	grouped   bool // an event holds groups of handlers, not handlers
 	// failClosed is the handler's key that blocks a call when the hook breaks.
 	failClosed string
-	// failsOpen says that the harness has no such key, and needs one.
+	// failsOpen says that the harness has no such key, or that some of its versions ignore it.
 	failsOpen bool
 	entries   func(command string, wrap bool) []entry
 
@@ -60,12 +60,12 @@ func layouts() []layout {
 	}
 	return []layout{{
 		harness: &harness.Claude,
-		grouped: true, failClosed: "onFailure", entries: blocking,
+		grouped: true, failClosed: "onFailure", failsOpen: true, entries: blocking,
 		switches: []setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}},
 		next:     "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
 	}, {
 		harness: &harness.Codex,
-		grouped: true, failClosed: "onFailure", entries: blocking,
+		grouped: true, failClosed: "onFailure", failsOpen: true, entries: blocking,
 		next:          "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
 		nextInProject: "Codex reads a project's hooks only if the project is trusted too.",
 	}, {
@@ -119,9 +119,9 @@ func cursorEntries(command string, wrap bool) []entry {
 	const fileTools = "Read|Write|Delete|Grep"
 	handler := []setting{{"command", command}, {"timeout", timeoutSeconds}, {"failClosed", true}}
 	if wrap {
-		return []entry{{"preToolUse", append(handler, setting{"matcher", "Shell|" + fileTools})}}
+		return []entry{{"preToolUse", append(handler, setting{"matcher", "Shell|" + fileTools})}, {"beforeReadFile", handler}}
 	}
-	return []entry{{"beforeShellExecution", handler}, {"preToolUse", append(handler, setting{"matcher", fileTools})}}
+	return []entry{{"beforeShellExecution", handler}, {"preToolUse", append(handler, setting{"matcher", fileTools})}, {"beforeReadFile", handler}}
 }
 
 // dir returns the harness's directory for the project or for the user.

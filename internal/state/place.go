@@ -73,6 +73,9 @@ func (p Place) ConfigHome() string { return p.xdg("XDG_CONFIG_HOME", ".config") 
 // ConfigDir returns shellguard's own directory there. It may not exist yet.
 func (p Place) ConfigDir() string { return p.ConfigHome() + "/shellguard" }
 
+// DataHome returns $XDG_DATA_HOME, or its default.
+func (p Place) DataHome() string { return p.xdg("XDG_DATA_HOME", ".local/share") }
+
 // StateDir returns shellguard's own directory under $XDG_STATE_HOME. It may not exist yet.
 func (p Place) StateDir() string { return p.xdg("XDG_STATE_HOME", ".local/state") + "/shellguard" }
 
