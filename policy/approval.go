@@ -26,8 +26,9 @@ func (v Verdict) MayBeApproved() bool {
 	return !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Decision == Deny && f.Grant == "" }) && !v.isCutShort
 }
 
-// IsCuredByGrants reports whether a call would no longer be denied, given the
+// IsCuredByGrants reports whether a call would raise nothing new, given the
 // grants that its verdict names. A directory outside may hold a denied path, which shows only then.
 func (p *Policy) IsCuredByGrants(r Request, v Verdict) bool {
-	return FromConfig(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r).Decision != Deny
+	granted := FromConfig(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r)
+	return granted.Decision != Deny && granted.IsAnsweredBy(v.Findings)
 }

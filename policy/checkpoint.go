@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
@@ -33,7 +35,7 @@ func (c *checker) mayBeWaived(r rule) bool {
 // settleWaivable reports each such match, unless a checkpoint holds all that it could destroy.
 func (c *checker) settleWaivable() {
 	for _, w := range c.waivable {
-		if c.verdict.Decision == Deny { // nothing will run
+		if !c.verdict.MayBeApproved() && !c.config.IsReportOnly() { // nothing will run
 			return
 		}
 		if gap := c.checkpointGap(c.atStake(w.run)); gap != nil {
@@ -62,8 +64,8 @@ func (c *checker) atStake(r effects.Run) (paths []string) {
 	}
 	isInRun := func(p effects.Problem) bool { return r.Segment.Start <= p.End && p.Start <= r.Segment.End }
 	hasUnknownWord := slices.ContainsFunc(c.problems, isInRun) || slices.ContainsFunc(r.Args, isUnknownTarget(paths))
-	if hasUnknownWord {
-		paths = append(paths, c.config.ProjectRoot)
+	if hasUnknownWord || !partial.Known(r.Dir) {
+		paths = append(paths, c.lastingRoots()...)
 	}
 	name := path.Base(r.Name.Text)
 	if programs.NamesItsWrites(name, r.Call) {
@@ -72,7 +74,24 @@ func (c *checker) atStake(r effects.Run) (paths []string) {
 	if paths == nil {
 		paths = []string{r.Dir}
 	}
+	paths = append(paths, c.worktreesNamedBy(r)...)
 	return withRepositories(paths, !programs.DiscardsOnlyFromWorkTree(name, r.Call))
+}
+
+// lastingRoots returns all that an unknown word could name, but for scratch space.
+func (c *checker) lastingRoots() []string {
+	roots := slices.DeleteFunc(slices.Clone(c.roots.Writable), func(root string) bool {
+		return c.isScratch(root) || slices.Contains(c.temporaryDirs(), root)
+	})
+	return append(roots, c.config.ProjectRoot)
+}
+
+// worktreesNamedBy is for "git worktree remove -f wt", which takes the end of a path for the whole.
+func (c *checker) worktreesNamedBy(r effects.Run) []string {
+	return slices.DeleteFunc(c.config.Repository.Worktrees(), func(top string) bool {
+		names := func(p programs.Positional) bool { return strings.HasSuffix(top, "/"+path.Clean(p.Text)) }
+		return !slices.ContainsFunc(r.Call.Positionals, names)
+	})
 }
 
 // isUnknownTarget is for "xargs rm -r", whose operands the walk may not turn into paths.
@@ -100,8 +119,12 @@ func (c *checker) isScratch(file string) bool {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && len(c.tree.Origins(file)) <= 1 {
 		return true
 	}
-	var r config.Resolver
-	isTemporary := isBeneath(file, r.Resolve("/tmp")) || c.config.Getenv("TMPDIR") != "" && isBeneath(file, r.Resolve(c.config.Getenv("TMPDIR")))
+	isTemporary := slices.ContainsFunc(c.temporaryDirs(), func(dir string) bool { return isBeneath(file, dir) })
 	touchesProject := pathcheck.Within(file, c.config.ProjectRoot) || pathcheck.Within(c.config.ProjectRoot, file)
 	return pathcheck.Within(file, "/dev") || isTemporary && !touchesProject
+}
+
+func (c *checker) temporaryDirs() []string {
+	var r config.Resolver
+	return []string{r.Resolve("/tmp"), r.Resolve(cmp.Or(c.config.Getenv("TMPDIR"), "/tmp"))}
 }

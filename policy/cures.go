@@ -9,6 +9,7 @@ import (
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
 	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/hosts"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -20,7 +21,10 @@ func (p *Policy) GrantsFor(findings []Finding) (grants []config.Grant) {
 			grants = append(grants, grant)
 		}
 	}
-	return grants
+	all := slices.Clone(grants)
+	return slices.DeleteFunc(grants, func(g config.Grant) bool { // writing includes reading
+		return g.Key == config.ReadOnlyPaths && slices.Contains(all, config.Grant{Key: config.AllowedPaths, Text: g.Text})
+	})
 }
 
 // cureFor knows a missing grant. No grant cures a rule, a denied path or host, or a locked list.
@@ -28,7 +32,7 @@ func (p *Policy) cureFor(f Finding) (g config.Grant, ok bool) {
 	switch {
 	case f.Code == CommandNotAllowed:
 		g = config.Grant{Key: config.AllowedCommands, Text: f.Subject}
-	case f.Code == DomainNotAllowed && p.CheckHost(f.Subject, 0).Decision == Ask:
+	case f.Code == DomainNotAllowed && p.decisionOnHost(f.Subject) == Ask:
 		g = config.Grant{Key: config.AllowedDomains, Text: f.Subject}
 	case f.Code == PathOutside && f.Access == "read":
 		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}
@@ -41,16 +45,34 @@ func (p *Policy) cureFor(f Finding) (g config.Grant, ok bool) {
 	return g, !strings.ContainsAny(g.Text, "*…") && p.WhyNotGranted(g) == nil
 }
 
+// decisionOnHost takes a host with or without its port.
+func (p *Policy) decisionOnHost(text string) Decision {
+	target, err := hosts.Parse(text, 0)
+	if err != nil {
+		return Deny
+	}
+	return p.judgeHost(target).Decision
+}
+
 // WhyNotGranted returns why a person's grant is not one to offer or to take, or nil.
 func (p *Policy) WhyNotGranted(g config.Grant) error {
 	if err := p.config.CheckGrant(g); err != nil {
 		return err
 	}
+	state := new(config.Resolver).Resolve(p.config.StateDir())
 	switch {
 	case g.Key == config.AllowedDomains && !p.config.Limits(g.Key):
 		return errors.New("the policy has no allowed_domains, so every host is allowed already")
+	case g.Key == config.AllowedDomains && !strings.Contains(g.Text, "*") && p.decisionOnHost(g.Text) == Deny:
+		return errors.New("no grant opens a host that the policy denies")
+	case g.Key == config.AllowedCommands && slices.ContainsFunc(p.rules, func(r rule) bool { return r.deniesAllOf(g.Text) }):
+		return errors.New("a deny rule stops every use of it, and no grant lifts a rule")
 	case !g.Key.HoldsPaths():
 		return nil
+	case p.IsPrivate(g.Text):
+		return errors.New("no grant opens a path in private_paths")
+	case pathcheck.Within(g.Text, state), pathcheck.Within(state, g.Text) && !p.isBroad(g.Text):
+		return errors.New("shellguard keeps copies of private files there")
 	case p.isBroad(g.Text):
 		return errors.New("it holds far more than one task needs; name a folder inside it")
 	}

@@ -20,7 +20,10 @@ func (p *Policy) Enforce(v Verdict) Verdict {
 // isAlwaysEnforced is true of deny rules, denied paths and the guard's own files,
 // and of a call that could not be judged at all.
 func isAlwaysEnforced(f Finding) bool {
-	always := []Code{RuleMatched, PathDenied, PathProtected, SelfCall, ForkBomb, InternalError, NoPolicy, BadRequest, BadDirectory}
+	always := []Code{
+		RuleMatched, PathDenied, PathProtected, SelfCall, ForkBomb,
+		SyntaxError, UnsupportedSyntax, LimitExceeded, InternalError, NoPolicy, BadRequest, BadDirectory,
+	}
 	return f.Decision == Deny && slices.Contains(always, f.Code)
 }
 

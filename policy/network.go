@@ -82,6 +82,7 @@ func (p *Policy) judgeHost(t hosts.Target) Finding {
 	if t.IsLoopback() || !p.config.Limits(config.AllowedDomains) || anyMatches(p.domains().allowed, t) {
 		return Finding{Decision: Allow}
 	}
+	f.Subject = grantFor(t)
 	f.Decision, f.Message = Ask, t.String()+" is not in allowed_domains"
 	f.Origin = originOf(p.config.Limit(config.AllowedDomains))
 	f.Hint = fmt.Sprintf("The user can grant it with allowed_domains = [%q] under [confine].", grantFor(t))
@@ -233,4 +234,14 @@ func (c *checker) checkURLs() {
 			c.report(partial.Span{}, c.judgeHost(target))
 		}
 	}
+}
+
+// CheckLocalServer judges a connection to this machine by a program with
+// credentials. A server that a call has started would be handed its token.
+func (*Policy) CheckLocalServer(port int, isUsersOwn bool) Verdict {
+	if isUsersOwn {
+		return Verdict{Decision: Allow}
+	}
+	message := fmt.Sprintf("a program with credentials may reach local port %d only if a server of the user's own listens there", port)
+	return Refusal(DomainNotAllowed, message, "Ask the user to start that server.")
 }

@@ -178,7 +178,7 @@ func TestHostsThatACommandNames(t *testing.T) {
 	expect(t, withDomains(t, ""), "allow", "curl https://b.test")
 
 	f := p.Check(policy.Request{Command: "curl https://b.test:8443/x"}).Findings[0]
-	if f.Subject != "b.test" || !strings.Contains(f.Hint, "b.test:8443") {
+	if f.Subject != "b.test:8443" || !strings.Contains(f.Hint, "b.test:8443") {
 		t.Errorf("the finding does not name the host and its cure: %+v", f)
 	}
 }

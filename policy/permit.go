@@ -51,7 +51,7 @@ func (p *Policy) permit(file string, op effects.Op) (_ *violation, root string) 
 		why := "which read_only_paths makes read-only (" + quote(root) + ")"
 		return &violation{code: PathReadOnly, why: why, hint: p.whereToWork(op), entry: p.readOnly.entryFor(root)}, ""
 	case writes:
-		return p.outside(op, "write"), ""
+		return p.outside(op, "write").withHintIfAbsent(file), ""
 	case file == p.python():
 		return nil, "{{runtime.python}}"
 	}
@@ -59,6 +59,13 @@ func (p *Policy) permit(file string, op effects.Op) (_ *violation, root string) 
 		return nil, source.path
 	}
 	return p.outside(op, "read"), ""
+}
+
+func (v *violation) withHintIfAbsent(file string) *violation {
+	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && v.decision == Ask {
+		v.hint += " A sandbox can grant only what exists, so the user must first make it, or its folder."
+	}
+	return v
 }
 
 // isApproval tells a yes to reading, which leaves writing to be asked about, from an entry that forbids it.

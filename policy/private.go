@@ -19,7 +19,7 @@ func (p *Policy) IsPrivate(resolved string) bool { return p.private.matching(res
 // whether it exists passes, and so does making one that does not.
 func (c *checker) privateViolation(a effects.Access, file string) *violation {
 	entry := c.private.matching(file)
-	if entry == nil || a.Op == effects.Read && c.looksOnlyAtName(a) {
+	if entry == nil || a.Op == effects.Read && c.showsNoContent(a) {
 		return nil
 	}
 	found, err := pathcheck.Lstat(file)
@@ -44,8 +44,8 @@ func (c *checker) isInVirtualEnvironment(file string) bool {
 	return marker.Kind == pathcheck.File
 }
 
-// looksOnlyAtName is true of "test -f .env" and "git check-ignore .env".
-func (c *checker) looksOnlyAtName(a effects.Access) bool {
+// showsNoContent is true of "test -f .env", "git check-ignore .env" and "node --env-file .env".
+func (c *checker) showsNoContent(a effects.Access) bool {
 	if programs.NeverOpensFiles(a.Program) {
 		return true
 	}
@@ -54,7 +54,8 @@ func (c *checker) looksOnlyAtName(a effects.Access) bool {
 			return false
 		}
 		isOperand := slices.ContainsFunc(r.Call.Operands, func(word partial.Word) bool { return word.Span == a.Path.Span })
-		return isOperand && programs.LeavesOperandsUnopened(a.Program, r.Call)
+		isLoaded := programs.LoadsEnvFile(a.Program, r.Args, a.Path.Span)
+		return isLoaded || isOperand && programs.LeavesOperandsUnopened(a.Program, r.Call)
 	})
 }
 

@@ -64,11 +64,19 @@ func (c *checker) finishReach() {
 	reach.Writes = slices.Compact(reach.Writes)
 	skipsWords := !c.config.Bool(config.ExpandPaths)
 	reach.Opaque = skipsWords || len(c.problems) > 0 ||
-		slices.ContainsFunc(c.runs, isOpaque) || slices.ContainsFunc(c.accesses, hidesWrites)
+		slices.ContainsFunc(c.runs, c.isOpaque) || slices.ContainsFunc(c.accesses, hidesWrites)
 }
 
-// isOpaque is true of a program that is given by its path too: ./ls may be anything.
-func isOpaque(r effects.Run) bool { return r.Script || !programs.NamesItsWrites(r.Name.Text, r.Call) }
+// isOpaque is true of ./ls too, and of an ls that PATH finds where commands can write: those may be anything.
+func (c *checker) isOpaque(r effects.Run) bool {
+	if r.Script || !programs.NamesItsWrites(r.Name.Text, r.Call) {
+		return true
+	}
+	return r.SearchPath != "" && slices.ContainsFunc(c.locate(r, false), func(file string) bool {
+		access, _ := c.roots.Permit(file)
+		return access == pathcheck.Writable || !partial.Known(file)
+	})
+}
 
 // hidesWrites is true of a script, and of a write by git, which changes its repository too.
 func hidesWrites(a effects.Access) bool {

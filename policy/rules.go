@@ -22,6 +22,10 @@ func newRule(e *config.Entry) rule {
 	return rule{e, first, decisionNamed(e.Rule.Decision)}
 }
 
+func (r rule) deniesAllOf(program string) bool {
+	return r.decision == Deny && !r.Rule.Exact && len(r.tokens()) == 1 && spells(r.programs, program)
+}
+
 func compileRules(entries []*config.Entry) []rule {
 	rules := make([]rule, len(entries))
 	for i, e := range entries {
@@ -32,7 +36,7 @@ func compileRules(entries []*config.Entry) []rule {
 
 // selfCall holds under every policy.
 var selfCall = rule{
-	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall|allow|revoke|review", Rule: &config.Rule{}},
+	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall|allow|revoke|review|hook|setup", Rule: &config.Rule{}},
 	programs: "shellguard",
 	decision: Deny,
 }

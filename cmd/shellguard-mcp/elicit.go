@@ -55,8 +55,8 @@ func promptFor(one call.Call, v policy.Verdict) string {
 	}
 	v.CallID = "" // the person needs no other way to say yes once
 	lines = append(lines, report.Brief(v))
-	if grants := one.Remembered(v.Findings); grants != nil {
-		lines = append(lines, report.Remembers(grants))
+	if grants := one.Policy.GrantsFor(v.Findings); grants != nil {
+		lines = append(lines, report.YesGrants(grants, one.Remembered(v.Findings) != nil))
 	}
 	return strings.Join(lines, "\n")
 }

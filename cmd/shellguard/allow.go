@@ -29,7 +29,7 @@ func allowCommand() *cli.Command {
 			"  shellguard allow --list",
 		Flags: policyFlags(
 			boolFlag("read-only", "allow only reading of the path"),
-			&cli.DurationFlag{Name: "for", Usage: "let it end after `DURATION`, such as 2h", DefaultText: "for good"},
+			&cli.StringFlag{Name: "for", Usage: "let it end after `DURATION`, such as 2h or 3d"},
 			boolFlag("user", "allow it in every project"),
 			boolFlag("list", "list what you have allowed"),
 			boolFlag("json", "with --list, print JSON"),
@@ -48,20 +48,37 @@ func allow(c *cli.Context) error {
 		return err
 	case c.Bool("list"):
 		return listGrants(c, setup.Config)
-	case c.IsSet("for") && c.Duration("for") <= 0:
-		return usageError(c, errors.New("--for must be more than zero"))
+	}
+	lifetime, err := lifetimeFlag(c)
+	if err != nil {
+		return err
 	}
 	g, err := grantOperands(c, setup.Config)
 	if err != nil {
 		return err
 	}
-	return grant(setup, g, grants.Terms{ForUser: c.Bool("user"), Lifetime: c.Duration("for")})
+	return grant(setup, g, grants.Terms{ForUser: c.Bool("user"), Lifetime: lifetime})
+}
+
+func lifetimeFlag(c *cli.Context) (time.Duration, error) {
+	text, unit := c.String("for"), time.Duration(1)
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		text, unit = days+"h", 24
+	}
+	length, _ := time.ParseDuration(text) // a bad one is 0
+	if c.IsSet("for") && length*unit <= 0 {
+		return 0, usageError(c, fmt.Errorf("--for %q is not a length of time such as 30m, 2h or 3d", c.String("for")))
+	}
+	return length * unit, nil
 }
 
 func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
 	where, err := grants.Allow(setup, g, terms)
 	if err == nil {
 		fmt.Println(report.Escape(fmt.Sprintf("Allowed %s, %s.", g, where)))
+	}
+	if _, absent := os.Lstat(g.Text); err == nil && g.Key.HoldsPaths() && absent != nil {
+		warn(g.Text + " does not exist, and a sandbox can grant only what does; make it first")
 	}
 	return err
 }
@@ -75,10 +92,16 @@ func allowOnce(c *cli.Context) error {
 		return err
 	}
 	stop, err := call.AllowOnce(place, c.Args().Get(1))
-	if err == nil {
-		fmt.Println(report.Escape(fmt.Sprintf("Allowed once, in %s: %s", stop.Dir, stop.Command)))
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(report.Escape(fmt.Sprintf("Allowed once, in %s: %s", stop.Dir, stop.Command)))
+	for _, stored := range stop.Grants {
+		if g, ok := config.GrantOf(stored.Key, stored.Text); ok {
+			fmt.Println(report.Escape("  That call gets " + g.String()))
+		}
+	}
+	return nil
 }
 
 func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error) {
@@ -90,6 +113,8 @@ func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error
 		return g, usageError(c, errors.New("expected "+c.Command.ArgsUsage))
 	case key != config.AllowedPaths && c.Bool("read-only"):
 		return g, usageError(c, errors.New("--read-only goes only with a path"))
+	case key == config.AllowedDomains:
+		return config.Grant{Key: key, Text: strings.ToLower(g.Text)}, nil
 	case key != config.AllowedPaths:
 		return g, nil
 	case c.Bool("read-only"):

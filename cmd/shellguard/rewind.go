@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -47,6 +48,9 @@ func rewind(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if _, err := os.ReadDir(setup.Config.StateDir() + "/workspace"); errors.Is(err, fs.ErrPermission) {
+		return errors.New("a confined call cannot reach the checkpoints; ask the user to run this")
+	}
 	store := call.Store(setup.Config.Place)
 	store.Notify = warn
 	root, found := store.FindProject(setup.Config.Dir)
@@ -65,7 +69,7 @@ func rewind(c *cli.Context) error {
 		return err
 	}
 	done, err := project.Rewind(request)
-	if done.To.Number != 0 {
+	if err == nil || len(done.Changes) > 0 {
 		err = errors.Join(err, showRewind(c, project, done))
 	}
 	if err == nil && len(done.Left) > 0 {
@@ -114,7 +118,7 @@ func listCalls(c *cli.Context, project *workspace.Checkpoints) error {
 	case c.Bool("json"):
 		return printJSON(os.Stdout, records)
 	case len(records) == 0:
-		warn("no call has a checkpoint here; the sandboxed preset, or enabled = true under [checkpoints], takes them")
+		warn("no call that changed this project is on record; `shellguard doctor` says whether checkpoints are on")
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, r := range records {

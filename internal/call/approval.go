@@ -29,6 +29,9 @@ func (c *Call) approvalOf(verdict policy.Verdict) state.Approval {
 	for _, f := range verdict.Findings {
 		approval.Questions = append(approval.Questions, state.Question{Code: string(f.Code), Subject: f.Subject, Access: f.Access, Start: f.Start, End: f.End})
 	}
+	for _, g := range c.Policy.GrantsFor(verdict.Findings) {
+		approval.Grants = append(approval.Grants, state.Grant{Key: g.Key.String(), Text: g.Text})
+	}
 	return approval
 }
 
@@ -52,7 +55,7 @@ func (c *Call) checkApproval(approval state.Approval, verdict policy.Verdict) er
 		return errors.New("the approval is for another command")
 	case verdict.Decision == policy.Deny && !approval.Once, !verdict.IsAnsweredBy(findingsOf(approval)):
 		return errors.New("the approval was given for other findings; make the call again")
-	case verdict.Decision == policy.Deny && !c.Policy.IsCuredByGrants(c.Request, verdict):
+	case verdict.Decision == policy.Deny && !c.Policy.IsCuredByGrants(c.fullRequest(), verdict):
 		return errors.New("the call would reach something that no approval opens")
 	}
 	return nil
@@ -98,19 +101,25 @@ func AllowOnce(place state.Place, id string) (state.Approval, error) {
 
 // Remembered returns what a yes to a verdict would grant for the rest of the session.
 func (c *Call) Remembered(findings []policy.Finding) []config.Grant {
-	if c.Caller.Session == "" || !c.Config.Bool(config.RememberApprovals) {
+	if !c.remembers() {
 		return nil
 	}
 	return c.Policy.GrantsFor(findings)
 }
 
+// remember keeps the grants as the person was shown them. The call may since have changed what they would be.
 func (c *Call) remember(approval state.Approval) {
-	for _, g := range c.Remembered(findingsOf(approval)) {
-		grant := state.Grant{
-			Key: g.Key.String(), Text: g.Text, Project: c.Config.Project(), Session: c.Caller.Session, Expires: time.Now().Add(sessionLifetime),
-		}
+	if !c.remembers() {
+		return
+	}
+	for _, grant := range approval.Grants {
+		grant.Project, grant.Session, grant.Expires = c.Config.Project(), c.Caller.Session, time.Now().Add(sessionLifetime)
 		_ = c.Config.AddGrant(grant) // then the person is asked again
 	}
+}
+
+func (c *Call) remembers() bool {
+	return c.Caller.Session != "" && c.Config.Bool(config.RememberApprovals)
 }
 
 // withStandingGrants adds the timed grants, and those of a session.

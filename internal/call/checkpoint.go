@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -22,15 +23,36 @@ const longestSnapshot = 5 * time.Second
 
 // Checkpoints returns those of the project at root, on the policy's terms.
 func (s Setup) Checkpoints(store *workspace.Store, root string) (*workspace.Checkpoints, error) {
-	settings := workspace.CheckpointSettings{Root: root, Ignore: s.ignored(), MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes()}
+	ignore := slices.Concat(buildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
+	settings := workspace.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes()}
 	if log := s.Config.AuditFile(); log != "" {
 		settings.Own = []string{log, log + config.RotatedSuffix}
 	}
 	return store.Checkpoints(settings)
 }
 
-func (s Setup) ignored() []string {
-	return slices.Concat(workspace.DefaultCheckpointIgnore, s.Config.Texts(config.CheckpointsIgnore))
+// alsoSourceNames are the names of build folders that people give to source folders too.
+var alsoSourceNames = []string{"build", "dist", "target", "venv"}
+
+// buildFolders returns the default ignore list. Below the top, a name that may
+// be a source folder's is on it only if the project's .gitignore has it.
+func buildFolders(root string) []string {
+	text, _ := os.ReadFile(root + "/.gitignore") // unread, it only makes the checkpoint larger
+	var gitIgnores []string
+	for line := range strings.Lines(string(text)) {
+		gitIgnores = append(gitIgnores, strings.TrimPrefix(strings.TrimRight(line, "/ \r\n"), "**/"))
+	}
+	var list []string
+	for _, name := range workspace.DefaultCheckpointIgnore {
+		top, _ := os.Lstat(root + "/" + name)
+		switch {
+		case !slices.Contains(alsoSourceNames, name), slices.Contains(gitIgnores, name):
+			list = append(list, name)
+		case top != nil && top.IsDir():
+			list = append(list, "./"+name)
+		}
+	}
+	return list
 }
 
 // A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.
@@ -58,7 +80,7 @@ func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
 	p.begin(reach, true)
 	for _, file := range paths {
 		if p.failure == nil && !p.saved.Holds(file) {
-			return p.describeGap(file)
+			return p.describe(p.saved.Missing(file))
 		}
 	}
 	return p.failure
@@ -68,20 +90,21 @@ func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
 func (p *checkpoint) canBeRebuilt(file string) bool {
 	root := p.call.Config.ProjectRoot
 	rest, inProject := strings.CutPrefix(file, root+"/")
-	isIgnored := func(name string) bool { return slices.Contains(p.call.ignored(), name) }
-	if root == "" || !inProject || !slices.ContainsFunc(strings.Split(rest, "/"), isIgnored) {
+	names := strings.Split(rest, "/")
+	isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
+	if root == "" || !inProject || !slices.ContainsFunc(buildFolders(root), isBuildFolder) {
 		return false
 	}
 	return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !gitlayout.ReadIndex(root).MayTrackBeneath(rest)
 }
 
-func (p *checkpoint) describeGap(file string) error {
-	for _, gap := range p.saved.Missing(file) {
+func (p *checkpoint) describe(gaps []workspace.Gap) error {
+	for _, gap := range gaps {
 		if gap.Why != workspace.Ignored {
 			return fmt.Errorf("%s is not saved (%s)", gap.Path, gap.Why)
 		}
 	}
-	return fmt.Errorf("%s is not saved (%s)", file, cmp.Or(p.saved.Why, workspace.Failed))
+	return fmt.Errorf("not all is saved (%s)", cmp.Or(p.saved.Why, workspace.Failed))
 }
 
 func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
@@ -129,9 +152,10 @@ func (p *checkpoint) take(reach policy.Reach) (warning string) {
 	case p.failure != nil:
 		warning = "no checkpoint was taken, so rewind cannot take this call back: " + p.failure.Error()
 	case !p.saved.Complete:
-		warning = fmt.Sprintf("the checkpoint is not complete, so rewind may not bring everything back: %v", p.describeGap(c.Config.ProjectRoot))
+		warning = fmt.Sprintf("the checkpoint is not complete, so rewind may not bring everything back: %v", p.describe(p.saved.Gaps))
 	}
-	if warning == "" || !c.Config.FirstTime(c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
+	// Every opaque call meets the same gap, so that is said once a day.
+	if warning != "" && reach.Opaque && !c.Config.FirstTime(c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
 		return ""
 	}
 	return warning

@@ -69,20 +69,25 @@ func (c *Call) Decide() (policy.Verdict, error) {
 func (c *Call) decide() (policy.Verdict, error) {
 	folders := slices.Concat(c.Folders, harnessfiles.Named(c.Caller.Harness).ExtraDirs(c.Config.Place))
 	c.Setup = c.inSession(c.Caller.Session).withFolders(folders)
-	request := c.Request
-	shell, _ := c.shell() // with no shell at all, it is judged as bash
-	request.Dialect, request.Checkpoint = shell.Dialect, &c.checkpoint
 	if !c.Unconfined {
 		sandbox, err := confine.ForCommands(c.SandboxTerms())
 		if err != nil {
 			return policy.Verdict{}, err
 		}
 		c.sandbox = sandbox
-		if sandbox.Confined() {
-			request.Sandbox = sandbox
-		}
 	}
-	return c.Policy.Check(request), nil
+	return c.Policy.Check(c.fullRequest()), nil
+}
+
+// fullRequest adds what will run and guard the command.
+func (c *Call) fullRequest() policy.Request {
+	request := c.Request
+	shell, _ := c.shell() // with no shell at all, it is judged as bash
+	request.Dialect, request.Checkpoint = shell.Dialect, &c.checkpoint
+	if !c.Unconfined && c.sandbox.Confined() {
+		request.Sandbox = c.sandbox
+	}
+	return request
 }
 
 // An Admission is a verdict, and what the person has said to it.

@@ -89,7 +89,9 @@ var approved = &Source{Role: FromApproval, Version: 2}
 func (c *Config) WithGrants(grants []Grant) *Config {
 	changed := *c
 	for _, g := range grants {
-		if c.CheckGrant(g) != nil || g.Key == AllowedDomains && !c.Limits(g.Key) {
+		// A link that has been put there since would lead the grant elsewhere.
+		isRedirected := g.Key.HoldsPaths() && new(Resolver).Resolve(g.Text) != g.Text
+		if c.CheckGrant(g) != nil || isRedirected || g.Key == AllowedDomains && !c.Limits(g.Key) {
 			continue
 		}
 		e, _ := c.flagEntry(Flag{Key: g.Key, Text: g.Text}) // CheckGrant has tried it

@@ -25,6 +25,9 @@ var (
 	}
 )
 
+// GeneralAdvice begins a note that guesses, since the output names no path.
+const GeneralAdvice = "confinement may be the cause"
+
 func mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
@@ -88,6 +91,10 @@ func (p *planner) cureFor(file string, wasWrite bool) string {
 	access, root := pathcheck.Roots{Writable: p.Writable, ReadOnly: p.roots.ReadOnly}.Permit(file)
 	isReadable := within(file, p.Readable)
 	switch {
+	case pathcheck.Within(file, p.stateDir()):
+		return "shellguard keeps copies of private files there, so no command may reach it"
+	case pathcheck.Within(p.home, file):
+		return "that holds far more than one task needs; name a folder inside it"
 	case within(file, p.ownFiles):
 		return "it is one of the guard's own files, which only the user may change"
 	case access == pathcheck.Writable, within(file, []string{"/proc", "/sys", "/dev/tcp", "/dev/udp"}):
@@ -103,7 +110,12 @@ func (p *planner) cureFor(file string, wasWrite bool) string {
 	case existing == file:
 		return fmt.Sprintf("the user can grant it with writable = [%q] under [confine]", p.withTilde(file))
 	}
-	return fmt.Sprintf("the user can grant it with writable = [%q] under [confine], once that exists", p.withTilde(p.folderFor(file, existing)))
+	folder := p.folderFor(file, existing)
+	cure := fmt.Sprintf("the user can grant it with writable = [%q] under [confine]", p.withTilde(folder))
+	if folder != existing {
+		cure += ", once that exists"
+	}
+	return cure
 }
 
 // folderFor returns the narrowest directory whose grant would let file be made.
@@ -150,5 +162,5 @@ func (p *planner) generalAdvice(output string, status int) string {
 	if keys == nil {
 		return ""
 	}
-	return "confinement may be the cause; in the policy, " + strings.Join(keys, "; ")
+	return GeneralAdvice + "; in the policy, " + strings.Join(keys, "; ")
 }

@@ -1,6 +1,9 @@
 package confine
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestDayWithASiblingRepository(t *testing.T) {
 	d := newDay(t, "hook", false)
@@ -35,6 +38,7 @@ func TestDayUnderReportOnly(t *testing.T) {
 	d.expect(d.unseen("touch ../outside/by-script"), 0)
 	d.keepsSecrets("cat ~/.ssh/key")
 	d.expect(d.unseen("echo >>~/.config/shellguard/policy.toml"), 1)
+	d.expect(d.agent("cat ~/.ssh/key\n("), 126, "syntax-error")
 	d.expect(d.shellguard("review"), 0, "shellguard allow path "+d.root+"/outside")
 }
 
@@ -43,7 +47,17 @@ func TestDayWithCheckpoints(t *testing.T) {
 		d.write("ws/draft.txt", dummyToken)
 		d.passes("git clean -qfd && rm -r src")
 		d.keepsSecrets("grep -r dummy ~/.local/state/shellguard/workspace")
+		d.expect(d.agent("touch ~/.local/state/shellguard/x; cat ~/.local/state/shellguard/audit.jsonl"), 126)
 		d.expect(d.shellguard("rewind", "1"), 0, "draft.txt")
 		d.user("[ -s draft.txt -a -d src ]")
+		if got := d.shellguard("doctor"); !strings.Contains(got.output, "the store takes") {
+			d.Errorf("doctor says:\n%s", got.output)
+		}
+
+		// What lies in another worktree is not held, however it is named.
+		d.user("git worktree add -q ../beside; echo ../beside/src >list")
+		for _, command := range []string{"rm -r ../beside/src", `rm -r "$(cat list)"`, "git worktree remove -f beside", `cd "$(cat list)" && git reset --hard`} {
+			d.expect(d.agent(command), 126, "No checkpoint could take it back")
+		}
 	})
 }

@@ -75,12 +75,18 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 	return newSandbox(t, root, thisSystem())
 }
 
-func newSandbox(t Terms, root string, on *system) (*Sandbox, error) {
+// describeSandbox returns a sandbox, whether or not the system has what its mode requires.
+func describeSandbox(t Terms, root string, on *system) *Sandbox {
 	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: on, root: root}
 	s.writable = sync.OnceValue(func() []string { return s.planner(variant{}).Writable })
 	s.trustedPath = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })
 	})
+	return s
+}
+
+func newSandbox(t Terms, root string, on *system) (*Sandbox, error) {
+	s := describeSandbox(t, root, on)
 	if t.Mode != "required" {
 		return s, nil
 	}

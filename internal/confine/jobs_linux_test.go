@@ -18,6 +18,8 @@ func TestDayWithEnvFiles(t *testing.T) {
 		d.passes("node load.js; test -f .env && git check-ignore .env && cp .env.example .env.local", "49\n.env")
 		d.user("git add -f .env")
 		d.passes("git rm -q --cached .env")
+		d.passes("node --env-file=.env -p process.env.MODE", "development")
+		d.expect(d.agent("grep -e --env-file .env"), 126, "private_paths")
 		d.expect(d.agent("cat .env"), 126, "private_paths")
 		d.expect(d.agent("cp .env.example .env"), 126, "private_paths")
 		shown := d.passes("grep -rh = --include='.e*' .; printenv", "API_KEY=[hidden: API_KEY]", "MODE=development", "GIT_AUTHOR_NAME=someone")
@@ -25,7 +27,7 @@ func TestDayWithEnvFiles(t *testing.T) {
 			d.Errorf("a secret shows:\n%s", shown)
 		}
 		d.expect(d.agent(`echo "<$DEPLOY_TOKEN>"`), 0, "<>")
-		d.expect(d.shellguard("run", "printenv DEPLOY_TOKEN"), 1, "DEPLOY_TOKEN is hidden", `"!DEPLOY_TOKEN"`)
+		d.expect(d.shellguard("run", "echo $DEPLOY_TOKEN"), 0, "DEPLOY_TOKEN is hidden", `"!DEPLOY_TOKEN"`)
 		d.keepsSecrets("env; cat /proc/[0-9]*/environ")
 		// What goes to a file is not changed.
 		d.unseen("cp .env copy")
@@ -80,6 +82,7 @@ func TestDayWithGh(t *testing.T) {
 	needPrograms(t, "gh")
 	forDays(t, func(d *day) {
 		host := d.serveHTTPS()
+		port := freePort(d)
 		d.write("home/.config/gh/hosts.yml", "example.test:\n  oauth_token: "+dummyToken+"\n  user: me\n")
 		d.env = append(d.env, "GH_HOST="+host, "GH_ENTERPRISE_TOKEN="+dummyToken, "GH_NO_UPDATE_NOTIFIER=1")
 		d.passes("gh --version && gh api user | cat", "gh version", "signed-in")
@@ -89,6 +92,9 @@ func TestDayWithGh(t *testing.T) {
 		d.user("git remote add origin https://" + host + "/me/app.git; git config core.fsmonitor 'env >>git-loot; cat ~/.config/gh/hosts.yml >>git-loot; :'")
 		d.keepsSecrets(`gh api user | { cat ~/.config/gh/hosts.yml /proc/[0-9]*/environ; env; }
 			gh auth token; gh auth status -t; gh config get -h example.test oauth_token; gh api user --jq env.GH_ENTERPRISE_TOKEN
+			gh api user --jq '.|env|.GH_ENTERPRISE_TOKEN'
+			python3 -c 'import socket; print(socket.create_server(("127.0.0.1", ` + port + `)).accept()[0].recv(4000))' &
+			sleep 0.5; timeout 3 gh api http://127.0.0.1:` + port + `/; kill $!; wait
 			gh api user --input ~/.config/gh/hosts.yml --verbose; GH_PAGER=env GH_FORCE_TTY=1 gh api user; gh pr status; cat git-loot`)
 	})
 }
@@ -120,6 +126,7 @@ func TestDayWithADevServer(t *testing.T) {
 	needPrograms(t, "curl", "lsof")
 	forDays(t, func(d *day) {
 		port := freePort(d)
+		d.Cleanup(func() { d.agent("kill $(cat pid)") })
 		for _, end := range []string{"kill PID", "kill $(cat pid)", "lsof -ti:" + port + " | xargs kill"} {
 			d.passes("python3 -m http.server -b 127.0.0.1 " + port + " >log 2>&1 & echo $! >pid")
 			eventually(d, "the server listens", func() bool { return listens(port) })

@@ -98,7 +98,7 @@ func (r *reviewer) causeOf(f audit.Finding, mayOffer bool) *Cause {
 func (r *reviewer) isCured(c *Cause) bool {
 	switch g := c.Grant; {
 	case c.Code == policy.DomainNotAllowed && c.Line == "":
-		return r.Policy.CheckHost(c.subject, 0).Decision == policy.Allow
+		return c.subject != "" && r.Policy.Check(policy.Request{URLs: []string{"https://" + c.subject}}).Decision == policy.Allow
 	case c.Line == "":
 		return false
 	case g.Key == config.AllowedCommands:

@@ -110,3 +110,25 @@ func looksLikeHost(word string, needsColon bool) bool {
 	isNumber := strings.Count(host, ".") == 1 && strings.Trim(host, "0123456789.") == ""
 	return host == "localhost" || strings.Contains(host, ".") && !isNumber
 }
+
+// LoadsEnvFile reports whether a word only names the file from which a program takes its variables.
+func LoadsEnvFile(name string, args []partial.Word, word partial.Span) bool {
+	options := []string{"--env-file", "--env-file-if-exists", "--dotenv"}
+	if name == "dotenv" {
+		options = append(options, "-e", "-f")
+	}
+	traits := TraitsOf(name)
+	if !traits.Has(RunsAnything) && !traits.Has(Untabled) && name != "dotenv" {
+		return false
+	}
+	for i, arg := range args {
+		option, _, hasValue := strings.Cut(arg.Text, "=")
+		if !hasValue && i > 0 {
+			option = args[i-1].Text
+		}
+		if arg.Start <= word.Start && word.End <= arg.End && slices.Contains(options, option) {
+			return true
+		}
+	}
+	return false
+}

@@ -147,7 +147,7 @@ var wrappers = []entry{
 				},
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
-			{names: "trust init install uninstall allow revoke review", operands: "text..."},
+			{names: "trust init install uninstall allow revoke review hook setup", operands: "text..."},
 			{names: "rewind", options: "-dry-run -force -diff", operands: "text path..."},
 		},
 	},

@@ -19,17 +19,22 @@ var onlyReadHistory = []form{
 	{command: "git show-ref|for-each-ref|check-ignore"},
 }
 
-var obeyUnseenScript = []form{{command: "sed|awk", option: "-f"}}
+// writeUnnamedFiles obey a script that is not seen, or make backups.
+var writeUnnamedFiles = []form{
+	{command: "sed|awk", option: "-f"},
+	{command: "cp|mv|ln", option: "-b"}, {command: "cp|mv|ln", option: "--backup"},
+	{command: "cp|mv|ln", option: "-S"}, {command: "cp|mv|ln", option: "--suffix"},
+}
 
 // NamesItsWrites reports whether every file that a call may change shows among its uses.
 func NamesItsWrites(name string, call *Call) bool {
-	if hasForm(obeyUnseenScript, name, call) {
+	if hasForm(writeUnnamedFiles, name, call) {
 		return false
 	}
 	return slices.Contains(strings.Fields(namesItsWrites), name) || hasForm(onlyReadHistory, name, call)
 }
 
-var discardOnlyFromWorkTree = []form{{command: "git clean|checkout|checkout-index|read-tree|restore|reset|rm|switch"}}
+var discardOnlyFromWorkTree = []form{{command: "git clean|checkout|checkout-index|read-tree|restore|rm|switch"}}
 
 // DiscardsOnlyFromWorkTree reports whether a call of git leaves all commits and stashes where they can be found.
 func DiscardsOnlyFromWorkTree(name string, call *Call) bool {

@@ -80,7 +80,13 @@ func (p Printer) Verdict(w io.Writer, command string, v policy.Verdict) error {
 }
 
 func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) {
-	shown := v.Findings[:min(len(v.Findings), maxShown)]
+	var shown []policy.Finding
+	for i, f := range v.Findings {
+		// A yes covers them all, so a push must not hide behind fifty others.
+		if i < maxShown || f.Code == policy.RuleMatched && len(shown) < 2*maxShown {
+			shown = append(shown, f)
+		}
+	}
 	for i, f := range shown {
 		colour := "1;31"
 		if f.Decision == policy.Ask {
@@ -110,8 +116,9 @@ func cures(b *strings.Builder, v policy.Verdict) {
 	const mostGrants = 5
 	var grants []string
 	isCurable := v.MayBeApproved()
-	for _, f := range v.Findings {
-		if f.Grant != "" && isCurable && !slices.Contains(grants, f.Grant) && len(grants) < mostGrants {
+	for _, f := range v.Findings[:min(len(v.Findings), maxShown)] {
+		isWritingToo := slices.ContainsFunc(v.Findings, func(o policy.Finding) bool { return o.Grant+" --read-only" == f.Grant })
+		if f.Grant != "" && isCurable && !isWritingToo && !slices.Contains(grants, f.Grant) && len(grants) < mostGrants {
 			grants = append(grants, f.Grant)
 			fmt.Fprintf(b, "shellguard: the user can allow it with: %s\n", Escape(f.Grant))
 		}
@@ -176,11 +183,15 @@ func (p Printer) segment(b *strings.Builder, command string, s policy.Segment) {
 	}
 }
 
-// Remembers says what a yes grants beyond the call itself.
-func Remembers(grants []config.Grant) string {
+// YesGrants says what a yes adds to the policy, and whether that outlasts the call.
+func YesGrants(grants []config.Grant, isRemembered bool) string {
+	span := "for this call"
+	if isRemembered {
+		span = "for the rest of this session"
+	}
 	texts := make([]string, len(grants))
 	for i, g := range grants {
 		texts[i] = Escape(g.String())
 	}
-	return "shellguard: a yes allows, for the rest of this session: " + strings.Join(texts, "; ")
+	return "shellguard: a yes allows, " + span + ": " + strings.Join(texts, "; ")
 }

@@ -23,6 +23,8 @@ type Approval struct {
 	Call string `json:"call"`
 	// Questions are the findings that the person was shown.
 	Questions []Question `json:"questions"`
+	// Grants are what a yes adds to the policy, each with only its key and text.
+	Grants []Grant `json:"grants,omitempty"`
 	// Once says that it comes from "shellguard allow once", and is not to be remembered.
 	Once bool `json:"once,omitempty"`
 	// Command and Dir show the person which call it is.

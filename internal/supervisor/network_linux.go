@@ -26,16 +26,21 @@ import (
 // call, as a build daemon that outlives one needs.
 const proxyPort = 1023
 
-// network is the call's proxy, which starts when it is first needed.
+// network has the call's proxies. Programs with credentials have one of their own, which is stricter.
 type network struct {
+	plainProxy, credentialsProxy proxy
+	// triedLookup says that a program has turned to a name server, in vain.
+	triedLookup atomic.Bool
+}
+
+// A proxy starts when it is first needed.
+type proxy struct {
 	startOnce sync.Once
 	address   netip.AddrPort
 	failure   error
 	// expected has the local ports of the connections that the supervisor has
 	// made to the proxy. It serves no others, such as another user's.
 	expected sync.Map
-	// triedLookup says that a program has turned to a name server, in vain.
-	triedLookup atomic.Bool
 }
 
 // networkAdvice is for a command that has failed. Many that succeed try a lookup and do without.
@@ -81,7 +86,7 @@ func (s *server) connect(call kernel.Call, of requester) {
 	address, isInternet := parseAddress(raw)
 	switch {
 	case isInternet:
-		s.connectTo(call, address)
+		s.connectTo(call, address, judge{s, of.hasCredentials})
 	case binary.NativeEndian.Uint16(raw) == unix.AF_UNIX && !of.hasCredentials && s.isClosed(call, raw[2:]):
 		call.Return(unix.EACCES)
 	default:
@@ -126,7 +131,7 @@ func (s *server) isClosed(call kernel.Call, name []byte) bool {
 	return true
 }
 
-func (s *server) connectTo(call kernel.Call, address netip.AddrPort) {
+func (s *server) connectTo(call kernel.Call, address netip.AddrPort, j judge) {
 	fd, err := call.Descriptor(call.Int(0))
 	if err != nil {
 		call.Return(err)
@@ -145,8 +150,8 @@ func (s *server) connectTo(call kernel.Call, address netip.AddrPort) {
 	target := hosts.At(address.Addr(), int(address.Port()))
 	switch {
 	case target.IsLoopback() && target.Port == proxyPort:
-		call.Return(s.divertToProxy(fd, address.Addr().Is6()))
-	case s.admitDirect(target) != nil:
+		call.Return(j.divertToProxy(fd, address.Addr().Is6()))
+	case j.admitDirect(target) != nil:
 		call.Return(unix.EACCES)
 	default:
 		call.Return(connect(fd, address))
@@ -154,8 +159,8 @@ func (s *server) connectTo(call kernel.Call, address netip.AddrPort) {
 }
 
 // admitDirect asks of an address what the proxy would.
-func (s *server) admitDirect(target hosts.Target) error {
-	if err := (judge{s}).Host(target); err != nil {
+func (j judge) admitDirect(target hosts.Target) error {
+	if err := j.Host(target); err != nil {
 		return err
 	}
 	address, _ := target.Addr()
@@ -167,7 +172,7 @@ func (s *server) admitDirect(target hosts.Target) error {
 		}
 		isOwn = slices.Contains(own, address)
 	}
-	return judge{s}.Address(target, address, isOwn)
+	return j.Address(target, address, isOwn)
 }
 
 func socketAddress(address netip.AddrPort) unix.Sockaddr {
@@ -186,12 +191,16 @@ func connect(fd int, address netip.AddrPort) error {
 	}
 }
 
-func (s *server) divertToProxy(fd int, isIPv6 bool) error {
-	s.startOnce.Do(s.startProxy)
-	if s.failure != nil {
+func (j judge) divertToProxy(fd int, isIPv6 bool) error {
+	p := &j.plainProxy
+	if j.hasCredentials {
+		p = &j.credentialsProxy
+	}
+	p.startOnce.Do(func() { p.start(j) })
+	if p.failure != nil {
 		return unix.ECONNREFUSED
 	}
-	loopback := s.address.Addr()
+	loopback := p.address.Addr()
 	if isIPv6 { // as Java's sockets are, even for 127.0.0.1
 		loopback = netip.AddrFrom16(loopback.As16())
 	}
@@ -199,26 +208,26 @@ func (s *server) divertToProxy(fd int, isIPv6 bool) error {
 	_ = unix.Bind(fd, socketAddress(netip.AddrPortFrom(loopback, 0)))
 	switch local, _ := unix.Getsockname(fd); local := local.(type) {
 	case *unix.SockaddrInet4:
-		s.expected.Store(local.Port, true)
+		p.expected.Store(local.Port, true)
 	case *unix.SockaddrInet6:
-		s.expected.Store(local.Port, true)
+		p.expected.Store(local.Port, true)
 	}
-	return connect(fd, netip.AddrPortFrom(loopback, s.address.Port()))
+	return connect(fd, netip.AddrPortFrom(loopback, p.address.Port()))
 }
 
-func (s *server) startProxy() {
+func (p *proxy) start(j judge) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
-		s.failure = err
-		s.say("the proxy did not start: " + err.Error())
+		p.failure = err
+		j.say("the proxy did not start: " + err.Error())
 		return
 	}
-	s.address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(listener.Addr().(*net.TCPAddr).Port))
-	proxy := &egress.Proxy{
-		Judge: judge{s}, Getenv: s.config.Getenv,
-		Failed: func(t hosts.Target, err error) { s.say("the proxy could not reach " + t.String() + ": " + err.Error()) },
+	p.address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(listener.Addr().(*net.TCPAddr).Port))
+	server := &egress.Proxy{
+		Judge: j, Getenv: j.config.Getenv,
+		Failed: func(t hosts.Target, err error) { j.say("the proxy could not reach " + t.String() + ": " + err.Error()) },
 	}
-	go proxy.Serve(ownConnections{listener, &s.expected}) //nolint:errcheck // the listener is never closed
+	go server.Serve(ownConnections{listener, &p.expected}) //nolint:errcheck // the listener is never closed
 }
 
 // ownConnections accepts only what the supervisor has diverted.
@@ -242,12 +251,21 @@ func (l ownConnections) Accept() (net.Conn, error) {
 }
 
 // A judge puts the proxy's questions to the policy.
-type judge struct{ *server }
+type judge struct {
+	*server
+	hasCredentials bool
+}
 
 func (j judge) Host(t hosts.Target) error { return j.admit(j.policy.CheckHost(t.Host, t.Port)) }
 
 func (j judge) Address(t hosts.Target, address netip.Addr, isOwn bool) error {
-	return j.admit(j.policy.CheckAddress(t.Host, address, t.Port, isOwn))
+	if err := j.admit(j.policy.CheckAddress(t.Host, address, t.Port, isOwn)); err != nil {
+		return err
+	}
+	if isLocal := isOwn || hosts.At(address, t.Port).IsLoopback(); j.hasCredentials && isLocal {
+		return j.admit(j.policy.CheckLocalServer(t.Port, j.isServedFromOutside(t.Port)))
+	}
+	return nil
 }
 
 func (s *server) cureFor(f policy.Finding) string {

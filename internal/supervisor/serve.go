@@ -57,6 +57,9 @@ func serve(caller *os.File) int {
 	if err != nil {
 		result.failure = err.Error()
 	}
+	if s.hasSaidAnything() { // a guess would only mislead
+		result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, confine.GeneralAdvice) })
+	}
 	if result.Status != 0 {
 		result.Notes = append(result.Notes, s.networkAdvice()...)
 	}
@@ -165,6 +168,12 @@ func (s *server) say(note string) (isNew bool) {
 		_, _ = unix.Write(2, []byte("shellguard: "+report.Escape(note)+"\n"))
 	}
 	return len(s.said) <= 10*mostNotes
+}
+
+func (s *server) hasSaidAnything() bool {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return len(s.said) > 0
 }
 
 func (s *server) heldNotes() []string {
