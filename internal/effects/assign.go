@@ -17,6 +17,7 @@ func (s *step) assign(name string, value partial.Word) { s.assignElement(name, "
 func (s *step) assignElement(name, key string, value partial.Word, appends bool) {
 	v := s.get(name)
 	s.spend(len(v.values) / 8)
+	s.zshElement(v, key, value)
 	if v.attrs.has(readonly | transformed) {
 		s.mayAbort()
 		if !v.attrs.has(transformed) {
@@ -45,6 +46,7 @@ func (s *step) assignElement(name, key string, value partial.Word, appends bool)
 
 // store binds the variable, and reports what its value leads programs to do.
 func (s *step) store(name string, v variable, value partial.Word) {
+	s.zshAssignment(name, value)
 	if s.opts.has(allExport) {
 		v.attrs |= exported
 	}
@@ -69,7 +71,7 @@ func (s *step) assignNode(a *syntax.Assign) {
 }
 
 func (s *step) assignedValue(a *syntax.Assign) partial.Word {
-	value := s.expandWhole(a.Value, inAssignment)
+	value := s.expandWhole(a.Value, inValue)
 	value.Span = s.source.span(a)
 	return value
 }
@@ -89,11 +91,12 @@ func (s *step) assignArray(name string, a *syntax.Assign) {
 		if element.Index != nil {
 			s.spend(len(v.values) / 8)
 			key := s.subscript(name, element.Index)
-			v = v.with(key, s.expandWhole(element.Value, inAssignment).Text)
+			s.zshElement(v, key, s.written(a))
+			v = v.with(key, s.expandWhole(element.Value, inValue).Text)
 			indexed = true
 			continue
 		}
-		added := listOf(s.fields([]*syntax.Word{element.Value}))
+		added := listOf(s.fieldsAs([]*syntax.Word{element.Value}, inWord)) // a=(x=~) keeps its tilde
 		positionUnknown := indexed || v.attrs.has(associative) // the y of a=([5]=x y)
 		v.anyLength = v.anyLength || added.anyLength || positionUnknown
 		if v.anyLength {

@@ -50,6 +50,9 @@ func (s *step) changeDir(program string, target partial.Word, physical bool) (f 
 		return s.changeToEmptyName(program, target, physical)
 	}
 	candidates := s.cdCandidates(target.Text)
+	if s.zsh && len(candidates) > 1 { // zsh tries the working directory before CDPATH
+		f = s.changeDir(program, target.With("./"+target.Text), physical)
+	}
 	for i, candidate := range candidates {
 		fromCDPATH := i < len(candidates)-1
 		logical := candidate

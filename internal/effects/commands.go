@@ -88,6 +88,7 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 			name := value.With(a.Name.Value + "=")
 			s.Runs = append(s.Runs, Run{Name: name, Segment: s.segment, Dir: s.dir, Call: &programs.Call{}})
 		}
+		s.zshAssignment(a.Name.Value, value)
 		s.prefix(a.Name.Value, value)
 	}
 	during := s.world
@@ -142,6 +143,9 @@ func (s *step) invoke(call invocation) flow {
 			return s.callFunction(fn.fn, call.words)
 		}
 		s.problem(UnknownCode, name, "is a function in some branches and not in others")
+	}
+	if s.zsh && !call.noBuiltin {
+		s.zshCall(name, call.words[1:])
 	}
 	byPath := strings.Contains(name.Text, "/")
 	program := name.With(path.Base(name.Text))

@@ -40,6 +40,9 @@ func isEchoOption(text string) bool {
 // echoIsPredictable reports whether every echo that the shell may have prints the same.
 func (s *step) echoIsPredictable(flags, text string) bool {
 	hasEscapes := strings.Contains(text, `\`)
+	if s.zsh && zshEchoDiffers(flags, text) {
+		return false
+	}
 	if s.posix { // dash decodes escapes unasked, and prints any option but -n
 		portableFlags := flags == "" || flags == "-n"
 		return portableFlags && !hasEscapes

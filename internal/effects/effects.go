@@ -165,6 +165,8 @@ type walker struct {
 	loops       int // loops that a break could leave
 	prefixDepth int // calls with NAME=value before them
 
+	fileSubstitution *syntax.Stmt // the inside of the latest $(< file)
+
 	inTrap             bool
 	tracksLastArgument bool // the command mentions $_
 }
@@ -190,7 +192,7 @@ func Walk(in Input) (found Effects) {
 		return w.Effects
 	}
 	w.source = &source{Script: script, exact: true}
-	s := step{walker: w, world: world{dir: in.Dir, posix: in.Dialect == parser.POSIX}}
+	s := step{walker: w, world: world{dir: in.Dir, posix: in.Dialect == parser.POSIX, zsh: in.MayBeZsh}}
 	s.startShell(partial.Any, nil)
 	for name, value := range in.Env {
 		s.exported(name, partial.Word{Text: partial.FromOutside(value)})

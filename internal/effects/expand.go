@@ -12,13 +12,14 @@ import (
 
 // A piece is part of a word, after expansion and before splitting.
 type piece struct {
-	text     string
-	globs    bool // its wildcards are active
-	splits   bool // IFS divides it
-	extended bool // an extended glob
-	expanded bool
-	loose    bool // repeats any number of times
-	boundary bool // ends a field, as between the elements of "$@"
+	text        string
+	globs       bool // its wildcards are active
+	splits      bool // IFS divides it
+	extended    bool // an extended glob
+	expanded    bool
+	substituted bool // the output of a command
+	loose       bool // repeats any number of times
+	boundary    bool // ends a field, as between the elements of "$@"
 }
 
 // A mode is the context in which a word's parts are expanded.
@@ -27,6 +28,7 @@ type mode int
 const (
 	inWord       mode = iota
 	inAssignment      // a tilde counts after each colon too
+	inValue           // the same, for only what follows the = of an assignment
 	inOperand         // of an unquoted ${x:-...}, whose plain text is split
 	inQuotes
 	inQuotedOperand
@@ -34,18 +36,26 @@ const (
 
 func (m mode) quoted() bool { return m >= inQuotes }
 
+func (m mode) assigns() bool { return m == inAssignment || m == inValue }
+
 // result returns the piece for what an expansion yields.
 func (m mode) result(text string) piece {
 	return piece{text: text, globs: !m.quoted(), splits: !m.quoted(), expanded: true}
 }
 
 // fields expands words as the arguments of a command.
-func (s *step) fields(words []*syntax.Word) []partial.Word {
+func (s *step) fields(words []*syntax.Word) []partial.Word { return s.fieldsAs(words, inAssignment) }
+
+// fieldsAs expands words, and those like name=value in the given mode.
+func (s *step) fieldsAs(words []*syntax.Word, likeAssignment mode) []partial.Word {
 	fields := make([]partial.Word, 0, len(words))
 	var buffer [4]piece
 	for _, word := range words {
 		s.spend(wordWork)
 		span := s.source.span(word)
+		if s.zsh {
+			s.zshWord(word)
+		}
 		if text, ok := plain(word); ok {
 			fields = append(fields, partial.Word{Text: text, Span: span})
 			continue
@@ -53,9 +63,12 @@ func (s *step) fields(words []*syntax.Word) []partial.Word {
 		for _, parts := range s.braces(word) {
 			how := inWord
 			if looksLikeAssignment(parts) {
-				how = inAssignment
+				how = likeAssignment
 			}
-			fields = s.split(fields, s.expandParts(buffer[:0], parts, how), span)
+			if s.zsh && how == inAssignment && strings.Contains(s.source.Text(word), "~") {
+				how = s.zshTildeMode(word)
+			}
+			fields = s.split(fields, s.zshFields(s.expandParts(buffer[:0], parts, how)), span)
 		}
 	}
 	return fields
@@ -130,6 +143,7 @@ func (s *step) concatenate(pieces []piece) string {
 
 func (s *step) expandParts(pieces []piece, parts []syntax.WordPart, how mode) []piece {
 	for i, part := range parts {
+		pieces = s.zshPart(pieces, parts, i, how)
 		lit, ok := part.(*syntax.Lit)
 		if !ok || how.quoted() {
 			pieces = s.expandPart(pieces, part, how)
@@ -152,7 +166,7 @@ func isZshCommandPath(text string) bool {
 // expandTildes adds unquoted literal text, which may be the first or the last part of its word.
 func (s *step) expandTildes(pieces []piece, text string, how mode, first, last bool) []piece {
 	terminators := "/"
-	if how == inAssignment {
+	if how.assigns() {
 		terminators = "/:"
 	}
 	from := 0
@@ -184,10 +198,10 @@ func tildeExpandsAt(text string, i int, how mode, first bool) bool {
 	if i == 0 {
 		return first
 	}
-	afterEquals := first && i-1 == strings.IndexByte(text, '=')
+	afterEquals := how == inAssignment && first && i-1 == strings.IndexByte(text, '=')
 	afterSeparator := afterEquals || text[i-1] == ':'
 	separatorIsEscaped := i >= 2 && text[i-2] == '\\'
-	return how == inAssignment && afterSeparator && !separatorIsEscaped
+	return how.assigns() && afterSeparator && !separatorIsEscaped
 }
 
 // literal adds unquoted text, in which a backslash quotes the next byte.
@@ -237,9 +251,18 @@ func (s *step) expandPart(pieces []piece, part syntax.WordPart, how mode) []piec
 	case *syntax.ParamExp:
 		return s.parameter(pieces, part, how)
 	case *syntax.CmdSubst:
-		return append(pieces, how.result(s.commandSubstitution(part, how)))
+		output := how.result(s.commandSubstitution(part, how))
+		output.substituted = true
+		if output.splits && s.zshKeepsSeparator(output.text) {
+			output.text = partial.Any
+		}
+		return append(pieces, output)
 	case *syntax.ArithmExp:
-		return append(pieces, how.result(s.arithmetic(part.X)))
+		number := s.arithmetic(part.X)
+		if s.zsh && zshArithmetic.MatchString(s.source.Text(part)) {
+			number = partial.Number
+		}
+		return append(pieces, how.result(number))
 	case *syntax.ProcSubst:
 		return append(pieces, piece{text: s.processSubstitution(part)})
 	case *syntax.ExtGlob:

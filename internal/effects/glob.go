@@ -23,7 +23,14 @@ func (s *step) globFields(fields []partial.Word, word partial.Word, pattern stri
 		return append(fields, word)
 	}
 	g := globber{step: s, word: word, reads: true, hidden: approximate}
+	if s.zshGlob(word, pattern) {
+		g.step = s.fork(s.world)
+		g.opts |= globStar
+	}
 	matches := g.expand(pattern)
+	if s.zsh && (len(matches) == 0 || g.unsure) { // no match is an error there
+		s.mayAbort()
+	}
 	for _, match := range matches {
 		s.spend(wordWork)
 		field := word.With(match)

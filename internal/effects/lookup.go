@@ -47,6 +47,11 @@ func isReservedName(name string) bool { return strings.ContainsAny(name, "@(/") 
 
 // lookup returns what name holds in the world.
 func (w *walker) lookup(in *world, name string) variable {
+	if in.zsh {
+		if v, ok := zshVariable(in, name); ok {
+			return v
+		}
+	}
 	if v, ok := dynamic(name); ok {
 		return v
 	}

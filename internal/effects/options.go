@@ -47,6 +47,7 @@ func (o options) has(some options) bool { return o&some != 0 }
 const harmlessWhenOff = "-H histexpand history posix expand_aliases failglob nocasematch lastpipe"
 
 func (s *step) setOption(name partial.Word, on bool) {
+	s.zshOption(name)
 	for _, option := range shellOptions {
 		if !isOneOf(option.names, name.Text) {
 			continue

@@ -80,7 +80,13 @@ func (s *step) parameter(pieces []piece, p *syntax.ParamExp, how mode) []piece {
 		s.unsupported(p, "this parameter expansion is not followed")
 		return append(pieces, how.result(partial.Any))
 	}
+	if s.zsh && !s.zshParameter(p) {
+		pieces = append(pieces, piece{text: partial.Any, splits: !how.quoted(), expanded: true, loose: p.Index != nil})
+	}
 	v := s.parameterValue(p)
+	if s.zsh && s.zshHasEmptyWord(p) {
+		v.texts = []string{""}
+	}
 	switch {
 	case p.Length:
 		v = single(length(v), true)

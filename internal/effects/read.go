@@ -110,7 +110,7 @@ func (s *step) read(name partial.Word, args []partial.Word) flow {
 // assignRecord divides one record at IFS among read's variables.
 func (s *step) assignRecord(name partial.Word, call *programs.Call, record string) {
 	ifs := s.ifs()
-	predictable := splitsPredictably(record, ifs)
+	predictable := splitsPredictably(record, ifs) && !s.zshKeepsSeparator(record)
 	fieldsAreKnown := predictable && partial.Tame(record)
 	if option, ok := call.Option("-a"); ok {
 		elements := anything

@@ -179,7 +179,10 @@ func (s *step) heredoc(r *syntax.Redirect) string {
 	defer func() { s.inHeredoc = false }()
 	var pieces []piece
 	lineStart := true
-	for _, part := range r.Hdoc.Parts {
+	for i, part := range r.Hdoc.Parts {
+		if !quoted {
+			pieces = s.zshPart(pieces, r.Hdoc.Parts, i, inQuotes)
+		}
 		lit, ok := part.(*syntax.Lit)
 		if !ok {
 			pieces = s.expandPart(pieces, part, inQuotes)

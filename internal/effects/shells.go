@@ -73,7 +73,7 @@ func (s *step) inNewShell(posix bool, walk func(*step) flow) flow {
 	s.frames, s.prefixDepth = nil, 0
 	defer func() { s.frames, s.prefixDepth = frames, prefixed }()
 	return s.subshell(s.world, func(child world) flow {
-		child.posix = posix
+		child.posix, child.zsh = posix, false
 		return walk(s.fork(child))
 	})
 }
@@ -104,7 +104,10 @@ type shellMode struct {
 
 // startupFlags applies a shell's short options, and returns its operands.
 func (s *step) startupFlags(args []partial.Word) (shellMode, []partial.Word) {
-	const notOptionsOfSet = "csln" // -l, a login shell, makes no difference here
+	notOptionsOfSet := "csln" // -l, a login shell, makes no difference here
+	if s.zsh {
+		notOptionsOfSet += "f" // nor does skipping the startup files
+	}
 	given, operands, _ := s.shellFlags(args, notOptionsOfSet)
 	return shellMode{
 		command:    strings.Contains(given, "c"),
@@ -128,6 +131,7 @@ func (s *step) nestedShell(name partial.Word, args []partial.Word, posix bool) f
 	}
 	return s.inNewShell(posix, func(shell *step) flow {
 		shell.opts = 0
+		shell.zsh = strings.HasPrefix(name.Text, "zsh")
 		mode, operands := shell.startupFlags(args)
 		switch {
 		case mode.command && len(operands) == 0:

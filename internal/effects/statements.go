@@ -89,6 +89,9 @@ func (w *walker) foreground(stmt *syntax.Stmt, in world) flow {
 
 // run walks the step's statement, with its redirections.
 func (s *step) run() flow {
+	if s.zsh {
+		s.zshStatement()
+	}
 	switch cmd := s.stmt.Cmd.(type) {
 	case nil:
 		s.segment = s.source.span(s.stmt)
@@ -142,7 +145,12 @@ func (s *step) compound() flow {
 		if cmd.Stmt == nil {
 			return s.ends(succeeded)
 		}
-		return s.statement(cmd.Stmt, s.world)
+		f := s.statement(cmd.Stmt, s.world)
+		if s.zsh { // it may time a subshell: "time x=1" sets nothing
+			s.print(unknownOutput)
+			f = append(f, s.ends(either)...)
+		}
+		return f
 	case *syntax.CoprocClause:
 		s.unsupported(cmd, "coproc is not followed")
 	default:
@@ -202,17 +210,24 @@ func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 		for _, output := range outputs {
 			printed = printed.join(output)
 		}
-		if link.Op == syntax.PipeAll {
+		if link.Op == syntax.PipeAll || s.zshTees(stage) {
 			printed = unknownOutput
 		}
 		from |= s.traitsSince(firstRun)
 		stage, in = link.Y, s.world
 		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage, from: from}})
 	}
-	return s.subshell(s.world, func(child world) flow {
+	lasts := false
+	f := s.subshell(s.world, func(child world) flow {
 		child.fds = in.fds
-		return s.statement(stage, child)
+		ends := s.statement(stage, child)
+		lasts = s.zsh && changesShell(child, ends)
+		return ends
 	})
+	if lasts {
+		f = append(f, s.zshLastStage(stage, in)...)
+	}
+	return f
 }
 
 // subshell runs in a copy of the world, of which only the output comes back.

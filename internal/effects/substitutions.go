@@ -18,11 +18,15 @@ func (s *step) commandSubstitution(node *syntax.CmdSubst, how mode) string {
 		run = func(child world) flow { return s.evaluate(script, child) }
 	}
 	if len(node.Stmts) == 1 && node.Stmts[0].Cmd == nil { // $(< file)
+		s.fileSubstitution = node.Stmts[0]
 		s.capture(s.world, run)
 		return partial.Any
 	}
 	var values []string
 	for _, output := range s.capture(s.world, run) {
+		if s.zsh && strings.Contains(output.text, "\x00") { // zsh keeps a NUL, and splits there
+			output = unknownOutput
+		}
 		values = union(values, output.values())
 	}
 	return s.choose(values...)

@@ -15,6 +15,7 @@ type world struct {
 	out      stream // what has been printed to the enclosing pipe or substitution
 	opts     options
 	posix    bool // the shell is sh, which may or may not be bash
+	zsh      bool // the shell may be zsh
 	emptyEnv bool // under env -i
 	sourced  bool // a script that was not read may have set any variable
 }
