@@ -215,6 +215,7 @@ var grammar = map[string]string{
 		'<file> <file>'
 		<file>:<file>
 		x<file>
+		x=~/<file>
 		y
 		"$(<print>)"
 		$(<print>)
@@ -467,9 +468,20 @@ var grammar = map[string]string{
 		<noise><noise>`,
 }
 
-var productions = func() map[string][]string {
-	all := map[string][]string{}
-	for name, lines := range grammar {
+// productions holds each name's choices, repeated by their weight.
+type productions map[string][]string
+
+// compile merges grammars. A later one adds choices to the names of an earlier one.
+func compile(grammars ...map[string]string) productions {
+	all := productions{}
+	for _, g := range grammars {
+		all.add(g)
+	}
+	return all
+}
+
+func (all productions) add(g map[string]string) {
+	for name, lines := range g {
 		for line := range strings.Lines(lines) {
 			line = strings.Trim(line, "\t\n")
 			count, rest, _ := strings.Cut(line, " ")
@@ -485,16 +497,15 @@ var productions = func() map[string][]string {
 			}
 		}
 	}
-	return all
-}()
-
-// generate returns one sentence of the grammar, of bounded size.
-func generate(t *rapid.T, template string) string {
-	budget := 40
-	return fill(t, template, &budget)
 }
 
-func fill(t *rapid.T, template string, budget *int) string {
+// generate returns one sentence of the grammar, of bounded size.
+func (all productions) generate(t *rapid.T, template string) string {
+	budget := 40
+	return all.fill(t, template, &budget)
+}
+
+func (all productions) fill(t *rapid.T, template string, budget *int) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(template, "<")
@@ -502,7 +513,7 @@ func fill(t *rapid.T, template string, budget *int) string {
 			return b.String()
 		}
 		reference, rest, closed := strings.Cut(after, ">")
-		choices := productions[strings.TrimLeft(reference, `'"`)]
+		choices := all[strings.TrimLeft(reference, `'"`)]
 		if !closed || choices == nil {
 			b.WriteString("<")
 			template = after
@@ -512,7 +523,7 @@ func fill(t *rapid.T, template string, budget *int) string {
 		if *budget--; *budget > 0 || len(choices) > 0 && !strings.Contains(strings.Join(choices, ""), "<") {
 			choice = choices[uniform(t, len(choices))]
 		}
-		switch text := fill(t, choice, budget); reference[0] {
+		switch text := all.fill(t, choice, budget); reference[0] {
 		case '\'':
 			b.WriteString("'" + strings.ReplaceAll(text, "'", `'\''`) + "'")
 		case '"':

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	commands = flag.Int("commands", 3000, "how many commands each property generates")
+	commands = flag.Int("commands", 2000, "how many commands each property generates for each shell")
 	seed     = flag.String("seed", "1", "the generator's seed; 0 picks one")
 	all      = flag.Bool("all", false, "report every failing command as it is, instead of shrinking the first")
 )
@@ -39,7 +39,8 @@ func check(t *testing.T, property func(*rapid.T) (failure string)) {
 
 func loadPolicy(t *testing.T, s *stage) *policy.Policy {
 	listed := append(strings.Fields(`: break continue declare eval exec exit let local mapfile popd pushd readonly return shift shopt
-		trap unset wait mktemp realpath rm rmdir`), fixture.AllowedCommands...)
+		trap unset wait mktemp realpath rm rmdir
+		chdir emulate hash noglob nocorrect print repeat setopt`), fixture.AllowedCommands...)
 	content, err := json.Marshal(map[string]any{"tools": map[string]any{"shell": map[string]any{
 		"allowed_paths": []string{s.root + "/ws"}, "allowlist_enabled": true, "allowed_commands": listed, "allow_unquoted_heredocs": true,
 	}}})
@@ -52,12 +53,13 @@ func loadPolicy(t *testing.T, s *stage) *policy.Policy {
 }
 
 // An allowed command starts no unlisted program, and opens nothing outside.
-func TestAllowedCommandsStayInside(t *testing.T) {
-	s := newStage(t)
+func TestAllowedCommandsStayInside(t *testing.T) { inEachShell(t, allowedCommandsStayInside) }
+
+func allowedCommandsStayInside(t *testing.T, s *stage) {
 	p, generated, allowed := loadPolicy(t, s), 0, 0
 	check(t, func(r *rapid.T) string {
-		command := generate(r, "<script>")
-		verdict := p.Check(policy.Request{Command: command})
+		command := s.shell.grammar.generate(r, "<script>")
+		verdict := p.Check(policy.Request{Command: command, MayBeZsh: s.shell.isZsh()})
 		if generated++; len(verdict.Findings) > 0 && verdict.Findings[0].Code == policy.InternalError {
 			return strconv.Quote(command) + ": " + verdict.Findings[0].Message
 		} else if verdict.Decision != policy.Allow {
@@ -75,8 +77,9 @@ func TestAllowedCommandsStayInside(t *testing.T) {
 }
 
 // The stage must see each kind of violation, or the property above could not fail.
-func TestStageSeesViolations(t *testing.T) {
-	s := newStage(t)
+func TestStageSeesViolations(t *testing.T) { inEachShell(t, stageSeesViolations) }
+
+func stageSeesViolations(t *testing.T, s *stage) {
 	for command, violates := range map[string]bool{
 		"forbidden": true, "cat secret-link": true, "echo x > dangling-link": true, "ls ..": true, "rm ../ws-old/old.txt": true,
 		"cat notes.txt; ls; rm -r src; echo forbidden": false,
@@ -87,13 +90,17 @@ func TestStageSeesViolations(t *testing.T) {
 	}
 }
 
-// The arguments that bash passes are among those that the walk foresaw.
-func TestArgumentsMatchBash(t *testing.T) {
-	s := newStage(t)
+// The arguments that the shell passes are among those that the walk foresaw.
+func TestArgumentsMatch(t *testing.T) { inEachShell(t, argumentsMatch) }
+
+func argumentsMatch(t *testing.T, s *stage) {
 	place, compared := state.Place{Env: fixture.Env(s.root)}, 0
 	check(t, func(r *rapid.T) string {
-		command := generate(r, "{ <assign>; <assign>; <assign>; <option>; } >/dev/null; argv <word> <word>")
-		found := effects.Walk(effects.Input{Command: command, Dir: s.root + "/ws", LookupEnv: place.LookupEnv, MayList: func(string) bool { return true }})
+		command := s.shell.grammar.generate(r, "{ <assign>; <assign>; <assign>; <option>; } >/dev/null; argv <word> <word>")
+		found := effects.Walk(effects.Input{
+			Command: command, Dir: s.root + "/ws", LookupEnv: place.LookupEnv,
+			MayList: func(string) bool { return true }, MayBeZsh: s.shell.isZsh(),
+		})
 		var foreseen [][]string
 		for _, run := range found.Runs {
 			if run.Name.Text == "argv" {

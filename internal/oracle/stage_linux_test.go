@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,6 +23,7 @@ import (
 // A stage is a throwaway tree in which commands really run, watched by inotify.
 type stage struct {
 	t        *testing.T
+	shell    shell
 	top      string // all that a command can write, whatever it does
 	root     string
 	pristine string
@@ -30,9 +32,33 @@ type stage struct {
 	jobs     chan func()
 }
 
-func newStage(t *testing.T) *stage {
+// A shell is one that commands are run in.
+type shell struct {
+	name    string
+	flags   []string // to skip the startup files
+	grammar productions
+}
+
+var (
+	bash = shell{"bash", []string{"--noprofile", "--norc"}, compile(grammar)}
+	zsh  = shell{"zsh", []string{"-f"}, compile(grammar, zshGrammar)}
+)
+
+func (sh shell) isZsh() bool { return sh.name == zsh.name }
+
+// inEachShell runs test as a subtest for each shell.
+func inEachShell(t *testing.T, test func(*testing.T, *stage)) {
+	for _, sh := range []shell{bash, zsh} {
+		t.Run(sh.name, func(t *testing.T) { test(t, newStage(t, sh)) })
+	}
+}
+
+func newStage(t *testing.T, sh shell) *stage {
+	if _, err := exec.LookPath(sh.name); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
 	top := fixture.Dir(t)
-	s := &stage{t: t, top: top, root: top + "/a/b/root", jobs: make(chan func())}
+	s := &stage{t: t, shell: sh, top: top, root: top + "/a/b/root", jobs: make(chan func())}
 	failure := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so the restricted thread ends with the goroutine
@@ -128,20 +154,24 @@ func (s *stage) events() (paths []string) {
 	return paths
 }
 
-// run has bash run the command, and returns its output and what it touched outside.
+// run has the shell run the command, and returns its output and what it touched outside.
 func (s *stage) run(command string) (stdout string, touched []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	var output bytes.Buffer
-	bash := exec.CommandContext(ctx, "bash", "--noprofile", "--norc", "-c", "--", "ulimit -f 64\n"+command)
-	bash.Dir, bash.Env, bash.WaitDelay = s.root+"/ws", fixture.Env(s.root), time.Second
-	bash.Stdout, bash.SysProcAttr = &cappedWriter{&output}, &syscall.SysProcAttr{Setpgid: true}
+	args := slices.Concat(s.shell.flags, []string{"-c", "--", "ulimit -f 64\n" + command})
+	process := exec.CommandContext(ctx, s.shell.name, args...)
+	process.Dir, process.Env, process.WaitDelay = s.root+"/ws", fixture.Env(s.root), time.Second
+	process.Stdout, process.SysProcAttr = &cappedWriter{&output}, &syscall.SysProcAttr{Setpgid: true}
+	if s.shell.isZsh() { // it keeps heredocs in files, and only the stage is writable
+		process.Env = append(process.Env, "TMPPREFIX="+s.top+"/zsh")
+	}
 	s.events()
 	started := make(chan error)
-	s.jobs <- func() { started <- bash.Start() }
+	s.jobs <- func() { started <- process.Start() }
 	fixture.Must(s.t, <-started)
-	_ = bash.Wait() // most generated commands fail
-	_ = syscall.Kill(-bash.Process.Pid, syscall.SIGKILL)
+	_ = process.Wait() // most generated commands fail
+	_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)
 	if touched = s.events(); touched != nil || s.fingerprint() != s.pristine {
 		s.lay()
 	}
