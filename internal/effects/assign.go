@@ -97,7 +97,7 @@ func (s *step) assignArray(name string, a *syntax.Assign) {
 			continue
 		}
 		added := listOf(s.fieldsAs([]*syntax.Word{element.Value}, inWord)) // a=(x=~) keeps its tilde
-		positionUnknown := indexed || v.attrs.has(associative) // the y of a=([5]=x y)
+		positionUnknown := indexed || v.attrs.has(associative)             // the y of a=([5]=x y)
 		v.anyLength = v.anyLength || added.anyLength || positionUnknown
 		if v.anyLength {
 			v.values = union(v.values, added.values)

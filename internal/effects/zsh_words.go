@@ -212,7 +212,8 @@ func (s *step) zshOperator(p *syntax.ParamExp) (same bool) {
 	}
 	if p.Repl != nil {
 		hasPlainText := p.Repl.With == nil || !strings.ContainsAny(s.source.Text(p.Repl.With), `\&~'"$`)
-		return hasPlainText && s.isSharedPattern(p.Repl.Orig)
+		isSet := len(s.byName(p.Param.Value).texts) > 0 // only zsh replaces in an unset variable
+		return isSet && hasPlainText && s.isSharedPattern(p.Repl.Orig)
 	}
 	if p.Exp == nil {
 		return true
