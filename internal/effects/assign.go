@@ -21,6 +21,7 @@ func (s *step) assignElement(name, key string, value partial.Word, appends bool)
 	if v.attrs.has(readonly | transformed) {
 		s.mayAbort()
 		if !v.attrs.has(transformed) {
+			s.zshAssignment(name, value) // UID=1 changes the user there
 			return
 		}
 	}

@@ -78,7 +78,7 @@ func zshVariable(in *world, name string) (variable, bool) {
 func (s *step) zshAssignment(name string, value partial.Word) {
 	switch {
 	case !s.zsh:
-	case zshReserved[name], bashNumbers[name], name == "PWD", name == "OLDPWD":
+	case zshReserved[name], bashNumbers[name], isOneOf("PWD OLDPWD UID EUID", name):
 		s.problem(UnknownCode, value.With(name), "is a variable that zsh treats differently; use another name")
 	case zshIntegers[name]:
 		s.zshNumber(value)

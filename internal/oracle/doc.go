@@ -2,7 +2,7 @@
 // commands are run for real, and what happened is compared with what the check
 // foresaw. For a long run:
 //
-//	go test ./internal/oracle -timeout 0 -commands 100000 -seed 0
+//	go test ./internal/oracle -timeout 0 -commands 100000 -zsh-commands 30000 -seed 0
 //
 // Add -run /zsh or -run /bash for one shell.
 package oracle

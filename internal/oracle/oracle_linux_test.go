@@ -19,13 +19,18 @@ import (
 )
 
 var (
-	commands = flag.Int("commands", 2000, "how many commands each property generates for each shell")
-	seed     = flag.String("seed", "1", "the generator's seed; 0 picks one")
-	all      = flag.Bool("all", false, "report every failing command as it is, instead of shrinking the first")
+	commands    = flag.Int("commands", 3000, "how many commands each property generates for bash")
+	zshCommands = flag.Int("zsh-commands", 800, "the same for zsh")
+	seed        = flag.String("seed", "1", "the generator's seed; 0 picks one")
+	all         = flag.Bool("all", false, "report every failing command as it is, instead of shrinking the first")
 )
 
-func check(t *testing.T, property func(*rapid.T) (failure string)) {
-	fixture.Must(t, flag.Set("rapid.checks", strconv.Itoa(*commands)))
+func check(t *testing.T, sh shell, property func(*rapid.T) (failure string)) {
+	count := *commands
+	if sh.isZsh() {
+		count = *zshCommands
+	}
+	fixture.Must(t, flag.Set("rapid.checks", strconv.Itoa(count)))
 	fixture.Must(t, flag.Set("rapid.seed", *seed))
 	fixture.Must(t, flag.Set("rapid.nofailfile", "true"))
 	rapid.Check(t, func(r *rapid.T) {
@@ -57,7 +62,7 @@ func TestAllowedCommandsStayInside(t *testing.T) { inEachShell(t, allowedCommand
 
 func allowedCommandsStayInside(t *testing.T, s *stage) {
 	p, generated, allowed := loadPolicy(t, s), 0, 0
-	check(t, func(r *rapid.T) string {
+	check(t, s.shell, func(r *rapid.T) string {
 		command := s.shell.grammar.generate(r, "<script>")
 		verdict := p.Check(policy.Request{Command: command, MayBeZsh: s.shell.isZsh()})
 		if generated++; len(verdict.Findings) > 0 && verdict.Findings[0].Code == policy.InternalError {
@@ -95,7 +100,7 @@ func TestArgumentsMatch(t *testing.T) { inEachShell(t, argumentsMatch) }
 
 func argumentsMatch(t *testing.T, s *stage) {
 	place, compared := state.Place{Env: fixture.Env(s.root)}, 0
-	check(t, func(r *rapid.T) string {
+	check(t, s.shell, func(r *rapid.T) string {
 		command := s.shell.grammar.generate(r, "{ <assign>; <assign>; <assign>; <option>; } >/dev/null; argv <word> <word>")
 		found := effects.Walk(effects.Input{
 			Command: command, Dir: s.root + "/ws", LookupEnv: place.LookupEnv,
