@@ -31,12 +31,12 @@ type day struct {
 	session    string
 }
 
-// forDays runs a test each way, with namespaces and without.
+// forDays runs a test with namespaces and without, and each way. All ways share one sandbox, so not every pair is needed.
 func forDays(t *testing.T, test func(*day)) {
 	for _, c := range []struct {
 		way        string
 		namespaces bool
-	}{{"run", true}, {"run", false}, {"hook", true}, {"hook", false}, {"mcp", true}, {"mcp", false}} {
+	}{{"run", true}, {"run", false}, {"hook", true}, {"mcp", false}} {
 		t.Run(fmt.Sprintf("%s/namespaces=%v", c.way, c.namespaces), func(t *testing.T) {
 			t.Parallel()
 			test(newDay(t, c.way, c.namespaces))

@@ -126,7 +126,7 @@ func TestDayWithADevServer(t *testing.T) {
 	needPrograms(t, "curl", "lsof")
 	forDays(t, func(d *day) {
 		port := freePort(d)
-		d.Cleanup(func() { d.agent("kill $(cat pid)") })
+		defer d.agent("kill $(cat pid)") // should the test fail half way
 		for _, end := range []string{"kill PID", "kill $(cat pid)", "lsof -ti:" + port + " | xargs kill"} {
 			d.passes("python3 -m http.server -b 127.0.0.1 " + port + " >log 2>&1 & echo $! >pid")
 			eventually(d, "the server listens", func() bool { return listens(port) })
