@@ -12,6 +12,9 @@ func (s *step) trap(args []partial.Word) flow {
 	args = skipDoubleDash(args)
 	if setsTrap(args) {
 		action, signals := args[0], args[1:]
+		if s.inTrap { // runTraps does not look for traps while it walks one
+			s.problem(UnknownCode, action, "is a trap that another trap sets, which is not followed")
+		}
 		key := exitTrapKey
 		if slices.ContainsFunc(signals, isNotExit) {
 			key = trapKey
