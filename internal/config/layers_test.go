@@ -212,7 +212,7 @@ func TestFindingsNameTheirOrigin(t *testing.T) {
 		"cat notes.txt": s.Dir + "/notes.txt " + config.UserFiles(s.Place)[0] + ":5",
 		"make":          "make " + s.Dir + "/shellguard.toml:7",
 		"sudo ls":       "sudo preset coding",
-		"deployer":          "deployer preset coding",
+		"deployer":      "deployer preset coding",
 		"cat ../x":      s.root + "/x ",
 	} {
 		f := policy.FromConfig(s.load()).Check(policy.Request{Command: command}).Findings[0]
