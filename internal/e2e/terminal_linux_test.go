@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -59,7 +60,7 @@ func (tr *trial) atTerminal() (*screen, func()) {
 	fixture.Must(tr, err)
 	defer terminal.Close()
 	cmd := exec.Command(*program, "go", "--permission-mode", "default", "--allowedTools", "Bash")
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = tr.root+"/ws", append(tr.env, "TERM=xterm"), terminal, terminal, terminal
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = tr.root+"/ws", slices.Concat(tr.env, []string{"TERM=xterm"}), terminal, terminal, terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	fixture.Must(tr, cmd.Start())
 	s := &screen{keyboard: keyboard}
