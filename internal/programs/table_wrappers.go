@@ -147,8 +147,7 @@ var wrappers = []entry{
 				},
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
-			{names: "trust init install uninstall allow revoke review hook setup", operands: "text..."},
-			{names: "rewind", options: "-dry-run -force -diff", operands: "text path..."},
+			{names: "trust init install uninstall allow revoke review rewind hook setup", operands: "text..."},
 		},
 	},
 }
