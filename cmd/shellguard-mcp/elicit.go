@@ -56,7 +56,7 @@ func promptFor(one call.Call, v policy.Verdict) string {
 	v.CallID = "" // the person needs no other way to say yes once
 	lines = append(lines, report.Brief(v))
 	if grants := one.Policy.GrantsFor(v.Findings); grants != nil {
-		lines = append(lines, report.YesGrants(grants, one.Remembered(v.Findings) != nil))
+		lines = append(lines, report.YesGrants(grants, one.Remembers()))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -99,17 +99,9 @@ func AllowOnce(place state.Place, id string) (state.Approval, error) {
 	return stop, place.Leave(state.AllowedOnce, stop.Call, stop)
 }
 
-// Remembered returns what a yes to a verdict would grant for the rest of the session.
-func (c *Call) Remembered(findings []policy.Finding) []config.Grant {
-	if !c.remembers() {
-		return nil
-	}
-	return c.Policy.GrantsFor(findings)
-}
-
 // remember keeps the grants as the person was shown them. The call may since have changed what they would be.
 func (c *Call) remember(approval state.Approval) {
-	if !c.remembers() {
+	if !c.Remembers() {
 		return
 	}
 	for _, grant := range approval.Grants {
@@ -118,7 +110,8 @@ func (c *Call) remember(approval state.Approval) {
 	}
 }
 
-func (c *Call) remembers() bool {
+// Remembers reports whether what a yes grants holds for the rest of the session.
+func (c *Call) Remembers() bool {
 	return c.Caller.Session != "" && c.Config.Bool(config.RememberApprovals)
 }
 

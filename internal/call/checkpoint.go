@@ -24,11 +24,8 @@ const longestSnapshot = 5 * time.Second
 // Checkpoints returns those of the project at root, on the policy's terms.
 func (s Setup) Checkpoints(store *workspace.Store, root string) (*workspace.Checkpoints, error) {
 	ignore := slices.Concat(buildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
-	settings := workspace.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes()}
-	if log := s.Config.AuditFile(); log != "" {
-		settings.Own = []string{log, log + config.RotatedSuffix}
-	}
-	return store.Checkpoints(settings)
+	maxSize := s.Config.Value(config.CheckpointsMaxSize).Bytes()
+	return store.Checkpoints(workspace.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
 }
 
 // alsoSourceNames are the names of build folders that people give to source folders too.

@@ -9,7 +9,7 @@ import (
 // HandOver is for a call that has been admitted, and that the harness will run
 // by itself, perhaps after asking. It takes the checkpoint, and returns a warning if that falls short.
 func (c *Call) HandOver(verdict policy.Verdict, willAsk bool) (warning string) {
-	if willAsk && c.Remembered(verdict.Findings) != nil {
+	if willAsk && c.Remembers() && c.Policy.GrantsFor(verdict.Findings) != nil {
 		_ = c.Config.Leave(state.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
 	} else if c.Config.Bool(config.RememberApprovals) {
 		_, _ = c.Config.Claim(state.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes

@@ -108,9 +108,7 @@ func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.O
 		options.Timeout = limit
 	}
 	job.Root, job.Rules, job.Program = c.WorkspaceDir(), s.WorkspaceRules(), audit.RedactArguments(job.Program)
-	if log := c.AuditFile(); log != "" {
-		job.Own = []string{log, log + config.RotatedSuffix}
-	}
+	job.Own = s.logFiles()
 	job.Start = func(around workspace.Surroundings) (workspace.Outcome, error) {
 		err := start(around, options)
 		return workspace.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err
@@ -120,6 +118,15 @@ func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.O
 		result.ExitCode, result.Notes = run.ExitCode(), append(result.Notes, run.Summary()...)
 	}
 	return err
+}
+
+// logFiles are what shellguard itself writes while a call runs.
+func (s Setup) logFiles() []string {
+	log := s.Config.AuditFile()
+	if log == "" {
+		return nil
+	}
+	return []string{log, log + config.RotatedSuffix}
 }
 
 func guardAndReport(store *workspace.Store, job workspace.Job, reportPath string) (*workspace.Run, error) {

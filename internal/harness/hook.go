@@ -144,7 +144,7 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	}
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
 	a := answerFor(admission, can, h.Approve && t.fetches == "" && !t.isGuess)
-	isRemembered := one.Remembered(admission.Findings) != nil && (wrap || h.Harness.ranEvents != nil)
+	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
 	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
 		a.reason += "\n" + report.YesGrants(grants, isRemembered)
 	}
