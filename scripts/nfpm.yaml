@@ -14,6 +14,7 @@ description: |
 contents:
   - { src: bin/*, dst: /usr/bin/ }
   - { src: share/man/man1/*, dst: /usr/share/man/man1/ }
+  - { src: share/shellguard/policy.schema.json, dst: /usr/share/shellguard/ }
   - { src: share/doc/shellguard, dst: /usr/share/doc/shellguard, type: tree }
   - { src: share/bash-completion/completions/shellguard, dst: /usr/share/bash-completion/completions/ }
   - { src: share/fish/vendor_completions.d/shellguard.fish, dst: /usr/share/fish/vendor_completions.d/ }
