@@ -154,8 +154,8 @@ type walker struct {
 	started          programs.Traits            // the sensitive traits of every program so far
 	trapSpans        map[string]partial.Span    // where each trap's action is written
 
-	work    int // spent so far, of maxWork
-	globbed int // names looked at so far, of maxGlobNames
+	work     int // spent so far; see spend
+	searched int // names looked at so far, of maxPlainNames
 
 	// How many of each construct enclose this point.
 	depth       int // functions, wrappers and shells

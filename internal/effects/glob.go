@@ -91,7 +91,7 @@ func (g *globber) descend(prefix, rest string, pastWildcard bool) {
 		g.descend(prefix, at.after, true)
 	}
 	dotted := strings.HasPrefix(at.component, ".") || strings.HasPrefix(at.component, `\.`)
-	names := g.names(prefix)
+	names, dirs := g.names(prefix)
 	// Before bash 5.2, and in sh, ".*" matches "..".
 	dotDotMatters := at.after != "" || g.posix
 	if dotted && dotDotMatters && partial.Match(at.component, "..") {
@@ -103,6 +103,7 @@ func (g *globber) descend(prefix, rest string, pastWildcard bool) {
 		isHidden := name[0] == '.' && !dotted && !g.hidden
 		switch {
 		case isHidden || !g.matches(at.component, name):
+		case at.slash && g.isPlainFile(dirs, name): // nothing is beneath it
 		case recursive:
 			g.takeRecursive(at, name, rest)
 		default:
@@ -120,6 +121,16 @@ func (g *globber) isLiteral(at position) bool {
 }
 
 func (g *globber) isDir(name string) bool { return g.kindsAt(name, true).has(pathcheck.Dir) }
+
+// isPlainFile reports whether name is surely no directory or link, in each of the
+// resolved directories. It saves resolving every file that ** passes.
+func (g *globber) isPlainFile(dirs []string, name string) bool {
+	g.spend(len(dirs))
+	mayBeOther := func(dir string) bool {
+		return g.Tree.kinds(strings.TrimSuffix(dir, "/")+"/"+name) != only(pathcheck.File)
+	}
+	return name != ".." && !slices.ContainsFunc(dirs, mayBeOther)
+}
 
 // takeLiteral goes on from a component without wildcards, such as the src of */src/*.go.
 func (g *globber) takeLiteral(at position, name string) {
@@ -178,22 +189,19 @@ func (g *globber) matches(pattern, name string) bool {
 	return g.opts.has(noCaseGlob) && partial.Match(strings.ToLower(pattern), strings.ToLower(name))
 }
 
-// names lists the directory prefix, if the policy lets it be listed.
-func (g *globber) names(prefix string) (names []string) {
+// names lists the directory prefix, if the policy lets it be listed. dirs is where prefix may lead.
+func (g *globber) names(prefix string) (names, dirs []string) {
 	if !g.isDir(prefix + ".") {
-		return nil
+		return nil, nil
 	}
 	if g.reads {
 		g.access(Access{Path: g.word.With(prefix + ".")})
 	}
-	for _, dir := range g.resolve(prefix+".", true) {
+	dirs = g.resolve(prefix+".", true)
+	for _, dir := range dirs {
 		if g.in.MayList(dir) {
 			names = append(names, g.Tree.list(dir, 0)...)
 		}
 	}
-	g.globbed += len(names)
-	if g.globbed > maxGlobNames {
-		panic(tooManyNames)
-	}
-	return names
+	return names, dirs
 }

@@ -6,9 +6,15 @@ import "github.com/shellguard/shellguard/parser"
 const (
 	maxWorlds     = 16
 	maxChoices    = 32
-	maxWork       = 2_000_000
 	maxBraceWords = 20_000
-	maxGlobNames  = 100_000
+	maxGlobNames  = 500_000 // read from the file system
+	maxEffects    = 200_000 // runs, accesses and problems, which are what takes memory
+
+	// A loop over real files may take longer than one that the text alone makes long,
+	// so each name that is listed adds to the budget. The most must fit in a hook's deadline.
+	baseWork    = 2_000_000
+	workPerName = 1_000
+	maxWork     = 10_000_000
 
 	statementWork = 20
 	wordWork      = 4
@@ -20,17 +26,21 @@ type limit string
 
 const (
 	tooMuchWork limit = "following the command's loops, branches and expansions " +
-		"takes more than the limit of 100,000 steps"
-	tooDeep       limit = "the command's functions, wrappers and shells are nested deeper than the limit of 100 levels"
-	tooManyBraces limit = "braces expand to more words than the limit of 20,000"
-	tooManyNames  limit = "the command's globs look at more names than the limit of 100,000"
+		"takes more than the limit of 100,000 steps (up to 500,000 for globs over many files)"
+	tooManyEffects limit = "the command starts more programs and opens more paths than the limit of 200,000"
+	tooDeep        limit = "the command's functions, wrappers and shells are nested deeper than the limit of 100 levels"
+	tooManyBraces  limit = "braces expand to more words than the limit of 20,000"
+	tooManyNames   limit = "the command's globs look at more names than the limit of 500,000"
 )
 
 // spend counts work, and ends the walk when the budget is gone.
 func (w *walker) spend(work int) {
 	w.work += work
-	if w.work > maxWork {
+	if w.work > min(baseWork+workPerName*w.Tree.namesRead, maxWork) {
 		panic(tooMuchWork)
+	}
+	if len(w.Runs)+len(w.Accesses)+len(w.Problems) > maxEffects {
+		panic(tooManyEffects)
 	}
 }
 

@@ -86,17 +86,20 @@ func (w *walker) listedNamesArePlain() bool {
 	return len(w.listedFrom) > 0
 }
 
+// maxPlainNames bounds the search of namesBeneathArePlain. Past it, the names are taken not to be plain.
+const maxPlainNames = maxGlobNames / 2
+
 func (w *walker) namesBeneathArePlain(start string) bool {
 	if start == partial.Any {
 		return false
 	}
 	for pending := []string{start}; len(pending) > 0; pending = pending[1:] {
 		dir := pending[0]
-		if w.globbed > maxGlobNames/2 || !w.in.MayList(dir) {
+		if w.searched > maxPlainNames || !w.in.MayList(dir) {
 			return false
 		}
 		names := w.Tree.list(dir, 0)
-		w.globbed += len(names)
+		w.searched += len(names)
 		for _, name := range names {
 			if !isPlainName(name) {
 				return false
@@ -106,7 +109,7 @@ func (w *walker) namesBeneathArePlain(start string) bool {
 			}
 		}
 	}
-	return true
+	return w.searched <= maxPlainNames
 }
 
 func isPlainName(name string) bool {

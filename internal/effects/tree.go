@@ -16,12 +16,15 @@ import (
 // to it, in any branch and at any time. Nothing is ever taken away, so a path
 // may resolve in several ways, and all of them are judged.
 type Tree struct {
-	disk    map[string]diskEntry         // what has been read from the file system
-	made    map[string][]pathcheck.Entry // what the command may put at a path
-	names   map[string][]string          // of what is made, by directory
-	copies  map[string][]string          // what was moved or copied to a path
-	origins map[string][]string          // whose content a path may come to hold
-	links   int                          // how many links and copies have been made
+	disk     map[string]diskEntry         // what has been read from the file system
+	listings map[string][]string          // the names on disk, by directory
+	made     map[string][]pathcheck.Entry // what the command may put at a path
+	names    map[string][]string          // of what is made, by directory
+	copies   map[string][]string          // what was moved or copied to a path
+	origins  map[string][]string          // whose content a path may come to hold
+	links    int                          // how many links and copies have been made
+
+	namesRead int // from the file system so far, of maxGlobNames
 
 	// touched gives the time at which a path was last removed, moved or altered.
 	touched  map[string]int
@@ -107,6 +110,9 @@ const (
 	maxCopiesListed = 4
 )
 
+// maxCopyLookups bounds how often one walk looks beneath a copy.
+const maxCopyLookups = 100_000
+
 var errTooManyCopies = errors.New("the command moves or copies it in too many ways")
 
 type copyPair struct{ from, to string }
@@ -125,7 +131,7 @@ func (t *Tree) viewThrough(name string, used []copyPair) ([]pathcheck.Entry, err
 				continue
 			}
 			t.lookups++
-			if t.lookups > maxGlobNames || len(used) > maxCopiesViewed {
+			if t.lookups > maxCopyLookups || len(used) > maxCopiesViewed {
 				return nil, errTooManyCopies
 			}
 			copied, err := t.viewThrough(from+name[len(to):], append(used, pair))
@@ -145,20 +151,36 @@ func (t *Tree) viewThrough(name string, used []copyPair) ([]pathcheck.Entry, err
 // list returns the names in a directory, and those that the command may add.
 // depth is how many copies lead here.
 func (t *Tree) list(dir string, depth int) (names []string) {
-	for _, entry := range readDir(dir) {
-		names = append(names, partial.FromOutside(entry.Name()))
-		if depth == 0 {
-			t.rememberKind(dir, entry)
-		}
-	}
-	names = append(names, t.names[dir]...)
+	names = slices.Concat(t.namesOnDisk(dir, depth == 0), t.names[dir])
 	for to := dir; to != "" && depth < maxCopiesListed; to = beforeLastSlash(to) {
 		for _, from := range t.copies[to] {
 			t.lookups++
-			if t.lookups < maxGlobNames {
+			if t.lookups < maxCopyLookups {
 				names = append(names, t.list(from+dir[len(to):], depth+1)...)
 			}
 		}
+	}
+	return names
+}
+
+// namesOnDisk returns the names that are in a directory now. A resolved one is read only once.
+func (t *Tree) namesOnDisk(dir string, isResolved bool) []string {
+	names, known := t.listings[dir]
+	if known {
+		return names
+	}
+	for _, entry := range readDir(dir) {
+		names = append(names, partial.FromOutside(entry.Name()))
+		if isResolved {
+			t.rememberKind(dir, entry)
+		}
+	}
+	t.namesRead += len(names)
+	if t.namesRead > maxGlobNames {
+		panic(tooManyNames)
+	}
+	if isResolved {
+		put(&t.listings, dir, names)
 	}
 	return names
 }
