@@ -35,6 +35,7 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 	if c.checkDirectory() {
 		c.checkEnvironment()
 		c.checkCommand()
+		c.explainZsh()
 		c.checkFiles()
 		c.checkURLs()
 		c.finishReach()

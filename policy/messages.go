@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -44,6 +46,15 @@ func (c *checker) reportViolation(a effects.Access, file string, v *violation) {
 		f.Hint = "The cd to " + quote(c.unsureCd.Text) + " may fail: join what follows it with &&. " + f.Hint
 	}
 	c.report(a.Path.Span, f)
+}
+
+// wholeDirectoryHint is for a change to all of dir, which holds something that may not be changed.
+func wholeDirectoryHint(a effects.Access, dir string) string {
+	if path.Base(dir) == gitlayout.Name && !a.Listed {
+		return "That is the repository itself, with all its history. Only the user may remove or replace it. " +
+			"For a fresh history, use git checkout --orphan NAME."
+	}
+	return "Name the files or a subdirectory, or select them by name: find -name, grep --include, git ls-files '*.go'."
 }
 
 // climbsAfterUnsureCd is true of ../file in "cd new; cat ../file".
@@ -154,8 +165,38 @@ func (c *checker) describeProblem(p effects.Problem) string {
 	return quote(p.Text) + " " + p.Why
 }
 
-func hintFor(cause programs.Cause, otherwise string) string {
-	switch cause {
+// zshHint begins the hint of each finding that bash alone would not have given.
+const zshHint = "The shell may be zsh, which reads this differently from bash. "
+
+// explainZsh adds to the hint of the findings that only zsh's reading gives, as for cat "${f/a/$b}".
+// The walk does not know why a value is unknown, so the command is checked once more, for bash.
+func (c *checker) explainZsh() {
+	lacksZshHint := func(f Finding) bool { return f.Code != LimitExceeded && !strings.HasPrefix(f.Hint, zshHint) }
+	if !c.request.MayBeZsh || !slices.ContainsFunc(c.verdict.Findings, lacksZshHint) {
+		return
+	}
+	bash := &checker{Policy: c.Policy, request: c.request, credentialed: c.credentialed, harness: c.harness}
+	bash.dir, bash.whyNotHeld = c.dir, c.whyNotHeld
+	bash.request.MayBeZsh = false
+	bash.checkCommand()
+	advice := "Write each value out, with no variable and no ** in it."
+	if c.lists("bash") || !c.config.Bool(config.AllowlistEnabled) {
+		advice = "Write each value out, or run the command with bash -c '...'."
+	}
+	for i, f := range c.verdict.Findings {
+		isSame := func(other Finding) bool { return other.Start == f.Start && other.Code == f.Code }
+		isAboutWord := f.Start < f.End && lacksZshHint(f)
+		if isAboutWord && !slices.ContainsFunc(bash.verdict.Findings, isSame) {
+			c.verdict.Findings[i].Hint = zshHint + advice
+		}
+	}
+}
+
+func hintFor(p effects.Problem, otherwise string) string {
+	if p.Portable != "" {
+		return zshHint + p.Portable
+	}
+	switch p.Cause {
 	case programs.InArithmetic:
 		return `Compare with [ "$a" -gt "$b" ], or compute with expr or awk -v.`
 	case programs.InScriptText:
@@ -175,7 +216,7 @@ func hintFor(cause programs.Cause, otherwise string) string {
 }
 
 func (c *checker) unknownPathHint(p effects.Problem) string {
-	hint := hintFor(p.Cause, "Write the path out; if it comes from another command, run that first.")
+	hint := hintFor(p, "Write the path out; if it comes from another command, run that first.")
 	if c.config.Text(config.OnUnresolved) != "confine" {
 		return hint
 	}

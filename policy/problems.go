@@ -16,7 +16,7 @@ func (c *checker) checkProblem(p effects.Problem) {
 	case effects.UnknownPath:
 		c.checkUnknownPath(p)
 	case effects.UnknownCode:
-		hint := hintFor(p.Cause, "Write it out in full; if part of it comes from another command, run that first.")
+		hint := hintFor(p, "Write it out in full; if part of it comes from another command, run that first.")
 		c.report(p.Span, c.unresolved(c.onUnknownCode(p), UnresolvedCommand, p, hint))
 	case effects.UnquotedHeredoc:
 		if !c.config.Bool(config.AllowUnquotedHeredocs) {

@@ -39,7 +39,7 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 		}
 		if v.denies() {
 			v.why = "which holds " + quote(file) + ", " + v.why
-			v.hint = "Name the files or a subdirectory, or select them by name: find -name, grep --include, git ls-files '*.go'."
+			v.hint = wholeDirectoryHint(a, dir)
 			return v
 		}
 	}

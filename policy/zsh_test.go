@@ -33,6 +33,17 @@ func TestZsh(t *testing.T) {
 		if isAllowed != (want == "pass") || strings.Contains(outcome(v), string(policy.InternalError)) {
 			t.Errorf("%q in zsh: got %s, want it to %s\n%+v", command, outcome(v), want, v.Findings)
 		}
+		saysZsh := func(f policy.Finding) bool { return strings.Contains(f.Hint, "may be zsh") }
+		if !isAllowed && !slices.ContainsFunc(v.Findings, saysZsh) {
+			t.Errorf("%q in zsh: no hint gives a spelling for both shells\n%+v", command, v.Findings)
+		}
+	}
+}
+
+func TestZshHintLeavesOtherFindingsAlone(t *testing.T) {
+	v := zshPolicy(t).Check(policy.Request{Command: "cat ../outside/secret.txt", MayBeZsh: true})
+	if len(v.Findings) != 1 || strings.Contains(v.Findings[0].Hint, "zsh") {
+		t.Errorf("got %+v", v.Findings)
 	}
 }
 

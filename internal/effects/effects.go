@@ -130,6 +130,8 @@ type Problem struct {
 	partial.Word
 	Why   string // a sentence about the word, without it; or a whole one if there is none
 	Cause programs.Cause
+	// Portable says how to spell it for both shells, if zsh is what makes it a problem.
+	Portable string
 }
 
 // A walker holds what all worlds share.
@@ -211,7 +213,7 @@ func (w *walker) problem(kind Kind, word partial.Word, why string) {
 
 func (w *walker) problemBecause(cause programs.Cause, kind Kind, word partial.Word, why string) {
 	w.spend(accessWork)
-	w.Problems = append(w.Problems, Problem{kind, word, why, cause})
+	w.Problems = append(w.Problems, Problem{Kind: kind, Word: word, Why: why, Cause: cause})
 }
 
 func (w *walker) unsupported(node syntax.Node, why string) {

@@ -259,7 +259,7 @@ func (s *step) expandPart(pieces []piece, part syntax.WordPart, how mode) []piec
 		return append(pieces, output)
 	case *syntax.ArithmExp:
 		number := s.arithmetic(part.X)
-		if s.zsh && zshArithmetic.MatchString(s.source.Text(part)) {
+		if s.zsh && zshArithmetic().MatchString(s.source.Text(part)) {
 			number = partial.Number
 		}
 		return append(pieces, how.result(number))

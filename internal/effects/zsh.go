@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -31,44 +32,47 @@ const (
 )
 
 // The variables that zsh treats differently.
-var (
+const (
 	// Assigning to one of these changes the shell, or does not store the value.
-	zshReserved = setOf(`path cdpath fpath FPATH manpath mailpath module_path MODULE_PATH fignore psvar argv ARGC status
+	zshReserved = `path cdpath fpath FPATH manpath mailpath module_path MODULE_PATH fignore psvar argv ARGC status
 		pipestatus options commands functions aliases galiases saliases builtins reswords parameters modules nameddirs
 		userdirs usergroups dirstack history historywords jobdirs jobstates jobtexts funcstack functrace funcfiletrace
 		funcsourcetrace functions_source dis_aliases dis_galiases dis_saliases dis_builtins dis_functions dis_reswords
 		dis_functions_source patchars dis_patchars termcap terminfo widgets keymaps watch WATCH zsh_eval_context
 		zsh_scheduled_events chpwd_functions zshexit_functions zsh_directory_name_functions histchars HISTCHARS
-		KEYBOARD_HACK NULLCMD READNULLCMD ARGV0 STTY TMPPREFIX ZDOTDIR USERNAME GID EGID TTYIDLE ZSH_EVAL_CONTEXT ZSH_SUBSHELL`)
+		KEYBOARD_HACK NULLCMD READNULLCMD ARGV0 STTY TMPPREFIX ZDOTDIR USERNAME GID EGID TTYIDLE ZSH_EVAL_CONTEXT ZSH_SUBSHELL`
 	// What is assigned to one of these is arithmetic.
-	zshIntegers = setOf(`COLUMNS LINES HISTSIZE SAVEHIST FUNCNEST KEYTIMEOUT LISTMAX MAILCHECK ERRNO
-		TRY_BLOCK_ERROR TRY_BLOCK_INTERRUPT`)
+	zshIntegers = `COLUMNS LINES HISTSIZE SAVEHIST FUNCNEST KEYTIMEOUT LISTMAX MAILCHECK ERRNO
+		TRY_BLOCK_ERROR TRY_BLOCK_INTERRUPT`
 	// zsh itself changes these, or has two names for them.
-	zshVolatile = setOf(`_ 0 MATCH MBEGIN MEND match mbegin mend prompt PROMPT PROMPT2 PROMPT3 PROMPT4 PS1 PS2 PS3 SPROMPT`)
+	zshVolatile = `_ 0 MATCH MBEGIN MEND match mbegin mend prompt PROMPT PROMPT2 PROMPT3 PROMPT4 PS1 PS2 PS3 SPROMPT`
 	// These have a value when zsh starts.
-	zshPreset = setOf(`OLDPWD LOGNAME HOST TTY CPUTYPE VENDOR TIMEFMT WORDCHARS signals
-		ZSH_ARGZERO ZSH_EXECUTION_STRING ZSH_NAME ZSH_PATCHLEVEL ZSH_VERSION`)
+	zshPreset = `OLDPWD LOGNAME HOST TTY CPUTYPE VENDOR TIMEFMT WORDCHARS signals
+		ZSH_ARGZERO ZSH_EXECUTION_STRING ZSH_NAME ZSH_PATCHLEVEL ZSH_VERSION`
 	// bash keeps a number in these, and zsh nothing.
-	bashNumbers = setOf("BASHPID BASH_SUBSHELL EPOCHREALTIME EPOCHSECONDS PIPESTATUS SRANDOM")
+	bashNumbers = "BASHPID BASH_SUBSHELL EPOCHREALTIME EPOCHSECONDS PIPESTATUS SRANDOM"
 )
 
-func setOf(list string) map[string]bool {
-	set := map[string]bool{}
-	for name := range strings.FieldsSeq(list) {
-		set[name] = true
-	}
-	return set
+// lazyRegexp compiles on first use, so that a check for bash does not pay for it.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// zshDiffers reports a word that zsh reads differently, with a spelling that works in both shells.
+func (s *step) zshDiffers(kind Kind, word partial.Word, why, portable string) {
+	s.problem(kind, word, why)
+	s.Problems[len(s.Problems)-1].Portable = portable
 }
 
 // zshVariable returns what a variable may hold, if that is not the same in both shells.
 func zshVariable(in *world, name string) (variable, bool) {
 	_, assigned := in.vars.get(name)
 	switch {
-	case bashNumbers[name]:
+	case isOneOf(bashNumbers, name):
 		return variable{values: []string{partial.Count}, attrs: integer}, true
-	case zshVolatile[name], !assigned && (zshReserved[name] || zshPreset[name]):
+	case isOneOf(zshVolatile, name), !assigned && (isOneOf(zshReserved, name) || isOneOf(zshPreset, name)):
 		return scalar(partial.Any), true
-	case zshIntegers[name] && !assigned:
+	case isOneOf(zshIntegers, name) && !assigned:
 		return scalar(partial.Count), true
 	}
 	return variable{}, false
@@ -78,9 +82,10 @@ func zshVariable(in *world, name string) (variable, bool) {
 func (s *step) zshAssignment(name string, value partial.Word) {
 	switch {
 	case !s.zsh:
-	case zshReserved[name], bashNumbers[name], isOneOf("PWD OLDPWD UID EUID", name):
-		s.problem(UnknownCode, value.With(name), "is a variable that zsh treats differently; use another name")
-	case zshIntegers[name]:
+	case isOneOf(zshReserved, name), isOneOf(bashNumbers, name), isOneOf("PWD OLDPWD UID EUID", name):
+		s.zshDiffers(UnknownCode, value.With(name), "is a variable that zsh treats differently",
+			"Use another name, such as file for path, or code for status.")
+	case isOneOf(zshIntegers, name):
 		s.zshNumber(value)
 	}
 }
@@ -88,14 +93,16 @@ func (s *step) zshAssignment(name string, value partial.Word) {
 // zshElement reports name=value where it sets one element of an array.
 func (s *step) zshElement(v variable, key string, value partial.Word) {
 	if s.zsh && (v.isArray() || key != "0") {
-		s.problem(UnknownCode, value, "sets an element of an array, whose subscripts differ in zsh; assign a whole list")
+		s.zshDiffers(UnknownCode, value, "sets an element of an array, whose subscripts differ in zsh",
+			"Assign a whole list, as in a=(x y), or append with a+=(x).")
 	}
 }
 
 // zshNumber reports a word that bash takes for a number and zsh for arithmetic, which can run a command.
 func (s *step) zshNumber(word partial.Word) {
 	if !partial.Numeric(strings.Replace(word.Text, ".", "", 1)) {
-		s.problem(UnknownCode, word, "is evaluated as arithmetic by zsh; give a plain number, or print it with %s")
+		s.zshDiffers(UnknownCode, word, "is evaluated as arithmetic by zsh",
+			"Give a plain number, or print it with %s.")
 	}
 }
 
@@ -103,11 +110,14 @@ func (s *step) zshNumber(word partial.Word) {
 func (s *step) zshCall(name partial.Word, args []partial.Word) {
 	switch {
 	case isOneOf(zshCommands, name.Text):
-		s.problem(UnknownCode, name, "is a builtin of zsh that is not followed; leave it out, or use env to run a program")
+		s.zshDiffers(UnknownCode, name, "is a builtin of zsh that is not followed",
+			"Leave it out. Print with printf, repeat with for, and put env before a program of that name.")
 	case isOneOf(notInZsh, name.Text):
-		s.problem(UnknownCode, name, "is not in zsh; run the command with bash -c")
+		s.zshDiffers(UnknownCode, name, "is not in zsh",
+			"Read lines with while IFS= read -r line, find files with find, or run the command with bash -c.")
 	case strings.HasPrefix(name.Text, "{"):
-		s.problem(UnknownCode, name, "opens a group in zsh; put a space after the brace")
+		s.zshDiffers(UnknownCode, name, "opens a group in zsh",
+			"Put a space after the brace.")
 	case isDeclaration(name.Text):
 		s.zshDeclaration(name, args)
 	}
@@ -130,22 +140,26 @@ func (s *step) zshCall(name partial.Word, args []partial.Word) {
 		s.zshCount(name, args)
 	case "break", "continue":
 		if s.loops == 0 && len(s.frames) > 0 {
-			s.problem(UnknownCode, name, "leaves the caller's loop in zsh; use return")
+			s.zshDiffers(UnknownCode, name, "leaves the caller's loop in zsh",
+				"Use return.")
 		}
 	case "trap":
 		if len(s.frames) > 0 && setsTrap(skipDoubleDash(args)) {
-			s.problem(UnknownCode, name, "may run when the function returns in zsh; set it outside the function")
+			s.zshDiffers(UnknownCode, name, "may run when the function returns in zsh",
+				"Set it outside the function.")
 		}
 	case "hash":
 		if slices.ContainsFunc(args, mayAssign) {
-			s.problem(UnknownCode, name, "gives a name to a program or a directory in zsh; write the path out")
+			s.zshDiffers(UnknownCode, name, "gives a name to a program or a directory in zsh",
+				"Write the path out.")
 		}
 	case "unset":
 		for _, arg := range args {
 			if strings.Contains(arg.Text, "[") || arg.Text == "-m" || arg.Text == "-n" {
-				s.problem(UnknownCode, arg, "makes unset remove something else in zsh; name a whole variable")
+				s.zshDiffers(UnknownCode, arg, "makes unset remove something else in zsh",
+					"Name a whole variable.")
 			}
-			if zshReserved[arg.Text] {
+			if isOneOf(zshReserved, arg.Text) {
 				s.zshAssignment(arg.Text, arg)
 			}
 		}
@@ -158,16 +172,18 @@ func mayAssign(word partial.Word) bool {
 
 func (s *step) zshCd(name partial.Word, args []partial.Word) {
 	call := cdOptions(args)
-	isStackEntry := len(call.Operands) == 1 && stackEntry.MatchString(call.Operands[0].Text)
+	isStackEntry := len(call.Operands) == 1 && stackEntry().MatchString(call.Operands[0].Text)
 	switch {
 	case len(call.Operands) > 1:
-		s.problem(UnknownPath, name, "with two words replaces one by the other in zsh's directory; give one path")
+		s.zshDiffers(UnknownPath, name, "with two words replaces one by the other in zsh's directory",
+			"Give cd one path.")
 	case isStackEntry || hasUnknownOption(call) || call.Has("-e") || len(call.Options) > 1:
-		s.problem(UnknownPath, name, "reads these options differently in zsh; give only a path, with ./ before it")
+		s.zshDiffers(UnknownPath, name, "reads these options differently in zsh",
+			"Give only a path, with ./ before it.")
 	}
 }
 
-var stackEntry = regexp.MustCompile(`^[-+]\d`)
+var stackEntry = lazyRegexp(`^[-+]\d`)
 
 // zshWrapper reports "command cd", which in zsh seeks a program, and "exec f", which runs a function or a builtin.
 func (s *step) zshWrapper(name partial.Word, args []partial.Word) {
@@ -176,7 +192,8 @@ func (s *step) zshWrapper(name partial.Word, args []partial.Word) {
 		isBuiltin := programs.IsBuiltin(inner.Text) && !isOneOf("echo printf test [ true false kill", inner.Text)
 		isZshOwn := isOneOf(zshCommands, inner.Text) || s.isFunction(inner.Text)
 		if isBuiltin || name.Text == "exec" && isZshOwn {
-			s.problem(UnknownCode, inner, "is sought elsewhere after "+name.Text+" in zsh; call it directly")
+			s.zshDiffers(UnknownCode, inner, "is sought elsewhere after "+name.Text+" in zsh",
+				"Call it directly.")
 		}
 	}
 }
@@ -184,17 +201,19 @@ func (s *step) zshWrapper(name partial.Word, args []partial.Word) {
 func (s *step) zshRead(args []partial.Word) {
 	call := readOptions(args)
 	if hasUnknownOption(call) || call.Has("-a", "-e", "-i", "-n", "-N", "-p", "-t") {
-		s.problem(UnknownCode, args[0], "is among options that zsh's read takes differently; keep to -r, -d, -s and -u")
+		s.zshDiffers(UnknownCode, args[0], "is among options that zsh's read takes differently",
+			"Keep to -r, -d, -s and -u.")
 	}
 	for _, operand := range call.Operands {
 		if strings.Contains(operand.Text, "?") {
-			s.problem(UnknownCode, operand, "is a name and a prompt to zsh's read; give only the name")
+			s.zshDiffers(UnknownCode, operand, "is a name and a prompt to zsh's read",
+				"Give only the name.")
 		}
 	}
 }
 
 // conversion matches what takes an argument in a format of printf.
-var conversion = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
+var conversion = lazyRegexp(`%[^a-zA-Z%]*[a-zA-Z%]`)
 
 // zshPrintf reports the arguments of %d and its kin.
 func (s *step) zshPrintf(args []partial.Word) {
@@ -207,7 +226,7 @@ func (s *step) zshPrintf(args []partial.Word) {
 	format, values := args[0].Text, args[1:]
 	var takesNumber []bool
 	inOrder := partial.Tame(format) && !slices.ContainsFunc(values, isLoose)
-	for _, spec := range conversion.FindAllString(format, -1) {
+	for _, spec := range conversion().FindAllString(format, -1) {
 		if spec == "%%" {
 			continue
 		}
@@ -230,7 +249,8 @@ func (s *step) zshPrintf(args []partial.Word) {
 // zshCount reports the argument of exit, return or shift.
 func (s *step) zshCount(name partial.Word, args []partial.Word) {
 	if len(args) > 1 {
-		s.problem(UnknownCode, name, "with several words does something else in zsh; give one number")
+		s.zshDiffers(UnknownCode, name, "with several words does something else in zsh",
+			"Give one number.")
 	} else if len(args) == 1 {
 		s.zshNumber(args[0])
 	}
@@ -244,20 +264,24 @@ func (s *step) zshDeclaration(name partial.Word, args []partial.Word) {
 	inFunction := len(s.frames) > 0
 	switch {
 	case !d.on.allIn(sharedDeclareLetters) || !d.off.allIn(sharedDeclareLetters):
-		s.problem(UnknownCode, name, "has an option that means something else in zsh; run the command with bash -c")
+		s.zshDiffers(UnknownCode, name, "has an option that means something else in zsh",
+			"Run the command with bash -c.")
 	case inFunction && (name.Text == "readonly" || name.Text != "local" && d.on.has(flagExport)):
-		s.problem(UnknownCode, name, "gives the variable another scope in zsh; use local or export")
+		s.zshDiffers(UnknownCode, name, "gives the variable another scope in zsh",
+			"Use local or export.")
 	}
 	for _, word := range operands {
 		variableName, _, _ := strings.Cut(word.Text, "=")
 		old, _ := s.vars.get(variableName)
 		switch {
-		case zshReserved[variableName]:
+		case isOneOf(zshReserved, variableName):
 			s.zshAssignment(variableName, word)
 		case strings.HasSuffix(variableName, "+"):
-			s.problem(UnknownCode, word, "is an error in a declaration of zsh; append in a command of its own")
+			s.zshDiffers(UnknownCode, word, "is an error in a declaration of zsh",
+				"Append in a command of its own.")
 		case inFunction && name.Text != "export" && old.attrs.has(exported):
-			s.problem(UnknownCode, word, "hides an exported variable, and zsh does not export it; use another name")
+			s.zshDiffers(UnknownCode, word, "hides an exported variable, and zsh does not export it",
+				"Use another name.")
 		}
 	}
 }
@@ -265,28 +289,32 @@ func (s *step) zshDeclaration(name partial.Word, args []partial.Word) {
 // zshOption reports a letter of set that names another option in zsh.
 func (s *step) zshOption(name partial.Word) {
 	if s.zsh && isOneOf(zshOptionLetters, name.Text) {
-		s.problem(UnknownCode, name, "is another option in zsh; use its long name, as in set -o noglob")
+		s.zshDiffers(UnknownCode, name, "is another option in zsh",
+			"Use its long name, as in set -o noglob.")
 	}
 }
 
 // numberRange matches the start of zsh's pattern <1-30>, which bash takes for two redirections.
-var numberRange = regexp.MustCompile(`<\d*-\d*>`)
+var numberRange = lazyRegexp(`<\d*-\d*>`)
 
 // zshStatement reports the syntax of the step's statement that zsh parses differently.
 func (s *step) zshStatement() {
 	if s.stmt.Negated && strings.Contains(s.source.Text(s.source.Tree()), "&!") {
-		s.problem(UnknownCode, s.written(s.stmt), "may follow &!, which is one operator in zsh; put a space before the !")
+		s.zshDiffers(UnknownCode, s.written(s.stmt), "may follow &!, which is one operator in zsh",
+			"Put a space before the !.")
 	}
 	switch cmd := s.stmt.Cmd.(type) {
 	case nil:
 		s.zshNullCommand()
 	case *syntax.FuncDecl:
 		if cmd.Name != nil && (isOneOf(zshHooks, cmd.Name.Value) || strings.HasPrefix(cmd.Name.Value, "TRAP")) {
-			s.problem(UnknownCode, s.written(cmd.Name), "is a function that zsh calls by itself; use another name")
+			s.zshDiffers(UnknownCode, s.written(cmd.Name), "is a function that zsh calls by itself",
+				"Use another name.")
 		}
 	case *syntax.TimeClause:
 		if cmd.PosixFormat {
-			s.problem(UnknownCode, s.written(cmd), "runs a program named -p in zsh; leave out the -p")
+			s.zshDiffers(UnknownCode, s.written(cmd), "runs a program named -p in zsh",
+				"Leave out the -p.")
 		}
 	}
 	for _, r := range s.stmt.Redirs {
@@ -298,11 +326,14 @@ func (s *step) zshRedirect(r *syntax.Redirect) {
 	target := s.source.Text(r.Word)
 	switch {
 	case strings.HasPrefix(target, "!") && strings.Contains(r.Op.String(), ">"):
-		s.problem(UnknownPath, s.written(r), "writes to the word after the ! in zsh; use >| or a plain >")
+		s.zshDiffers(UnknownPath, s.written(r), "writes to the word after the ! in zsh",
+			"Write > file, or >| file to override noclobber.")
 	case r.N != nil && len(r.N.Value) > 1 && partial.Numeric(r.N.Value):
-		s.problem(UnknownCode, s.written(r), "begins with an argument in zsh; use a descriptor below 10")
-	case r.Op == syntax.RdrIn && numberRange.MatchString(s.source.Text(s.stmt)):
-		s.problem(UnknownCode, s.written(r), "is a pattern for numbers in zsh; use [0-9]*")
+		s.zshDiffers(UnknownCode, s.written(r), "begins with an argument in zsh",
+			"Use a descriptor below 10.")
+	case r.Op == syntax.RdrIn && numberRange().MatchString(s.source.Text(s.stmt)):
+		s.zshDiffers(UnknownCode, s.written(r), "is a pattern for numbers in zsh",
+			"Use [0-9]*.")
 	}
 	fd := writtenDescriptor(r)
 	sameDescriptor := func(o *syntax.Redirect) bool { return o != r && writtenDescriptor(o) == fd }
@@ -311,7 +342,8 @@ func (s *step) zshRedirect(r *syntax.Redirect) {
 	isAlsoPiped := fd == "0" && piped != nil && piped.owner == s.stmt
 	switch {
 	case isInput(r) && (isRepeated || isAlsoPiped):
-		s.problem(UnknownCode, s.written(r), "is joined to the command's other input in zsh; give it only one")
+		s.zshDiffers(UnknownCode, s.written(r), "is joined to the command's other input in zsh",
+			"Give it only one.")
 	case isRepeated: // each of them gets the output
 		s.print(unknownOutput)
 	}
@@ -339,7 +371,8 @@ func (s *step) zshNullCommand() {
 	hasInput := slices.ContainsFunc(s.stmt.Redirs, isInput) || s.fds[0] != descriptor{}
 	_, isReplaced := s.in.LookupEnv("NULLCMD")
 	if hasInput || isReplaced || s.isFunction("cat") {
-		s.problem(UnknownCode, s.written(s.stmt), "runs $NULLCMD or a pager in zsh; put : or cat before it")
+		s.zshDiffers(UnknownCode, s.written(s.stmt), "runs $NULLCMD or a pager in zsh",
+			"Put : or cat before it.")
 	}
 	s.print(unknownOutput)
 }

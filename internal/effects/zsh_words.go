@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,16 +14,16 @@ const asBash, asZsh = "bash", "zsh"
 
 var (
 	// zshSuffix matches a subscript or a modifier after $name: $x[1], $x:h, $x:gs/a/b/.
-	zshSuffix = regexp.MustCompile(`^(\[|:[gfw]*[aAcehlPqQrsStuFW&])`)
+	zshSuffix = lazyRegexp(`^(\[|:[gfw]*[aAcehlPqQrsStuFW&])`)
 	// zshFlag matches what bash leaves as text after a $: $=x, $~x, $^x, $+x.
-	zshFlag = regexp.MustCompile(`^[=~^+]+[\w@*#{]`)
+	zshFlag = lazyRegexp(`^[=~^+]+[\w@*#{]`)
 	// zshRange matches braces with dots in them, and plainRange those that both shells expand alike.
-	zshRange   = regexp.MustCompile(`\{[^{},]+\.\.[^{},]+\}`)
-	plainRange = regexp.MustCompile(`^\{(\d+\.\.\d+(\.\.[1-9]\d*)?|[a-z]\.\.[a-z]|[A-Z]\.\.[A-Z])\}$`)
+	zshRange   = lazyRegexp(`\{[^{},]+\.\.[^{},]+\}`)
+	plainRange = lazyRegexp(`^\{(\d+\.\.\d+(\.\.[1-9]\d*)?|[a-z]\.\.[a-z]|[A-Z]\.\.[A-Z])\}$`)
 	// zshArithmetic matches the operators that bind differently in zsh, and the octal that it takes for decimal.
-	zshArithmetic = regexp.MustCompile(`<<|>>|[&|^]|\*\*|\b0\d`)
+	zshArithmetic = lazyRegexp(`<<|>>|[&|^]|\*\*|\b0\d`)
 	// sharedEscape matches the escapes of $'...' that both shells decode alike.
-	sharedEscape = regexp.MustCompile(`\\([abeEfnrtv\\'"0-7]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
+	sharedEscape = lazyRegexp(`\\([abeEfnrtv\\'"0-7]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
 )
 
 // zshWord reports the braces that zsh reads differently.
@@ -38,11 +37,13 @@ func (s *step) zshWord(word *syntax.Word) {
 		}
 	}
 	if unquoted.String() == "}" {
-		s.problem(UnknownCode, s.written(word), "closes a group in zsh; quote it")
+		s.zshDiffers(UnknownCode, s.written(word), "closes a group in zsh",
+			"Quote it.")
 	}
-	for _, braces := range zshRange.FindAllString(unquoted.String(), -1) {
-		if !plainRange.MatchString(braces) {
-			s.problem(UnknownCode, s.written(word), "may be a range in zsh; use seq, or quote the braces")
+	for _, braces := range zshRange().FindAllString(unquoted.String(), -1) {
+		if !plainRange().MatchString(braces) {
+			s.zshDiffers(UnknownCode, s.written(word), "may be a range in zsh",
+				"Use seq, or quote the braces.")
 		}
 	}
 }
@@ -62,26 +63,31 @@ func (s *step) zshPart(pieces []piece, parts []syntax.WordPart, i int, how mode)
 	switch part := parts[i].(type) {
 	case *syntax.ParamExp:
 		if part.Short && continuesInZsh(part.Param.Value, next) {
-			s.problem(UnknownCode, s.written(part),
-				"takes the text after it for a subscript or a modifier in zsh; put braces round the name")
+			s.zshDiffers(UnknownCode, s.written(part),
+				"takes the text after it for a subscript or a modifier in zsh",
+				"Put braces round the name, as in ${x}:h. For a part of a path, use dirname or basename.")
 		}
 	case *syntax.Lit:
-		if strings.HasSuffix(part.Value, "$") && zshFlag.MatchString(next) || hasZshFlag(part.Value) {
-			s.problem(UnknownCode, s.written(part), "begins an expansion in zsh; put a backslash before the $")
+		if strings.HasSuffix(part.Value, "$") && zshFlag().MatchString(next) || hasZshFlag(part.Value) {
+			s.zshDiffers(UnknownCode, s.written(part), "begins an expansion in zsh",
+				"Put a backslash before the $.")
 		}
 		if how == inOperand && strings.ContainsAny(part.Value, "(<{") { // ${x:-*(e:cmd:)}
-			s.problem(UnknownCode, s.written(part), "is a pattern in zsh, which can run a command; quote it")
+			s.zshDiffers(UnknownCode, s.written(part), "is a pattern in zsh, which can run a command",
+				"Quote it.")
 		}
 		if !how.quoted() && s.zshNamesPath(pieces, part.Value, how, i == 0, i == len(parts)-1) {
 			return append(pieces, piece{text: partial.Any})
 		}
 	case *syntax.SglQuoted:
 		if part.Dollar && !hasSharedEscapes(part.Value) {
-			s.problem(UnknownCode, s.written(part), "has an escape that zsh decodes differently; write the character")
+			s.zshDiffers(UnknownCode, s.written(part), "has an escape that zsh decodes differently",
+				"Write the character.")
 		}
 	case *syntax.DblQuoted:
 		if part.Dollar {
-			s.problem(UnknownCode, s.written(part), "keeps its $ in zsh; leave the $ out")
+			s.zshDiffers(UnknownCode, s.written(part), "keeps its $ in zsh",
+				"Leave the $ out.")
 		}
 	}
 	return pieces
@@ -94,14 +100,14 @@ func continuesInZsh(name, next string) bool {
 	}
 	isLength := name == "#" && (continuesName(next[:1]) || strings.ContainsAny(next[:1], "@*?-")) // $#x
 	isLongNumber := partial.Numeric(name) && next[0] >= '0' && next[0] <= '9'                     // $10
-	return isLength || isLongNumber || zshSuffix.MatchString(next)
+	return isLength || isLongNumber || zshSuffix().MatchString(next)
 }
 
 func hasZshFlag(text string) bool {
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' {
 			i++
-		} else if text[i] == '$' && zshFlag.MatchString(text[i+1:]) {
+		} else if text[i] == '$' && zshFlag().MatchString(text[i+1:]) {
 			return true
 		}
 	}
@@ -112,7 +118,7 @@ func hasZshFlag(text string) bool {
 // but $'\0' alone is the usual delimiter of read.
 func hasSharedEscapes(text string) bool {
 	hasNUL := strings.Contains(decodeEscapes(text), "\x00") && text != `\0`
-	return !hasNUL && !strings.Contains(sharedEscape.ReplaceAllString(text, ""), `\`)
+	return !hasNUL && !strings.Contains(sharedEscape().ReplaceAllString(text, ""), `\`)
 }
 
 // zshNamesPath reports whether zsh may put a path where bash leaves text: it expands ~name
@@ -142,7 +148,8 @@ func (s *step) zshTildeMode(word *syntax.Word) mode {
 	case asZsh:
 		return inWord
 	case partial.Any:
-		s.problem(UnknownPath, s.written(word), "keeps its ~ in zsh; write $HOME")
+		s.zshDiffers(UnknownPath, s.written(word), "keeps its ~ in zsh",
+			"Write $HOME.")
 	}
 	return inAssignment
 }
@@ -161,17 +168,20 @@ func (s *step) zshParameter(p *syntax.ParamExp) (same bool) {
 	switch {
 	case isShellsOwn && p.Index != nil: // ${PIPESTATUS[0]}, for which zsh has nothing
 	case p.Index == nil && !isList && v.isArray() && !isShellsOwn:
-		s.problem(UnknownPath, s.written(p), `is every element of the array in zsh; write "${`+name+`[@]}"`)
+		s.zshDiffers(UnknownPath, s.written(p), `is every element of the array in zsh`,
+			`Write "${`+name+`[@]}".`)
 		return false
 	case p.Index != nil && !isList:
-		s.problem(UnknownCode, s.written(p),
-			`has a subscript, which zsh reads differently; write "${`+name+`[@]:N:1}", or loop over the array`)
+		s.zshDiffers(UnknownCode, s.written(p),
+			`has a subscript, which zsh reads differently`,
+			`Write "${`+name+`[@]:N:1}", or loop over the array.`)
 		return false
 	case p.Index != nil && !v.isArray() && (len(v.values) > 0 || p.Slice != nil): // zsh takes its characters
 		return false
 	}
-	if p.Slice != nil && p.Slice.Offset != nil && zshSuffix.MatchString(":"+s.source.Text(p.Slice.Offset)) {
-		s.problem(UnknownCode, s.written(p), "has a modifier in zsh; put a $ before the offset's name")
+	if p.Slice != nil && p.Slice.Offset != nil && zshSuffix().MatchString(":"+s.source.Text(p.Slice.Offset)) {
+		s.zshDiffers(UnknownCode, s.written(p), "has a modifier in zsh",
+			"Put a $ before the offset's name.")
 		return false
 	}
 	changesText := p.Repl != nil || p.Exp != nil || p.Slice != nil
@@ -190,7 +200,8 @@ func (s *step) zshHasEmptyWord(p *syntax.ParamExp) bool {
 	}
 	reading := s.choose(asBash, asZsh)
 	if reading == partial.Any {
-		s.problem(UnknownPath, s.written(p), "is one empty word in zsh; set the array to () first")
+		s.zshDiffers(UnknownPath, s.written(p), "is one empty word in zsh",
+			"Set the array to () first.")
 	}
 	return reading == asZsh
 }
@@ -285,7 +296,8 @@ func (s *step) zshGlob(word partial.Word, pattern string) (recursive bool) {
 	}
 	reading := s.choose(asBash, asZsh)
 	if strings.Contains(pattern, "***/") || reading == partial.Any {
-		s.problem(UnknownPath, word, "may follow links through every directory in zsh; use find")
+		s.zshDiffers(UnknownPath, word, "may follow links through every directory in zsh",
+			"Use find.")
 	}
 	return reading == asZsh
 }
