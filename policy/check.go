@@ -40,6 +40,7 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 		c.checkURLs()
 		c.finishReach()
 		c.settleWaivable()
+		c.verdict.Contained = r.WantsContained && c.verdict.Decision == Allow && c.isContained()
 	}
 	slices.SortStableFunc(c.verdict.Findings, func(a, b Finding) int { return a.Start - b.Start })
 	slices.SortStableFunc(c.verdict.Segments, func(a, b Segment) int { return a.Start - b.Start })

@@ -62,9 +62,7 @@ func (c *checker) finishReach() {
 	}
 	slices.Sort(reach.Writes)
 	reach.Writes = slices.Compact(reach.Writes)
-	skipsWords := !c.config.Bool(config.ExpandPaths)
-	reach.Opaque = skipsWords || len(c.problems) > 0 ||
-		slices.ContainsFunc(c.runs, c.isOpaque) || slices.ContainsFunc(c.accesses, hidesWrites)
+	reach.Opaque = c.hasUnseenEffects()
 }
 
 // isOpaque is true of ./ls too, and of an ls that PATH finds where commands can write: those may be anything.

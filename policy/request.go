@@ -32,6 +32,8 @@ type Request struct {
 	// MayBeZsh says that the shell may be zsh. What zsh and bash read
 	// differently is then unresolved.
 	MayBeZsh bool
+	// WantsContained asks for [Verdict.Contained].
+	WantsContained bool
 }
 
 // A File is a path that a tool opens by itself, with no shell to expand it.

@@ -103,6 +103,10 @@ type Verdict struct {
 	// LeftToHarness says that no root covers a file, which passed only as one of
 	// the harness's own. The harness's prompt must then not be skipped.
 	LeftToHarness bool `json:"-"`
+	// Contained says that an allowed call can do nothing beyond what the policy
+	// permits: the kernel holds it, or the check saw its every effect. It is
+	// worked out only for [Request.WantsContained].
+	Contained bool `json:"-"`
 	// Reach is what the check has learnt of the call, for whoever runs it.
 	Reach Reach `json:"-"`
 

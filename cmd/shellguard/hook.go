@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -28,6 +29,7 @@ func hookCommand() *cli.Command {
 func hookFlags(more ...cli.Flag) []cli.Flag {
 	return append(policyFlags(
 		boolFlag("approve", "skip the harness's own prompt for a call that passes (claude, copilot)"),
+		boolFlag("approve-contained", "skip it only if the kernel holds the call, or the check saw its every effect"),
 		shellFlag("$SHELL"),
 		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but qwen)"),
 	), more...)
@@ -41,8 +43,19 @@ func harnessOperand(c *cli.Context) (*harness.Harness, error) {
 	return harness.Named(c.Args().First())
 }
 
+func approvalFlags(c *cli.Context) (all, contained bool, err error) {
+	all, contained = c.Bool("approve"), c.Bool("approve-contained")
+	if all && contained {
+		err = usageError(c, errors.New("expected one of --approve and --approve-contained"))
+	}
+	return all, contained, err
+}
+
 func hook(c *cli.Context) (err error) {
-	h := harness.Hook{Approve: c.Bool("approve"), Wrap: c.Bool("wrap"), Expired: time.After(harness.Deadline)}
+	h := harness.Hook{Wrap: c.Bool("wrap"), Expired: time.After(harness.Deadline)}
+	if h.Approve, h.ApproveContained, err = approvalFlags(c); err != nil {
+		return err
+	}
 	if h.Harness, err = harnessOperand(c); err != nil {
 		return err
 	}

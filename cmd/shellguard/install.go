@@ -20,7 +20,7 @@ func installCommand() *cli.Command {
 		Usage:     "have an agent harness put its tool calls to shellguard",
 		ArgsUsage: harness.Names(),
 		Description: "Adds the hook to the harness's settings, and keeps all else in them. The policy flags,\n" +
-			"--approve and --wrap are passed on to the hook.\n\n" +
+			"--approve, --approve-contained and --wrap are passed on to the hook.\n\n" +
 			"Examples:\n" +
 			"  shellguard install claude --preset coding\n" +
 			"  shellguard install codex --project --dry-run",
@@ -63,8 +63,13 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 
 // flagsForHook returns the flags to pass on, with paths that hold in any directory.
 func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) {
-	if c.Bool("approve") && !t.Harness.Approves {
-		return nil, fmt.Errorf("%s does not let a hook skip its prompt; leave out --approve", t.Harness.Title)
+	if _, _, err := approvalFlags(c); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"approve", "approve-contained"} {
+		if c.Bool(name) && !t.Harness.Approves {
+			return nil, fmt.Errorf("%s does not let a hook skip its prompt; leave out --%s", t.Harness.Title, name)
+		}
 	}
 	if c.Bool("wrap") && !t.Harness.Rewrites {
 		return nil, fmt.Errorf("%s does not let a hook change a command; leave out --wrap", t.Harness.Title)
@@ -82,7 +87,7 @@ func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) 
 			flags = append(flags, "--"+name, c.String(name))
 		}
 	}
-	for _, name := range []string{"approve", "wrap"} {
+	for _, name := range []string{"approve", "approve-contained", "wrap"} {
 		if c.Bool(name) {
 			flags = append(flags, "--"+name)
 		}

@@ -29,6 +29,8 @@ type Hook struct {
 	// Approve answers a pass with allow, and Wrap sends a command through
 	// "shellguard run", each where the harness supports it.
 	Approve, Wrap bool
+	// ApproveContained is Approve for only the calls that the policy finds contained.
+	ApproveContained bool
 	// MayBeZsh is about the harness's own shell, which runs a command that is not wrapped.
 	MayBeZsh bool
 	// Expired ends the wait for the payload and for the verdict.
@@ -137,13 +139,15 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
 	one.Unconfined = !wrap || can.RewriteUnproven
 	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
+	one.Request.WantsContained = h.ApproveContained && can.Approves
 	// Its notes are dropped: some harnesses read stderr as an answer.
 	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
-	a := answerFor(admission, can, h.Approve && t.fetches == "" && !t.isGuess)
+	isJudgedWhole := t.fetches == "" && !t.isGuess
+	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
 	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
 	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
 		a.reason += "\n" + report.YesGrants(grants, isRemembered)
@@ -162,6 +166,11 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	command, err := wrapped(one, h.Policy, admission.Verdict)
 	a.input = input.with(t.command, command)
 	return a, err
+}
+
+// approves reports whether the user wants the harness's own prompt skipped for such a call.
+func (h Hook) approves(admission call.Admission) bool {
+	return h.Approve || h.ApproveContained && (admission.Contained || admission.Approved)
 }
 
 func (h Hook) caller(tc toolCall) audit.Caller {

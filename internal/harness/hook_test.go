@@ -193,3 +193,35 @@ func BenchmarkHook(b *testing.B) {
 		}
 	}
 }
+
+func TestApproveContainedSkipsThePromptOnlyForWhatWasSeen(t *testing.T) {
+	p := newProject(t, testPolicy)
+	fixture.Write(t, p.root+"/ws/notes.txt", "text\n")
+	tool := func(name, input string) string {
+		return `{"hook_event_name":"PreToolUse","cwd":"@ROOT@/ws","tool_name":"` + name + `","tool_input":` + input + `}`
+	}
+	for payload, want := range map[string]string{
+		shellPayload("claude", "ls src && cat notes.txt >copy.txt"):    "allow",
+		shellPayload("claude", "grep text notes.txt"):                  "allow",
+		shellPayload("claude", "git status"):                           "allow",
+		shellPayload("claude", "sed -n 1p notes.txt"):                  "allow",
+		shellPayload("claude", "grep -r KEY ."):                        "",
+		shellPayload("claude", "grep -r KEY"):                          "",
+		shellPayload("claude", "rg --hidden KEY"):                      "",
+		shellPayload("claude", "cp -rL src copy"):                      "",
+		shellPayload("claude", "python3 -c 'print(1)'"):                "",
+		shellPayload("claude", "grep --dereference-recursive KEY"):     "",
+		shellPayload("claude", "git diff --no-index src docs"):         "",
+		shellPayload("claude", "ls && make"):                           "",
+		shellPayload("claude", "sed -f notes.txt notes.txt"):           "",
+		shellPayload("claude", "git push"):                             "ask",
+		shellPayload("claude", "cat .env"):                             "deny",
+		tool("Write", `{"file_path":"@ROOT@/ws/new.txt"}`):             "allow",
+		tool("Grep", `{"pattern":"KEY","path":"@ROOT@/ws/notes.txt"}`): "allow",
+		tool("Grep", `{"pattern":"KEY"}`):                              "",
+	} {
+		if got := p.hook(t, payload, "claude", "--approve-contained"); got.decision != want {
+			t.Errorf("%s: got %+v, want %q", payload, got, want)
+		}
+	}
+}

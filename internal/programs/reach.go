@@ -43,6 +43,16 @@ func NeverOpensFiles(name string) bool {
 	return slices.Contains([]string{"test", "[", "ls", "stat", "readlink", "realpath"}, name)
 }
 
+var readWholeFolders = []form{
+	{command: "grep|egrep|fgrep", option: "-r"}, {command: "grep|egrep|fgrep", option: "-d"},
+	{command: "grep|egrep|fgrep", option: "--dereference-recursive"},
+	{command: "cp", option: "-r"}, {command: "cp", option: "-a"},
+	{command: "rg|diff"}, {command: "git grep"}, {command: "git diff", option: "--no-index"},
+}
+
+// ReadsWholeFolders reports whether a call that names its writes may open the files beneath a folder.
+func ReadsWholeFolders(name string, call *Call) bool { return hasForm(readWholeFolders, name, call) }
+
 var leaveOperandsUnopened = []form{
 	{command: "git check-ignore|check-attr|ls-files|status"},
 	{command: "git rm", option: "--cached"},
