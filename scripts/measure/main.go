@@ -1,12 +1,14 @@
 // Measure times whole processes against the first one given, and prints a Markdown table.
 //
-//	measure ROUNDS [-row LABEL STDIN-FILE PROGRAM ARGS...]...
+//	measure ROUNDS [-row LABEL STEP [-then STEP]...]...
 //
-// Each round runs every program once, in a new random order, so that a change
-// in the machine's load falls on all alike.
+// A STEP is STDIN-FILE PROGRAM ARGS..., and a row's time is the sum of its steps.
+// Each round runs every row once, in a new random order, so that a change in the
+// machine's load falls on all alike. On a busy machine, go by the last three columns.
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -19,10 +21,17 @@ import (
 )
 
 type row struct {
-	label, stdin string
-	argv         []string
-	times        []time.Duration
-	failure      error
+	label   string
+	steps   []step
+	failure error
+	// These have a value for each turn. The last two include the processes that a step has waited for.
+	times, cpuTimes []time.Duration
+	pageFaults      []int64
+}
+
+type step struct {
+	stdin string
+	argv  []string
 }
 
 func main() {
@@ -39,8 +48,7 @@ func measure(args []string) error {
 	}
 	for round := range rounds {
 		for _, i := range rand.Perm(len(rows)) {
-			// The slow ones take fewer turns.
-			if r := rows[i]; r.failure == nil && (round%10 == 0 || r.times[0] < 20*time.Millisecond || round < 10) {
+			if r := rows[i]; r.failure == nil && r.takesPartIn(round) {
 				r.failure = r.run()
 			}
 		}
@@ -48,59 +56,102 @@ func measure(args []string) error {
 	if rows[0].failure != nil {
 		return rows[0].failure
 	}
-	fmt.Printf("| Process | Median | Times `%s` |\n|---|--:|--:|\n", rows[0].label)
+	fmt.Printf("| Process | Median | Times `%s` | Fastest | CPU | Page faults |\n|---|--:|--:|--:|--:|--:|\n", rows[0].label)
 	for _, r := range rows {
 		if r.failure != nil {
-			fmt.Printf("| %s | failed: %v | |\n", r.label, r.failure)
+			fmt.Printf("| %s | failed: %v | | | | |\n", r.label, r.failure)
 			continue
 		}
-		fmt.Printf("| %s | %.2f ms | %.2f |\n", r.label, r.median().Seconds()*1000, float64(r.median())/float64(rows[0].median()))
+		ratio := float64(median(r.times)) / float64(median(rows[0].times))
+		fmt.Printf("| %s | %s | %.2f | %s | %s | %d |\n",
+			r.label, inMS(median(r.times)), ratio, inMS(slices.Min(r.times)), inMS(median(r.cpuTimes)), median(r.pageFaults))
 	}
 	return nil
 }
 
 func parse(args []string) (rounds int, rows []*row, err error) {
-	usage := errors.New("usage: measure ROUNDS [-row LABEL STDIN-FILE PROGRAM ARGS...]")
-	if len(args) < 2 {
+	usage := errors.New("usage: measure ROUNDS [-row LABEL STDIN-FILE PROGRAM ARGS... [-then STDIN-FILE PROGRAM ARGS...]]")
+	groups := split(args, "-row")
+	if len(groups) < 2 || len(groups[0]) != 1 {
 		return 0, nil, usage
 	}
-	rounds, err = strconv.Atoi(args[0])
-	for args = args[1:]; len(args) > 0 && err == nil; {
-		end := 1 + slices.Index(append(args[1:len(args):len(args)], "-row"), "-row")
-		if args[0] != "-row" || end < 4 {
+	rounds, err = strconv.Atoi(groups[0][0])
+	if err != nil || rounds < 1 {
+		return 0, nil, usage
+	}
+	for _, group := range groups[1:] {
+		if len(group) == 0 {
 			return 0, nil, usage
 		}
-		r := &row{label: args[1], stdin: args[2], argv: args[3:end]}
-		r.argv[0], r.failure = exec.LookPath(r.argv[0])
-		rows, args = append(rows, r), args[end:]
+		r := &row{label: group[0]}
+		for _, words := range split(group[1:], "-then") {
+			if len(words) < 2 {
+				return 0, nil, usage
+			}
+			words[1], err = exec.LookPath(words[1])
+			r.steps, r.failure = append(r.steps, step{stdin: words[0], argv: words[1:]}), cmp.Or(r.failure, err)
+		}
+		rows = append(rows, r)
 	}
-	return rounds, rows, err
+	return rounds, rows, nil
+}
+
+// split returns the runs of words before, between and after the separators.
+func split(words []string, separator string) (groups [][]string) {
+	for {
+		end := slices.Index(words, separator)
+		if end < 0 {
+			return append(groups, words)
+		}
+		groups, words = append(groups, words[:end]), words[end+1:]
+	}
+}
+
+// takesPartIn gives the slow rows fewer turns.
+func (r *row) takesPartIn(round int) bool {
+	return round < 10 || round%10 == 0 || slices.Min(r.times) < 50*time.Millisecond
 }
 
 func (r *row) run() error {
-	stdin, err := os.Open(r.stdin)
+	var took, cpu time.Duration
+	var faults int64
+	for _, s := range r.steps {
+		elapsed, usage, err := s.run()
+		if err != nil {
+			return err
+		}
+		took += elapsed
+		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		faults += usage.Minflt + usage.Majflt
+	}
+	r.times, r.cpuTimes, r.pageFaults = append(r.times, took), append(r.cpuTimes, cpu), append(r.pageFaults, faults)
+	return nil
+}
+
+func (s step) run() (elapsed time.Duration, usage syscall.Rusage, err error) {
+	stdin, err := os.Open(s.stdin)
 	if err != nil {
-		return err
+		return 0, usage, err
 	}
 	defer stdin.Close()
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
-		return err
+		return 0, usage, err
 	}
 	defer null.Close()
 	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{stdin.Fd(), null.Fd(), null.Fd()}}
 	var status syscall.WaitStatus
 	began := time.Now()
-	pid, err := syscall.ForkExec(r.argv[0], r.argv, attr)
+	pid, err := syscall.ForkExec(s.argv[0], s.argv, attr)
 	if err == nil {
-		_, err = syscall.Wait4(pid, &status, 0, nil)
+		_, err = syscall.Wait4(pid, &status, 0, &usage)
 	}
-	if r.times = append(r.times, time.Since(began)); err == nil && status != 0 {
+	if err == nil && status != 0 {
 		err = fmt.Errorf("status %d", status.ExitStatus())
 	}
-	return err
+	return time.Since(began), usage, err
 }
 
-func (r *row) median() time.Duration {
-	return slices.Sorted(slices.Values(r.times))[len(r.times)/2]
-}
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func inMS(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
