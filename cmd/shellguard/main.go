@@ -62,7 +62,7 @@ func run(args []string) (status int) {
 			status = failureStatus(args)
 		}
 	}()
-	app := newApp()
+	app := appFor(args)
 	err := app.Run(append([]string{app.Name}, flagsFirst(app.Commands, args)...))
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
@@ -80,7 +80,22 @@ func warn(message string) {
 	}
 }
 
+// appFor spares the subcommands that an agent waits for the building of all the others.
+func appFor(args []string) *cli.App {
+	frequent := map[string]func() *cli.Command{"check": checkCommand, "hook": hookCommand, "run": runCommand}
+	if len(args) > 0 && frequent[args[0]] != nil {
+		return appWith(frequent[args[0]]())
+	}
+	return newApp()
+}
+
 func newApp() *cli.App {
+	app := appWith(commands()...)
+	app.Version = currentVersion()
+	return app
+}
+
+func appWith(commands ...*cli.Command) *cli.App {
 	return &cli.App{
 		Name:      "shellguard",
 		HelpName:  "shellguard",
@@ -89,8 +104,7 @@ func newApp() *cli.App {
 		Description: "Examples:\n" +
 			"  shellguard check --preset coding 'cat ~/.ssh/id_rsa'\n" +
 			"  shellguard run --preset coding 'git status'",
-		Version:                   currentVersion(),
-		Commands:                  withErrorHandling(commands()),
+		Commands:                  withErrorHandling(commands),
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              flagError,

@@ -23,6 +23,7 @@ type Setup struct {
 
 // Load reads the policy that o names, with a command line's flags laid over it.
 func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
+	reserveStack(false)
 	place, err := state.NewPlace(o.Dir, o.Env)
 	if err != nil {
 		return Setup{}, err

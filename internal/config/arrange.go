@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shellguard/shellguard/templates"
@@ -72,8 +73,9 @@ func (s stack) presetOf(files []*part) *part {
 	return nil
 }
 
+// presetName returns the preset that a layer names, or "". The layer may be nil.
 func (l *layer) presetName() string {
-	if len(l.entries[Preset]) == 0 {
+	if l == nil || len(l.entries[Preset]) == 0 {
 		return ""
 	}
 	return l.entries[Preset][0].Text
@@ -132,8 +134,7 @@ func replaceSections(user, usersPreset, project, preset *part) (replaced []*Entr
 // beneath a higher file that names another. That is a restriction, and must not
 // be lost. It returns the stack as it would be if the higher files named none.
 func (s stack) withReadonlyOnTop() (_ stack, isOverruled bool) {
-	asked := s.presetOf(present(partOf(s.user), partOf(s.project)))
-	if asked == nil || asked.source != readonly {
+	if cmp.Or(s.project.presetName(), s.user.presetName()) != readonly.Preset {
 		return s, false
 	}
 	for _, higher := range []**layer{&s.local, &s.admin} {

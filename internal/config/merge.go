@@ -78,12 +78,13 @@ func (m *merger) mergeList(key Key) {
 		return key != Rules && !slices.ContainsFunc(p.entries[key], func(e *Entry) bool { return e.lifts })
 	})
 	for _, p := range m.parts {
+		exceptions := m.exceptionsTo(p, key)
 		for _, e := range p.entries[key] {
 			removed := slices.ContainsFunc(removers, func(by *part) bool { return by.removes(e, p) })
 			switch {
 			case e.lifts, removed: // a lift is no entry of the merged list
 			case !p.restrictsOnly[key], e.direction() == restricts:
-				m.entries[key] = append(m.entries[key], m.withExceptions(e, p))
+				m.entries[key] = append(m.entries[key], withExceptions(e, exceptions))
 			case e.direction() == grantsAndRestricts:
 				m.withheldReadOnly = append(m.withheldReadOnly, e)
 			case m.isLocked(key) && !p.isPreset():
@@ -126,19 +127,28 @@ func (p *part) removes(e *Entry, owner *part) bool {
 	})
 }
 
-// withExceptions returns an entry of owner, with all that may overrule it.
-func (m *merger) withExceptions(e *Entry, owner *part) *Entry {
-	if !specs[e.Key].hasExceptions && !e.decides("ask") {
-		return e
+// exceptionsTo returns all that may overrule owner's entries in a list.
+func (m *merger) exceptionsTo(owner *part, key Key) (exceptions []*Entry) {
+	if !specs[key].hasExceptions && key != Rules {
+		return nil
 	}
-	merged := *e
 	for _, p := range m.parts {
-		for _, candidate := range p.entries[e.Key] {
+		for _, candidate := range p.entries[key] {
 			if p.makesException(candidate, owner) {
-				merged.Exceptions = append(merged.Exceptions, candidate)
+				exceptions = append(exceptions, candidate)
 			}
 		}
 	}
+	return slices.Clip(exceptions)
+}
+
+// withExceptions returns an entry with its exceptions. Of the rules, only an ask has any.
+func withExceptions(e *Entry, exceptions []*Entry) *Entry {
+	if len(exceptions) == 0 || e.Key == Rules && !e.decides("ask") {
+		return e
+	}
+	merged := *e
+	merged.Exceptions = exceptions
 	return &merged
 }
 
