@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
@@ -41,11 +42,9 @@ func buildFolders(root string) []string {
 	}
 	var list []string
 	for _, name := range workspace.DefaultCheckpointIgnore {
-		top, _ := os.Lstat(root + "/" + name)
-		switch {
-		case !slices.Contains(alsoSourceNames, name), slices.Contains(gitIgnores, name):
+		if !slices.Contains(alsoSourceNames, name) || slices.Contains(gitIgnores, name) {
 			list = append(list, name)
-		case top != nil && top.IsDir():
+		} else if top, err := os.Lstat(root + "/" + name); err == nil && top.IsDir() {
 			list = append(list, "./"+name)
 		}
 	}
@@ -67,7 +66,7 @@ type checkpoint struct {
 
 // Saves implements [policy.Checkpoint].
 func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
-	paths = slices.DeleteFunc(slices.Clone(paths), p.canBeRebuilt)
+	paths = withoutRebuildable(p.call.Config.ProjectRoot, paths)
 	switch {
 	case len(paths) == 0:
 		return nil
@@ -83,16 +82,22 @@ func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
 	return p.failure
 }
 
-// canBeRebuilt is true inside a folder such as node_modules, unless git may track something there.
-func (p *checkpoint) canBeRebuilt(file string) bool {
-	root := p.call.Config.ProjectRoot
-	rest, inProject := strings.CutPrefix(file, root+"/")
-	names := strings.Split(rest, "/")
-	isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
-	if root == "" || !inProject || !slices.ContainsFunc(buildFolders(root), isBuildFolder) {
-		return false
+// withoutRebuildable leaves out the paths inside a folder such as node_modules, unless git may track something there.
+func withoutRebuildable(root string, paths []string) []string {
+	if root == "" || len(paths) == 0 {
+		return paths
 	}
-	return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !gitlayout.ReadIndex(root).MayTrackBeneath(rest)
+	folders := buildFolders(root)
+	index := sync.OnceValue(func() gitlayout.Index { return gitlayout.ReadIndex(root) })
+	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
+		rest, inProject := strings.CutPrefix(file, root+"/")
+		names := strings.Split(rest, "/")
+		isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
+		if !inProject || !slices.ContainsFunc(folders, isBuildFolder) {
+			return false
+		}
+		return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !index().MayTrackBeneath(rest)
+	})
 }
 
 func (p *checkpoint) describe(gaps []workspace.Gap) error {
