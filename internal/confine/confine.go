@@ -18,6 +18,7 @@ import (
 	"github.com/shellguard/shellguard/internal/confine/kernel"
 	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/toolchains"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -59,6 +60,7 @@ type Sandbox struct {
 	StandIns string
 
 	writable, trustedPath func() []string
+	redirects             func() []toolchains.Redirect
 }
 
 // ForCommands returns the sandbox for a shell command. An error says what "required" lacks.
@@ -79,6 +81,7 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 func describeSandbox(t Terms, root string, on *system) *Sandbox {
 	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: on, root: root}
 	s.writable = sync.OnceValue(func() []string { return s.planner(variant{}).Writable })
+	s.redirects = sync.OnceValue(s.findRedirects)
 	s.trustedPath = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })
 	})

@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (p *planner) isInUse(file string) bool { return slices.Contains(p.protected
 
 // canPutBack is true of settings, and not of shellguard's binaries, state and log, which change by themselves.
 func (p *planner) canPutBack(file string) bool {
-	self, _ := os.Executable()
+	self := ownBinary()
 	isBinary := path.Dir(file) == path.Dir(self) && (file == self || strings.HasPrefix(path.Base(file), "shellguard") && path.Ext(file) == "")
 	isLog := p.terms.AuditFile != "" && strings.HasPrefix(file, p.tree.resolve(p.terms.AuditFile))
 	return !isBinary && !isLog && !pathcheck.Within(file, p.stateDir())

@@ -41,6 +41,8 @@ type planner struct {
 	variant
 	// indexes are git's, by work tree.
 	indexes map[string]gitlayout.Index
+	// tools is the project's folder of tools. It is nil in a survey, which changes nothing.
+	tools *os.Root
 }
 
 // A variant is how one process's plan differs from the usual.
@@ -55,6 +57,7 @@ type variant struct {
 
 func (s *Sandbox) planner(v variant) *planner {
 	p := &planner{variant: v, Sandbox: s, place: s.terms.Place, indexes: map[string]gitlayout.Index{}}
+	p.tree.seen = make(map[string]pathcheck.Kind, 200) // about what a plan asks
 	p.home = p.tree.resolve(p.place.Home)
 	if s.root != "" {
 		p.roots.Writable = []string{p.anchor(s.root)}
@@ -79,6 +82,11 @@ func (s *Sandbox) plan(process runner.Process, v variant) *planner {
 	p.NeedNamespaces = s.restsOnNamespaces()
 	p.Offline = s.offline() && s.system.filters() == nil
 	p.makeCaches()
+	// Commands write here, so no link of theirs may lead our own writes out of it.
+	if tools, err := os.OpenRoot(p.trusted(p.installDir())); err == nil {
+		defer tools.Close()
+		p.tools = tools
+	}
 	if s.root == "" {
 		p.grantForCommands()
 	} else {
@@ -177,13 +185,18 @@ func (p *planner) grantWritable(names []string) {
 	p.Writable = append(p.Writable[:granted], trusted...)
 }
 
+// ownBinary is "" if it is unknown, and then grants nothing.
+var ownBinary = sync.OnceValue(func() string {
+	self, _ := os.Executable()
+	return self
+})
+
 // standInFiles are what a command needs in order to ask for a program with credentials.
 func (p *planner) standInFiles() []string {
 	if p.StandIns == "" {
 		return nil
 	}
-	self, _ := os.Executable() // unknown, it grants nothing
-	return []string{p.StandIns, self}
+	return []string{p.StandIns, ownBinary()}
 }
 
 // grantCredential opens a credential's paths. What is denied beneath one, as a single key may be, stays hidden.
@@ -225,7 +238,7 @@ func (p *planner) hideState() {
 // grantOwnFiles lets a hook or a run beneath the workspace guard load its
 // policy, and keeps the rest of shellguard's state from the program.
 func (p *planner) grantOwnFiles() {
-	self, _ := os.Executable() // unknown, it grants nothing
+	self := ownBinary()
 	p.grantReadable(self, path.Dir(self)+"/shellguard", path.Dir(self)+"/shellguard-mcp", p.place.ConfigDir(), p.place.TrustDir())
 	p.grantReadable(p.terms.PolicyFiles...)
 	for _, entry := range p.tree.children(p.stateDir()) {

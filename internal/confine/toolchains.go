@@ -183,14 +183,11 @@ func (p *planner) grantToolchains() {
 			p.grantReadable(p.places(name)...)
 		}
 	}
-	// Commands write here, so no link of theirs may lead our own writes out of it.
-	tools, err := os.OpenRoot(p.trusted(p.installDir()))
-	if err != nil {
-		return
-	}
-	defer tools.Close()
 	for _, redirect := range p.redirects() {
-		p.furnish(tools, redirect)
+		links := p.lend(redirect)
+		if p.tools != nil {
+			p.furnish(redirect, links)
+		}
 	}
 }
 
@@ -206,8 +203,8 @@ func (s *Sandbox) installDir() string {
 	return toolchains.Current(s.terms.Place, "/.cache/shellguard/tools") + "/" + name
 }
 
-// redirects returns those that apply. A tool keeps its usual folder if the policy makes that writable.
-func (s *Sandbox) redirects() (needed []toolchains.Redirect) {
+// findRedirects returns those that apply. A tool keeps its usual folder if the policy makes that writable.
+func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
 	var files tree
 	for _, ecosystem := range s.ecosystems() {
 		for _, redirect := range ecosystem.Redirects {
@@ -281,11 +278,14 @@ func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
 	return dir + "/" + written
 }
 
-// furnish puts what a project may use of the user's folder into its own.
-// Where that fails, the tool downloads what it lacks, or says so.
-func (p *planner) furnish(tools *os.Root, redirect toolchains.Redirect) {
+// lend grants what a project may use of the user's folder. It returns the links
+// that lead there, by their names in the folder of tools.
+func (p *planner) lend(redirect toolchains.Redirect) (links map[string]string) {
 	usual := toolchains.Current(p.place, redirect.Usual)
-	links := map[string]string{}
+	if !p.tree.exists(usual) {
+		return nil
+	}
+	links = map[string]string{}
 	for _, name := range matching(os.DirFS(usual), redirect.Lent) {
 		p.grantReadable(usual + "/" + name)
 		links[path.Join(redirect.Own, name)] = usual + "/" + name
@@ -295,26 +295,51 @@ func (p *planner) furnish(tools *os.Root, redirect toolchains.Redirect) {
 			links[path.Join(redirect.Own, name)] = usual + "/" + name
 		}
 	}
-	// A tool would trip over a link to what has gone, or is no longer granted.
-	for _, pattern := range slices.Concat(redirect.Lent, redirect.Shared) {
-		for _, link := range matching(tools.FS(), []string{path.Join(redirect.Own, pattern)}) {
-			target, _ := tools.Readlink(link)
-			if pathcheck.Within(target, usual) && links[link] == "" {
-				_ = tools.Remove(link)
-			}
+	return links
+}
+
+// furnish puts the links, and copies of the user's indexes, into the folder of
+// tools. Where that fails, the tool downloads what it lacks, or says so.
+func (p *planner) furnish(redirect toolchains.Redirect, links map[string]string) {
+	usual := toolchains.Current(p.place, redirect.Usual)
+	for _, link := range p.linksMadeFor(redirect) {
+		// A tool would trip over a link to what has gone, or is no longer granted.
+		target, _ := p.tools.Readlink(link)
+		if pathcheck.Within(target, usual) && links[link] == "" {
+			_ = p.tools.Remove(link)
 		}
+		delete(links, link) // what the project already has there stays
 	}
 	for link, target := range links {
-		if tools.MkdirAll(path.Dir(link), 0o700) == nil {
-			_ = tools.Symlink(target, link) // what the project already has there stays
+		if p.tools.MkdirAll(path.Dir(link), 0o700) == nil {
+			_ = p.tools.Symlink(target, link)
 		}
 	}
 	for _, name := range matching(os.DirFS(usual), redirect.Copied) {
 		file := p.trusted(usual + "/" + name)
 		if content, err := os.ReadFile(file); err == nil && !p.terms.Policy.Denies(file) {
-			_ = createOnce(tools, path.Join(redirect.Own, name), content)
+			_ = createOnce(p.tools, path.Join(redirect.Own, name), content)
 		}
 	}
+}
+
+// linksMadeFor returns what is in the folder of tools where furnish would put a link.
+func (p *planner) linksMadeFor(redirect toolchains.Redirect) []string {
+	patterns := slices.Concat(redirect.Lent, redirect.Shared)
+	if len(patterns) == 0 {
+		return nil
+	}
+	own, err := p.tools.OpenRoot(path.Clean(redirect.Own))
+	if err != nil {
+		return nil
+	}
+	defer own.Close()
+	names := matching(own.FS(), patterns)
+	for i, name := range names {
+		names[i] = path.Join(redirect.Own, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // matching returns the names in dir that match any of the patterns, links that lead nowhere included.

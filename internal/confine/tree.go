@@ -25,7 +25,7 @@ func (t *tree) kind(file string) pathcheck.Kind {
 		entry.Kind = pathcheck.File
 	}
 	if t.seen == nil {
-		t.seen = make(map[string]pathcheck.Kind, 200)
+		t.seen = map[string]pathcheck.Kind{}
 	}
 	t.seen[file] = entry.Kind
 	return entry.Kind
