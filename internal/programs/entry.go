@@ -101,8 +101,8 @@ var (
 
 func init() {
 	tables = [][]entry{
-		builtins, coreutils, textTools, wrappers, versionControl, archivers, network, toolchains, system,
-		python, javascript, languages, runners, services,
+		builtins, coreutils, textTools, wrappers, versionControl, github, archivers, network, toolchains,
+		system, python, javascript, languages, runners, services,
 	}
 	pythonModules = [][]entry{python}
 	nodeTools = [][]entry{javascript, services}

@@ -2,7 +2,6 @@ package programs
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -218,21 +217,5 @@ func gitClone(s *scanner) {
 		if partial.Known(name) && name != ".." && name != "/" {
 			s.add(use(Write, source.With("./"+name)))
 		}
-	}
-}
-
-// ghMethod adds the POST that "gh api -f a=b" sends, so that rules see it. A GraphQL query changes nothing.
-func ghMethod(s *scanner) {
-	if s.Has("-X") || !s.Has("-f", "-F", "--input") {
-		return
-	}
-	mayMutate := func(option Option) bool {
-		query, isQuery := strings.CutPrefix(option.Value.Text, "query=")
-		isHidden := partial.HasAny(query) || strings.HasPrefix(query, "@")
-		return option.name() == "--input" || isQuery && (isHidden || strings.Contains(query, "mutation"))
-	}
-	isGraphQL := len(s.Operands) > 0 && s.Operands[0].Text == "graphql"
-	if !isGraphQL || slices.ContainsFunc(s.Options, mayMutate) {
-		s.addImpliedOption("POST", "-X", "--method")
 	}
 }
