@@ -49,6 +49,9 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 // mayPassOverProtected reports whether a change to all of dir may go ahead,
 // though it could reach one of the guard's own files.
 func (c *checker) mayPassOverProtected(a effects.Access, dir, file string) bool {
+	if a.Only.SkipsGuardFiles {
+		return true
+	}
 	// For "sed -i s/a/b/ $(git diff --name-only)", the sandbox keeps the file as it is.
 	if a.Listed {
 		return c.isHeld()
@@ -109,7 +112,7 @@ const maxSearched = 20_000
 // selects reports whether a listing, such as "find . -name '*.o'", could name
 // file, a directory above it, or anything in it. rest is its path from where the listing starts.
 func (c *checker) selects(only programs.Selection, file, rest string) bool {
-	if only.SkipsGit && strings.Contains(rest, "/"+gitlayout.Name+"/") {
+	if only.SkipsGit && strings.Contains(rest+"/", "/"+gitlayout.Name+"/") {
 		return false
 	}
 	isSelected := func(name string) bool {

@@ -55,6 +55,9 @@ type Call struct {
 	HasDashes   bool           // "--" was given
 	Uses        []Use
 	Commands    []Command
+	// Secrets are the passwords and tokens among the arguments. Each is the end
+	// of an argument, and has the span of that whole argument.
+	Secrets []partial.Word
 	// Unsure are the words whose unknown value could be an option.
 	Unsure []partial.Word
 	// Prints says what goes to stdout.

@@ -118,3 +118,10 @@ func printsEnvironment(s *scanner) {
 		s.Traits |= PrintsEnvironment
 	}
 }
+
+// patchToStdout is for "patch -o - FILE", which changes nothing. Under -b it would still make a backup.
+func patchToStdout(s *scanner) {
+	if file, _ := s.Option("-o"); file.Value.Text == "-" && !s.Has("-b", "--backup") {
+		s.dropWriteToWorkingDirectory()
+	}
+}

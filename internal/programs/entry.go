@@ -102,7 +102,7 @@ var (
 func init() {
 	tables = [][]entry{
 		builtins, coreutils, textTools, wrappers, versionControl, github, archivers, network, toolchains,
-		system, python, javascript, languages, runners, services,
+		system, python, javascript, languages, runners, services, logins,
 	}
 	pythonModules = [][]entry{python}
 	nodeTools = [][]entry{javascript, services}

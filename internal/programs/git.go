@@ -125,7 +125,7 @@ func gitConfig(s *scanner) {
 		s.addLowerCaseKey(operands[0])
 	}
 	if writes {
-		s.add(s.gitConfigWrite())
+		s.addGitConfigWrite()
 	}
 }
 
@@ -136,20 +136,18 @@ func (s *scanner) addLowerCaseKey(key partial.Word) {
 	}
 }
 
-// gitConfigWrite returns the write to the file that "git config" changes.
-func (s *scanner) gitConfigWrite() Use {
-	if file, given := s.Option("-f"); given {
-		return use(Write, file.Value)
-	}
-	switch {
+// addGitConfigWrite records the write to the file that "git config" changes.
+func (s *scanner) addGitConfigWrite() {
+	switch file, hasFile := s.Option("-f"); {
+	case hasFile:
+		s.add(use(Write, file.Value))
 	case s.Has("--global"):
-		write := use(Write, s.name.With(".gitconfig"))
-		write.Home = true
-		return write
+		s.addHomeWrite(".gitconfig")
 	case s.Has("--system"):
-		return use(Write, s.name.With("/etc/gitconfig"))
+		s.add(use(Write, s.name.With("/etc/gitconfig")))
+	default:
+		s.add(use(Write, s.name.With(".")))
 	}
-	return use(Write, s.name.With("."))
 }
 
 // revision reads a word that is a revision, a path, or REVISION:path.

@@ -52,6 +52,15 @@ const (
 	kindCode        kind = "code"        // an interpreter's program, which is not read: python -c
 )
 
+// The kinds that hold a secret, which [Call.Secrets] lists. So does a kindCookies.
+const (
+	kindSecret      kind = "secret"      // text, all of it secret: redis-cli -a PASSWORD
+	kindLogin       kind = "login"       // text, secret after the user: curl -u USER:PASSWORD
+	kindSecretPair  kind = "secret-pair" // text, secret after the name: kubectl --from-literal NAME=VALUE
+	kindPassSource  kind = "pass-source" // openssl -passin pass:PASSWORD, or file:FILE
+	kindCertificate kind = "certificate" // curl -E FILE:PASSWORD
+)
+
 // The kinds that steer the scanner, and have no uses of their own.
 const (
 	kindCommand   kind = "command"   // this word and all after it are a command to run
@@ -81,6 +90,7 @@ const (
 	kindDumpOption        kind = "dump-option"        // gcc -fopt-info=FILE
 	kindDependencyOption  kind = "dependency-option"  // gcc -MFfile
 	kindReport            kind = "report"             // pytest --cov-report=html:DIR
+	kindTestReport        kind = "test-report"        // node --test-reporter-destination=FILE
 	kindTarInput          kind = "tar-input"          // a file, or bsdtar's @ARCHIVE
 	kindCompressorOptions kind = "compressor-options" // XZ_OPT=-9
 	kindSed               kind = "sed"                // a sed script
@@ -105,14 +115,23 @@ var kindOfRole = [...]kind{
 
 func (k kind) startsCommand() bool { return k == kindCommand || k == kindTool }
 
+// isText reports whether a word of this kind is never a path or code.
+func (k kind) isText() bool {
+	return k == kindText || k == kindSecret || k == kindLogin || k == kindSecretPair
+}
+
 // usesOf returns what a program does with a word of the given kind.
 func usesOf(k kind, word partial.Word) []Use {
 	if role := Role(slices.Index(kindOfRole[:], k)); role >= Read {
 		return []Use{use(role, word)}
 	}
 	switch k {
-	case kindText:
+	case kindText, kindSecret, kindLogin, kindSecretPair:
 		return nil
+	case kindPassSource:
+		return passSource(word)
+	case kindCertificate:
+		return certificate(word)
 	case kindPath:
 		return possiblePaths(word)
 	case kindPathList:
@@ -132,7 +151,7 @@ func usesOf(k kind, word partial.Word) []Use {
 	case kindPathspec:
 		return pathspecUses(Read, word)
 	case kindGitWrite:
-		return pathspecUses(Write, word)
+		return pathspecUses(Rewrite, word)
 	case kindGitRemove:
 		return pathspecUses(Remove, word)
 	case kindCookies:
@@ -147,6 +166,8 @@ func usesOf(k kind, word partial.Word) []Use {
 		return dependencyOption(word)
 	case kindReport:
 		return report(word)
+	case kindTestReport:
+		return testReport(word)
 	case kindTarInput:
 		return tarInput(word)
 	case kindFileOrPipe:

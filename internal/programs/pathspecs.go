@@ -54,6 +54,9 @@ func pathspecUses(role Role, word partial.Word) []Use {
 	if spec.ignoresCase {
 		wildcard = 0
 	}
+	if role == Rewrite && wildcard < 0 { // git clean -f DIR
+		u.Only = Selection{SkipsGit: true, SkipsGuardFiles: true}
+	}
 	if role == Read || wildcard < 0 {
 		return []Use{u}
 	}
@@ -66,6 +69,14 @@ func pathspecUses(role Role, word partial.Word) []Use {
 		u.Only.Names = []string{"*" + ending}
 	}
 	return []Use{u}
+}
+
+// gitClean is for a bare "git clean -f", which works on all beneath the working directory.
+func gitClean(s *scanner) {
+	if len(s.Operands) == 0 && !s.Has("-n") && !s.onlyAsksForHelp() {
+		s.apply(kindGitWrite, s.workingDirectory())
+	}
+	allButExcluded(s)
 }
 
 // allButExcluded is for "git rm -r ':!src'": exclusions alone select every other file.

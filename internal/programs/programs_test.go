@@ -2,9 +2,12 @@ package programs
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/BurntSushi/toml"
 
 	"github.com/shellguard/shellguard/internal/partial"
 )
@@ -127,6 +130,30 @@ func TestEveryEntryHasASample(t *testing.T) {
 	}
 	for _, table := range tables {
 		reportUnreached(t, reached, table, "")
+	}
+}
+
+func TestEveryProgramOfAPresetHasAnEntry(t *testing.T) {
+	files, err := filepath.Glob("../config/presets/*.toml")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no presets: %v", err)
+	}
+	for _, file := range files {
+		var preset struct {
+			Tools struct {
+				Shell struct {
+					AllowedCommands []string `toml:"allowed_commands"`
+				}
+			}
+		}
+		if _, err := toml.DecodeFile(file, &preset); err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range preset.Tools.Shell.AllowedCommands {
+			if lookup(name) == &unlistedProgram {
+				t.Errorf("%s allows %s, which has no entry", filepath.Base(file), name)
+			}
+		}
 	}
 }
 

@@ -65,7 +65,8 @@ func LeavesOperandsUnopened(name string, call *Call) bool {
 
 var updateCheckout = []form{
 	{command: "git pull|rebase|merge|checkout|switch|stash|reset|cherry-pick|revert|am|worktree|submodule|bisect"},
-	{command: "gh pr checkout"},
+	{command: "gh pr checkout|co"},
+	{command: "gh co"},
 }
 
 // UpdatesCheckout reports whether a call may replace or remove tracked files that it does not name.

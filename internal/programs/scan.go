@@ -155,6 +155,9 @@ func (s *scanner) apply(k kind, word partial.Word) {
 		s.splitString(word)
 		return
 	}
+	if secret := secretIn(k, word.Text); secret != "" {
+		s.Secrets = append(s.Secrets, word.With(secret))
+	}
 	for _, u := range usesOf(k, word) {
 		switch {
 		case u.Role == Chdir:
@@ -174,6 +177,18 @@ func (s *scanner) add(uses ...Use) { s.Uses = append(s.Uses, uses...) }
 // addImpliedOption records an option that the call has in effect, though it was not given.
 func (s *scanner) addImpliedOption(value string, names ...string) {
 	s.Options = append(s.Options, Option{Names: names, Value: s.name.With(value), HasValue: true, Known: true})
+}
+
+// addHomeWrite records a write to a file beneath $HOME that no argument names.
+func (s *scanner) addHomeWrite(file string) {
+	write := use(Write, s.name.With(file))
+	write.Home = true
+	s.add(write)
+}
+
+// dropWriteToWorkingDirectory takes back the entry's "cwd=write".
+func (s *scanner) dropWriteToWorkingDirectory() {
+	s.Uses = slices.DeleteFunc(s.Uses, func(u Use) bool { return u.Role == Write && u.Word == s.workingDirectory() })
 }
 
 // workingDirectory returns "." as a word, for a program that acts on it unasked.

@@ -133,8 +133,11 @@ func (s *scanner) assignOperands() {
 	operands, cwd := s.applyWhenRules()
 	for i, word := range s.Operands {
 		k := operandKind(operands, i, len(s.Operands))
-		if k == kindText && s.mayBeMisaligned {
+		if k.isText() && s.mayBeMisaligned {
 			k = kindPath
+		}
+		if word.Text == "-" && s.Traits.Has(Filters) {
+			continue
 		}
 		if s.Traits.Has(Sequential) {
 			s.applyAfterChdirs(k, word, s.chdirsBefore[i])
@@ -143,11 +146,10 @@ func (s *scanner) assignOperands() {
 		}
 	}
 
-	switch cwd {
-	case kindNone:
-	case kindUnknownCode:
+	switch {
+	case cwd == kindUnknownCode:
 		s.add(unknown(UnknownCode, s.name, "runs commands that cannot be checked"))
-	default:
+	case cwd != kindNone && !s.onlyAsksForHelp():
 		s.applyAfterChdirs(cwd, s.workingDirectory(), allChdirs)
 	}
 
@@ -155,6 +157,16 @@ func (s *scanner) assignOperands() {
 	if expectsScript && len(s.Operands) == 0 { // a bare "python" runs its stdin
 		s.apply(kindScript, s.name.With("-"))
 	}
+}
+
+// onlyAsksForHelp is true of "git commit -h" and "patch --version", and false of "git commit -m x -h".
+// It is false too of a subcommand that the tables lack, which may be an alias for anything.
+func (s *scanner) onlyAsksForHelp() bool {
+	if len(s.Options) != 1 || len(s.Operands) > 0 || s.spec.entry == &unlistedGitCommand {
+		return false
+	}
+	inSubcommand := len(s.Positionals) > 0 // there, --version may take a value
+	return s.Has("-h", "--help") || s.Has("--version") && !inSubcommand
 }
 
 // operandKind returns the kind of operand i of count.

@@ -123,13 +123,23 @@ func (s *scanner) isWordFlag(text string) bool {
 	return HasField(words, text)
 }
 
-// cancelNegated drops the option that git's --no-NAME takes back: git clean -fn --no-dry-run
+// cancelNegated drops the option that --no-NAME takes back: git clean -fn --no-dry-run
 func (s *scanner) cancelNegated(negation string) {
 	rest, isNegation := strings.CutPrefix(negation, "--no-")
-	if !isNegation || rest == "" || !s.Traits.Has(Git) {
+	if !isNegation || rest == "" || !s.Traits.Has(Negates) {
 		return
 	}
-	name := "--" + rest
+	s.cancel("--" + rest)
+}
+
+// turnsOff reports whether the value that is attached to a flag switches it off, as in --dry-run=false.
+// Programs differ on what else is false, so any other value but "true" is read both ways.
+func (s *scanner) turnsOff(value string) bool {
+	return value == "false" || value != "true" && s.takesValueInDoubt()
+}
+
+// cancel drops the options so far that have the given long name.
+func (s *scanner) cancel(name string) {
 	s.Options = slices.DeleteFunc(s.Options, func(option Option) bool {
 		// One entry may join several options, as in -f|--force|--discard-changes.
 		long := option.given
@@ -153,7 +163,7 @@ func (s *scanner) findAbbreviated(name string) (found *optionSpec) {
 			continue
 		}
 		spec := s.spec.options[long]
-		needsJudging := spec.kinds != nil && spec.kinds[0] != kindText
+		needsJudging := spec.kinds != nil && !spec.kinds[0].isText()
 		if found == nil || needsJudging {
 			found = spec
 		}
@@ -181,6 +191,10 @@ func (s *scanner) option(word partial.Word, name, value string, attached bool) {
 		s.unknownOption(word, option)
 		return
 	}
+	if spec.kinds == nil && attached && s.turnsOff(value) {
+		s.cancel(name)
+		return
+	}
 	option.Names = spec.names
 	option.Known = true
 	s.readValues(&option, spec)
@@ -202,7 +216,7 @@ func (s *scanner) readValues(option *Option, spec *optionSpec) {
 		}
 		option.Value, option.HasValue = s.next()
 		s.checkUncertain(option.Value, false)
-		if k == kindText && s.mayBeUnlistedFlag(option.Abbreviation, spec) {
+		if k.isText() && s.mayBeUnlistedFlag(option.Abbreviation, spec) {
 			s.mayBeMisaligned = true
 			k = kindPath
 		}

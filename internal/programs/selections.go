@@ -11,6 +11,9 @@ type Selection struct {
 	Names      []string // the name matches one of these patterns
 	Containing string   // the content holds this text, in upper or lower case
 	SkipsGit   bool     // it is not beneath .git
+	// SkipsGuardFiles leaves the guard's own files to the rules for "git restore ." and
+	// "git clean", and to the sandbox. Otherwise no project with a policy file could run those.
+	SkipsGuardFiles bool
 }
 
 // searchSelection notes what every file that grep, rg or git grep lists has in

@@ -87,9 +87,9 @@ func (s *spec) addOption(option *optionSpec) {
 	if option.kinds == nil {
 		return
 	}
-	switch option.kinds[len(option.kinds)-1] {
-	case kindText, kindCode:
-	case kindRead:
+	switch k := option.kinds[len(option.kinds)-1]; {
+	case k.isText(), k == kindCode:
+	case k == kindRead, k == kindCertificate:
 		s.takesPaths = true
 	default:
 		s.takesPaths = true
@@ -102,7 +102,7 @@ func (s *spec) addOperand(operand operandSpec) {
 	if operand.kind == kindCommand {
 		s.takesCommand = true
 	}
-	if operand.kind != kindText {
+	if !operand.kind.isText() {
 		s.takesPaths = true
 	}
 }

@@ -12,8 +12,10 @@ var archivers = []entry{
 			--checkpoint-action=checkpoint -g|--listed-incremental=write --index-file=write --volno-file=write
 			-N|--newer|--after-date=path --newer-mtime=path --mtime=path --owner= --group= --mode= --sort=
 			--owner-map=read --group-map=read --format= -b|--blocking-factor= -K|--starting-file= --tape-length=
-			-V|--label= --warning= --exclude-tag= --suffix=path --sparse --xattrs --wildcards --null`,
-		flags: `-aBdGhijJklmMnopRSUvwzZ --acls --anchored --atime-preserve --auto-compress --backup
+			-V|--label= --warning= --exclude-tag|--exclude-tag-all|--exclude-tag-under= --suffix=path --sparse
+			--xattrs --wildcards --null --exclude-ignore|--exclude-ignore-recursive=read --pax-option= --level=
+			--xattrs-exclude|--xattrs-include= --record-size= --quoting-style=`,
+		flags: `-aBdGhijJklmMnopRSUvwWzZ --acls --anchored --atime-preserve --auto-compress --backup
 			--block-number --bzip2 --check-device --check-links --clamp-mtime --compare --compress --confirmation
 			--delay-directory-restore --dereference --diff --exclude-backups --exclude-caches --exclude-caches-all
 			--exclude-caches-under --exclude-vcs --exclude-vcs-ignores --full-time --gunzip --gzip --hard-dereference
@@ -40,6 +42,7 @@ var archivers = []entry{
 			--files0=?filelist`,
 		operands: "replace...",
 		when:     "-c|-l|-t:replace>read",
+		traits:   "filter",
 		finish:   decompressedFiles,
 	},
 	{
@@ -48,13 +51,14 @@ var archivers = []entry{
 			--output-dir-flat|--output-dir-mirror=write --patch-from=read --trace=write`,
 		operands: "replace...",
 		when:     "-c|-l|-t|-o|--output-dir-flat:replace>read --rm:read>replace",
+		traits:   "filter",
 		finish:   decompressedFiles,
 	},
 	{names: "zcat bzcat xzcat zstdcat", options: "--output-dir-flat|--output-dir-mirror=write", operands: "read..."},
 	{
 		names: "zip",
 		options: `-s|--split-size= -Z|--compression-method= -lf|--logfile-path=write -sf|--show-files
-			-FS|--filesync -m|--move -@ -x|--exclude= -i|--include= -P|--password= -O|--out=write -b=write
+			-FS|--filesync -m|--move -@ -x|--exclude= -i|--include= -P|--password=secret -O|--out=write -b=write
 			-TT|--unzip-command=hook -T=?unknowncode -n= -t=`,
 		flags:    "-0123456789AcdDeFfgjJklLoqrRSuvXyz --recurse-paths --quiet --junk-paths",
 		operands: "output read...",
@@ -63,7 +67,7 @@ var archivers = []entry{
 	},
 	{
 		names:    "unzip",
-		options:  "-d=write -l|-t|-p|-c|-z|-v|-Z -x= -P= -:=?unknowncode",
+		options:  "-d=write -l|-t|-p|-c|-z|-v|-Z -x= -P=secret -:=?unknowncode",
 		flags:    "-abBCDfjKLMnNoqTuUVWX",
 		operands: "read text...",
 		when:     "cwd=write -l|-d:cwd=none",
@@ -75,10 +79,15 @@ var archivers = []entry{
 			--backup-dir=write --partial-dir=write --link-dest=read --chmod= --chown= --write-batch=write
 			--remove-source-files|--remove-sent-files -n|--dry-run --list-only --only-write-batch=write
 			--read-batch=read --password-file=read --early-input=read --compare-dest|--copy-dest=read
+			--bwlimit= --timeout|--contimeout= --max-size|--min-size|--max-delete= --info|--debug= --port=
+			-B|--block-size= --out-format|--log-file-format= --compress-level|--compress-choice= --modify-window=
 			--delete|--delete-excluded|--delete-delay|--delete-missing-args|--delete-after|--delete-before|--delete-during|--del`,
 		flags: `-aAbcCdDEgHhiIkKlLmoOpPqrRStuUvWxXyz --archive --recursive --verbose --quiet --compress
 			--checksum --update --links --perms --times --progress --partial --stats --human-readable
-			--itemize-changes --ignore-existing --inplace --mkpath --relative`,
+			--itemize-changes --ignore-existing --inplace --mkpath --relative --backup --copy-links --safe-links
+			--hard-links --acls --xattrs --owner --group --sparse --whole-file --one-file-system --existing --force
+			--prune-empty-dirs --numeric-ids --size-only --ignore-times --omit-dir-times --no-perms --no-owner
+			--no-group --no-times`,
 		operands: "copytree... dest",
 		when: `--remove-source-files:copytree>move --delete:dest>rewrite -n|--list-only:dest>read
 			-n|--list-only:rewrite>read -n|--list-only:copytree>read -n|--list-only:move>read`,

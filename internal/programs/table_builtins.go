@@ -26,6 +26,7 @@ var builtins = []entry{
 	{names: "enable fc bind complete compgen compopt", operands: "unknowncode...", when: "cwd=unknowncode"},
 	{names: "history", options: "-d= -a -n -r -w", operands: "text...", when: "-a|-w:text>write -n|-r:text>read"},
 	{names: "kill", parse: parseKill},
+	{names: "deactivate", operands: "path..."}, // the function of a Python virtual environment
 	{
 		names:    "command",
 		options:  "-p -v -V",

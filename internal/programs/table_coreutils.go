@@ -223,7 +223,7 @@ var coreutils = []entry{
 		names:    "mktemp",
 		options:  "-d|--directory -p=write --tmpdir=?write -t --suffix= -q|--quiet -u|--dry-run",
 		operands: "write",
-		when:     "-t|-p|--tmpdir:write>path",
+		when:     "-t|-p|--tmpdir:write>path -u:write>path",
 		prints:   "mktemp: -d -p --tmpdir -t --suffix -q",
 	},
 

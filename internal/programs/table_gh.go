@@ -11,7 +11,7 @@ var github = []entry{
 		subcommands: []entry{
 			{
 				names:    "api",
-				options:  "-F|--field=curl-data",
+				options:  "-F|--field=curl-data --cache= -p|--preview=",
 				flags:    "-i --include --paginate --silent",
 				operands: "text...",
 				traits:   "sends unseen-output",
@@ -19,9 +19,11 @@ var github = []entry{
 			},
 			{names: "search", operands: "text..."},
 			{names: "auth", options: "-t|--show-token -h|--hostname=", traits: "unlisted"},
-			{names: "secret variable", options: "-f|--env-file=read", traits: "unlisted"},
+			{names: "secret", options: "-f|--env-file=read -b|--body=secret", traits: "unlisted"},
+			{names: "variable", options: "-f|--env-file=read", traits: "unlisted"},
+			{names: "co", operands: "text...", when: "cwd=write"},
 			{names: "pr", options: "-f|--fill", subcommands: ghCommands},
-			{names: "gist issue release repo", subcommands: ghCommands},
+			{names: "gist issue release repo run", subcommands: ghCommands},
 			{names: "alias extension ext", operands: "path...", when: "cwd=unknowncode"},
 		},
 	},
@@ -29,6 +31,22 @@ var github = []entry{
 
 var ghCommands = []entry{
 	{names: "create", aliases: "new", operands: "path...", traits: "sends"},
-	{names: "checkout", operands: "text...", when: "cwd=write"},
-	{names: "clone", operands: "text write path..."},
+	{
+		names:    "checkout",
+		aliases:  "co",
+		options:  "--branch=",
+		flags:    "-f --detach --force --recurse-submodules",
+		operands: "text...",
+		when:     "cwd=write",
+	},
+	{names: "clone", options: "-u|--upstream-remote-name=", operands: "text write path...", finish: gitClone},
+	{names: "fork", options: "--clone", operands: "path...", when: "--clone:cwd=write"},
+	{names: "sync", options: "-s|--source=", operands: "text...", when: "cwd=write operand:cwd=none"},
+	{
+		names:    "download",
+		options:  "-p|--pattern= -A|--archive=",
+		flags:    "- --clobber --skip-existing",
+		operands: "text...",
+		when:     "cwd=write -D|-O:cwd=none",
+	},
 }

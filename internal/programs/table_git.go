@@ -6,10 +6,11 @@ import "slices"
 const (
 	gitDiffOptions = `--output=write -O=read -S= -G= -I|--ignore-matching-lines= -U|--unified=? --diff-filter=
 		--stat=? --color=? --src-prefix= --dst-prefix= --line-prefix= --word-diff=? --word-diff-regex=
-		--color-words=? --anchored= --relative=? --name-only --cached|--staged --no-renames -z -M=? -C=? -B=? `
+		--color-words=? --anchored= --relative=? --name-only --cached|--staged --no-renames -z -M=? -C=? -B=?
+		--stat-width= --stat-count= --diff-algorithm= --inter-hunk-context= --ws-error-highlight= --find-object= `
 	gitLogOptions = gitDiffOptions + `--grep= --author= --committer= --since|--after= --until|--before=
 		--format=? --pretty=? --date= --max-count= --skip= -L=linerange --glob= --exclude= --branches=?
-		--tags=? --remotes=? --decorate=? --all `
+		--tags=? --remotes=? --decorate=? --decorate-refs|--decorate-refs-exclude= --all `
 	gitWalkOptions   = gitLogOptions + "-n|--max-count= " // to shortlog and format-patch, -n is a flag
 	gitCommitFilters = `-n --all --grep --reverse --since --until --author --skip --merges --no-merges --first-parent
 		--follow --diff-filter -S -G ` + digitOptions
@@ -18,7 +19,7 @@ const (
 	gitMergeOptions   = "-s|--strategy= -X|--strategy-option= "
 	gitRefOptions     = "--format= --sort= --contains= --no-contains= --merged= --no-merged= --points-at= -l|--list "
 	gitRemoteOptions  = `--upload-pack=hook --receive-pack|--exec=hook --depth= --filter= --shallow-since=
-		-j|--jobs= `
+		-j|--jobs= --shallow-exclude= --deepen= --server-option= `
 )
 
 var versionControl = []entry{
@@ -28,7 +29,7 @@ var versionControl = []entry{
 			--work-tree=read --namespace= --attr-source= -P|--no-pager -p|--paginate --no-optional-locks -v -h
 			--no-replace-objects --glob-pathspecs --noglob-pathspecs --icase-pathspecs --literal-pathspecs --bare
 			--version --help`,
-		traits:      "cumulative-chdir git",
+		traits:      "cumulative-chdir git negated-options",
 		subcommands: slices.Concat(gitHistoryCommands, gitWorkTreeCommands, gitRemoteCommands, gitRepositoryCommands),
 	},
 }

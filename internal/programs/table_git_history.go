@@ -41,7 +41,7 @@ var gitHistoryCommands = []entry{
 	},
 	{
 		names:   "describe name-rev",
-		options: "--match= --exclude= --abbrev=? --dirty=?",
+		options: "--match= --exclude= --abbrev=? --dirty=? --candidates= --refs=",
 		flags: `--all --always --annotate-stdin --broken --contains --debug --exact-match --first-parent --long
 			--name-only --stdin --tags --undefined`,
 		operands: "text...",
@@ -63,7 +63,7 @@ var gitHistoryCommands = []entry{
 	{
 		names: "ls-files",
 		options: `-x|--exclude= -X|--exclude-from=read --exclude-standard --format= -c|--cached -m|--modified
-			-o|--others -d|--deleted`,
+			-o|--others -d|--deleted --exclude-per-directory=read --with-tree=`,
 		flags: `-fikstuvz --abbrev --debug --deduplicate --directory --empty-directory --eol --error-unmatch
 			--full-name --ignored --killed --recurse-submodules --resolve-undo --sparse --stage --unmerged`,
 		operands: "pathspec...",
@@ -90,10 +90,11 @@ var gitHistoryCommands = []entry{
 		operands: "revision...",
 	},
 	{
-		names:    "format-patch",
-		options:  gitLogOptions + "-o|--output-directory=write --stdout --signature-file=read --subject-prefix=",
+		names: "format-patch",
+		options: gitLogOptions + `-o|--output-directory=write --stdout --signature-file=read --subject-prefix=
+			--signature= --suffix= --start-number= -v|--reroll-count= --to|--cc= --add-header= --base=`,
 		operands: "revision...",
 		when:     "cwd=write --stdout:cwd=none",
 	},
-	{names: "difftool mergetool", options: "-x|--extcmd=hook -t|--tool=hook", operands: "revision..."},
+	{names: "difftool", options: "-x|--extcmd=hook -t|--tool=hook", operands: "revision..."},
 }

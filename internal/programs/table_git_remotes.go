@@ -1,5 +1,7 @@
 package programs
 
+const gitMarksOptions = "--export-marks=write-at-top --import-marks|--import-marks-if-exists=read-at-top"
+
 // gitRemoteCommands exchange commits with other repositories.
 var gitRemoteCommands = []entry{
 	{
@@ -19,7 +21,8 @@ var gitRemoteCommands = []entry{
 		operands: "text...",
 		subcommands: []entry{
 			{names: "add set-url", options: "-t= -m=", operands: "text remote...", when: "cwd=write"},
-			{names: "remove rm rename prune update set-head set-branches", operands: "text...", when: "cwd=write"},
+			{names: "remove rm rename update set-head set-branches", operands: "text...", when: "cwd=write"},
+			{names: "prune", options: "-n|--dry-run", operands: "text...", when: "cwd=write -n:cwd=none"},
 		},
 	},
 	{
@@ -41,12 +44,12 @@ var gitRemoteCommands = []entry{
 			--all|--branches --prune --porcelain --progress --atomic --thin --verify --no-verify --signed=?
 			--recurse-submodules= -4|--ipv4 -6|--ipv6`,
 		operands: "remote text...",
-		when:     "cwd=write",
+		when:     "cwd=write -n:cwd=none",
 	},
 	{
 		names: "clone",
 		options: gitRemoteOptions + `-u=hook -b|--branch= -o|--origin= -c|--config=gitconfig --template=read
-			--reference=read --separate-git-dir=write`,
+			--reference|--reference-if-able=read --separate-git-dir=write`,
 		flags: `-lnqsv --also-filter-submodules --bare --dissociate --ipv4 --ipv6 --local --mirror --progress
 			--quiet --recurse-submodules --recursive --reject-shallow --remote-submodules --shallow-submodules
 			--shared --single-branch --sparse --verbose`,
@@ -78,11 +81,13 @@ var gitRemoteCommands = []entry{
 				flags:    "-q --all-progress --all-progress-implied --progress --quiet",
 				operands: "output text...",
 			},
+			{names: "unbundle", operands: "path...", when: "cwd=write"},
 		},
 	},
 	{
-		names:    "fast-export fast-import",
-		options:  "--export-marks=write-at-top --import-marks=read-at-top",
+		names:    "fast-export",
+		options:  gitMarksOptions,
 		operands: "revision...",
 	},
+	{names: "fast-import", options: gitMarksOptions, operands: "path...", when: "cwd=write"},
 }

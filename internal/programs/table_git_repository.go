@@ -24,7 +24,12 @@ var gitRepositoryCommands = []entry{
 		options:  gitWalkOptions,
 		operands: "text...",
 		subcommands: []entry{
-			{names: "expire delete drop", operands: "text...", when: "cwd=write"},
+			{
+				names:    "expire delete drop",
+				options:  "-n|--dry-run",
+				operands: "text...",
+				when:     "cwd=write --dry-run:cwd=none",
+			},
 		},
 	},
 	{
@@ -54,6 +59,7 @@ var gitRepositoryCommands = []entry{
 		when:     "operand:cwd=write",
 		subcommands: []entry{
 			{names: "list show get-ref", operands: "text..."},
+			{names: "prune", options: "-n|--dry-run", operands: "text...", when: "cwd=write -n:cwd=none"},
 		},
 	},
 	{
@@ -79,15 +85,24 @@ var gitRepositoryCommands = []entry{
 		subcommands: []entry{
 			{names: "add", options: "-b|-B= --reason=", operands: "write text", when: "cwd=write"},
 			{
-				names:    "remove move repair prune lock unlock",
-				options:  "-f|--force --reason= --expire=",
+				names:    "remove move repair lock unlock",
+				options:  "-f|--force --reason=",
 				operands: "rewrite...",
 				when:     "cwd=write",
 			},
+			{names: "prune", options: "-n|--dry-run --expire=", operands: "path...", when: "cwd=write -n:cwd=none"},
 		},
 	},
+	{names: "prune prune-packed", options: "-n|--dry-run --expire=", operands: "path...", when: "cwd=write -n:cwd=none"},
 	{
-		names:    "gc prune repack update-index write-tree pack-refs",
+		names:    "replace",
+		options:  "-l|--list --format= --convert-graft-file",
+		flags:    "-defg --delete --edit --force --graft --raw",
+		operands: "text...",
+		when:     "operand:cwd=write -l:cwd=none --convert-graft-file:cwd=write",
+	},
+	{
+		names:    "gc repack update-index write-tree pack-refs",
 		options:  "--prune=? --expire-to=write",
 		operands: "path...",
 		when:     "cwd=write",

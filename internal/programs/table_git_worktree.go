@@ -22,11 +22,11 @@ var gitWorkTreeCommands = []entry{
 		names: "commit",
 		options: gitMessageOptions + `--dry-run -C|--reuse-message= -c|--reedit-message= --fixup= --squash=
 			--author= --date= --trailer= -t|--template=read --pathspec-from-file=filelist -u|--untracked-files=?
-			-n|--no-verify -a|--all --amend`,
-		flags: `-eiopqsvz --ahead-behind --branch --edit --include --interactive --long --null --only --patch
-			--pathspec-file-nul --porcelain --quiet --reset-author --short --signoff --status --verbose`,
+			-n|--no-verify -a|--all --amend --short --porcelain --long`,
+		flags: `-eiopqsvz --ahead-behind --branch --edit --include --interactive --null --only --patch
+			--pathspec-file-nul --quiet --reset-author --signoff --status --verbose`,
 		operands: "pathspec...",
-		when:     "cwd=write --dry-run:cwd=none",
+		when:     "cwd=write --dry-run|--short|--porcelain|--long:cwd=none",
 	},
 	{
 		names:    "rm",
@@ -57,7 +57,7 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "switch",
-		options: "-c|--create= -C|--force-create= --orphan= -f|--force|--discard-changes",
+		options: "-c|--create= -C|--force-create= --orphan= -f|--force|--discard-changes --conflict=",
 		flags: `-dmq --detach --guess --ignore-other-worktrees --merge --overwrite-ignore --progress --quiet
 			--recurse-submodules --track`,
 		operands: "text...",
@@ -65,7 +65,7 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "restore",
-		options: "-s|--source= -S|--staged -W|--worktree --pathspec-from-file=filelist",
+		options: "-s|--source= -S|--staged -W|--worktree --conflict= --pathspec-from-file=filelist",
 		flags: `-mpq --ignore-skip-worktree-bits --ignore-unmerged --merge --ours --overlay --patch
 			--pathspec-file-nul --progress --quiet --recurse-submodules --theirs`,
 		operands: "git-write...",
@@ -86,7 +86,7 @@ var gitWorkTreeCommands = []entry{
 		operands: "git-write...",
 		when:     "cwd=write -n:cwd=none -n:git-write>pathspec",
 		traits:   "prunes cleans",
-		finish:   allButExcluded,
+		finish:   gitClean,
 	},
 	{
 		names:   "merge",
@@ -99,7 +99,7 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "cherry-pick revert",
-		options: "-m|--mainline= -X|--strategy-option= --strategy=",
+		options: "-m|--mainline= -X|--strategy-option= --strategy= --cleanup=",
 		flags: `-ensx --abort --allow-empty --allow-empty-message --continue --edit --ff --gpg-sign
 			--keep-redundant-commits --quit --reference --rerere-autoupdate --signoff --skip`,
 		operands: "text...",
@@ -107,20 +107,20 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "rebase",
-		options: gitMergeOptions + "-x|--exec=shell --onto= -C=",
+		options: gitMergeOptions + "-x|--exec=shell --onto= -C= --whitespace= --empty= --show-current-patch",
 		flags: `-fimnqv --abort --apply --autosquash --autostash --committer-date-is-author-date --continue
 			--edit-todo --force-rebase --fork-point --gpg-sign --ignore-whitespace --interactive --keep-base --merge
 			--quiet --quit --reapply-cherry-picks --rebase-merges --rerere-autoupdate --reschedule-failed-exec
-			--reset-author-date --root --show-current-patch --signoff --skip --update-refs --verbose`,
+			--reset-author-date --root --signoff --skip --update-refs --verbose`,
 		operands: "text...",
-		when:     "cwd=write",
+		when:     "cwd=write --show-current-patch:cwd=none",
 	},
 	{
 		names: "apply am",
 		options: `--directory=write --exclude= --include= -p= -C= --whitespace= --check --stat --numstat --summary
-			--apply --unsafe-paths --build-fake-ancestor=write`,
+			--apply --unsafe-paths --build-fake-ancestor=write --show-current-patch=?`,
 		operands: "read...",
-		when: `cwd=write --check|--stat|--numstat|--summary:cwd=none --apply:cwd=write
+		when: `cwd=write --check|--stat|--numstat|--summary|--show-current-patch:cwd=none --apply:cwd=write
 			--unsafe-paths:cwd=filelist`,
 	},
 	{
@@ -157,12 +157,13 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "read-tree",
-		options: "--index-output=write-at-top --prefix=write-at-top",
-		flags: `-imnquv --aggressive --debug-unpack --dry-run --empty --quiet --recurse-submodules --reset
+		options: "--index-output=write-at-top --prefix=write-at-top -n|--dry-run",
+		flags: `-imquv --aggressive --debug-unpack --empty --quiet --recurse-submodules --reset
 			--trivial --verbose`,
 		operands: "text...",
-		when:     "cwd=write",
+		when:     "cwd=write -n:cwd=none",
 	},
+	{names: "mergetool", options: "-t|--tool=hook", operands: "git-write...", when: "cwd=write"},
 	{names: "checkout-index", options: "--prefix=write-at-top", operands: "write...", when: "cwd=write"},
 	{
 		names:    "sparse-checkout rerere lfs",

@@ -1,7 +1,8 @@
 package programs
 
 const packageManagerOptions = `--prefix|-C|--dir|--cwd=write --workspace|-F|--filter=path --registry=url --cache=write
-	--userconfig=read --tag= --otp= --access= --loglevel= --script-shell=hook -g|--global --pack-destination=write --dry-run`
+	--userconfig=read --tag= --otp=secret --access= --loglevel= --script-shell=hook -g|--global --pack-destination=write
+	--dry-run --location=`
 
 var packageManagerCommands = []entry{
 	{
@@ -24,9 +25,33 @@ var packageManagerCommands = []entry{
 	{names: "publish", aliases: "pu pub publ publi publis", operands: "path..."},
 	{names: "unpublish", aliases: "unp unpu unpub unpubl unpubli unpublis", operands: "path..."},
 	{
-		names:    "install i add ci remove rm uninstall un update up upgrade init create link dedupe prune version",
+		names: `install i in ins inst insta instal isnt isnta isntal isntall add install-test it
+			ci ic clean-install install-clean isntall-clean install-ci-test cit sit clean-install-test
+			remove rm r uninstall un unlink update u up upgrade udpate init innit create link ln
+			dedupe ddp prune rebuild rb shrinkwrap import`,
 		operands: "path...",
 		when:     "cwd=write --prefix|-g|--dry-run:cwd=none",
+	},
+	{
+		names:    "version verison",
+		options:  "-m|--message= --major|--minor|--patch --new-version=",
+		operands: "text...",
+		when:     "operand:cwd=write --major|--new-version:cwd=write --prefix:cwd=none",
+	},
+	{
+		names:   "audit",
+		options: "--fix",
+		when:    "--fix:cwd=write",
+		subcommands: []entry{
+			{names: "fix", operands: "path...", when: "cwd=write --prefix|--dry-run:cwd=none"},
+		},
+	},
+	{names: "set", operands: "text...", finish: npmSettings},
+	{
+		names: "config c",
+		subcommands: []entry{
+			{names: "set delete rm del edit fix", operands: "text...", finish: npmSettings},
+		},
 	},
 	{
 		names:    "ls list ll la view info show outdated why explain root prefix",
@@ -40,8 +65,12 @@ var javascript = []entry{
 	{
 		names: "node nodejs tsx ts-node",
 		options: `-e|--eval=code -p|--print=code --disable-warning= -r|--require=script --import=script
-			--loader=script --env-file=read -c|--check --test --run= -v|--version|-h|--help --test-name-pattern=
-			--input-type= -C|--conditions=`,
+			--loader|--experimental-loader=script --env-file|--env-file-if-exists=read
+			-c|--check --test --run= -v|--version|-h|--help --test-name-pattern=
+			--input-type= -C|--conditions= --title= --test-concurrency= --test-timeout= --unhandled-rejections=
+			--test-reporter-destination=test-report --watch-path=read
+			--cpu-prof-dir|--heap-prof-dir|--diagnostic-dir|--report-dir|--report-directory=write
+			--redirect-warnings|--tls-keylog=write`,
 		flags: `-i --abort-on-uncaught-exception --allow-addons --allow-child-process --allow-wasi
 			--allow-worker --build-snapshot --completion-bash --cpu-prof --disable-wasm-trap-handler
 			--disallow-code-generation-from-strings --enable-etw-stack-walking --enable-fips
@@ -58,7 +87,7 @@ var javascript = []entry{
 			--report-uncaught-exception --test-force-exit --test-only --throw-deprecation --tls-max-v1.2
 			--tls-max-v1.3 --tls-min-v1.0 --tls-min-v1.1 --tls-min-v1.2 --tls-min-v1.3 --trace-warnings
 			--track-heap-objects --use-bundled-ca --use-openssl-ca --v8-options --watch --watch-preserve-output
-			--zero-fill-buffers`,
+			--zero-fill-buffers --no-deprecation --trace-deprecation --trace-uncaught --trace-exit`,
 		operands: "script path...",
 		when:     "-e|-p|-v|--test|--run:script> -c:script>read",
 		traits:   "options-first no-abbreviations runs-anything versioned",
@@ -74,17 +103,18 @@ var javascript = []entry{
 		names:       "npm",
 		options:     packageManagerOptions + " -w=path",
 		flags:       "-sqy --silent --quiet --yes --json --workspaces --if-present",
-		traits:      "shared-options runs-anything",
+		traits:      "shared-options runs-anything negated-options",
 		subcommands: packageManagerCommands,
+		parse:       parseNPM,
 	},
 	{
 		names:       "pnpm yarn bun",
 		options:     packageManagerOptions,
 		flags:       "-rsw --silent --recursive --parallel --bun --watch",
 		operands:    "path...",
-		traits:      "shared-options runs-anything unlisted",
+		traits:      "shared-options runs-anything unlisted negated-options",
 		subcommands: packageManagerCommands,
-		finish:      installedTool,
+		finish:      finishYarn,
 	},
 	{
 		names:    "deno",

@@ -6,15 +6,21 @@ var network = []entry{
 		options: `--expand-output|--expand-upload-file|--expand-url|--expand-data=filelist -o|--output=output
 			--output-dir=write -O|--remote-name|--remote-name-all -D|--dump-header=output -c|--cookie-jar=output
 			--trace=output --trace-ascii=output --stderr=output --libcurl=output --etag-save=output --hsts=write
-			--alt-svc=write -T|--upload-file=read -K|--config=filelist --cacert=read --capath=read -E|--cert=read
+			--alt-svc=write -T|--upload-file=read -K|--config=filelist --cacert=read --capath=read
+			-E|--cert|--proxy-cert=certificate
 			--key=read --netrc --netrc-file=read --etag-compare=read --unix-socket=write -b|--cookie=cookies
 			-z|--time-cond=path --url=url --proto-default=unknowncode
 			-d|--data|--data-binary|--data-ascii|--data-urlencode|--json|--url-query|--variable=curl-data
 			-F|--form=curl-data -H|--header|--proxy-header=curl-data -w|--write-out=curl-data --data-raw=
-			--form-string= -X|--request= -u|--user= -A|--user-agent= -e|--referer= -m|--max-time= --connect-timeout=
+			--form-string= -X|--request= -u|--user=login -A|--user-agent= -e|--referer= -m|--max-time= --connect-timeout=
 			--retry= --retry-delay= --retry-max-time= -x|--proxy= --noproxy= -r|--range= -C|--continue-at= --resolve=
-			--max-redirs= --limit-rate= --request-target= --oauth2-bearer= --proto= -U= -Y= -y= -Q= -P= -t= --head
-			--form-escape`,
+			--max-redirs= --limit-rate= --request-target= --proto= -U|--proxy-user=login
+			--oauth2-bearer|--pass|--proxy-pass|--tlspassword|--proxy-tlspassword=secret -Y|--speed-limit=
+			-y|--speed-time= -Q|--quote= -P|--ftp-port= -t|--telnet-option= --head --form-escape --ssl-sessions=write
+			--proxy-cacert|--proxy-capath|--proxy-key|--crlfile|--proxy-crlfile|--pubkey=read --aws-sigv4=
+			--cert-type= --key-type= --ciphers= --connect-to= --interface= --max-filesize= --parallel-max= --rate=
+			--tls-max= --keepalive-time= --proto-redir= --preproxy= --socks5= --socks5-hostname= --mail-from=
+			--mail-rcpt=`,
 		flags: `-aBfgGiIjJklLMnNpqRsSvVZ --anyauth --append --basic --cert-status --compressed --compressed-ssh
 			--create-dirs --crlf --digest --disable --disable-eprt --disable-epsv --disallow-username-in-url
 			--doh-cert-status --doh-insecure --fail --fail-early --fail-with-body --false-start --ftp-create-dirs
@@ -42,7 +48,11 @@ var network = []entry{
 			-O|--output-document=output -P|--directory-prefix=write -o|--output-file=output -a|--append-output=write
 			--spider -i|--input-file=read --post-file|--body-file=read --load-cookies=read --save-cookies=write
 			--config=filelist -e|--execute=unknowncode --use-askpass=hook --header= --post-data= -U|--user-agent=
-			-T|--timeout= -t|--tries=`,
+			-T|--timeout= -t|--tries= --user|--http-user|--ftp-user|--proxy-user= --body-data= --referer=
+			--password|--http-password|--ftp-password|--proxy-password=secret -w|--wait= --waitretry= -l|--level=
+			--connect-timeout|--read-timeout|--dns-timeout= --limit-rate= --progress= --max-redirect= --cut-dirs=
+			-A|--accept= -R|--reject= --accept-regex|--reject-regex= -D|--domains= -I|--include-directories=
+			-X|--exclude-directories= --certificate|--private-key|--ca-certificate|--ca-directory|--crl-file=read`,
 		flags: `-bcdEFhHkKLmNpqrSvVx --adjust-extension --ask-password --auth-no-challenge --background
 			--backup-converted --content-disposition --content-on-error --continue --convert-file-only --convert-links
 			--debug --delete-after --follow-ftp --force-directories --force-html --ftps-clear-data-connection
@@ -57,7 +67,7 @@ var network = []entry{
 			--warc-cdx --xattr -nH -nc -nd -np -nv`,
 		operands: "url...",
 		when:     "cwd=write -O|-P|--spider:cwd=none",
-		traits:   "unseen-output sends",
+		traits:   "unseen-output sends negated-options",
 		finish:   wgetOutputs,
 	},
 	{
@@ -75,5 +85,6 @@ var network = []entry{
 		flags:    "-346ABCOpqRrTv",
 		operands: "remote... write",
 	},
-	{names: "nc ncat netcat socat telnet http https xh", operands: "path...", traits: "unlisted unseen-output sends"},
+	{names: "nc ncat netcat socat telnet", operands: "path...", traits: "unlisted unseen-output sends"},
+	{names: "http https xh", options: "-a|--auth=login", operands: "path...", traits: "unlisted unseen-output sends"},
 }

@@ -2,8 +2,9 @@ package programs
 
 const (
 	pipOptions = `-r|--requirement=read -c|--constraint=read -e|--editable=path -t|--target=write --prefix=write
-		--root=write -d|--dest=write -w|--wheel-dir=write --cache-dir=write --log=write --report=write
-		-f|--find-links=path -i|--index-url|--extra-index-url=url --python=path`
+		--root=write -d|--dest=write -w|--wheel-dir=write --cache-dir=write --log=write --report=output
+		-f|--find-links=path -i|--index-url|--extra-index-url=url --python=path --src=write
+		--proxy= --retries= --timeout= --trusted-host= --cert|--client-cert=read`
 	pytestOptions = `-k= -m= -p= -W= -o|--override-ini=path -c=read -n= -r= --tb= --maxfail= --deselect=path
 		--ignore=path --rootdir=read --basetemp=rewrite --junitxml|--junit-xml=write --log-file=write --cov=?path
 		--cov-report=report --durations=`
@@ -22,7 +23,29 @@ var python = []entry{
 		traits:   "options-first no-abbreviations runs-anything versioned",
 		finish:   finishPython,
 	},
-	{names: "pip", options: pipOptions, operands: "path...", traits: "runs-anything unlisted versioned"},
+	{
+		names:   "pip",
+		options: pipOptions,
+		flags:   "-qvV --isolated --no-cache-dir --no-color --no-input --disable-pip-version-check --quiet --verbose",
+		traits:  "runs-anything shared-options versioned",
+		subcommands: []entry{
+			{names: "install uninstall", options: pipOptions, operands: "path...", traits: "unlisted"},
+			{names: "wheel download", options: pipOptions, operands: "path...", when: "cwd=write -w|-d:cwd=none"},
+			{
+				names:    "lock",
+				options:  pipOptions + " -o|--output=output",
+				operands: "path...",
+				when:     "cwd=write -o:cwd=none",
+			},
+			{
+				names:   "config",
+				options: "--global --site --user --editor=hook",
+				subcommands: []entry{
+					{names: "set unset edit", operands: "text...", finish: pipSettings},
+				},
+			},
+		},
+	},
 	{names: "pytest py.test", options: pytestOptions, operands: "path...", traits: "runs-anything"},
 	{
 		names:    "unittest",
@@ -40,6 +63,7 @@ var python = []entry{
 		options:  "--check|--check-only|--diff -l|--line-length= --exclude= --config=read -c|--code=",
 		operands: "write...",
 		when:     "--check:write>read",
+		traits:   "filter",
 	},
 	{
 		names: "ruff",
@@ -52,11 +76,13 @@ var python = []entry{
 				names:    "check",
 				operands: "read...",
 				when:     "--fix:read>write --fix:cwd=write operand:cwd=none --check:write>read --check:cwd=none",
+				traits:   "filter",
 			},
 			{
 				names:    "format",
 				operands: "write...",
 				when:     "cwd=write operand:cwd=none --check:write>read --check:cwd=none",
+				traits:   "filter",
 			},
 		},
 	},
@@ -99,9 +125,20 @@ var python = []entry{
 				operands: "path...",
 				traits:   "unlisted",
 			},
-			{names: "build", options: "-o|--out-dir=write", operands: "path..."},
+			{names: "build", options: "-o|--out-dir=write", operands: "path...", when: "cwd=write -o:cwd=none"},
+			{
+				names:    "version",
+				options:  "--bump= --dry-run",
+				operands: "text...",
+				when:     "operand:cwd=write --bump:cwd=write --dry-run:cwd=none",
+			},
 			{names: "init venv", options: "--package", operands: "write", when: "cwd=write operand:cwd=none"},
-			{names: "add remove sync lock", operands: "path...", when: "cwd=write"},
+			{
+				names:    "add remove sync lock",
+				options:  "--dry-run --check",
+				operands: "path...",
+				when:     "cwd=write --dry-run|--check:cwd=none",
+			},
 		},
 	},
 	{
@@ -111,7 +148,15 @@ var python = []entry{
 		traits:  "no-abbreviations shared-options runs-anything",
 		subcommands: []entry{
 			{names: "run", operands: "tool", traits: "options-first"},
-			{names: "add remove lock update init", operands: "path...", when: "cwd=write"},
+			{
+				names:    "add remove lock update init",
+				options:  "--dry-run",
+				operands: "path...",
+				when:     "cwd=write --dry-run:cwd=none",
+			},
+			{names: "build", operands: "path...", when: "cwd=write -o:cwd=none"},
+			{names: "new", options: "--name=", operands: "write..."},
+			{names: "publish", operands: "path...", traits: "unlisted", finish: poetryPassword},
 		},
 	},
 	{
@@ -188,8 +233,9 @@ var python = []entry{
 	},
 	{
 		names: `django-admin django manage.py flask alembic celery gunicorn uvicorn fastapi streamlit jupyter
-			ipython twine`,
+			ipython`,
 		operands: "path...",
 		traits:   "runs-anything unlisted",
 	},
+	{names: "twine", options: "-p|--password=secret", operands: "path...", traits: "runs-anything unlisted"},
 }

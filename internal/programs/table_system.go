@@ -32,7 +32,7 @@ var system = []entry{
 		operands: "write...",
 		when:     "-g|-o:write>read",
 	},
-	{names: "security", options: "-w -g", operands: "path...", traits: "unlisted"},
+	{names: "security", options: "-w -g", operands: "path...", traits: "unlisted", finish: keychainPassword},
 	{
 		names:   "hostname",
 		options: "-F|--file=read",

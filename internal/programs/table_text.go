@@ -73,8 +73,9 @@ var textTools = []entry{
 		names: "jq gojq",
 		options: `-f|--from-file --arg|--argjson=text,text --slurpfile|--rawfile|--argfile=text,read
 			--args|--jsonargs --indent= -L|--library-path=read --run-tests=read`,
-		flags: `-acCejMnrRsS --tab --raw-output --raw-input --compact-output --null-input --slurp --sort-keys
-			--exit-status --join-output --ascii-output --color-output --monochrome-output --stream --seq`,
+		flags: `-abcCehjMnrRsSV --tab --raw-output --raw-input --compact-output --null-input --slurp --sort-keys
+			--exit-status --join-output --ascii-output --color-output --monochrome-output --stream --seq
+			--stream-errors --unbuffered --raw-output0 --binary`,
 		operands: "jq read...",
 		when:     "-f:jq>script",
 		traits:   "no-abbreviations",
@@ -95,7 +96,8 @@ var textTools = []entry{
 	{
 		names: "fd fdfind",
 		options: `-e|--extension= -t|--type= -E|--exclude= -d|--max-depth= --min-depth= -S|--size= -c|--color=
-			-j|--threads= --changed-within= --changed-before= --max-results= --ignore-file=read --search-path=read
+			-j|--threads= --changed-within= --changed-before= --max-results= --and= --exact-depth= -o|--owner=
+			--batch-size= --path-separator= --ignore-file=read --search-path=read
 			--base-directory=chdir -x|--exec=unknowncode -X|--exec-batch=unknowncode`,
 		flags: `-aFghHiIlLpqsuV --absolute-path --case-sensitive --fixed-strings --follow --full-path --glob
 			--hidden --ignore-case --list-details --no-ignore --no-ignore-parent --no-ignore-vcs --one-file-system
@@ -114,7 +116,7 @@ var textTools = []entry{
 		options: `-I|--ignore-matching-lines= -x|--exclude= -X|--exclude-from=read -F|--show-function-line=
 			-L|--label= -U= -C= --unified=? --context=? -W|--width= -S|--starting-file= -D|--ifdef= --from-file=read
 			--to-file=read --color=? --line-format= --old-line-format= --new-line-format= --unchanged-line-format=
-			--tabsize=`,
+			--tabsize= --horizon-lines= --palette=`,
 		operands: "read...",
 		finish:   diffInDirectory,
 	},
@@ -128,10 +130,11 @@ var textTools = []entry{
 		names: "patch",
 		options: `-i|--input=read -o|--output=output -r|--reject-file=write -d|--directory=chdir -p|--strip=
 			-F|--fuzz= -D|--ifdef= -B|--prefix=write -Y|--basename-prefix=path -z|--suffix= -V|--version-control=
-			-g|--get= --dry-run`,
+			-g|--get= --dry-run --quoting-style= --reject-format= --read-only=`,
 		flags:    "-bceEflnNRstTuvZ --backup-if-mismatch --binary --merge --no-backup-if-mismatch --posix --verbose",
 		operands: "write read",
 		when:     "cwd=write --dry-run:cwd=none --dry-run|-o:write>read",
+		finish:   patchToStdout,
 	},
 	{
 		names:    "file",
@@ -184,7 +187,7 @@ var textTools = []entry{
 	},
 	{
 		names:    "openssl",
-		options:  "-in=read -out|-keyout=write -subj= -d",
+		options:  "-in=read -out|-keyout=write -subj= -d -k|-K=secret -pass|-passin|-passout|-password=pass-source",
 		operands: "path...",
 		when:     "-d:+unseen-output",
 		traits:   "single-dash unlisted",

@@ -8,7 +8,8 @@ var toolchains = []entry{
 	{
 		names: "make gmake",
 		options: `-C|--directory=chdir -f|--file|--makefile=script -I|--include-dir=read -j|--jobs=? -l=?
-			-o|--old-file=path -W|--what-if=path -E|--eval=unknowncode -O=?`,
+			-o|--old-file|--assume-old=path -W|--what-if|--new-file|--assume-new=path
+			 -E|--eval=unknowncode -O=?`,
 		operands: "make-operand...",
 		traits:   "runs-anything cumulative-chdir",
 	},
@@ -56,10 +57,16 @@ var toolchains = []entry{
 			{names: "build", options: goBuildOptions, operands: "path...", traits: "compiles"},
 			{names: "install vet", options: goBuildOptions, operands: "path..."},
 			{
-				names:    "generate get clean fix",
-				options:  goBuildOptions + "-run=",
+				names:    "generate get fix",
+				options:  goBuildOptions + "-run= -n -diff",
 				operands: "path...",
-				when:     "cwd=write",
+				when:     "cwd=write -n|-diff:cwd=none",
+			},
+			{
+				names:    "clean",
+				options:  goBuildOptions + "-n -cache|-testcache|-modcache|-fuzzcache -i -r",
+				operands: "path...",
+				when:     "cwd=write -cache:cwd=none operand:cwd=write -i|-r:cwd=write -n:cwd=none",
 			},
 			{
 				names:   "mod work",
@@ -67,9 +74,9 @@ var toolchains = []entry{
 				subcommands: []entry{
 					{
 						names:    "init tidy edit vendor use sync",
-						options:  "-diff -C=chdir -o=write",
+						options:  "-diff -json -print -C=chdir -o=write",
 						operands: "path...",
-						when:     "cwd=write -diff:cwd=none",
+						when:     "cwd=write -diff|-json|-print:cwd=none",
 					},
 				},
 			},
@@ -84,12 +91,20 @@ var toolchains = []entry{
 			{
 				names: "test",
 				options: goBuildOptions + `-run= -skip= -bench= -fuzz= -list= -count= -timeout= -benchtime=
-					-fuzztime= -cpu= -parallel=
+					-fuzztime= -cpu= -parallel= -c
 					-coverprofile|-cpuprofile|-memprofile|-blockprofile|-mutexprofile|-trace|-outputdir=write`,
 				operands: "path...",
+				when:     "-c:cwd=write -o:cwd=none",
 			},
-			{names: "fmt", operands: "write...", when: "cwd=write"},
-			{names: "env", options: "-w -u", flags: "- -json -changed", operands: "text...", prints: "gosetting"},
+			{names: "fmt", options: "-n", operands: "write...", when: "cwd=write -n:cwd=none -n:write>read"},
+			{
+				names:    "env",
+				options:  "-w -u",
+				flags:    "- -json -changed",
+				operands: "text...",
+				prints:   "gosetting",
+				finish:   goSettings,
+			},
 			{names: "doc version help", flags: "-cmuv -all -src -short -cmd", operands: "text..."},
 		},
 	},
@@ -107,12 +122,26 @@ var toolchains = []entry{
 		names: "cargo",
 		options: `-C=chdir -m|--manifest-path=read --target-dir=write --path=read --root=write --config=path
 			-p|--package= --bin= --example= --test= --bench= -F|--features= --target=path --profile= -j|--jobs=
-			--message-format= --color= -Z= --exclude=`,
+			--message-format= --color= -Z= --exclude= --artifact-dir|--out-dir=write --lockfile-path=write`,
 		flags:  "-hqvV --frozen --list --locked --offline --quiet --verbose",
 		traits: "no-abbreviations shared-options runs-anything",
 		subcommands: []entry{
 			{names: "search", operands: "text..."},
-			{names: "add remove rm update generate-lockfile vendor", operands: "path...", when: "cwd=write"},
+			{names: "login", operands: "secret..."},
+			{
+				names:    "add remove rm update generate-lockfile",
+				options:  "-n|--dry-run",
+				operands: "path...",
+				when:     "cwd=write -n:cwd=none",
+			},
+			{names: "clean", options: "-n|--dry-run", operands: "path...", when: "cwd=write -n|--target-dir:cwd=none"},
+			{
+				names:    "vendor",
+				options:  "-s|--sync=read",
+				flags:    "- --no-delete --respect-source-config --versioned-dirs",
+				operands: "rewrite",
+				when:     "cwd=write operand:cwd=none",
+			},
 			{names: "clippy", options: "--fix", operands: "path...", when: "--fix:cwd=write"},
 			{
 				names: "test t bench",
@@ -139,7 +168,7 @@ var toolchains = []entry{
 	},
 	{
 		names:    "rustfmt",
-		options:  "--check --edition= --config= --config-path=read",
+		options:  "--check --edition= --emit= --config= --config-path=read",
 		operands: "write...",
 		when:     "--check:write>read",
 	},

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -131,11 +132,76 @@ func report(word partial.Word) []Use {
 	return []Use{use(Write, word.With(place))}
 }
 
+// testReport reads the value of "node --test-reporter-destination", which may name a stream.
+func testReport(word partial.Word) []Use {
+	if HasField("stdout stderr", word.Text) {
+		return nil
+	}
+	return []Use{use(Write, word)}
+}
+
 // writesUnlessChecking is for "cargo fmt -- --check", whose option is rustfmt's.
 func writesUnlessChecking(s *scanner) {
 	if !hasAnyWord(s.args, "--check") {
 		s.add(use(Write, s.workingDirectory()))
 	}
+}
+
+// goSettings is for "go env -w", which writes Go's file of settings in the user's configuration directory.
+func goSettings(s *scanner) {
+	switch {
+	case !s.Has("-w", "-u"):
+	case runtime.GOOS == "darwin":
+		s.addHomeWrite("Library/Application Support/go/env")
+	default:
+		s.addHomeWrite(".config/go/env")
+	}
+}
+
+// pipSettings is for "pip config set", which writes the user's file unless another is chosen.
+func pipSettings(s *scanner) {
+	switch {
+	case s.Has("--global"):
+		s.add(use(Write, s.name.With("/etc/pip.conf")))
+	case !s.Has("--site"): // that one is in the virtual environment
+		s.addHomeWrite(".config/pip/pip.conf")
+	}
+}
+
+// npmSettings is for "npm config set", which writes the user's file unless another is chosen.
+func npmSettings(s *scanner) {
+	location, _ := s.Option("--location")
+	switch file, hasFile := s.Option("--userconfig"); {
+	case location.Value.Text == "project", !HasField("npm pnpm", s.name.Text):
+		s.add(use(Write, s.workingDirectory()))
+	case hasFile:
+		s.add(use(Write, file.Value))
+	default:
+		s.addHomeWrite(".npmrc")
+	}
+}
+
+// parseNPM reads "--dry-run false" as npm does: the same as "--dry-run=false".
+func parseNPM(s *scanner, args []partial.Word) {
+	var joined []partial.Word
+	for i, word := range args {
+		if i > 0 && word.Text == "false" && HasField("--dry-run --global", args[i-1].Text) {
+			joined[len(joined)-1].Text += "=false"
+		} else {
+			joined = append(joined, word)
+		}
+	}
+	s.args = joined
+	s.scan(joined)
+}
+
+// finishYarn is installedTool, and knows that a bare "yarn" is "yarn install".
+func finishYarn(s *scanner) {
+	isBare := s.name.Text == "yarn" && len(s.Positionals) == 0
+	if isBare && !s.Has("-v", "--version", "-h", "--help", "--cwd") {
+		s.add(use(Write, s.workingDirectory()))
+	}
+	installedTool(s)
 }
 
 // dumpOption reads what follows the -f of "gcc -fopt-info-all=FILE".

@@ -34,10 +34,12 @@ const (
 	Cleans                               // removes untracked files: git clean
 	SQLClient                            // runs the statements on its stdin: psql
 	Compiles                             // writes a program that the command may then run: go build -o
+	Negates                              // --no-NAME takes --NAME back: npm install --dry-run --no-dry-run
+	Filters                              // the operand "-" is stdin and stdout, and no file to change: gzip -
 )
 
 // keptBySubcommands are the traits that pass from a program to its subcommands.
-const keptBySubcommands = Exact | SingleDash | Inherits | Cumulative | RunsAnything | Git
+const keptBySubcommands = Exact | SingleDash | Inherits | Cumulative | RunsAnything | Git | Negates
 
 var traitNames = []struct {
 	name  string
@@ -70,6 +72,8 @@ var traitNames = []struct {
 	{"cleans", Cleans},
 	{"sql-client", SQLClient},
 	{"compiles", Compiles},
+	{"negated-options", Negates},
+	{"filter", Filters},
 }
 
 // Has reports whether t has any of want.
