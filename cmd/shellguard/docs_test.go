@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,8 +22,10 @@ const repository = "../../"
 func pages(t *testing.T) map[string]string {
 	names, err := filepath.Glob(repository + "docs/*.md")
 	fixture.Must(t, err)
+	atTop, err := filepath.Glob(repository + "*.md")
+	fixture.Must(t, err)
 	texts := map[string]string{}
-	for _, name := range append(names, repository+"README.md") {
+	for _, name := range append(names, atTop...) {
 		content, err := os.ReadFile(name)
 		fixture.Must(t, err)
 		texts[strings.TrimPrefix(name, repository)] = string(content)
@@ -37,29 +40,72 @@ func blocks(page, language string) (found []string) {
 	return found
 }
 
-// Each page's console blocks run in order, in one shell, in an empty
+// afterSetup gives the reader what "shellguard setup" leaves, and a repository to work in.
+const afterSetup = `mkdir -p ~/.config/shellguard; git init -q
+printf 'policy_version = 2\n[tools.shell]\npreset = "sandboxed"\n' > ~/.config/shellguard/policy.toml
+`
+
+// assumed is what a page takes its reader to have. Such a page needs confinement too.
+var assumed = map[string]string{
+	"docs/approvals.md":   afterSetup,
+	"docs/checkpoints.md": afterSetup,
+	"docs/confinement.md": afterSetup,
+	"docs/network.md":     afterSetup,
+	"docs/recipes.md":     afterSetup + "echo API_KEY=k7Qp2xVb9LmZ4tRw > .env; git init -q ../library\n",
+}
+
+// An example is a command of a page, with the output that the page shows.
+type example struct{ command, output string }
+
+// examplesOf returns a page's console commands in order. A TOML block that
+// begins with "# shellguard.toml" becomes a command that writes that file.
+func examplesOf(page string) (examples []example) {
+	for _, block := range regexp.MustCompile("(?ms)^```(console|toml)\n(.*?)^```$").FindAllStringSubmatch(page, -1) {
+		switch language, text := block[1], block[2]; {
+		case language == "console":
+			examples = append(examples, readConsole(text)...)
+		case strings.HasPrefix(text, "# shellguard.toml\n"):
+			examples = append(examples, example{command: "cat > shellguard.toml <<'END'\n" + text + "END\n"})
+		}
+	}
+	return examples
+}
+
+func readConsole(block string) (examples []example) {
+	for line := range strings.Lines(block) {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			examples = append(examples, example{command: command})
+			continue
+		}
+		last := &examples[len(examples)-1]
+		isContinuation := strings.HasPrefix(line, "> ") || line == ">\n"
+		if isContinuation && last.output == "" {
+			last.command += strings.TrimPrefix(line[1:], " ")
+		} else {
+			last.output += line
+		}
+	}
+	return examples
+}
+
+// Each page's examples run in order, in one shell, in an empty
 // /home/me/project. In their output, "..." stands for anything.
 func TestConsoleExamples(t *testing.T) {
 	for name, page := range pages(t) {
-		var commands, outputs []string
-		for line := range strings.Lines(strings.Join(blocks(page, "console"), "")) {
-			switch last := len(commands) - 1; {
-			case strings.HasPrefix(line, "$ "):
-				commands, outputs = append(commands, line[2:]), append(outputs, "")
-			case (strings.HasPrefix(line, "> ") || line == ">\n") && outputs[last] == "":
-				commands[last] += strings.TrimPrefix(line[1:], " ")
-			default:
-				outputs[last] += line
-			}
-		}
 		t.Run(name, func(t *testing.T) {
-			if strings.Contains(name, "confinement") {
+			examples := examplesOf(page)
+			if preparation, ok := assumed[name]; ok {
 				requireConfinement(t)
+				examples = slices.Insert(examples, 0, example{command: preparation})
+			}
+			var commands []string
+			for _, e := range examples {
+				commands = append(commands, e.command)
 			}
 			for i, got := range runExamples(t, commands) {
-				want := strings.ReplaceAll(regexp.QuoteMeta(outputs[i]), `\.\.\.`, ".*")
+				want := strings.ReplaceAll(regexp.QuoteMeta(examples[i].output), `\.\.\.`, ".*")
 				if !regexp.MustCompile(`(?s)\A` + want + `\z`).MatchString(got) {
-					t.Errorf("$ %sgot:\n%swant:\n%s", commands[i], got, outputs[i])
+					t.Errorf("$ %sgot:\n%swant:\n%s", commands[i], got, examples[i].output)
 				}
 			}
 		})
@@ -67,7 +113,7 @@ func TestConsoleExamples(t *testing.T) {
 }
 
 func requireConfinement(t *testing.T) {
-	got := runExamples(t, []string{"shellguard run --preset coding --confine required true && command -v python3 > /dev/null || echo no python3\n"})
+	got := runExamples(t, []string{"shellguard run --preset sandboxed --confine required true && command -v python3 > /dev/null || echo no python3\n"})
 	if got[0] != "" && os.Getenv("CI") == "" {
 		t.Skip(got[0])
 	}
@@ -115,15 +161,30 @@ func TestPolicyExamplesLoad(t *testing.T) {
 func TestLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
 	for name, page := range all {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`).FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(repository, filepath.Dir(name), link[1])); err != nil {
+		for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(page, -1) {
+			file, anchor, hasAnchor := strings.Cut(link[1], "#")
+			target := filepath.Join(filepath.Dir(name), cmp.Or(file, filepath.Base(name)))
+			if _, err := os.Stat(repository + target); err != nil {
 				t.Errorf("%s: %v", name, err)
+			} else if hasAnchor && !slices.Contains(anchorsOf(all[target]), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", name, target, anchor)
 			}
 		}
-		if name != "README.md" && !strings.Contains(all["README.md"], "("+name+")") {
+		if strings.HasPrefix(name, "docs/") && !strings.Contains(all["README.md"], "("+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 	}
+}
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(page string) (anchors []string) {
+	prose := regexp.MustCompile("(?ms)^```.*?^```$").ReplaceAllString(page, "")
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
 }
 
 func TestEveryKeyAndCodeIsDocumented(t *testing.T) {
