@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -85,7 +84,7 @@ func gateTools(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("json") {
-		return printJSON(os.Stdout, scope)
+		return printScope(scope)
 	}
 	code := "no"
 	if scope.CodeExecution {
@@ -99,6 +98,16 @@ func gateTools(c *cli.Context) error {
 		text += "matched: " + strconv.Quote(match.Word) + " for " + match.Category + "\n"
 	}
 	_, err = fmt.Print(text)
+	return err
+}
+
+// printScope escapes what JSON leaves as it is and a terminal may obey, such as U+009B.
+func printScope(scope gate.Scope) error {
+	var text strings.Builder
+	if err := printJSON(&text, scope); err != nil {
+		return err
+	}
+	_, err := fmt.Print(gate.EscapeControls(text.String()))
 	return err
 }
 

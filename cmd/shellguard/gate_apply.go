@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
@@ -135,6 +136,7 @@ func gateRefusal(err error) error {
 
 // gateFile gates what read returns, and prints or writes the result.
 func gateFile(c *cli.Context, o gate.Options, source string, read func() ([]byte, error)) (err error) {
+	debug.SetMemoryLimit(gate.HeapTarget)
 	var output *gate.Output
 	if !gatePrints(c) {
 		if output, err = gate.OpenOutput(o.Dir, c.String("output"), o.Contain, c.Bool("merge")); err != nil {

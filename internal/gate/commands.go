@@ -3,8 +3,10 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/shellquote"
@@ -48,6 +50,9 @@ func (g *gate) arguments(n *node) string {
 	}
 	return line.String()
 }
+
+// uniqueName returns a name that no input holds.
+func uniqueName() string { return "shellguard_" + strconv.FormatUint(rand.Uint64(), 36) }
 
 // objectToCommand returns the policy's findings against a command, or "".
 // There is no one to ask when a workflow runs, so only an allow keeps it.

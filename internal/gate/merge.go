@@ -145,7 +145,8 @@ func appendEntries(section, entries *node) {
 		}
 		entry := newCollection(yaml.MappingNode)
 		entry.HeadComment = f.key.HeadComment
-		entry.add("name", newText(f.key.Value)) // what references use
+		// The name is spelled as the key was, since references use that.
+		entry.add("name", &node{Kind: yaml.ScalarNode, Style: f.key.Style, Tag: f.key.Tag, Value: f.key.Value})
 		entry.fields = append(entry.fields, slices.DeleteFunc(f.value.fields, func(f field) bool { return f.key.Value == "name" })...)
 		section.items = append(section.items, entry)
 	}

@@ -1,6 +1,9 @@
 package gate
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -11,9 +14,15 @@ import (
 // merge key has become fields. So a change in one place is seen nowhere else,
 // and nothing can hide behind an anchor.
 type node struct {
-	yaml.Node // kind, value, style, comments and line; never Content or Alias
-	items     []*node
-	fields    []field
+	// As in [yaml.Node].
+	Kind                                  yaml.Kind
+	Style                                 yaml.Style
+	Tag, Value, Anchor                    string
+	HeadComment, LineComment, FootComment string
+	Line                                  int
+
+	items  []*node
+	fields []field
 
 	// How the file spelled it, for render to restore where that still means the same.
 	copyOf string // the anchor that an alias named
@@ -38,7 +47,7 @@ func newText(text string) *node {
 	return n
 }
 
-func newCollection(kind yaml.Kind) *node { return &node{Node: yaml.Node{Kind: kind}} }
+func newCollection(kind yaml.Kind) *node { return &node{Kind: kind} }
 
 func (n *node) isMap() bool    { return n != nil && n.Kind == yaml.MappingNode }
 func (n *node) isList() bool   { return n != nil && n.Kind == yaml.SequenceNode }
@@ -62,6 +71,9 @@ func (n *node) text() string {
 func (n *node) setText(text string) {
 	n.Kind, n.Tag, n.Value = yaml.ScalarNode, "!!str", text
 	n.Style &^= yaml.TaggedStyle
+	if n.isBare() && mayBeTyped(text) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
 }
 
 // get returns the value of a key, or nil.
@@ -116,17 +128,56 @@ func (n *node) byKey() map[string]*node {
 	return values
 }
 
+// A meaning is what every loader agrees that two equal scalars share.
+type meaning struct {
+	tag, text string
+	// mayBeTyped tells 12:30 from "12:30".
+	mayBeTyped bool
+}
+
+func (n *node) meaning() meaning {
+	isImplicitText := n.isString() && n.isBare() && n.Style&yaml.TaggedStyle == 0
+	return meaning{n.Tag, n.text(), isImplicitText && mayBeTyped(n.Value)}
+}
+
 // equal reports whether a loader would get the same value from both.
 func (n *node) equal(other *node) bool {
 	if other == nil || n.Kind != other.Kind || len(n.fields) != len(other.fields) {
 		return false
 	}
 	if n.isScalar() {
-		return n.Tag == other.Tag && n.text() == other.text()
+		return n.meaning() == other.meaning()
 	}
-	values := other.byKey()
+	values := map[meaning]*node{}
+	for _, f := range other.fields {
+		values[f.key.meaning()] = f.value
+	}
 	return slices.EqualFunc(n.items, other.items, (*node).equal) &&
-		!slices.ContainsFunc(n.fields, func(f field) bool { return !f.value.equal(values[f.key.Value]) })
+		!slices.ContainsFunc(n.fields, func(f field) bool { return !f.value.equal(values[f.key.meaning()]) })
+}
+
+// digest is the same for nodes that are equal, and for no others.
+func (n *node) digest() [sha256.Size]byte {
+	hash := sha256.New()
+	n.writeMeaning(hash)
+	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+func (n *node) writeMeaning(to io.Writer) {
+	if n.isScalar() {
+		m := n.meaning()
+		fmt.Fprintf(to, "%s %t %q;", m.tag, m.mayBeTyped, m.text)
+		return
+	}
+	fmt.Fprintf(to, "%d %d %d;", n.Kind, len(n.items), len(n.fields))
+	for _, item := range n.items {
+		item.writeMeaning(to)
+	}
+	byText := func(a, b field) int { return strings.Compare(a.key.text(), b.key.text()) }
+	for _, f := range slices.SortedStableFunc(slices.Values(n.fields), byText) {
+		f.key.writeMeaning(to)
+		f.value.writeMeaning(to)
+	}
 }
 
 // describe names a node's type in an error.

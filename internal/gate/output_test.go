@@ -127,3 +127,18 @@ func TestLinkMadeWhileTheModelThinks(t *testing.T) {
 		t.Errorf("wrote %v; error %v", written, err)
 	}
 }
+
+func TestMergeKeepsNamesThatLookLikeOtherTypes(t *testing.T) {
+	for _, c := range []struct{ old, added, want string }{
+		{"agents: [{name: a}]", "agents: {'no': {}, 12:30: {}}", "agents: [{name: a}, {name: 'no'}, {name: 12:30}]\n"},
+		{"agents: {a: {}}", "agents: [{name: 'no'}]", "agents: {a: {}, \"no\": {name: 'no'}}\n"},
+	} {
+		o := options(t, researchTopic)
+		fixture.Write(t, o.Dir+"/out.yaml", c.old)
+		_, err := mergeInto(o, c.added)
+		fixture.Must(t, err)
+		if got := read(t, o.Dir+"/out.yaml"); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}

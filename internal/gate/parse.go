@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,14 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const (
-	maxDepth  = 100
-	maxValues = 500_000
-	// Of those, how many may be copies that aliases make. Their text is held to maxBytes.
-	maxCopies = 100_000
-	// Any other tag has a loader build an object, which may run code.
-	scalarTags = "!!str !!int !!float !!bool !!null !!timestamp"
-)
+// scalarTags are harmless. Any other tag has a loader build an object, which may run code.
+const scalarTags = "!!str !!int !!float !!bool !!null !!timestamp"
 
 // A Document is an agent, workflow or job file.
 type Document struct {
@@ -48,11 +43,14 @@ func parseAnswer(content []byte) (*Document, error) {
 
 // parse reads one mapping, and refuses what two loaders could read differently.
 func parse(text string) (*Document, error) {
+	if err := checkCost(text); err != nil {
+		return nil, err
+	}
 	source, err := onlyDocument(text)
 	if err != nil {
 		return nil, err
 	}
-	e := expander{lines: strings.Split(text, "\n")}
+	e := expander{lineStarts: lineStarts(text)}
 	root, err := e.expand(source.Content[0], 0, false)
 	if err != nil {
 		return nil, err
@@ -109,19 +107,27 @@ func wrongType(n *node, what, want string) error {
 
 // An expander turns the library's nodes into ours, within the limits.
 type expander struct {
-	lines                       []string
+	lineStarts                  []byte
 	values, copies, copiedBytes int
 	lastLine                    int
+}
+
+// lineStarts returns the first character of each line after its indentation, and a space for a blank line.
+func lineStarts(text string) (starts []byte) {
+	for line := range strings.SplitSeq(text, "\n") {
+		starts = append(starts, cmp.Or(strings.TrimSpace(line), " ")[0])
+	}
+	return starts
 }
 
 func (e *expander) expand(source *yaml.Node, depth int, copying bool) (*node, error) {
 	if err := e.admit(source, depth, copying); err != nil {
 		return nil, fmt.Errorf("line %d: %w", source.Line, err)
 	}
-	n := &node{Node: *source}
-	n.Content = nil
-	if copying {
-		n.Anchor, n.HeadComment, n.LineComment, n.FootComment = "", "", "", ""
+	n := &node{Kind: source.Kind, Style: source.Style, Tag: source.Tag, Value: source.Value, Line: source.Line}
+	if !copying {
+		n.Anchor = source.Anchor
+		n.HeadComment, n.LineComment, n.FootComment = source.HeadComment, source.LineComment, source.FootComment
 	}
 	switch source.Kind {
 	case yaml.AliasNode:
@@ -170,11 +176,11 @@ func (e *expander) admit(source *yaml.Node, depth int, copying bool) error {
 func (e *expander) expandEntry(source *yaml.Node, depth int, copying bool) (*node, error) {
 	spaced := false
 	if !copying && source.Line > e.lastLine {
-		above := min(source.Line-2, len(e.lines)-1)
-		for source.HeadComment != "" && above >= e.lastLine && strings.HasPrefix(strings.TrimSpace(e.lines[above]), "#") {
+		above := min(source.Line-2, len(e.lineStarts)-1)
+		for source.HeadComment != "" && above >= e.lastLine && e.lineStarts[above] == '#' {
 			above--
 		}
-		spaced = e.lastLine > 0 && above >= e.lastLine && strings.TrimSpace(e.lines[above]) == ""
+		spaced = e.lastLine > 0 && above >= e.lastLine && e.lineStarts[above] == ' '
 		e.lastLine = source.Line
 	}
 	n, err := e.expand(source, depth+1, copying)

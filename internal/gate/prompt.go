@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// defuse leaves nothing in a topic that could close its fence. A tag's opening
-// is replaced whether or not a ">" follows, and the replacement holds neither
-// "<" nor a gap, so no replacement can complete another tag.
+// defuse leaves nothing in a topic that could close its fence or steer a terminal.
+// A tag's opening is replaced whether or not a ">" follows, and the replacement
+// holds neither "<" nor a gap, so no replacement can complete another tag.
 func defuse(topic string) string {
 	const (
 		gap       = `[\s\p{Z}\p{C}\p{Mn}/\\／]*`
@@ -17,7 +17,7 @@ func defuse(topic string) string {
 	)
 	tag := regexp.MustCompile(`(?i)[<＜﹤]` + gap + name + `(?:(?:` + attribute + `)*` + gap + `[>＞﹥])?`)
 	topic = tag.ReplaceAllLiteralString(strings.ToValidUTF8(topic, "\uFFFD"), "(topic-tag)")
-	return strings.ReplaceAll(topic, "```", "'''")
+	return EscapeControls(strings.NewReplacer("```", "'''", "\r\n", "\n").Replace(topic))
 }
 
 // Fence returns the part of a prompt that holds the topic and the allow-list.

@@ -3,9 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,10 +13,7 @@ import (
 // that no oddity of the input reaches another parser, and it is read back, so
 // that it surely says what was gated.
 func (d *Document) Bytes() ([]byte, error) {
-	text, err := d.settle(false)
-	if err != nil {
-		text, err = d.settle(true)
-	}
+	text, err := settle(d)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the result: %w", err)
 	}
@@ -27,21 +22,19 @@ func (d *Document) Bytes() ([]byte, error) {
 
 // settle renders until the text stops changing. The library may attach a
 // comment elsewhere on a second reading, and gating twice must change nothing.
-func (d *Document) settle(plain bool) (string, error) {
+// Readings are compared by digest, so that only one is in memory at a time.
+func settle(d *Document) (string, error) {
 	const maxRounds = 6
-	previous, current := "", d
+	previous, gated := "", d.root.digest()
 	for range maxRounds {
-		text, err := current.render(plain)
-		switch {
-		case err != nil || text == previous:
+		text, err := d.render()
+		if err != nil || text == previous {
 			return text, err
-		case len(text) > maxBytes:
-			return "", errors.New("it would be larger than the limit of 4 MiB")
 		}
-		if current, err = parse(text); err != nil {
+		if d, err = parse(text); err != nil {
 			return "", err
 		}
-		if !current.root.equal(d.root) {
+		if d.root.digest() != gated {
 			return "", errors.New("it does not read back as it was written")
 		}
 		previous = text
@@ -49,93 +42,281 @@ func (d *Document) settle(plain bool) (string, error) {
 	return previous, nil
 }
 
-// uniqueName returns a name that no input holds.
-func uniqueName() string { return "shellguard_" + strconv.FormatUint(rand.Uint64(), 36) }
-
-func (d *Document) render(plain bool) (string, error) {
-	r := renderer{plain: plain, anchors: map[string]*node{}, blankLine: "#" + uniqueName()}
-	var text, spaced strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	document := yaml.Node{Kind: yaml.DocumentNode, HeadComment: d.head, FootComment: d.foot, Content: []*yaml.Node{r.build(d.root, false)}}
-	if err := errors.Join(encoder.Encode(&document), encoder.Close()); err != nil {
-		return "", err
-	}
-	previous := "\n"
-	for line := range strings.Lines(text.String()) {
-		marker := strings.TrimSpace(line) == r.blankLine
-		if marker {
-			line = "\n"
+func (d *Document) render() (string, error) {
+	w := writer{anchors: map[string]*node{}}
+	w.comment(d.head, 0)
+	w.blankLine()
+	w.comment(d.root.HeadComment, 0)
+	if w.isBlock(d.root) {
+		if properties := w.properties(d.root); properties != "" {
+			w.write(properties, "\n")
 		}
-		if !marker || previous != "\n" {
-			spaced.WriteString(strings.ReplaceAll(line, r.blankLine, ""))
-		}
-		previous = line
+		w.block(d.root, 0)
+	} else {
+		w.inline(d.root, false)
+		w.endLine(d.root.LineComment)
 	}
-	return spaced.String(), nil
+	w.comment(d.root.FootComment, 0)
+	if d.foot != "" {
+		w.blankLine()
+		w.comment(d.foot, 0)
+	}
+	if w.isFull() {
+		return "", errors.New("it would be larger than the limit of 4 MiB")
+	}
+	return w.text.String(), nil
 }
 
-// A renderer turns our nodes back into the library's.
-type renderer struct {
-	// plain keeps to the styles that the library writes without fault: block
-	// collections, quoted strings, and comments on lines of their own.
-	plain     bool
-	anchors   map[string]*node // those written so far
-	blankLine string           // a comment that stands for one, as the library keeps none
+const (
+	indentStep = 2
+	// maxPlainKey is how long a key may be before it needs a "? ". Loaders look 1,024 characters ahead for its colon.
+	maxPlainKey = 1000
+)
+
+// A writer spells our nodes as YAML. The library's own would put quotes round
+// 12:30 in a list, drop blank lines, and keep a record of every value in memory.
+type writer struct {
+	text    strings.Builder
+	anchors map[string]*node // those written so far
+	// dashes is how many "- " the next line begins with: an item's first key shares its line.
+	dashes int
 }
 
-func (r *renderer) build(n *node, inFlow bool) *yaml.Node {
-	out := n.Node
-	if n.copyOf != "" && n.equal(r.anchors[n.copyOf]) {
-		out.Kind, out.Value, out.Tag, out.Style = yaml.AliasNode, n.copyOf, "", 0
-		return &out
+func (w *writer) isFull() bool { return w.text.Len() > maxBytes }
+
+func (w *writer) write(parts ...string) {
+	for _, part := range parts {
+		if !w.isFull() {
+			w.text.WriteString(part)
+		}
 	}
-	if r.anchors[n.Anchor] != nil { // PyYAML refuses an anchor that is defined twice
-		out.Anchor = ""
+}
+
+// margin is the spaces before a line whose key or dash is at indent.
+func (w *writer) margin(indent int) string { return strings.Repeat(" ", indent-w.dashes*indentStep) }
+
+func (w *writer) beginLine(indent int) {
+	w.write(w.margin(indent), strings.Repeat("- ", w.dashes))
+	w.dashes = 0
+}
+
+func (w *writer) endLine(comment string) {
+	if comment != "" {
+		w.write(" ", EscapeControls(strings.ReplaceAll(comment, "\n", " ")))
+	}
+	w.write("\n")
+}
+
+// blankLine never writes a second in a row, which also keeps one out of a |+ block above.
+func (w *writer) blankLine() {
+	if w.text.Len() > 0 && !strings.HasSuffix(w.text.String(), "\n\n") {
+		w.write("\n")
+	}
+}
+
+// comment writes one on lines of its own.
+func (w *writer) comment(text string, indent int) {
+	if text == "" {
+		return
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if line == "" {
+			w.blankLine()
+		} else {
+			w.write(w.margin(indent), EscapeControls(line), "\n")
+		}
+	}
+}
+
+func (w *writer) isAlias(n *node) bool { return n.copyOf != "" && n.equal(w.anchors[n.copyOf]) }
+
+// isBlock reports whether n is a collection with a line for each entry. One in
+// brackets becomes so if it holds a comment.
+func (w *writer) isBlock(n *node) bool {
+	if len(n.items)+len(n.fields) == 0 || w.isAlias(n) {
+		return false
+	}
+	return n.Style&yaml.FlowStyle == 0 || holdsComment(n)
+}
+
+func holdsComment(n *node) bool {
+	commented := func(n *node) bool {
+		return n.HeadComment != "" || n.LineComment != "" || n.FootComment != "" || holdsComment(n)
+	}
+	return slices.ContainsFunc(n.items, commented) ||
+		slices.ContainsFunc(n.fields, func(f field) bool { return commented(f.key) || commented(f.value) })
+}
+
+// properties returns a node's anchor and tag, and notes that the anchor is now in use.
+func (w *writer) properties(n *node) string {
+	var properties []string
+	if n.Anchor != "" && w.anchors[n.Anchor] == nil { // PyYAML refuses an anchor that is defined twice
+		w.anchors[n.Anchor] = n
+		properties = append(properties, "&"+n.Anchor)
+	}
+	if n.Style&yaml.TaggedStyle != 0 {
+		properties = append(properties, n.Tag)
+	}
+	return strings.Join(properties, " ")
+}
+
+func hasProperties(n *node) bool { return n.Anchor != "" || n.Style&yaml.TaggedStyle != 0 }
+
+// block writes a collection with a line for each entry.
+func (w *writer) block(n *node, indent int) {
+	for i, item := range n.items {
+		if item.spaced && i > 0 {
+			w.blankLine()
+		}
+		w.item(item, indent)
+	}
+	for i, f := range w.fields(n) {
+		if f.key.spaced && i > 0 {
+			w.blankLine()
+		}
+		w.field(f, indent)
+	}
+}
+
+func (w *writer) item(n *node, indent int) {
+	w.comment(n.HeadComment, indent)
+	comment := n.LineComment
+	if w.isBlock(n) {
+		w.comment(comment, indent)
+		comment = ""
+	}
+	if w.isBlock(n) && !hasProperties(n) {
+		w.dashes++
+		w.block(n, indent+indentStep)
+	} else {
+		w.beginLine(indent)
+		w.write("-")
+		w.value(n, indent, comment)
+	}
+	w.comment(n.FootComment, indent)
+}
+
+func (w *writer) field(f field, indent int) {
+	w.comment(f.key.HeadComment, indent)
+	w.comment(f.value.HeadComment, indent)
+	comment := strings.TrimSpace(f.key.LineComment + " " + f.value.LineComment)
+	if w.isBlock(f.value) && hasProperties(f.value) { // after an anchor, the library would give it to the next key
+		w.comment(comment, indent)
+		comment = ""
+	}
+	w.beginLine(indent)
+	if key := spellKey(f.key, false); len(key) > maxPlainKey {
+		w.write("? ", key, "\n", w.margin(indent), ":")
+	} else {
+		w.write(key, ":")
+	}
+	w.value(f.value, indent, comment)
+	w.comment(f.value.FootComment, indent)
+	w.comment(f.key.FootComment, indent)
+}
+
+func spellKey(key *node, inFlow bool) string {
+	switch {
+	case key.Value == "<<":
+		return key.Value
+	case key.Style&yaml.TaggedStyle != 0:
+		return key.Tag + " " + inlineScalar(key, inFlow)
+	}
+	return inlineScalar(key, inFlow)
+}
+
+// value writes what follows the colon or the dash of an entry at indent.
+func (w *writer) value(n *node, indent int, comment string) {
+	isBlock, isLiteral := w.isBlock(n), suitsLiteral(n) && !w.isAlias(n)
+	if isBlock || isLiteral {
+		if properties := w.properties(n); properties != "" {
+			w.write(" ", properties)
+		}
+	}
+	isEmpty := n.isNull() && n.Value == "" && !hasProperties(n) && !w.isAlias(n)
+	switch {
+	case isBlock:
+		w.endLine(comment)
+		w.block(n, indent+indentStep)
+	case isLiteral:
+		w.literal(n.Value, indent+indentStep, comment)
+	case isEmpty:
+		w.endLine(comment)
+	default:
+		w.write(" ")
+		w.inline(n, false)
+		w.endLine(comment)
+	}
+}
+
+func (w *writer) literal(text string, indent int, comment string) {
+	w.write(" ", literalHeader(text))
+	w.endLine(comment)
+	margin := w.margin(indent)
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		if line != "" {
+			w.write(margin, line)
+		}
+		w.write("\n")
+	}
+}
+
+// inline writes any node on one line. inFlow is for the inside of [] or {}.
+func (w *writer) inline(n *node, inFlow bool) {
+	if w.isAlias(n) {
+		w.write("*", n.copyOf)
+		return
+	}
+	if properties := w.properties(n); properties != "" {
+		w.write(properties, " ")
 	}
 	switch {
-	case n.isNull() && inFlow:
-		out.Value = "null"
-	case n.isScalar() && r.plain && (strings.Contains(n.Value, "\n") || n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0):
-		out.Style = yaml.DoubleQuotedStyle
-	case n.Style&yaml.FoldedStyle != 0: // the library adds lines to a folded string
-		out.Style = yaml.LiteralStyle
-	case n.isScalar():
-	case len(n.items)+len(n.fields) == 0:
-		out.Style = yaml.FlowStyle
-	case r.plain:
-		out.Style = 0
+	case n.isList():
+		w.inlineList(n)
+	case n.isMap():
+		w.inlineMap(n)
+	default:
+		w.write(inlineScalar(n, inFlow))
 	}
-	if out.Anchor != "" {
-		r.anchors[n.Anchor] = n
-	}
-	inFlow = inFlow || out.Style&yaml.FlowStyle != 0
+}
+
+func (w *writer) inlineList(n *node) {
+	w.write("[")
 	for i, item := range n.items {
-		built := r.build(item, inFlow)
-		r.placeComments(built, built, item.spaced && i > 0 && !inFlow)
-		out.Content = append(out.Content, built)
-	}
-	for i, f := range r.fields(n) {
-		key, value := f.key.Node, r.build(f.value, inFlow)
-		if key.Anchor = ""; key.Value == "<<" {
-			key.Tag, key.Style = "", 0
+		if i > 0 {
+			w.write(", ")
 		}
-		r.placeComments(&key, value, f.key.spaced && i > 0 && !inFlow)
-		out.Content = append(out.Content, &key, value)
+		w.inline(item, true)
 	}
-	return &out
+	w.write("]")
+}
+
+func (w *writer) inlineMap(n *node) {
+	w.write("{")
+	for i, f := range w.fields(n) {
+		if i > 0 {
+			w.write(", ")
+		}
+		key := spellKey(f.key, true)
+		if len(key) > maxPlainKey {
+			w.write("? ")
+		}
+		w.write(key, ": ")
+		w.inline(f.value, true)
+	}
+	w.write("}")
 }
 
 // fields returns a mapping's fields, with its merge key in place of those it
 // would bring, provided that it would bring none that the mapping has lost.
-func (r *renderer) fields(n *node) []field {
+func (w *writer) fields(n *node) []field {
 	if n.merge == nil {
 		return n.fields
 	}
 	own, brought := n.byKey(), map[string]*node{}
 	var aliases []*node
 	for _, source := range slices.Backward(n.merge.sources()) {
-		anchored := r.anchors[source.copyOf]
+		anchored := w.anchors[source.copyOf]
 		if !anchored.isMap() || anchored == n {
 			return n.fields
 		}
@@ -144,10 +325,10 @@ func (r *renderer) fields(n *node) []field {
 				return n.fields
 			}
 		}
-		aliases = append(aliases, &node{Node: yaml.Node{Kind: yaml.MappingNode}, fields: anchored.fields, copyOf: source.copyOf})
+		aliases = append(aliases, &node{Kind: yaml.MappingNode, fields: anchored.fields, copyOf: source.copyOf})
 	}
 	slices.Reverse(aliases)
-	merged := &node{Node: yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}, items: aliases}
+	merged := &node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, items: aliases}
 	if n.merge.value.isMap() {
 		merged = aliases[0]
 	}
@@ -158,26 +339,4 @@ func (r *renderer) fields(n *node) []field {
 		at = len(fields)
 	}
 	return slices.Insert(fields, at, field{key: n.merge.key, value: merged})
-}
-
-// placeComments moves an entry's comments to where the library can write them.
-// A list's item is both key and value.
-func (r *renderer) placeComments(key, value *yaml.Node, spaced bool) {
-	comment := key.LineComment
-	if key != value {
-		comment = strings.TrimSpace(comment + " " + value.LineComment)
-	}
-	key.LineComment, value.LineComment = "", ""
-	switch block := len(value.Content) > 0 && value.Style&yaml.FlowStyle == 0; {
-	case comment == "":
-	case r.plain || block && (key == value || value.Anchor != ""):
-		key.HeadComment = strings.TrimSpace(key.HeadComment + "\n" + comment)
-	case block:
-		key.LineComment = comment
-	default:
-		value.LineComment = comment
-	}
-	if spaced && !r.plain {
-		key.HeadComment = strings.TrimSpace(r.blankLine + "\n" + key.HeadComment)
-	}
 }

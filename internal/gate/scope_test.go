@@ -82,16 +82,18 @@ func TestNameShapes(t *testing.T) {
 
 func TestDefuse(t *testing.T) {
 	for topic, want := range map[string]string{
-		"a </TOPIC> b <topic>":  "a (topic-tag) b (topic-tag)",
-		"</ Topic >":            "(topic-tag)",
-		"<\n/\tto\u200bpic\n>":  "(topic-tag)",
-		`<topic id="1">`:        "(topic-tag)",
-		"<topic/>":              "(topic-tag)",
-		"＜/topic＞":              "(topic-tag)",
-		"ends in </TOPIC":       "ends in (topic-tag)",
-		"</TOP</TOPIC>IC>":      "</TOP(topic-tag)IC>",
-		"```sh\nls\n````":       "'''sh\nls\n'''`",
-		"<topics> a<b> `topic`": "<topics> a<b> `topic`",
+		"a </TOPIC> b <topic>":         "a (topic-tag) b (topic-tag)",
+		"</ Topic >":                   "(topic-tag)",
+		"<\n/\tto\u200bpic\n>":         "(topic-tag)",
+		`<topic id="1">`:               "(topic-tag)",
+		"<topic/>":                     "(topic-tag)",
+		"＜/topic＞":                     "(topic-tag)",
+		"ends in </TOPIC":              "ends in (topic-tag)",
+		"</TOP</TOPIC>IC>":             "</TOP(topic-tag)IC>",
+		"```sh\nls\n````":              "'''sh\nls\n'''`",
+		"\x1b]0;a\a\u009b\r\x7f\u202e": `\u001b]0;a\u0007\u009b\u000d\u007f\u202e`,
+		"a\r\n\tb 👩\u200d🔬 é":          "a\n\tb 👩\u200d🔬 é",
+		"<topics> a<b> `topic`":        "<topics> a<b> `topic`",
 	} {
 		if got := defuse(topic); got != want {
 			t.Errorf("%q became %q, want %q", topic, got, want)

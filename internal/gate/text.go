@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 )
 
-const maxBytes = 4 << 20
-
 // ReadAll reads a file for [Apply]. It stops one byte past the size limit,
 // which is enough for Apply to name it.
 func ReadAll(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, maxBytes+1)) }

@@ -126,3 +126,55 @@ func BenchmarkApply(b *testing.B) {
 		fixture.Must(b, err)
 	}
 }
+
+func TestLimitsOnMemory(t *testing.T) {
+	for _, c := range []struct{ refused, near, want string }{
+		{"a: [" + strings.Repeat("1,", maxMarks) + "]", "a: " + strings.Repeat("x-", maxMarks), "punctuation marks"},
+		{strings.Repeat("-\u0085", maxMarks+1), "a: 1" + strings.Repeat("\n", maxMarks+1), "punctuation marks"},
+		{"a:\n" + strings.Repeat("- b:\n", maxValues/3), "a:\n" + strings.Repeat("- b:\n", maxValues/3-1), "300000 values"},
+		{"%TAG !y! tag:yaml.org,2002:\n---\na: !y!str b", "a: use %TAG here", "%TAG directive"},
+	} {
+		if _, err := parse(c.refused); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.40q: got %v, want %q", c.refused, err, c.want)
+		}
+		if _, err := parse(c.near); err != nil {
+			t.Errorf("%.40q: %v", c.near, err)
+		}
+	}
+}
+
+// PyYAML, which PraisonAI uses, reads most of these as a number, a date or a boolean only if they are bare.
+func TestQuotesAreNeitherGainedNorLost(t *testing.T) {
+	for _, text := range []string{
+		"12:30", "-1:30:00", "190:20:30.15", "2001-12-14 21:59:43.10 -5", "2001-12-14T21:59:43Z", "2002-12-14",
+		"yes", "Off", "~", "010", "0o7", "1e3", "1_000", "+.inf", "http://host/a", "😀",
+	} {
+		for _, layout := range []string{"a: @\n", "a: [@]\n", "a: {@: @}\n", "@:\n  - @\n", "a: [!!str @]\n", "!!str @: a\n"} {
+			for _, spelled := range []string{text, "'" + text + "'", `"` + text + `"`} {
+				input := strings.ReplaceAll(layout, "@", spelled)
+				if got, _ := gated(t, input, options(t, researchTopic)); got != input {
+					t.Errorf("%q became %q", input, got)
+				}
+			}
+		}
+	}
+}
+
+func TestSpelling(t *testing.T) {
+	long := strings.Repeat("k", 1100)
+	for input, want := range map[string]string{
+		// The alias means the second anchor, which is not the first one's text.
+		"a: &x '12:30'\nb: &x 12:30\nc: *x\n": "a: &x '12:30'\nb: 12:30\nc: 12:30\n",
+		"a: &x 1\nb: &x p, q\nc: [*x]\n":      "a: &x 1\nb: p, q\nc: ['p, q']\n",
+		"a: [b, # why\n  c]\n":                "a:\n  - b # why\n  - c\n",
+		"a:\n- - b: 1\n    c:\n  -\n":         "a:\n  - - b: 1\n      c:\n    -\n",
+		"a: |+\n  b\n\nc: >-\n  d\n  e\n":     "a: |+\n  b\n\nc: |-\n  d e\n",
+		"? " + long + "\n: {? " + long + "}":  "? " + long + "\n: {? " + long + ": null}\n",
+		"a: \"\\e[2J\\x9b\"\n":                "a: \"\\u001b[2J\\u009b\"\n",
+		"a: b\u202ec # d\u202ee\n":            "a: \"b\\u202ec\" # d\\u202ee\n",
+	} {
+		if got, _ := gated(t, input, options(t, researchTopic)); got != want {
+			t.Errorf("%.80q became %q, want %q", input, got, want)
+		}
+	}
+}
