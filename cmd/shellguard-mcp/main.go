@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/config"
@@ -55,6 +54,7 @@ func newApp() *cli.App {
 			&cli.StringFlag{Name: "flow", Usage: "take {{flow.dir}} from this workflow file or directory `PATH`"},
 			&cli.StringFlag{Name: "confine", Usage: "have the kernel enforce the paths: `MODE` is off, auto or required"},
 			&cli.DurationFlag{Name: "timeout", Value: 2 * time.Minute, Usage: "end a call that sets no timeout of its own after `DURATION`"},
+			&cli.IntFlag{Name: "max-output", Value: 16 << 10, Usage: "keep `BYTES` of a call's stdout, and of its stderr: half from each end"},
 			&cli.BoolFlag{Name: superviseFlag, Hidden: true},
 			&cli.BoolFlag{Name: "manual", Hidden: true},
 		},
@@ -67,13 +67,24 @@ func newApp() *cli.App {
 
 // options are the flags, which the server and each supervisor read alike.
 type options struct {
-	policy  policy.Options
-	flags   []config.Flag
-	timeout time.Duration
+	policy    policy.Options
+	flags     []config.Flag
+	timeout   time.Duration
+	maxOutput int
 }
 
+// The range of --max-output.
+const (
+	leastOutput = 256
+	mostOutput  = 16 << 20
+)
+
 func newOptions(c *cli.Context) (options, error) {
-	conf := options{policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")}, nil, c.Duration("timeout")}
+	conf := options{
+		policy:    policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")},
+		timeout:   c.Duration("timeout"),
+		maxOutput: c.Int("max-output"),
+	}
 	if c.IsSet("confine") {
 		conf.flags = []config.Flag{{Name: "--confine", Key: config.ConfineMode, Text: c.String("confine")}}
 	}
@@ -87,6 +98,8 @@ func newOptions(c *cli.Context) (options, error) {
 		return conf, fmt.Errorf("unexpected argument %q; see `shellguard-mcp --help`", c.Args().First())
 	case conf.timeout <= 0:
 		return conf, fmt.Errorf("--timeout %s is not more than zero", conf.timeout)
+	case conf.maxOutput < leastOutput || conf.maxOutput > mostOutput:
+		return conf, fmt.Errorf("--max-output %d is not from %d to %d bytes", conf.maxOutput, leastOutput, mostOutput)
 	}
 	return conf, nil
 }
@@ -105,5 +118,5 @@ func start(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return server.Run(c.Context, &mcp.StdioTransport{})
+	return server.Run(c.Context, newTransport(os.Stdin, os.Stdout))
 }

@@ -163,6 +163,37 @@ func TestLargeInputAndOutput(t *testing.T) {
 	}
 }
 
+func TestOutputIsCapped(t *testing.T) {
+	for limit, flags := range map[int][]string{16 << 10: nil, 1000: {"--max-output", "1000"}} {
+		c := connect(t, testPolicy, flags...)
+		fits := "first" + strings.Repeat("x", limit-len("firstlast")) + "last"
+		fixture.Write(t, c.root+"/ws/fits", fits)
+		if r := c.shell("cat fits"); r.Stdout != fits || r.Truncated || strings.Contains(r.text, "left out") {
+			t.Errorf("%d bytes were not returned whole: %.200s", limit, r.text)
+		}
+
+		fixture.Write(t, c.root+"/ws/long", "first"+strings.Repeat("é", 500_000)+"last!")
+		r := c.shell("cat long; cat long >&2")
+		end := strings.Repeat("é", (limit/2-len("first"))/2)
+		want := fmt.Sprintf("first%s\n[shellguard: %d bytes left out]\n%[1]slast!", end, 1_000_000-2*len(end))
+		if r.Stdout != want || r.Stderr != want || !r.Truncated || r.InvalidUTF8 || r.isError {
+			t.Errorf("limit %d: %d bytes of stdout, %d of stderr, %.200s", limit, len(r.Stdout), len(r.Stderr), r.text)
+		}
+		containsAll(t, r.text, fmt.Sprint("longer than ", limit, " bytes"))
+	}
+}
+
+func TestRefusalIsCapped(t *testing.T) {
+	c := connect(t, testPolicy, "--max-output", "1000")
+	command := "cat"
+	for i := range 50 {
+		command += fmt.Sprint(" ../outside/", i)
+	}
+	if r := c.shell(command); !r.isError || len(r.text) > 1100 || !strings.HasSuffix(r.text, "Nothing was run.\n") {
+		t.Error(r.text)
+	}
+}
+
 func TestRefusalIsAToolError(t *testing.T) {
 	c := connect(t, testPolicy)
 	for _, test := range []struct {
@@ -237,7 +268,8 @@ func TestBadStart(t *testing.T) {
 	root := fixture.Tree(t)
 	for flag, want := range map[string]string{
 		"--policy=missing.toml": "missing.toml", "--policy=": "--policy is empty", "--preset=codign": "coding",
-		"--timeout=0s": "--timeout", "--confine=on": "required, auto, off", "--nope": "--help", "serve": "unexpected argument",
+		"--timeout=0s": "--timeout", "--confine=on": "required, auto, off",
+		"--max-output=0": "--max-output", "--max-output=1k": "max-output", "--nope": "--help", "serve": "unexpected argument",
 	} {
 		server := command(root, "shellguard-mcp", flag)
 		var stderr strings.Builder

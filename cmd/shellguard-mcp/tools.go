@@ -19,6 +19,7 @@ import (
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/runner"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -41,7 +42,8 @@ func (conf options) newCall(in shellInput, session string) (call.Call, error) {
 	setup, err := call.Load(conf.policy, conf.flags...)
 	one := call.Call{
 		Setup: setup, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
-		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout, Capture: true,
+		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout,
+		Capture: true, MaxOutput: conf.maxOutput,
 		Warn: func(line string) { fmt.Fprintln(os.Stderr, "shellguard:", report.Escape(line)) },
 	}
 	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
@@ -91,6 +93,9 @@ func newServer(conf options, version string) (*mcp.Server, error) {
 	return server, nil
 }
 
+const truncatedHint = "The output was longer than %d bytes, so its middle was left out. " +
+	"To see more, filter it, or send it to a file and read that in parts."
+
 // shell reports a refusal or a timeout as a tool error. A command that ran and failed is an ordinary result.
 func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shellInput) (*mcp.CallToolResult, call.Result, error) {
 	asked, isYes := t.takeAnswer(request)
@@ -104,7 +109,7 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 	}
 	var text strings.Builder
 	if result.Refused {
-		err = explain(&text, in.Command, result.Verdict)
+		err = t.explain(&text, in.Command, result.Verdict)
 		text.WriteString("Nothing was run.\n")
 	} else {
 		encoder := json.NewEncoder(&text)
@@ -114,6 +119,9 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 	reply := &mcp.CallToolResult{IsError: result.Refused || result.TimedOut, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}
 	if result.TimedOut {
 		reply.Content = append(reply.Content, &mcp.TextContent{Text: "The command timed out and was ended. If it needs longer, pass a larger timeout."})
+	}
+	if result.Truncated {
+		reply.Content = append(reply.Content, &mcp.TextContent{Text: fmt.Sprintf(truncatedHint, t.maxOutput)})
 	}
 	return reply, result, err
 }
@@ -145,12 +153,14 @@ func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (
 		return nil, verdict, err
 	}
 	var text strings.Builder
-	err = explain(&text, in.Command, verdict)
+	err = t.explain(&text, in.Command, verdict)
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, verdict, err
 }
 
-func explain(text *strings.Builder, command string, v policy.Verdict) error {
-	err := report.Printer{}.Verdict(text, command, v)
+func (conf options) explain(text *strings.Builder, command string, v policy.Verdict) error {
+	var findings strings.Builder
+	err := report.Printer{}.Verdict(&findings, command, v)
+	text.WriteString(runner.Abridge(findings.String(), conf.maxOutput))
 	if notices := report.Notices(v); notices != "" {
 		text.WriteString(notices + "\n")
 	}

@@ -43,6 +43,8 @@ type Call struct {
 	// Capture puts the output in the result. Without it, and with no timeout,
 	// this process ends as the command does.
 	Capture bool
+	// MaxOutput is how many bytes are kept of each captured stream, or 0 for the default.
+	MaxOutput int
 	// MaskFiles masks output that goes to a file too, which is how a harness may collect it.
 	MaskFiles bool
 	// DirTo, if set, gets the directory in which the shell ends.

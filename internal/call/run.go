@@ -102,7 +102,7 @@ func (c *Call) needsSupervisor() bool {
 }
 
 func (c *Call) options() runner.Options {
-	return runner.Options{Timeout: c.Timeout, Capture: c.Capture, StopLeftovers: c.Config.GuardsWorkspace()}
+	return runner.Options{Timeout: c.Timeout, Capture: c.Capture, MaxOutput: c.MaxOutput, StopLeftovers: c.Config.GuardsWorkspace()}
 }
 
 func (c *Call) execute(process runner.Process, result *Result) (err error) {
@@ -128,6 +128,7 @@ func (c *Call) supervise(process runner.Process, o runner.Options, result *Resul
 		Approved: result.Findings, Granted: slices.Concat(c.Config.Granted, c.Policy.GrantsFor(result.Findings)),
 		PromisedMounts: c.sandbox.PromisedMounts,
 		Timeout:        o.Timeout, Capture: o.Capture, StopLeftovers: o.StopLeftovers, MaskFiles: c.MaskFiles,
+		MaxOutput: o.MaxOutput,
 	})
 	result.record(ended, o)
 	return err

@@ -16,6 +16,8 @@ type Options struct {
 	Timeout time.Duration // 0 for none
 	// Capture collects stdout and stderr, and gives an empty stdin.
 	Capture bool
+	// MaxOutput is how many bytes are kept of each captured stream; 0 is for 512 KiB.
+	MaxOutput int
 	// StopLeftovers ends whatever is still running once the process has exited.
 	StopLeftovers bool
 	// KeepTails puts the ends of stdout and stderr in the result of a run that is

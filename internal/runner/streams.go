@@ -33,7 +33,8 @@ func newStreams(o Options) (*streams, error) {
 			return nil, err
 		}
 		s.files[0], s.childEnds = null.Fd(), []*os.File{null}
-		return s, errors.Join(s.relay(1, &headAndTail{}, o.Filter), s.relay(2, &headAndTail{}, o.Filter))
+		stdout, stderr := newHeadAndTail(o.MaxOutput), newHeadAndTail(o.MaxOutput)
+		return s, errors.Join(s.relay(1, stdout, o.Filter), s.relay(2, stderr, o.Filter))
 	}
 	stdout, _ := os.Stdout.Stat()
 	stderr, _ := os.Stderr.Stat()

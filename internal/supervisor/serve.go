@@ -140,7 +140,7 @@ func (s *server) run(abort <-chan struct{}, inherited []int) (confine.Outcome, e
 	}
 	job.Env = s.commandEnvironment(job.Env)
 	return s.sandbox.Run(job, runner.Options{
-		Timeout: s.job.Timeout, Capture: s.job.Capture, StopLeftovers: s.job.StopLeftovers,
+		Timeout: s.job.Timeout, Capture: s.job.Capture, MaxOutput: s.job.MaxOutput, StopLeftovers: s.job.StopLeftovers,
 		Filter: s.maskFilter(), FilterFiles: s.job.MaskFiles, Abort: abort,
 		Started: func(int) {
 			runner.CatchSignals() // for good: what the command leaves running needs this process

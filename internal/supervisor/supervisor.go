@@ -73,6 +73,7 @@ type Job struct {
 	PromisedMounts bool
 
 	Timeout                           time.Duration
+	MaxOutput                         int
 	Capture, StopLeftovers, MaskFiles bool
 }
 
@@ -88,7 +89,7 @@ func (o *order) fields() []any {
 	return []any{
 		&o.Path, &o.Dir, &o.Args, &o.Env, &o.Command, &o.Caller.Via, &o.Caller.Session,
 		&o.Reach.Programs, &o.Reach.UpdatesCheckout, &o.approved, &o.granted, &o.PromisedMounts,
-		&o.timeout, &o.Capture, &o.StopLeftovers, &o.MaskFiles,
+		&o.timeout, &o.MaxOutput, &o.Capture, &o.StopLeftovers, &o.MaskFiles,
 	}
 }
 
