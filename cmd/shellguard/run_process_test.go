@@ -53,23 +53,6 @@ func isAlive(t *testing.T, pidText string) bool {
 	return alive
 }
 
-func TestTimeoutEndsTheWholeTree(t *testing.T) {
-	script := `sleep 600 & echo $!; (trap '' TERM; exec sleep 600) & echo $!`
-	if runtime.GOOS == "linux" {
-		script += `; (setsid sleep 600 & echo $!)`
-	}
-	result := capturedResult(t, inProject(t, "run", "--json", "--timeout", "2s", script+"; sleep 600"))
-	pids := strings.Fields(result.Stdout)
-	if !result.TimedOut || result.ExitCode != 124 || len(pids) != strings.Count(script, "$!") {
-		t.Fatalf("%+v", result)
-	}
-	for i, pid := range pids {
-		if isAlive(t, pid) {
-			t.Errorf("child %d outlived the timeout", i)
-		}
-	}
-}
-
 func TestBackgroundChildDoesNotHoldTheResult(t *testing.T) {
 	result := capturedResult(t, inProject(t, "run", "--json", "sleep 600 & echo $!"))
 	if !result.OK || !isAlive(t, result.Stdout) {

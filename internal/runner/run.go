@@ -57,6 +57,9 @@ const StatusTimedOut = 124
 // termGrace is how long processes have between TERM and KILL.
 const termGrace = time.Second
 
+// startTimer is replaced by tests.
+var startTimer = time.After
+
 // Run starts p and waits for it. Signals are passed on. Unless the run is plain,
 // TERM and HUP end the whole tree, as a timeout does. An error means that p did not start.
 func Run(p Process, o Options) (result Result, err error) {
@@ -135,7 +138,7 @@ func inForeground() bool {
 func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
 	var deadline <-chan time.Time
 	if o.Timeout > 0 {
-		deadline = time.After(o.Timeout)
+		deadline = startTimer(o.Timeout)
 	}
 	for {
 		select {

@@ -46,6 +46,9 @@ func catch(wanted ...os.Signal) chan os.Signal {
 // rollbackGrace is how long a rollback goes on after a signal. Most end within it.
 var rollbackGrace = 3 * time.Second
 
+// signalHeard is the step at which a signal has set a deadline.
+const signalHeard = "heard a signal"
+
 // passAfterSignal has the deadline pass a while after a request to end, until stop is called.
 func (d *deadline) passAfterSignal(grace time.Duration, requests ...os.Signal) (stop func()) {
 	signals, done := catch(requests...), make(chan struct{})
@@ -53,6 +56,7 @@ func (d *deadline) passAfterSignal(grace time.Duration, requests ...os.Signal) (
 		select {
 		case <-signals:
 			d.set(time.Now().Add(grace))
+			step(signalHeard)
 		case <-done:
 		}
 	}()

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -65,12 +64,7 @@ func TestSignalEndsALongRollback(t *testing.T) {
 	want := listing(t, l.root)
 	defer func(grace time.Duration) { rollbackGrace, atStep = grace, nil }(rollbackGrace)
 	rollbackGrace = 0
-	atStep = func(name string) {
-		if name == "restored" {
-			fixture.Must(t, syscall.Kill(os.Getpid(), syscall.SIGTERM))
-			time.Sleep(300 * time.Millisecond)
-		}
-	}
+	signalAt(syscall.SIGTERM, func(step string) bool { return step == "restored" })
 	run, err := l.try(Rules{Mode: Strict}, func() { l.sh("rm a b") })
 	if fixture.Must(t, err); run.ExitCode() != statusFailed {
 		t.Fatalf("%+v", run)

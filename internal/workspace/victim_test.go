@@ -24,14 +24,25 @@ func (l lab) runVictim(work, step, signal string, more ...string) (stopped bool)
 	return err != nil
 }
 
-func beVictim(work, step, signal string, more []string) (err error) {
-	left, _ := strconv.Atoi(step)
-	atStep = func(string) {
-		if left--; left == 0 {
-			_ = syscall.Kill(os.Getpid(), unix.SignalNum("SIG"+signal))
-			time.Sleep(300 * time.Millisecond)
+// signalAt has this process signal itself at the steps that isDue picks, and go on once the signal has had its effect.
+func signalAt(signal syscall.Signal, isDue func(step string) bool) {
+	heard := make(chan struct{})
+	atStep = func(name string) {
+		if name == signalHeard {
+			close(heard)
+		} else if isDue(name) {
+			_ = syscall.Kill(os.Getpid(), signal)
+			select {
+			case <-heard:
+			case <-time.After(time.Minute): // the test then fails, as the work goes on
+			}
 		}
 	}
+}
+
+func beVictim(work, step, signal string, more []string) (err error) {
+	left, _ := strconv.Atoi(step)
+	signalAt(unix.SignalNum("SIG"+signal), func(string) bool { left--; return left == 0 })
 	l := labAt(new(testing.T), os.Getenv("VICTIM_DIR"))
 	c := l.checkpoints(0)
 	switch work {
