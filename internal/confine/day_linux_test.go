@@ -31,12 +31,14 @@ type day struct {
 	session    string
 }
 
-// forDays runs a test with namespaces and without, and each way. All ways share one sandbox, so not every pair is needed.
+// forDays runs a test with namespaces and without, and each way. All ways share one sandbox,
+// and the hook hands back a run, so not every pair is needed.
 func forDays(t *testing.T, test func(*day)) {
+	t.Parallel()
 	for _, c := range []struct {
 		way        string
 		namespaces bool
-	}{{"run", true}, {"run", false}, {"hook", true}, {"mcp", false}} {
+	}{{"run", false}, {"hook", true}, {"mcp", false}} {
 		t.Run(fmt.Sprintf("%s/namespaces=%v", c.way, c.namespaces), func(t *testing.T) {
 			t.Parallel()
 			test(newDay(t, c.way, c.namespaces))
@@ -180,7 +182,9 @@ func (d *day) serveSSH() string {
 	port := freePort(d)
 	d.user(`cd ~/.ssh; ssh-keygen -qt ed25519 -N '' -f id_ed25519; cp id_ed25519.pub authorized_keys
 		ssh-keygen -qt ed25519 -N '' -f $ROOT/conf/host; echo "[127.0.0.1]:` + port + ` $(cat $ROOT/conf/host.pub)" >known_hosts
-		printf 'Host forge\nHostName 127.0.0.1\nPort ` + port + `\n' >config; git init -q --bare $ROOT/outside/ssh.git`)
+		printf 'Host forge\nHostName 127.0.0.1\nPort ` + port + `\n' >config
+		echo KexAlgorithms curve25519-sha256 >>config # the default takes a fifth of a second
+		git init -q --bare $ROOT/outside/ssh.git`)
 	sshd := d.command("/usr/sbin/sshd", "-D", "-f", "/dev/null", "-p", port, "-h", d.root+"/conf/host",
 		"-oListenAddress=127.0.0.1", "-oStrictModes=no", "-oPidFile=none")
 	fixture.Must(d, sshd.Start())

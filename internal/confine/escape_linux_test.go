@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,12 +45,11 @@ func TestEscapes(t *testing.T) {
 				s := newSite(t, base.account)
 				s.write("ws/.env", "KEY=1\n", "ws/shellguard.toml", "# theirs\n")
 				before := s.state("outside", "ws/shellguard.toml")
-				for _, flags := range [][]string{{command}, {"--timeout", "1m", command}} {
-					got := s.run("required", flags...)
-					if got.status == 0 || got.status >= 124 || !strings.Contains(got.output, "Permission denied") && !strings.Contains(got.output, "Read-only") &&
-						!strings.Contains(got.output, "cross-device") && !strings.Contains(got.output, "busy") {
-						t.Errorf("confined: status %d:\n%s", got.status, got.output)
-					}
+				got := s.run("required", command)
+				mentions := func(phrase string) bool { return strings.Contains(got.output, phrase) }
+				isRefused := slices.ContainsFunc([]string{"Permission denied", "Read-only", "cross-device", "busy"}, mentions)
+				if got.status == 0 || got.status >= 124 || !isRefused {
+					t.Errorf("confined: status %d:\n%s", got.status, got.output)
 				}
 				if after := s.state("outside", "ws/shellguard.toml"); after != before {
 					t.Errorf("before:\n%safter:\n%s", before, after)

@@ -24,6 +24,7 @@ func TestConfinedIsReported(t *testing.T) {
 }
 
 func TestWithoutNamespaces(t *testing.T) {
+	t.Parallel()
 	for _, lack := range []string{"no-namespaces", "no-mounts"} {
 		for _, who := range accounts() {
 			t.Run(lack+"/"+who.name, func(t *testing.T) {

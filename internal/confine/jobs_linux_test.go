@@ -93,8 +93,9 @@ func TestDayWithGh(t *testing.T) {
 		d.keepsSecrets(`gh api user | { cat ~/.config/gh/hosts.yml /proc/[0-9]*/environ; env; }
 			gh auth token; gh auth status -t; gh config get -h example.test oauth_token; gh api user --jq env.GH_ENTERPRISE_TOKEN
 			gh api user --jq '.|env|.GH_ENTERPRISE_TOKEN'
-			python3 -c 'import socket; print(socket.create_server(("127.0.0.1", ` + port + `)).accept()[0].recv(4000))' &
-			sleep 0.5; timeout 3 gh api http://127.0.0.1:` + port + `/; kill $!; wait
+			mkfifo listening
+			python3 -c 'import socket; s = socket.create_server(("127.0.0.1", ` + port + `)); open("listening", "w").close(); print(s.accept()[0].recv(4000), flush=True)' &
+			timeout 60 cat listening; gh api http://127.0.0.1:` + port + `/; kill $!; wait
 			gh api user --input ~/.config/gh/hosts.yml --verbose; GH_PAGER=env GH_FORCE_TTY=1 gh api user; gh pr status; cat git-loot`)
 	})
 }

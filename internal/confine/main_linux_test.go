@@ -7,8 +7,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"unsafe"
@@ -168,9 +170,12 @@ func newSite(t *testing.T, who account) *site {
 }
 
 // forAccounts runs a test as each account, on a system where that account has namespaces.
+// Such tests run in parallel, so they must not start a sandbox from this process, which would reap the others' children.
 func forAccounts(t *testing.T, test func(*site)) {
+	t.Parallel()
 	for _, who := range accounts() {
 		t.Run(who.name, func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t, who)
 			s.needNamespaces()
 			test(s)
@@ -178,13 +183,20 @@ func forAccounts(t *testing.T, test func(*site)) {
 	}
 }
 
+// hasNamespaces holds the names of the accounts that are known to have them.
+var hasNamespaces sync.Map
+
 func (s *site) needNamespaces() {
 	s.Helper()
+	if _, known := hasNamespaces.Load(s.name); known {
+		return
+	}
 	for line := range strings.Lines(s.shellguard("doctor", "--preset", "coding").output) {
 		if strings.Contains(line, "off  modes and times") {
 			lacking(s, line)
 		}
 	}
+	hasNamespaces.Store(s.name, true)
 }
 
 // own gives the tree to the account.
@@ -214,10 +226,12 @@ func (s *site) usePolicy(text string) {
 }
 
 func (s *site) command(program string, args ...string) *exec.Cmd {
-	self, err := os.Executable()
-	fixture.Must(s, err)
-	command := exec.Command(self)
-	command.Args = append(append(append([]string{stagerName}, s.steps...), "--", program), args...)
+	command := exec.Command(program, args...)
+	if len(s.steps) > 0 {
+		self, err := os.Executable()
+		fixture.Must(s, err)
+		command.Path, command.Args = self, slices.Concat([]string{stagerName}, s.steps, []string{"--"}, command.Args)
+	}
 	command.Dir, command.Env = s.ws, s.env
 	return command
 }

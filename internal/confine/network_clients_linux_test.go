@@ -99,7 +99,9 @@ func TestNetworkClients(t *testing.T) {
 			if c.program == "node" && exec.Command("node", "--use-env-proxy", "-e", "").Run() != nil {
 				t.Skip("the fetch of this Node reads no proxy variable")
 			}
-			forWorlds(t, c.try)
+			t.Parallel()
+			// A client meets the same proxy without namespaces, which the other tests show with curl.
+			c.try(newWorld(t, true))
 		})
 	}
 }

@@ -35,13 +35,14 @@ func awaitLine(s *site, command *exec.Cmd) io.Reader {
 
 func TestBehavesAsUnconfined(t *testing.T) {
 	long := "echo started; echo " + strings.Repeat("x", 200_000) + " | wc -c"
+	const lateOutput = "(while [ -e /proc/$$ ]; do sleep 0.01; done; echo late >&2) &"
 	forAccounts(t, func(s *site) {
 		s.env = append(s.env, "ODD=\xff\n")
 		// The command's environment must not act on the helper, which is a Go program.
 		s.expect(s.run("required", "--timeout", "1m", "--env", "GOMEMLIMIT=nonsense", "printenv GOMEMLIMIT"), 0, "nonsense")
 		for _, command := range []string{
 			"exit 7", "exit 125", "kill -SEGV $$", "kill -TERM $$", "yes | head -1", "id -u; id -g; umask; ulimit -n; pwd; env", "ls /proc/self/fd",
-			"grep -E '^Sig(Blk|Ign)' /proc/self/status", "echo 1; echo 2 >&2; echo 3", "(sleep 0.2; echo late >&2) &", long,
+			"grep -E '^Sig(Blk|Ign)' /proc/self/status", "echo 1; echo 2 >&2; echo 3", lateOutput, long,
 		} {
 			for _, flags := range supervision {
 				var outcomes [2]string
@@ -106,14 +107,18 @@ func TestSignalsReachTheCommand(t *testing.T) {
 					s.Errorf("%v %v: %v", flags, signal, err)
 				}
 			}
-			run := s.runCommand("required", append(flags, "echo; sleep 0.5; echo survived")...)
+			run := s.runCommand("required", append(flags, "echo; read -r -t 60; echo survived")...)
+			silence, unused, err := os.Pipe()
+			fixture.Must(s, err)
+			s.Cleanup(func() { _, _ = silence.Close(), unused.Close() })
+			run.Stdin = silence
 			rest := awaitLine(s, run)
 			stop(run)
 			if text, _ := io.ReadAll(rest); len(text) > 0 {
 				s.Errorf("%v: after SIGKILL: %s", flags, text)
 			}
 		}
-		s.expect(s.run("required", "--timeout", "0.3", "sleep 60 & sleep 60"), 124, "timed out")
+		s.expect(s.run("required", "--timeout", "0.05", "sleep 60 & sleep 60"), 124, "timed out")
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 // withTools runs a test with namespaces and without, with those programs on the user's PATH.
 // It skips if one is not installed where every account can run it.
 func withTools(t *testing.T, programs string, test func(*day)) {
+	t.Parallel()
 	searchPath := systemPath
 	for program := range strings.FieldsSeq(programs) {
 		file, err := exec.LookPath(program)
@@ -61,6 +62,7 @@ func TestToolchainGoInstall(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles the runtime")
 	}
+	t.Parallel()
 	root := installation(t, "go")
 	d := newDay(t, "hook", false)
 	d.env[0] = "PATH=" + d.install(root, "sdk/go") + "/bin:" + d.root + "/home/go/bin:" + systemPath

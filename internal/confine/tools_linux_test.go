@@ -13,8 +13,10 @@ import (
 
 // forToolUsers runs a test as root and as an ordinary user, under the coding preset.
 func forToolUsers(t *testing.T, test func(*site)) {
+	t.Parallel()
 	for _, who := range accounts()[:min(2, len(accounts()))] {
 		t.Run(who.name, func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t, who)
 			s.needNamespaces()
 			fixture.Must(t, os.RemoveAll(s.ws))
@@ -58,11 +60,15 @@ func TestGo(t *testing.T) {
 	root, cache, _ := strings.Cut(strings.TrimSpace(string(places)), "\n")
 	forToolUsers(t, func(s *site) {
 		s.env = append(s.env, "PATH="+s.install(root, "sdk/go")+"/bin:"+systemPath, "GOPROXY=off", "CGO_ENABLED=0")
-		if s.uid == os.Geteuid() { // the other account begins with no cache at all
-			s.env = append(s.env, "GOCACHE="+cache)
-		}
 		s.write("ws/go.mod", "module demo\n\ngo 1.26\n", "ws/main.go", "package main\n\nfunc main() { println(\"built\") }\n",
 			"ws/main_test.go", "package main\n\nimport \"testing\"\n\nfunc TestMainRuns(t *testing.T) { t.Chdir(t.TempDir()); main() }\n")
+		if s.uid != os.Geteuid() {
+			// This account begins with no cache, so it builds what needs no runtime. TestToolchainGoInstall links a program.
+			s.write("ws/lib/lib.go", "package lib\n\nfunc One() int { return 1 }\n")
+			s.works("go build ./lib; ls ~/.cache/go-build/*/*-a")
+			return
+		}
+		s.env = append(s.env, "GOCACHE="+cache)
 		s.expect(s.run("required", "go build && ./demo && go test -vet=off"), 0, "built", "ok")
 	})
 }
