@@ -171,6 +171,7 @@ func (c *checker) checkCommand() {
 		HiddenEnv:       c.request.HiddenEnv,
 		PrefixIsCommand: !c.config.Bool(config.AllowEnvPrefix),
 		MayList:         c.mayList,
+		Hides:           c.isHidden,
 		MayBeZsh:        c.request.MayBeZsh,
 	})
 	c.tree, c.runs, c.unsureCd = found.Tree, found.Runs, found.UnsureCd

@@ -18,6 +18,10 @@ import (
 // checkRun judges a program or builtin that may start: by no_exec_files, by the
 // rules, and then by the allowlist.
 func (c *checker) checkRun(r effects.Run) {
+	if r.Remote {
+		c.applyRules(path.Base(r.Name.Text), r)
+		return
+	}
 	c.checkNoExec(r)
 	if r.Script {
 		return

@@ -82,6 +82,12 @@ func (c *checker) noteHiddenVariables() {
 	}
 }
 
+// isHidden reports whether the command will find a variable unset because the policy hides it.
+func (c *checker) isHidden(name string) bool {
+	runsInHarnessShell := c.request.HiddenEnv && c.request.Sandbox == nil // after a plain hook
+	return !runsInHarnessShell && c.hiddenBy(name) != nil
+}
+
 // mentions reports whether text has name as a whole word.
 func mentions(text, name string) bool {
 	notInName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -87,7 +87,7 @@ func resolvePatterns(entries []*config.Entry, r *config.Resolver) (list patternL
 
 func newPattern(e *config.Entry, r *config.Resolver) *pattern {
 	p := &pattern{listedPath: listedPath{r.Resolve(e.Path), e}, glob: foldCase(e.Glob)}
-	rest := strings.TrimLeft(p.glob, "*/")
+	rest := strings.TrimLeft(p.glob, "*?/")
 	p.literal = strings.TrimSuffix(rest[:strings.IndexAny(rest+"*", `*?[{\`)], "/")
 	return p
 }

@@ -93,7 +93,7 @@ func (r rule) isOverruled(name string, call *programs.Call) bool {
 }
 
 func (c *checker) reportRule(r rule, run effects.Run, f Finding) {
-	if c.mayBeWaived(r) {
+	if c.mayBeWaived(r) && !run.Remote {
 		c.waivable = append(c.waivable, waivable{f, run})
 	} else {
 		c.report(run.Segment, f)

@@ -160,6 +160,8 @@ func (s *step) invoke(call invocation) flow {
 	if scanned.Traits.Has(programs.SQLClient) { // psql <<< 'DROP TABLE users'
 		scanned.NoteStatements(name.With(s.stdin().text))
 	}
+	s.followShownSecrets(program, run.Args, scanned)
+	s.remoteCommand(program.Text, run.Args)
 	if byPath {
 		s.access(Access{Op: Execute, Path: name, Program: program.Text})
 	}

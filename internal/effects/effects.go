@@ -40,6 +40,8 @@ type Input struct {
 	PrefixIsCommand bool
 	// MayList keeps globs out of the directories that the policy will refuse anyway.
 	MayList func(dir string) bool
+	// Hides reports whether the policy keeps a variable from the command, whether it is set or not. It may be nil.
+	Hides func(name string) bool
 	// MayBeZsh makes a Problem of whatever zsh would read differently from bash.
 	MayBeZsh bool
 }
@@ -65,6 +67,7 @@ type Run struct {
 	Call       *programs.Call
 	Tool       bool // started by a program's own means, as npx does
 	Compiled   bool // the command itself has compiled it: go build -o /tmp/app && /tmp/app
+	Remote     bool // in a container or on another machine, so that only rules apply to it
 	Script     bool // a script that a shell seeks in PATH; it has no Call
 }
 
@@ -96,6 +99,8 @@ type Access struct {
 	Whole   bool   // acts on everything beneath as well
 	Places  bool   // puts a tree or a link there
 	Listed  bool   // stands for names listed from beneath Path, and not for Path itself
+	// Guessed says that the word may not be a path at all.
+	Guessed bool
 	// MayWrite says that the program may change what is judged as read, for all that the tables know.
 	MayWrite bool
 	// From is where the tree that it places comes from, if that can be looked into.
@@ -153,6 +158,8 @@ type walker struct {
 	untracked        []string                   // the files that "git rm --cached" has left for "git clean"
 	compiled         []string                   // the programs that compilers have written
 	provenance       map[string]programs.Traits // the sensitive traits of the programs that wrote each file
+	unpackedIn       []string                   // the directories in which a download is unpacked
+	redirectedTo     map[string]bool            // the files that the shell itself writes
 	started          programs.Traits            // the sensitive traits of every program so far
 	trapSpans        map[string]partial.Span    // where each trap's action is written
 

@@ -133,9 +133,12 @@ func (s *step) record(a Access) {
 	}
 	written := slices.Concat(s.resolve(a.Path.Text, !a.Link), s.resolve(a.Path.Text, false))
 	if !a.makesDir && slices.ContainsFunc(written, holdsHistory) { // rm -rf .git/objects
-		s.actsAsGit(a.Path, "prune")
+		s.actsAs(a.Path.With("git"), "prune")
 	}
 	for _, resolved := range written {
+		if a.Program == "" {
+			put(&s.redirectedTo, resolved, true)
+		}
 		switch {
 		case a.Places:
 		case a.Whole || a.Link:

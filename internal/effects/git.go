@@ -46,7 +46,7 @@ func (s *step) git(program partial.Word, args []partial.Word, call *programs.Cal
 		s.changeOtherTree(call, changes)
 	}
 	if call.Traits.Has(programs.Discards) && s.discardsDirectory(call, changes) {
-		s.actsAsGit(program, subcommand(call), ".")
+		s.actsAs(program.With("git"), subcommand(call), ".")
 	}
 	s.followUntracked(program, call, len(changes) > 0)
 	if top := s.atGitTop(); call.Traits.Has(programs.Prunes) && partial.Known(top.dir) {
@@ -97,7 +97,7 @@ func (s *step) gitLocation(call *programs.Call, option, variable string) partial
 // directory, a pattern or a listing, and not single files.
 func (s *step) discardsDirectory(call *programs.Call, changes []programs.Use) bool {
 	isDot := func(word partial.Word) bool { return isOneOf(". ./ :/", word.Text) }
-	if slices.ContainsFunc(call.Operands, isDot) || call.Has("-b") { // the first speaks for itself
+	if slices.ContainsFunc(call.Operands, isDot) || call.Has("-b", "-B") { // the first speaks for itself
 		return false
 	}
 	return slices.ContainsFunc(changes, func(use programs.Use) bool {
@@ -156,11 +156,11 @@ func holdsHistory(file string) bool {
 	return isInGitDir && isOneOf("objects refs logs packed-refs HEAD", first) && !strings.HasSuffix(file, ".lock")
 }
 
-// actsAsGit adds the git command that does the same harm as word, so that the rules for it apply.
-func (s *step) actsAsGit(word partial.Word, args ...string) {
-	run := Run{Name: word.With("git"), Segment: s.segment, Dir: s.dir, Tool: true}
+// actsAs adds a command that does the same harm as the step's, so that the rules for it apply.
+func (s *step) actsAs(program partial.Word, args ...string) {
+	run := Run{Name: program, Segment: s.segment, Dir: s.dir, Tool: true}
 	for _, arg := range args {
-		run.Args = append(run.Args, partial.Word{Text: arg, Span: word.Span})
+		run.Args = append(run.Args, partial.Word{Text: arg, Span: program.Span})
 	}
-	s.Runs = append(s.Runs, run.As("git"))
+	s.Runs = append(s.Runs, run.As(program.Text))
 }

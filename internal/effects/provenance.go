@@ -6,6 +6,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // sensitive are the traits that make it matter where a program's output goes:
@@ -59,6 +60,11 @@ func (s *step) followSensitive(name partial.Word, call *programs.Call) {
 		s.access(Access{Path: name.With(environmentFile), Program: name.Text})
 	}
 	traits := call.Traits&sensitive | s.provenanceOfInput(0) // curl URL | tee x.sh
+	for _, use := range call.Uses {                          // gunzip -c x.gz > x.sh
+		if use.Role == programs.Read && isOneOf(unpackers, name.Text) {
+			traits |= s.provenanceOfFile(use.Text)
+		}
+	}
 	if traits == 0 {
 		return
 	}
@@ -67,7 +73,27 @@ func (s *step) followSensitive(name partial.Word, call *programs.Call) {
 		if use.Role == programs.Write {
 			s.noteProvenance(use.Text, traits)
 		}
+		if changesFiles(use) && traits.Has(programs.UnseenOutput) && isOneOf(unpackers, name.Text) {
+			s.unpackedIn = append(s.unpackedIn, s.resolve(use.Text, true)...)
+		}
 	}
+}
+
+// unpackers are the programs whose output is as unseen as their input.
+const unpackers = "tar bsdtar unzip gzip gunzip zcat xz unxz bzip2 bunzip2 zstd"
+
+// mayBeUnpacked is true of the script in "curl URL | tar xz && ./tool/install.sh":
+// it is not there now, and the command does not write it in any other way.
+func (s *step) mayBeUnpacked(name string) bool {
+	if len(s.unpackedIn) == 0 || s.isCompiled(name) {
+		return false
+	}
+	s.spend(len(s.unpackedIn))
+	return slices.ContainsFunc(s.resolve(name, true), func(file string) bool {
+		now, _ := pathcheck.Lstat(file)
+		holdsIt := func(dir string) bool { return pathcheck.Within(file, dir) }
+		return now.Kind == pathcheck.Missing && !s.redirectedTo[file] && slices.ContainsFunc(s.unpackedIn, holdsIt)
+	})
 }
 
 func (s *step) noteProvenance(name string, traits programs.Traits) {
@@ -107,7 +133,7 @@ func isInside(inner, outer partial.Span) bool {
 
 // refuseUnseenFile is for "curl -o x.sh URL && sh x.sh".
 func (s *step) refuseUnseenFile(file partial.Word) {
-	if s.provenanceOfFile(file.Text).Has(programs.UnseenOutput) {
+	if s.provenanceOfFile(file.Text).Has(programs.UnseenOutput) || s.mayBeUnpacked(file.Text) {
 		s.problemBecause(programs.ScriptFromInput, UnknownCode, file,
 			"is run by the same command that downloads or decodes it")
 	}

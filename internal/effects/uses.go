@@ -1,6 +1,8 @@
 package effects
 
 import (
+	"strings"
+
 	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -45,7 +47,7 @@ func (s *step) apply(program string, use programs.Use) {
 	if use.FromTop {
 		s = s.atGitTop()
 	}
-	a := Access{Op: Write, Path: use.Word, Program: program, Only: use.Only, MayWrite: use.MayWrite}
+	a := Access{Op: Write, Path: use.Word, Program: program, Only: use.Only, Guessed: use.Guessed, MayWrite: use.MayWrite}
 	if use.Home {
 		a.Path.Text = s.text("HOME") + "/" + use.Text
 	}
@@ -101,6 +103,10 @@ func (s *step) interpret(program string, script programs.Use) {
 	file := script.Word
 	if file.Text == "-" {
 		file.Text = "/dev/stdin"
+	}
+	if strings.HasPrefix(file.Text, "https://") || strings.HasPrefix(file.Text, "http://") { // deno run URL
+		s.problemBecause(programs.ScriptFromInput, UnknownCode, file, "is downloaded and run in one step")
+		return
 	}
 	text, supplied := s.fork(s.world).scriptText(program, file)
 	if !supplied {

@@ -8,6 +8,11 @@ import (
 
 // sqlFromStdin is for "sqlite3 app.db", which runs its stdin when given no SQL.
 func sqlFromStdin(s *scanner) {
+	if len(s.Operands) == 0 || s.Operands[0].Text == ":memory:" { // there is no data to lose
+		s.Traits &^= SQLClient
+	} else {
+		noteWipingArguments(s)
+	}
 	if len(s.Operands) < 2 && !s.Has("-version", "-help") {
 		s.apply(kindSQLFile, s.name.With("-"))
 	}

@@ -31,6 +31,7 @@ var github = []entry{
 
 var ghCommands = []entry{
 	{names: "create", aliases: "new", operands: "path...", traits: "sends"},
+	{names: "view", operands: "text...", traits: "unseen-output"},
 	{
 		names:    "checkout",
 		aliases:  "co",

@@ -46,7 +46,7 @@ var gitWorkTreeCommands = []entry{
 	},
 	{
 		names:   "checkout",
-		options: "-b|-B= --orphan= -f|--force --conflict= --pathspec-from-file=filelist",
+		options: "-b= -B= --orphan= -f|--force --conflict= --pathspec-from-file=filelist",
 		flags: `-dlmpq --detach --guess --ignore-other-worktrees --ignore-skip-worktree-bits --merge --ours
 			--overlay --overwrite-ignore --patch --pathspec-file-nul --progress --quiet --recurse-submodules --theirs
 			--track`,

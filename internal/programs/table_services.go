@@ -28,6 +28,12 @@ var services = []entry{
 		finish:   noteWipingArguments,
 	},
 	{
+		names:    "duckdb pgcli mycli litecli usql turso bq prisma",
+		operands: "path...",
+		traits:   "runs-anything unlisted sql-client",
+		finish:   noteWipingArguments,
+	},
+	{
 		names:    "sqlcmd",
 		options:  "-P|-z|-Z=secret",
 		operands: "path...",
@@ -50,7 +56,7 @@ var services = []entry{
 	},
 	{names: "pg_dump pg_restore", options: "-f|--file=output -c|--clean", operands: "path..."},
 	{
-		names: `dropdb prisma drizzle-kit knex sequelize sequelize-cli typeorm supabase flyway
+		names: `dropdb drizzle-kit knex sequelize sequelize-cli typeorm supabase flyway
 			liquibase dbmate goose sqlx diesel atlas`,
 		operands: "path...",
 		traits:   "runs-anything unlisted",
@@ -79,5 +85,6 @@ var services = []entry{
 		names:    "aws awscli gcloud gsutil az azd doctl fly flyctl wrangler railway",
 		operands: "path...",
 		traits:   "runs-anything",
+		finish:   noteWipingArguments,
 	},
 }

@@ -89,7 +89,7 @@ var textTools = []entry{
 			-line -list -markdown -memtrace -nofollow -quote -safe -stats -table -tabs -zip`,
 		operands: "database sql...",
 		when:     "-readonly:database>read",
-		traits:   "single-dash",
+		traits:   "single-dash sql-client",
 		finish:   sqlFromStdin,
 	},
 	{names: "find", traits: "find", parse: parseFind},

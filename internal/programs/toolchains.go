@@ -22,7 +22,7 @@ func (s *scanner) addTool(words []partial.Word) {
 
 // addIfScript is for "uv run app.py" and "bun app.ts", where a file stands in place of a tool.
 func (s *scanner) addIfScript(name partial.Word) {
-	if HasField(".py .pyw .js .mjs .cjs .jsx .ts .tsx .rb", path.Ext(name.Text)) {
+	if HasField(".py .pyw .js .mjs .cjs .jsx .ts .tsx .rb", path.Ext(name.Text)) || name.Text == "-" {
 		s.apply(kindScript, name)
 	}
 }
@@ -263,7 +263,7 @@ func uvScript(s *scanner) {
 	switch name := s.Commands[0].Words[0]; {
 	case s.Has("-m"):
 		s.add(use(Script, name.With(strings.ReplaceAll(name.Text, ".", "/")+".py")))
-	case s.Has("-s"), name.Text == "-":
+	case s.Has("-s"):
 		s.apply(kindScript, name)
 	}
 }
