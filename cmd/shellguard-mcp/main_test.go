@@ -189,8 +189,17 @@ func TestRefusalIsCapped(t *testing.T) {
 	for i := range 50 {
 		command += fmt.Sprint(" ../outside/", i)
 	}
-	if r := c.shell(command); !r.isError || len(r.text) > 1100 || !strings.HasSuffix(r.text, "Nothing was run.\n") {
-		t.Error(r.text)
+	for _, tool := range []string{"shell", "check"} {
+		r := c.call(tool, arguments{"command": "git push; " + command})
+		if len(r.text) > 1100 || len(r.Findings) != maxFindings || r.Findings[0].Decision != policy.Deny {
+			t.Errorf("%s: %+v", tool, r)
+		}
+		containsAll(t, fmt.Sprint(r.Notices), "31 more findings")
+
+		long := c.call(tool, arguments{"command": "cat /" + strings.Repeat("x", 100_000)})
+		if size := len(fmt.Sprint(long)); size > 5000 || long.Decision != policy.Deny {
+			t.Errorf("%s: %d bytes, %v", tool, size, long.Decision)
+		}
 	}
 }
 

@@ -105,11 +105,14 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 	}
 	if result.Refused && result.Decision == policy.Ask && asked == nil && canAsk(request) {
 		prompt, err := t.ask(in, result)
+		result.Verdict = abridged(result.Verdict)
 		return prompt, result, err
 	}
 	var text strings.Builder
+	whole := result.Verdict
+	result.Verdict = abridged(whole)
 	if result.Refused {
-		err = t.explain(&text, in.Command, result.Verdict)
+		err = t.explain(&text, in.Command, whole)
 		text.WriteString("Nothing was run.\n")
 	} else {
 		encoder := json.NewEncoder(&text)
@@ -154,7 +157,7 @@ func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (
 	}
 	var text strings.Builder
 	err = t.explain(&text, in.Command, verdict)
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, verdict, err
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, abridged(verdict), err
 }
 
 func (conf options) explain(text *strings.Builder, command string, v policy.Verdict) error {
