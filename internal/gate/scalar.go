@@ -27,7 +27,7 @@ func mayBeTyped(text string) bool {
 	if !canBeBare(text, true) {
 		return false
 	}
-	isNumberOrDate := strings.Contains(firstOfNumber, text[:1]) && strings.Trim(text, restOfNumber) == ""
+	isNumberOrDate := beginsWithAny(text, firstOfNumber) && strings.Trim(text, restOfNumber) == ""
 	return isNumberOrDate || among(words, strings.ToLower(text))
 }
 
@@ -36,7 +36,7 @@ func canBeBare(text string, inFlow bool) bool {
 	switch {
 	case text == "", text == "-", text == "?", !fitsOneLine(text):
 		return false
-	case strings.Contains(" #,[]{}&*!|>'\"%@`", text[:1]):
+	case beginsWithAny(text, " #,[]{}&*!|>'\"%@`"):
 		return false
 	case strings.HasPrefix(text, "- "), strings.HasPrefix(text, "? "):
 		return false
@@ -51,6 +51,8 @@ func canBeBare(text string, inFlow bool) bool {
 	}
 	return true
 }
+
+func beginsWithAny(text, characters string) bool { return strings.IndexAny(text, characters) == 0 }
 
 func fitsOneLine(text string) bool {
 	return !strings.ContainsAny(text, "\n\t") && !strings.ContainsFunc(text, needsEscape)
@@ -82,7 +84,7 @@ func suitsLiteral(n *node) bool {
 // literalHeader returns the | that begins a block, with the marks that keep the text's edges as they are.
 func literalHeader(text string) string {
 	header := "|"
-	if strings.Contains(" \t\n", text[:1]) { // the first line does not show the indentation
+	if beginsWithAny(text, " \t\n") { // the first line does not show the indentation
 		header += strconv.Itoa(indentStep)
 	}
 	switch {
