@@ -1,41 +1,13 @@
 package confine
 
 import (
-	"errors"
-	"io/fs"
-	"math"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
-
-// A glob is searched for breadth first, within bounds for each place where a search starts.
-type bounds struct{ depth, directories, entries int }
-
-var (
-	// thorough is for denied globs.
-	thorough = bounds{64, 2048, 100_000}
-	// quick is for what is only better found than not, and costs the same in a
-	// tree of any size. It finds a/b/c/.env.
-	quick = bounds{4, 128, 20_000}
-)
-
-// anyDepth is the depth of a glob with "**".
-const anyDepth = math.MaxInt
-
-// unsearched reports whether a directory is usually vast, and not the user's own work.
-func unsearched(name string) bool {
-	switch name {
-	case gitlayout.Name, "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache":
-		return true
-	}
-	return false
-}
 
 // hideDenied finds what denied_paths covers. dir is where the command starts.
 func (p *planner) hideDenied(dir string) {
@@ -63,13 +35,13 @@ func (p *planner) hideDenied(dir string) {
 		p.hide(grant)
 	}
 	for start, depth := range depths {
-		if !p.search(start, depth, thorough, p.examine) {
+		if !p.searchGuarded(start, depth, thorough) {
 			p.unfinished = max(p.unfinished, start) // the same one each time
 		}
 	}
 	for _, project := range slices.Compact(projects) {
 		if depths[project] != anyDepth { // for the guard's own files, which any directory may have
-			p.search(project, anyDepth, quick, p.examine)
+			p.searchGuarded(project, anyDepth, quick)
 		}
 	}
 }
@@ -87,14 +59,13 @@ func (s *Sandbox) PrivateFiles(dir string) (files []string) {
 		}
 	}
 	slices.Sort(starts)
+	private := search{limit: quick, wants: s.terms.Policy.IsPrivate, closed: func(string) {}}
+	private.found = func(file string) bool {
+		files = append(files, file)
+		return false
+	}
 	for _, start := range slices.Compact(starts) {
-		p.search(start, anyDepth, quick, func(file string) bool {
-			isPrivate := s.terms.Policy.IsPrivate(file)
-			if isPrivate {
-				files = append(files, file)
-			}
-			return !isPrivate
-		})
+		private.from(start, anyDepth)
 	}
 	return files
 }
@@ -146,31 +117,11 @@ func (p *planner) hide(file string) {
 	}
 }
 
-// search examines each path, and goes on beneath it if that says so. It reports
-// whether it reached the given depth everywhere.
-func (p *planner) search(start string, depth int, limit bounds, examine func(file string) bool) (finished bool) {
-	level, directories, entries := []string{start}, 0, 0
-	for reached := 0; reached < depth && len(level) > 0; reached++ {
-		if depth == anyDepth && reached == limit.depth {
-			return false
-		}
-		var next []string
-		for _, dir := range level {
-			if directories++; directories > limit.directories || entries >= limit.entries {
-				return false
-			}
-			listed := p.list(dir, limit.entries-entries)
-			entries += len(listed)
-			for _, entry := range listed {
-				if file := strings.TrimSuffix(dir, "/") + "/" + entry.Name(); examine(file) && entry.IsDir() && !unsearched(entry.Name()) {
-					next = append(next, file)
-				}
-			}
-		}
-		slices.Sort(next) // so that each call stops at the same place
-		level = next
-	}
-	return entries < limit.entries
+// searchGuarded hides the denied paths and guards the protected ones that a search
+// finds. It reports whether the search reached the given depth everywhere.
+func (p *planner) searchGuarded(start string, depth int, limit bounds) (finished bool) {
+	isGuarded := func(file string) bool { return p.terms.Policy.Denies(file) || p.terms.Policy.HasProtectedName(file) }
+	return search{limit: limit, wants: isGuarded, found: p.examine, closed: p.hideClosed}.from(start, depth)
 }
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.
@@ -185,19 +136,6 @@ func (p *planner) examine(file string) bool {
 	return true
 }
 
-func (p *planner) list(dir string, most int) []fs.DirEntry {
-	// os.Open would spend five more system calls on trying to poll it.
-	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		// A command could close a directory of ours to the search, and the next one open it again.
-		var stat syscall.Stat_t
-		if errors.Is(err, fs.ErrPermission) && (syscall.Lstat(dir, &stat) != nil || int(stat.Uid) == os.Geteuid()) {
-			p.Hidden = append(p.Hidden, dir)
-		}
-		return nil
-	}
-	file := os.NewFile(uintptr(fd), dir)
-	defer file.Close()
-	entries, _ := file.ReadDir(most) // an empty one ends in an error
-	return entries
-}
+// hideClosed covers a directory that the user has closed. Otherwise one command
+// could close it to the search, and the next one open it again.
+func (p *planner) hideClosed(dir string) { p.Hidden = append(p.Hidden, dir) }

@@ -72,7 +72,11 @@ func (p *planner) grantLinkedInstalls(dir string) {
 		return
 	}
 	const mostLinks = 500
-	for _, entry := range p.list(dir, mostLinks) {
+	entries, isClosed := readDir(dir, mostLinks)
+	if isClosed {
+		p.hideClosed(dir)
+	}
+	for _, entry := range entries {
 		if entry.Type() != fs.ModeSymlink {
 			continue
 		}
