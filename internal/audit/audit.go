@@ -37,7 +37,7 @@ func Record(c *config.Config, e Event) (warning string, err error) {
 	}
 	file, err := Path(c)
 	if err == nil {
-		err = appendEntry(file, newEntry(c.Place, e), maxFileBytes)
+		err = appendEntry(file, newEntry(c, e), maxFileBytes)
 	}
 	switch {
 	case err == nil:
@@ -63,7 +63,11 @@ func Probe(c *config.Config) error {
 
 // IsOptional reports whether a call goes ahead although the log failed with err.
 func IsOptional(c *config.Config, err error) bool {
-	return c.Text(config.AuditPath) == "" && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
+	return c.Text(config.AuditPath) == "" && isForbidden(err)
+}
+
+func isForbidden(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
 // appendEntry makes one write to a file in append mode, which the kernel does
@@ -77,15 +81,66 @@ func appendEntry(path string, entry Entry, limit int64) error {
 	}
 	file, size, err := open(path)
 	if err == nil && size > 0 && size+int64(line.Len()) > limit {
-		if err = errors.Join(rotate(file), file.Close()); err == nil {
-			file, _, err = open(path)
-		}
+		file, err = replaceFull(file)
 	}
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(line.Bytes())
 	return errors.Join(err, file.Close())
+}
+
+// replaceFull closes a full log, and returns the one to append to. A sandbox may let this
+// process write the log, but not rename it. The log then grows, rather than lose lines.
+func replaceFull(full *os.File) (*os.File, error) {
+	err := rotate(full)
+	if isForbidden(err) || errors.Is(err, syscall.EBUSY) { // a mount point is busy
+		err = nil
+	}
+	if err := errors.Join(err, full.Close()); err != nil {
+		return nil, err
+	}
+	file, _, err := open(full.Name())
+	return file, err
+}
+
+// Pin makes sure that the log exists, and keeps it from being replaced until release is called.
+// It is for a sandbox that outlasts many calls: its right to write is tied to the file, and not to the name.
+func Pin(c *config.Config) (release func(), err error) {
+	if !c.Bool(config.AuditEnabled) {
+		return func() {}, nil
+	}
+	path, err := Path(c)
+	if err != nil {
+		return nil, err
+	}
+	file, err := pin(path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = file.Close() }, nil // nothing was written
+}
+
+// pin returns the log with a shared lock, which rotate does not get past.
+func pin(path string, limit int64) (*os.File, error) {
+	const tries = 3 // another writer may rotate it between the open and the lock
+	for range tries {
+		file, size, err := open(path)
+		if err == nil && size > limit {
+			file, err = replaceFull(file)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		if hasItsName(file) {
+			return file, nil
+		}
+		_ = file.Close() // nothing was written
+	}
+	return nil, fmt.Errorf("%s keeps being replaced", path)
 }
 
 // open returns the log, private and ready to append to, and its size.
@@ -118,17 +173,23 @@ func open(path string) (*os.File, int64, error) {
 	return file, info.Size(), nil
 }
 
-// rotate renames a full log, unless another writer is doing so or has done so.
+// rotate renames a full log, unless it is pinned, or another writer is doing so or has done so.
 func rotate(full *os.File) error {
 	if errors.Is(syscall.Flock(int(full.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return nil
 	}
-	opened, err := full.Stat()
-	if err != nil {
-		return err
-	}
-	if named, err := os.Lstat(full.Name()); err != nil || !os.SameFile(opened, named) {
+	if !hasItsName(full) {
 		return nil
 	}
 	return os.Rename(full.Name(), full.Name()+config.RotatedSuffix)
+}
+
+// hasItsName reports whether an open file is still the one that its name leads to.
+func hasItsName(file *os.File) bool {
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Lstat(file.Name())
+	return err == nil && os.SameFile(opened, named)
 }

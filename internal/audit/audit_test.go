@@ -99,6 +99,52 @@ func TestSecretsStayOutOfEveryField(t *testing.T) {
 	}
 }
 
+func TestKnownValuesStayOutOfTheLog(t *testing.T) {
+	root := fixture.Tree(t)
+	fixture.Write(t, root+"/ws/.env", "DB_PASSWORD=from-dotenv\nHOST=visible.test\n")
+	fixture.Write(t, root+"/ws/src/.env.local", "API_TOKEN='from-subfolder'\n")
+	fixture.Write(t, root+"/outside/keys.ini", "secret = from-private\n")
+	fixture.Must(t, syscall.Mkfifo(root+"/ws/.env.pipe", 0o600))
+	fixture.Write(t, root+"/conf/policy.toml", `policy_version = 2
+		[tools.shell]
+		preset = "coding"
+		private_paths = ["`+root+`/outside/keys.ini"]
+		[environment]
+		hidden = ["LICENCE"]`)
+	place, err := state.NewPlace(root+"/ws", append(fixture.Env(root),
+		"LICENCE=from-hidden", "NPM_TOKEN=from-environ\n", "DB_PASSWORD=postgres", "GOOGLE_CREDENTIALS="+root+"/ws/data.json",
+	))
+	fixture.Must(t, err)
+	c, err := config.Load(config.Options{File: root + "/conf/policy.toml", Place: place})
+	fixture.Must(t, err)
+	secrets, plain := "from-dotenv from-subfolder from-private from-hidden from-environ", "visible.test postgres "+root+"/ws/data.json"
+	text := "echo " + secrets + " " + plain
+	entry := newEntry(c, Event{
+		Policy:  policy.FromConfig(c),
+		Request: policy.Request{Command: text, Dir: "src", Env: map[string]string{"A": text}, Files: []policy.File{{Path: text}}},
+		Verdict: policy.Verdict{Findings: []policy.Finding{{Message: text, Subject: text}}},
+	})
+	want := "echo " + strings.Repeat(redacted+" ", len(strings.Fields(secrets))) + plain
+	for _, got := range []string{
+		entry.Command, strings.TrimPrefix(entry.Env[0], "A="), entry.Files[0].Path, entry.Findings[0].Message, entry.Findings[0].Subject,
+	} {
+		if got != want {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestAMessageLosesWhatTheCommandGaveAway(t *testing.T) {
+	c, _ := newLog(t)
+	entry := newEntry(c, Event{
+		Request: policy.Request{Command: `sshpass -p /open\ sesame ssh host`},
+		Verdict: policy.Refusal(policy.PathOutside, "sshpass would read /open sesame", ""),
+	})
+	if got := entry.Findings[0].Message; got != "sshpass would read "+redacted {
+		t.Error(got)
+	}
+}
+
 func hugeEvent() Event {
 	huge := strings.Repeat("\x01", 4<<20) // each takes six bytes of JSON
 	e := Event{Caller: Caller{Tool: huge, Session: huge}, Request: policy.Request{Command: huge, Dir: huge, Env: map[string]string{}}}
@@ -120,7 +166,7 @@ func TestALineIsBounded(t *testing.T) {
 
 func TestACutLeavesNoHalfSecret(t *testing.T) {
 	command := strings.Repeat(" ", maxCommandBytes-len("db://me:hunt")) + "db://me:hunter2@host"
-	if entry := newEntry(state.Place{}, Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
+	if entry := newEntry(config.Empty(state.Place{}), Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
 		t.Error(strings.TrimSpace(entry.Command))
 	}
 }
@@ -139,6 +185,28 @@ func TestRotationKeepsTheLatest(t *testing.T) {
 	}
 	if size := max(len(content(t, path)), len(content(t, path+config.RotatedSuffix))); size > limit {
 		t.Errorf("a file has %d bytes", size)
+	}
+}
+
+func TestAPinnedLogIsNotReplaced(t *testing.T) {
+	_, path := newLog(t)
+	const limit = 1000
+	add := func(command string) {
+		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: command}, limit))
+	}
+	add(strings.Repeat("x", limit))
+	pinned, err := pin(path, limit) // which first rotates a log that is full
+	fixture.Must(t, err)
+	for range 100 {
+		add("pinned")
+	}
+	if !hasItsName(pinned) || len(commands(t, path)) != 101 {
+		t.Errorf("%d lines are left", len(commands(t, path)))
+	}
+	fixture.Must(t, pinned.Close())
+	add("released")
+	if lines := strings.Count(content(t, path), "\n"); lines != 1 {
+		t.Errorf("after its release, the log has %d lines", lines)
 	}
 }
 
@@ -164,7 +232,7 @@ func TestConcurrentWritersRotateOnce(t *testing.T) {
 }
 
 func BenchmarkRecord(b *testing.B) {
-	for name, command := range map[string]string{"typical": "cd src && go test ./... 2>&1 | tail -n 20", "4MiB": strings.Repeat("some words here\n", 1<<18)} {
+	for name, command := range map[string]string{"typical": "cd src && go test ./... 2>&1 | tail -n 20", "curl": "curl -su me:x localhost | jq .", "4MiB": strings.Repeat("some words here\n", 1<<18)} {
 		b.Run(name, func(b *testing.B) {
 			s, _ := newLog(b)
 			for b.Loop() {

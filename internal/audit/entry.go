@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -33,6 +33,8 @@ type Event struct {
 	Caller
 	Request policy.Request
 	Verdict policy.Verdict
+	// Policy, if set, says which variables and files hold secrets.
+	Policy *policy.Policy
 	// Approved says that a person let a verdict of ask go ahead.
 	Approved bool
 	// CallID is the same for every event of one call: its hook, its run and its end.
@@ -89,29 +91,29 @@ type entryWriter struct {
 	redactor
 }
 
-func newEntry(place state.Place, e Event) Entry {
-	w := entryWriter{Entry: Entry{Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness, Decision: e.Verdict.Decision, Approved: e.Approved}}
+func newEntry(c *config.Config, e Event) Entry {
+	w := entryWriter{Entry: Entry{
+		Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness,
+		Decision: e.Verdict.Decision, Approved: e.Approved,
+	}}
+	w.known = knownValues(c, e)
 	w.Tool, w.Session = w.cut(e.Tool, maxTextBytes), w.cut(e.Session, maxTextBytes)
 	w.CallID, w.ExitCode = w.cut(e.CallID, maxTextBytes), e.ExitCode
 	if e.ReportOnly {
 		w.Enforced = new(false)
 	}
-	if w.Dir = place.Dir; e.Request.Dir != "" {
-		w.Dir = w.cut(place.Abs(e.Request.Dir), maxTextBytes)
+	if w.Dir = c.Dir; e.Request.Dir != "" {
+		w.Dir = w.cut(c.Abs(e.Request.Dir), maxTextBytes)
 	}
-	w.Command = w.redact(w.cut(e.Request.Command, maxCommandBytes))
+	w.Command = w.command(w.cut(e.Request.Command, maxCommandBytes))
 	for _, name := range first(&w, slices.Sorted(maps.Keys(e.Request.Env))) {
 		w.Env = append(w.Env, w.cut(name, maxTextBytes)+"="+w.variable(name, w.cut(e.Request.Env[name], maxTextBytes)))
 	}
 	for _, file := range first(&w, e.Request.Files) {
-		w.Files = append(w.Files, File{w.redact(w.cut(file.Path, maxTextBytes)), access(file)})
-	}
-	if len(e.Verdict.Findings) > 0 {
-		// A message quotes words of the command, and what its variables expand to.
-		w.learn(place.Env, e.Request.Env)
+		w.Files = append(w.Files, File{w.message(w.cut(file.Path, maxTextBytes)), access(file)})
 	}
 	for _, finding := range first(&w, e.Verdict.Findings) {
-		clean := func(text string) string { return w.redact(w.withoutKnown(w.cut(text, maxTextBytes))) }
+		clean := func(text string) string { return w.message(w.cut(text, maxTextBytes)) }
 		w.Findings = append(w.Findings, Finding{
 			Code: finding.Code, Message: clean(finding.Message),
 			Subject: clean(finding.Subject), Access: finding.Access, Origin: finding.Origin,

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -15,8 +16,8 @@ func TestOptionalFields(t *testing.T) {
 		CallID: "c1", ReportOnly: true, ExitCode: new(0),
 		Verdict: policy.Verdict{Findings: []policy.Finding{finding}},
 	}
-	with, _ := json.Marshal(newEntry(state.Place{}, full))
-	without, _ := json.Marshal(newEntry(state.Place{}, Event{}))
+	with, _ := json.Marshal(newEntry(config.Empty(state.Place{}), full))
+	without, _ := json.Marshal(newEntry(config.Empty(state.Place{}), Event{}))
 	for _, field := range []string{
 		`"call_id":"c1"`, `"enforced":false`, `"exit_code":0`,
 		`"subject":"/srv/lib"`, `"access":"read"`, `"origin":"p.toml:3"`,

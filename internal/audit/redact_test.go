@@ -1,8 +1,12 @@
 package audit
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shellguard/shellguard/internal/fixture"
 )
 
 // Token-shaped strings are put together here, so that no scanner takes this file for a leak.
@@ -64,19 +68,32 @@ var redactions = []string{
 	`TOKEN=$(rm -rf a) SECRET="x$(rm -rf b)" PASSWORD=` + "`rm -rf c`",
 	`grep "TOKEN=" a; rm -rf b; echo "c"`,
 	`echo "TOKEN="«x»; rm -rf b; echo "c"`,
-	`echo TOKEN=\"«x»; rm -rf b; echo \"`,
+	`echo TOKEN=«\"x»; rm -rf b; echo \"`,
 	`sh -c 'echo "TOKEN="«x»; rm -rf b; echo "c"'`,
 	`TOKEN=«x»;rm -rf a`,
 	`echo 'TOKEN="'; rm -rf a; echo '"'`,
 	"echo '-----BEGIN " + pemLabel + "'; rm -rf a",
 }
 
+// markedForms returns the cases above, and those of testdata/forms.txt.
+func markedForms(t testing.TB) []string {
+	content, err := os.ReadFile("testdata/forms.txt")
+	fixture.Must(t, err)
+	forms := slices.Clone(redactions)
+	for line := range strings.SplitSeq(string(content), "\n") {
+		if line != "" && line[0] != '#' {
+			forms = append(forms, strings.ReplaceAll(line, "⏎", "\n"))
+		}
+	}
+	return forms
+}
+
 func TestRedact(t *testing.T) {
-	for _, marked := range redactions {
+	for _, marked := range markedForms(t) {
 		text, want := strings.NewReplacer("«", "", "»", "").Replace(marked), ""
 		for part := range strings.SplitSeq(marked, "«") {
 			if _, after, ok := strings.Cut(part, "»"); ok {
-				part = mask + after
+				part = redacted + after
 			}
 			want += part
 		}
@@ -87,10 +104,13 @@ func TestRedact(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, text := range redactions {
+	for _, text := range markedForms(f) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if args := strings.Split(text, " "); len(RedactArguments(args)) != len(args) {
+			t.Errorf("%q lost an argument", text)
+		}
 		if got := Redact(text + "\n; " + githubToken); strings.HasSuffix(got, githubToken) {
 			t.Errorf("after %q, a token was missed: %q", text, got)
 		}

@@ -144,7 +144,7 @@ func (c *Call) seekApproval(a *Admission) {
 // log records the decision and, once there is one, the command's status.
 func (c *Call) log(a Admission, status *int) (warning string, err error) {
 	return audit.Record(c.Config, audit.Event{
-		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Approved: a.Approved,
+		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Policy: c.Policy, Approved: a.Approved,
 		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status,
 	})
 }

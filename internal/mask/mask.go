@@ -68,10 +68,11 @@ func (m *Masker) String(text string) string {
 // It holds back only an ending that could begin a secret. Close writes that, and leaves w open.
 func (m *Masker) Writer(w io.Writer) io.WriteCloser { return &writer{masker: m, out: w} }
 
-func isTrivial(value string) bool {
-	if len(value) < minLength {
-		return true
-	}
+func isTrivial(value string) bool { return len(value) < minLength || IsOrdinary(value) }
+
+// IsOrdinary reports whether a value that is not empty is a short number, a
+// setting or a placeholder, which text may well hold by chance.
+func IsOrdinary(value string) bool {
 	isShortNumber := len(value) < minNumberLength && strings.Trim(value, "0123456789.-") == ""
 	isOneRepeatedByte := strings.Trim(value, value[:1]) == ""
 	return isShortNumber || isOneRepeatedByte || slices.Contains(ordinaryWords, strings.ToLower(value))

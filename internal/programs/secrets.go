@@ -117,3 +117,16 @@ func poetryPassword(s *scanner) {
 		s.Secrets = append(s.Secrets, s.values("-p")...)
 	}
 }
+
+// takeSecrets has every program whose entry marks a secret, or that reads one from stdin.
+const takeSecrets = `curl wget http https xh gh openssl zip unzip security npm pnpm yarn bun cargo poetry twine
+	mysql mariadb mysqladmin mysqldump mariadb-dump mysqlimport mysqlcheck redis-cli valkey-cli sqlcmd cqlsh
+	clickhouse-client mongo mongosh mongodump mongorestore mongoexport mongoimport
+	kubectl oc helm kind minikube k3d eksctl docker-compose vault docker podman oras crane skopeo wrangler
+	sshpass ssh-keygen htpasswd keytool jarsigner gpg sudo useradd usermod chpasswd passwd smbpasswd kinit
+	ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami mosquitto_pub mosquitto_sub smbclient rpcclient lftp
+	7z 7za 7zz rar unrar`
+
+// TakesSecrets reports whether a call of the program may hold a secret. It is much
+// quicker than Scan, so that it can be asked of every word of a text.
+func TakesSecrets(name string) bool { return len(name) > 1 && HasField(takeSecrets, name) }

@@ -186,6 +186,8 @@ func (s *server) heldNotes() []string {
 func (s *server) log(via, command string, verdict policy.Verdict) error {
 	caller := audit.Caller{Via: via, Session: s.job.Caller.Session}
 	request := policy.Request{Command: command, Dir: s.job.Dir}
-	_, err := audit.Record(s.config, audit.Event{Caller: caller, Request: request, Verdict: verdict, ReportOnly: verdict.Enforced != nil})
+	_, err := audit.Record(s.config, audit.Event{
+		Caller: caller, Request: request, Verdict: verdict, Policy: s.policy, ReportOnly: verdict.Enforced != nil,
+	})
 	return err
 }

@@ -23,6 +23,7 @@ func secretName(name string) bool {
 var secretEndings = []string{
 	"token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie",
 	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "secret_key_base", "sshpass", "-signature",
+	"requirepass", "storepass", "dbpass",
 }
 
 // tokenPrefixes begin the credentials of well-known services.
@@ -64,17 +65,26 @@ func isTokenAsUser(user string) bool {
 	return len(user) >= 20 && strings.ContainsAny(user, "0123456789")
 }
 
-// takesPasswordFlag reports whether -p is a password after this word.
-func takesPasswordFlag(word string) bool {
-	return word == "sshpass" || word == "login" || word == "mongosh" || strings.HasPrefix(word, "mysql") || strings.HasPrefix(word, "mariadb")
+// isOptionWithValue is true of --token, and false of --no-password and --with-token, which only speak of a secret.
+func isOptionWithValue(name string) bool {
+	verb, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "-")
+	return strings.HasPrefix(name, "-") && isPlainName(name) && !isAnyOf(verb, "no", "ask", "with", "show", "prompt", "skip")
+}
+
+func isPlainName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > 'z' || !inWord(byte(r)) })
 }
 
 func isScheme(word string) bool {
-	return strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic") || strings.EqualFold(word, "token")
+	return isAnyOf(word, "bearer", "basic", "token", "apikey", "bot", "negotiate")
 }
 
-func isBoolean(word string) bool {
-	return strings.EqualFold(word, "true") || strings.EqualFold(word, "false")
+// isBoolean is true of the value in "primary_key=True," too.
+func isBoolean(word string) bool { return isAnyOf(strings.TrimRight(word, ",})"), "true", "false") }
+
+// isAnyOf ignores the case.
+func isAnyOf(word string, words ...string) bool {
+	return slices.ContainsFunc(words, func(other string) bool { return len(word) == len(other) && strings.EqualFold(word, other) })
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
