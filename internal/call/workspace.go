@@ -60,6 +60,14 @@ func (s Setup) Guard(store *workspace.Store, program []string) (result Result, e
 		if err != nil {
 			return err
 		}
+		if sandbox.Active() && s.grantsLog() {
+			release, err := audit.Pin(s.Config)
+			if err != nil {
+				result.Notes = append(result.Notes, "calls beneath this guard may be missing from the audit log: "+err.Error())
+			} else {
+				defer release()
+			}
+		}
 		process.Env = withSurroundings(process.Env, around)
 		ended, err := sandbox.Run(confine.Job{Process: process}, o)
 		result.record(ended, o)
@@ -84,6 +92,13 @@ func (s Setup) prepareProgram(program []string, root string) (*confine.Sandbox, 
 		return nil, runner.Process{}, fmt.Errorf("cannot run %s: %w", program[0], errors.Unwrap(err))
 	}
 	return sandbox, runner.Process{Path: path, Args: program, Dir: root, Env: runner.WithVariable(s.Config.Env, "PWD", root)}, nil
+}
+
+// grantsLog reports whether [confine] writable names the audit log, so that hooks beneath the guard may add to it.
+func (s Setup) grantsLog() bool {
+	var resolver config.Resolver
+	log := resolver.Resolve(s.Config.AuditFile())
+	return slices.ContainsFunc(s.Config.List(config.Writable), func(e *config.Entry) bool { return resolver.Resolve(e.Path) == log })
 }
 
 // policyFiles returns those that a hook in root may load.

@@ -140,7 +140,6 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	one.Unconfined = !wrap || can.RewriteUnproven
 	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
 	one.Request.WantsContained = h.ApproveContained && can.Approves
-	// Its notes are dropped: some harnesses read stderr as an answer.
 	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
@@ -154,6 +153,11 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	}
 	if notice := report.Notices(admission.Verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
 		a.notice = notice
+	}
+	for _, note := range admission.Notes { // not on stderr, which some harnesses read as an answer
+		if guard.Config.FirstTime(tc.session + note) {
+			a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(note))
+		}
 	}
 	if a.decision == policy.Deny || wrap {
 		one.Withdraw()
