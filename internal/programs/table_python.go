@@ -9,7 +9,10 @@ const (
 		--ignore=path --rootdir=read --basetemp=rewrite --junitxml|--junit-xml=write --log-file=write --cov=?path
 		--cov-report=report --durations=`
 	uvOptions = `--directory=chdir --project=read -p|--python=path --with= --extra= --group= --package= --env-file=read
-		--index=url --color= --cache-dir=write --config-file=read `
+		--index=url --color= --cache-dir=write --config-file=read --index-url|--extra-index-url|--default-index=url
+		--find-links=path --with-editable=path --with-requirements=read --only-group|--no-group|--no-extra=
+		--upgrade-package|--reinstall-package|--refresh-package= --exclude-newer= --resolution= --prerelease=
+		--link-mode= --python-platform= `
 )
 
 // python holds the programs that "python -m" starts too.
@@ -68,7 +71,8 @@ var python = []entry{
 	{
 		names: "ruff",
 		options: `--config=path --select= --ignore= --exclude= -o|--output-file=write --fix|--fix-only|--add-noqa
-			--check|--diff --cache-dir=write`,
+			--check|--diff --cache-dir=write --output-format= --target-version= --line-length= --extend-select=
+			--extend-exclude= --per-file-ignores= --stdin-filename= --color=`,
 		flags:  "-hqsvV --isolated --quiet --silent --verbose",
 		traits: "no-abbreviations shared-options",
 		subcommands: []entry{
@@ -132,10 +136,16 @@ var python = []entry{
 				operands: "text...",
 				when:     "operand:cwd=write --bump:cwd=write --dry-run:cwd=none",
 			},
-			{names: "init venv", options: "--package", operands: "write", when: "cwd=write operand:cwd=none"},
+			{
+				names:    "init venv",
+				options:  "--package -c|--clear --name= --description= --vcs= --build-backend= --prompt=",
+				flags:    "- --app --bare --lib --script --no-readme --no-workspace --seed --system-site-packages",
+				operands: "write",
+				when:     "cwd=write operand:cwd=none -c:write>rewrite",
+			},
 			{
 				names:    "add remove sync lock",
-				options:  "--dry-run --check",
+				options:  "--dry-run --check --script=write -r|--requirements=read --optional=",
 				operands: "path...",
 				when:     "cwd=write --dry-run|--check:cwd=none",
 			},
