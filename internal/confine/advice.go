@@ -91,6 +91,8 @@ func (p *planner) cureFor(file string, wasWrite bool) string {
 	access, root := pathcheck.Roots{Writable: p.Writable, ReadOnly: p.roots.ReadOnly}.Permit(file)
 	isReadable := within(file, p.Readable)
 	switch {
+	case p.root != "" && file == p.tree.resolve(p.terms.AuditFile):
+		return "hooks beneath the guard can add to the audit log only if the user names it in writable under [confine]"
 	case pathcheck.Within(file, p.stateDir()):
 		return "shellguard keeps copies of private files there, so no command may reach it"
 	case pathcheck.Within(p.home, file):
