@@ -80,8 +80,11 @@ func (p *Policy) WhyNotGranted(g config.Grant) error {
 	if g.Key == config.AllowedPaths {
 		op = effects.Write
 	}
-	if v := p.forbidden(g.Text, op); v != nil {
-		return errors.New("no grant opens a path " + strings.Replace(v.why, "one of", "that is one of", 1))
+	switch v := p.forbidden(g.Text, op); {
+	case v.is(PathProtected):
+		return errors.New("no grant opens a path that is one of the guard's own files")
+	case v != nil:
+		return errors.New("no grant opens a path " + v.why)
 	}
 	return nil
 }
