@@ -27,7 +27,7 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 	}()
 	if len(p.config.Sources) == 0 {
 		return Refusal(NoPolicy, "there is no policy, so nothing is granted",
-			"Pass --preset coding, or have the user run `shellguard init` in the project.")
+			"Pass --preset coding, or have the user run `shellguard setup`, or `shellguard init` in the project.")
 	}
 	c := &checker{Policy: p, request: r, credentialed: credentialed, harness: harnessfiles.Named(r.Harness)}
 	c.verdict = Verdict{Decision: Allow, Findings: []Finding{}, Notices: slices.Clone(p.config.Notices)}
@@ -182,6 +182,7 @@ func (c *checker) checkCommand() {
 	}
 	for _, run := range found.Runs {
 		c.checkRun(run)
+		c.checkHarnessRules(run)
 	}
 	for _, access := range found.Accesses {
 		c.checkAccess(access)

@@ -25,6 +25,8 @@ type Request struct {
 	// Harness names the agent harness that makes the call, as "shellguard hook"
 	// does. Its file tools may then reach its own working files.
 	Harness string
+	// HarnessRules, if set, can stop a command that the policy would allow.
+	HarnessRules HarnessRules
 	// URLs are what a tool fetches by itself.
 	URLs []string
 	// Checkpoint, if set, is asked when a rule has unless = "checkpoint".

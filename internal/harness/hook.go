@@ -12,6 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/importer"
 	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
@@ -140,29 +141,29 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	one.Unconfined = !wrap || can.RewriteUnproven
 	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
 	one.Request.WantsContained = h.ApproveContained && can.Approves
+	var unreadRules error
+	if wrap {
+		one.Request.HarnessRules, unreadRules = importer.CommandRules(guard.Config.Place, h.Harness.Name)
+	}
 	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
+	if unreadRules != nil {
+		admission.Notes = append(admission.Notes, "the harness's own rules do not apply to commands until they can be read: "+unreadRules.Error())
+	}
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
-	isJudgedWhole := t.fetches == "" && !t.isGuess
+	isJudgedWhole := t.fetches == "" && !t.isGuess && unreadRules == nil
 	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
 	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
 	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
 		a.reason += "\n" + report.YesGrants(grants, isRemembered)
 	}
-	if notice := report.Notices(admission.Verdict); notice != "" && guard.Config.FirstTime(tc.session+notice) {
-		a.notice = notice
-	}
-	for _, note := range admission.Notes { // not on stderr, which some harnesses read as an answer
-		if guard.Config.FirstTime(tc.session + note) {
-			a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(note))
-		}
-	}
+	a.tellOnce(one, admission)
 	if a.decision == policy.Deny || wrap {
 		one.Withdraw()
 	} else if warning := one.HandOver(admission.Verdict, a.decision == policy.Ask); warning != "" {
-		a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(warning))
+		a.tell(warning)
 	}
 	if !wrap || a.decision == policy.Deny {
 		return a, nil
@@ -170,6 +171,24 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	command, err := wrapped(one, h.Policy, admission.Verdict)
 	a.input = input.with(t.command, command)
 	return a, err
+}
+
+// tellOnce adds the notices and notes that this session has not had yet.
+// They cannot go to stderr, which some harnesses read as an answer.
+func (a *answer) tellOnce(one *call.Call, admission call.Admission) {
+	isNew := func(text string) bool { return one.Config.FirstTime(one.Caller.Session + text) }
+	if notice := report.Notices(admission.Verdict); notice != "" && isNew(notice) {
+		a.notice = notice
+	}
+	for _, note := range admission.Notes {
+		if isNew(note) {
+			a.tell(note)
+		}
+	}
+}
+
+func (a *answer) tell(note string) {
+	a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(note))
 }
 
 // approves reports whether the user wants the harness's own prompt skipped for such a call.

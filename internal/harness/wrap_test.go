@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -176,5 +177,55 @@ func TestWrapCoversAnAsk(t *testing.T) {
 	}
 	if got := p.hook(t, shellPayload("codex", "wc"), "codex", "--wrap"); got.decision != "deny" || got.input != nil {
 		t.Errorf("codex cannot ask, and got %+v", got)
+	}
+}
+
+// A wrapped command no longer matches the harness's own rules, so the hook must apply them.
+func TestWrapKeepsTheHarnesssOwnRules(t *testing.T) {
+	for name, settings := range map[string][2]string{
+		"claude":   {"ws/.claude/settings.json", `{"permissions": {"allow": ["Bash(touch:*)"], "deny": ["Bash(touch no:*)"]}}`},
+		"codex":    {"home/.codex/rules/a.rules", `prefix_rule(pattern = ["touch", "no"], decision = "forbidden")`},
+		"gemini":   {"home/.gemini/settings.json", `{"tools": {"exclude": ["run_shell_command(touch no)"]}}`},
+		"opencode": {"ws/opencode.json", `{"permission": {"bash": {"*": "ask", "touch *": "deny", "touch yes*": "allow", "touch note": "allow"}}}`},
+	} {
+		p := newProject(t, testPolicy)
+		fixture.Write(t, p.root+"/"+settings[0], settings[1])
+		for command, isDenied := range map[string]bool{
+			"touch no": true, "ls && env /bin/touch no more": true, "bash -c 'touch no'": true,
+			"touch yes": false, "touch note": false, "echo touch no": false,
+		} {
+			got := p.hook(t, shellPayload(name, command), name, "--wrap")
+			if (got.decision == "deny") != isDenied || strings.Contains(got.reason, "own rule") != isDenied {
+				t.Errorf("%s, %s: got %+v", name, command, got)
+			}
+		}
+		if got := p.hook(t, shellPayload(name, "touch no"), name); got.decision != "" {
+			t.Errorf("%s sees a command that is not wrapped for itself, and got %+v", name, got)
+		}
+	}
+}
+
+func TestWrapAsksAsTheHarnessWould(t *testing.T) {
+	p := newProject(t, testPolicy)
+	for settings, want := range map[string]string{
+		`{"permissions": {"ask": ["Bash(touch *)"]}}`: "ask",
+		`{"permissions": {"ask": ["Bash(mkdir *)"]}}`: "allow",
+		`{"permissions": {"ask": ["Bash(touch`:        "", // what cannot be read is left to the harness's prompt
+	} {
+		fixture.Write(t, p.root+"/ws/.claude/settings.local.json", settings)
+		var stderr bytes.Buffer
+		hook := exec.Command(fixture.Bin+"/shellguard", "hook", "claude", "--wrap", "--approve")
+		hook.Dir, hook.Env, hook.Stderr = p.root+"/ws", p.env, &stderr
+		hook.Stdin = strings.NewReader(strings.ReplaceAll(shellPayload("claude", "touch new"), "@ROOT@", p.root))
+		output, err := hook.Output()
+		fixture.Must(t, err)
+		var got struct {
+			SystemMessage      string
+			HookSpecificOutput struct{ PermissionDecision string }
+		}
+		fixture.Must(t, json.Unmarshal(output, &got))
+		if got.HookSpecificOutput.PermissionDecision != want || (got.SystemMessage != "") != (want == "") {
+			t.Errorf("%s: got %s%s", settings, output, &stderr)
+		}
 	}
 }

@@ -26,6 +26,10 @@ type draft struct {
 	readOnly, confines bool
 }
 
+func newDraft(place state.Place) *draft {
+	return &draft{place: place, lists: map[config.Key][]string{}}
+}
+
 // An entry is one thing that the source says. It may become several rules.
 type entry struct {
 	where, text string

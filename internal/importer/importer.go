@@ -69,48 +69,73 @@ func Names() (names []string) {
 	return names
 }
 
-// Import reads the named file, or with "" the user's and the project's files for the harness.
-func Import(place state.Place, harness, name string) (Result, error) {
+func formatOf(harness string) (format, bool) {
 	i := slices.Index(Names(), harness)
 	if i < 0 {
+		return format{}, false
+	}
+	return formats()[i], true
+}
+
+// Import reads the named file, or with "" the user's and the project's files for the harness.
+func Import(place state.Place, harness, name string) (Result, error) {
+	format, known := formatOf(harness)
+	if !known {
 		return Result{}, fmt.Errorf("%q is not one of %s", harness, strings.Join(Names(), ", "))
 	}
-	format := formats()[i]
 	files, err := format.open(place, name)
 	if err != nil {
 		return Result{}, err
 	}
-	d := &draft{place: place, lists: map[config.Key][]string{}}
-	if _, err := d.load(""); err != nil { // or every entry would seem to be at fault
+	d, result, err := format.settle(place, files)
+	if err != nil {
 		return Result{}, err
-	}
-	if err := format.read(d, files); err != nil {
-		return Result{}, err
-	}
-	var names []string
-	for _, f := range files {
-		names = append(names, f.name)
 	}
 	if len(d.entries) == 0 {
-		return Result{}, fmt.Errorf("found no %s permissions in %s", harness, strings.Join(names, ", "))
+		return Result{}, fmt.Errorf("found no %s permissions in %s", harness, strings.Join(result.Files, ", "))
 	}
-	d.settleCommands()
-	d.settlePaths()
-	d.settleHosts()
-	result := d.account()
-	result.AllowsCommands = slices.ContainsFunc(d.commands, func(c command) bool { return c.grants() && c.used })
-	result.Files, result.Policy = names, d.render(harness)
+	result.Policy = d.render(harness)
 	if _, err := d.loadFile(result.Policy); err != nil {
 		return Result{}, fmt.Errorf("the imported policy would not load: %w", err)
 	}
 	return result, nil
 }
 
-func (f format) open(place state.Place, name string) (files []file, err error) {
+// settle turns the files into the entries of a policy. The result has no text yet.
+func (f format) settle(place state.Place, files []file) (*draft, Result, error) {
+	d := newDraft(place)
+	if _, err := d.load(""); err != nil { // or every entry would seem to be at fault
+		return nil, Result{}, err
+	}
+	if err := f.read(d, files); err != nil {
+		return nil, Result{}, err
+	}
+	d.settleCommands()
+	d.settlePaths()
+	d.settleHosts()
+	result := d.account()
+	result.AllowsCommands = slices.ContainsFunc(d.commands, func(c command) bool { return c.grants() && c.used })
+	for _, read := range files {
+		result.Files = append(result.Files, read.name)
+	}
+	return d, result, nil
+}
+
+func (f format) open(place state.Place, name string) ([]file, error) {
 	if name != "" {
 		named, err := readFile(place, name, config.ReadFile)
 		return []file{named}, err
 	}
+	files, err := f.found(place)
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("found no %s in %s, and no %s here; name the file",
+			strings.Join(f.user, " or "), f.Dir(place), strings.Join(f.project, " or "))
+	}
+	return files, err
+}
+
+// found returns the user's files and then the project's.
+func (f format) found(place state.Place) (files []file, err error) {
 	users := find(f.Dir(place), f.user)
 	for _, name := range slices.Concat(users, find(place.Dir, f.project)) {
 		if slices.ContainsFunc(files, func(seen file) bool { return seen.path == name }) {
@@ -122,10 +147,6 @@ func (f format) open(place state.Place, name string) (files []file, err error) {
 		}
 		found.foundInProject = !slices.Contains(users, name)
 		files = append(files, found)
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("found no %s in %s, and no %s here; name the file",
-			strings.Join(f.user, " or "), f.Dir(place), strings.Join(f.project, " or "))
 	}
 	return files, nil
 }
