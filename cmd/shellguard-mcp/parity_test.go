@@ -59,7 +59,7 @@ func TestEveryEntryPointGivesOneVerdict(t *testing.T) {
 			c := connect(t, "[tools.shell]\npreset = 'coding'\nallowed_paths = ['.']\nread_only_paths = ['docs']\n"+
 				"denied_paths = ['.env.test']\n[confine]\nmode = '"+mode+"'")
 			fixture.Write(t, c.root+"/ws/list", "notes.txt")
-			if got := c.output("", "doctor"); mode == "required" && !strings.Contains(string(got), "on   modes and times") && os.Getenv("CI") == "" {
+			if got := c.output("", "doctor", "--verbose"); mode == "required" && !strings.Contains(string(got), "on   modes and times") && os.Getenv("CI") == "" {
 				t.Skipf("this system cannot hold a call:\n%s", got)
 			}
 			for text, want := range map[string]string{

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,10 +16,13 @@ import (
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",
-		Usage: "show the policy in force, and what is wrong with the set-up",
-		Description: "Exits 0 if all is well, 1 if there is a problem, and 2 if the policy does not load.\n\n" +
-			"Example:\n  shellguard doctor --preset coding",
-		Flags:  policyFlags(),
+		Usage: "show what protects each harness here, and how to cure what does not",
+		Description: "Exits 0 if there is no problem, 1 if there is one, and 2 if the policy does not load.\n\n" +
+			"Examples:\n  shellguard doctor\n  shellguard doctor --verbose --preset coding",
+		Flags: policyFlags(
+			boolFlag("verbose", "also show the whole policy, with where each entry comes from", "v"),
+			boolFlag("json", "print all of that as JSON"),
+		),
 		Action: doctorAction,
 	}
 }
@@ -30,12 +36,23 @@ func doctorAction(c *cli.Context) error {
 		return err
 	}
 	setup, notLoaded := load(c)
-	checkup := doctor.Examine(place, setup)
-	for _, line := range checkup.Lines {
+	checkup := doctor.Examine(place, setup, notLoaded)
+	switch {
+	case c.Bool("json"):
+		err = printJSON(os.Stdout, checkup)
+	case c.Bool("verbose"):
+		printLines(slices.Concat(checkup.Details(), []string{""}, checkup.Summary()))
+	default:
+		printLines(checkup.Summary())
+	}
+	if err := cmp.Or(notLoaded, err); err != nil {
+		return err
+	}
+	return exit(min(len(checkup.Problems), 1))
+}
+
+func printLines(lines []string) {
+	for _, line := range lines {
 		fmt.Println(report.Escape(line))
 	}
-	if notLoaded != nil {
-		return notLoaded
-	}
-	return exit(min(checkup.Problems, 1))
 }

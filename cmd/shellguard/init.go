@@ -30,7 +30,7 @@ func initCommand() *cli.Command {
 }
 
 const projectTemplate = `# What an agent's shell commands may do in this project.
-# It adds to your own policy. "shellguard doctor" shows the result.
+# It adds to your own policy. "shellguard doctor --verbose" shows the result.
 # After an edit, new restrictions apply at once, and new grants after "shellguard trust".
 policy_version = %d
 
@@ -59,7 +59,7 @@ func initProject(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if users := usersPreset(place); users != "" && !c.IsSet("preset") { // the project's would replace it
+	if users := config.UsersPreset(place); users != "" && !c.IsSet("preset") { // the project's would replace it
 		preset = users
 	}
 	path := filepath.Join(place.Dir, config.ProjectFile)
@@ -84,7 +84,7 @@ func initProject(c *cli.Context) error {
 	}
 	fmt.Printf("Wrote and trusted %s.\n", path)
 	printNeeds(needs)
-	fmt.Println("Next: `shellguard doctor` shows what it grants, and `shellguard install HARNESS` guards an agent.")
+	fmt.Println("Next: `shellguard doctor --verbose` shows what it grants, and `shellguard setup` guards your agents.")
 	return nil
 }
 
@@ -125,19 +125,14 @@ func projectPolicy(preset string, needs []survey.Need) []byte {
 // printNeeds shows each grant, since the file is trusted before the user has read it.
 func printNeeds(needs []survey.Need) {
 	for _, need := range needs {
-		verb := "added to"
-		if need.Suggested {
-			verb = "left as a comment in"
-		}
-		fmt.Printf("  %s %s: %s (%s)\n", verb, need.Key.ShortName(), need.Value, need.Why)
+		fmt.Println(describeNeed(need))
 	}
 }
 
-// usersPreset returns the preset that applies here without a project file, or "".
-func usersPreset(place state.Place) string {
-	c, err := config.LoadAsTrusted(place, place.Abs(config.ProjectFile), []byte("policy_version = 2"))
-	if err != nil {
-		return "" // the next command says what is wrong
+func describeNeed(need survey.Need) string {
+	verb := "added to"
+	if need.Suggested {
+		verb = "left as a comment in"
 	}
-	return c.Text(config.Preset)
+	return fmt.Sprintf("  %s %s: %s (%s)", verb, need.Key.ShortName(), need.Value, need.Why)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -55,14 +54,21 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 		return t, err
 	}
 	t.Project = c.Bool("project")
-	if t.Binary, err = os.Executable(); err == nil {
-		t.Binary, err = install.LastingPath(t.Binary, os.Args[0], t.Place)
-	}
+	t.Binary, err = ownPath(t.Place)
 	return t, err
 }
 
+// ownPath returns the path by which a hook should call this binary.
+func ownPath(place state.Place) (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return install.LastingPath(executable, os.Args[0], place)
+}
+
 // flagsForHook returns the flags to pass on, with paths that hold in any directory.
-func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) {
+func flagsForHook(c *cli.Context, t install.Target) ([]string, error) {
 	if _, _, err := approvalFlags(c); err != nil {
 		return nil, err
 	}
@@ -74,25 +80,20 @@ func flagsForHook(c *cli.Context, t install.Target) (flags []string, err error) 
 	if c.Bool("wrap") && !t.Harness.Rewrites {
 		return nil, fmt.Errorf("%s does not let a hook change a command; leave out --wrap", t.Harness.Title)
 	}
-	for _, name := range []string{"policy", "flow"} {
-		if c.IsSet(name) {
-			flags = append(flags, "--"+name, t.Place.Abs(c.String(name)))
-		}
-	}
 	if _, err := mayBeZsh(c, ""); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"preset", "shell"} {
-		if c.IsSet(name) {
-			flags = append(flags, "--"+name, c.String(name))
-		}
+	flags := install.HookFlags{
+		Preset: c.String("preset"), Shell: c.String("shell"),
+		Approve: c.Bool("approve"), ApproveContained: c.Bool("approve-contained"), Wrap: c.Bool("wrap"),
 	}
-	for _, name := range []string{"approve", "approve-contained", "wrap"} {
-		if c.Bool(name) {
-			flags = append(flags, "--"+name)
-		}
+	if c.IsSet("policy") {
+		flags.Policy = t.Place.Abs(c.String("policy"))
 	}
-	return flags, nil
+	if c.IsSet("flow") {
+		flags.Flow = t.Place.Abs(c.String("flow"))
+	}
+	return flags.Args(), nil
 }
 
 func installAction(c *cli.Context) error {
@@ -111,7 +112,7 @@ func installAction(c *cli.Context) error {
 	case err != nil:
 		next = append(next, "Every call is refused until the policy loads: "+err.Error())
 	case len(setup.Config.Sources) == 0:
-		next = append(next, "There is no policy here, so every call is refused. Run `shellguard init` in each project, or install with --preset coding.")
+		next = append(next, "There is no policy here, so every call is refused. `shellguard setup` writes one for all your projects.")
 	case c.Bool("wrap") && setup.Config.Text(config.ConfineMode) == "off":
 		next = append(next, `Commands are not confined until the policy's [confine] has mode = "auto" or "required".`)
 	}
@@ -122,12 +123,13 @@ func installAction(c *cli.Context) error {
 	if err != nil || c.Bool("dry-run") {
 		return err
 	}
-	for _, step := range next {
-		fmt.Println(report.Escape(step))
-	}
+	printLines(next)
 	status := install.Examine(t.Harness, t.Place, t.Binary)
-	for _, problem := range slices.Concat(status.Custom, status.Switches) {
-		warn(problem)
+	for _, custom := range status.Custom {
+		warn(custom)
+	}
+	for _, fault := range status.Switches {
+		warn(fault.Message)
 	}
 	return nil
 }

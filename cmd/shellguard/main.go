@@ -29,7 +29,7 @@ const statusUsage = 2
 // commands lists every subcommand, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		checkCommand(), runCommand(),
+		setupCommand(), checkCommand(), runCommand(),
 		initCommand(), importCommand(), trustCommand(), doctorCommand(),
 		installCommand(), uninstallCommand(), hookCommand(), logCommand(),
 		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
@@ -102,6 +102,7 @@ func appWith(commands ...*cli.Command) *cli.App {
 		Usage:     "check the shell commands of AI agents against a policy",
 		UsageText: "shellguard COMMAND [flags]\nshellguard -c 'shell command'",
 		Description: "Examples:\n" +
+			"  shellguard setup\n" +
 			"  shellguard check --preset coding 'cat ~/.ssh/id_rsa'\n" +
 			"  shellguard run --preset coding 'git status'",
 		Commands:                  withErrorHandling(commands),

@@ -17,10 +17,25 @@ func TestMain(m *testing.M) { fixture.Main(m, "shellguard") }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
-// runScripts runs the transcripts, each in $WORK with $WORK/home as HOME and
-// $WORK/tmp as TMPDIR. "status N program args..." is exec with an exact exit status.
+// These need the kernel's confinement, and a home that is not under /tmp, which the presets make writable.
+func TestConfinedScripts(t *testing.T) {
+	requireConfinement(t)
+	root, err := os.MkdirTemp("/var/tmp", "scripts")
+	fixture.Must(t, err)
+	t.Cleanup(func() { fixture.Must(t, os.RemoveAll(root)) })
+	params := scriptParams("testdata/confined", "PATH="+fixture.Bin+":/usr/bin:/bin")
+	params.WorkdirRoot = root
+	testscript.Run(t, params)
+}
+
 func runScripts(t *testing.T, dir string, variables ...string) {
-	testscript.Run(t, testscript.Params{
+	testscript.Run(t, scriptParams(dir, variables...))
+}
+
+// scriptParams runs the transcripts, each in $WORK with $WORK/home as HOME and
+// $WORK/tmp as TMPDIR. "status N program args..." is exec with an exact exit status.
+func scriptParams(dir string, variables ...string) testscript.Params {
+	return testscript.Params{
 		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -32,7 +47,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(tmp, 0o755))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": execWithStatus},
-	})
+	}
 }
 
 func execWithStatus(ts *testscript.TestScript, negated bool, args []string) {

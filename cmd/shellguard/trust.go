@@ -11,7 +11,6 @@ import (
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/doctor"
-	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/internal/state"
 )
 
@@ -72,9 +71,7 @@ func showAndTrust(place state.Place, file string, record bool) error {
 	if err != nil {
 		return err
 	}
-	for _, line := range lines {
-		fmt.Println(report.Escape(line))
-	}
+	printLines(lines)
 	if !record {
 		return nil
 	}

@@ -113,6 +113,21 @@ func LoadAsTrusted(place state.Place, path string, content []byte) (*Config, err
 	return l.mergeChecked(s)
 }
 
+// UsersPreset returns the preset that applies here without a project file, or "".
+func UsersPreset(place state.Place) string {
+	c, err := LoadAsTrusted(place, place.Abs(ProjectFile), []byte("policy_version = 2"))
+	if err != nil {
+		return "" // the next command says what is wrong
+	}
+	return c.Text(Preset)
+}
+
+// LoadAlone returns the policy that content makes, without the user's own files.
+func LoadAlone(place state.Place, file string, content []byte) (*Config, error) {
+	place.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}
+	return Load(Options{File: file, Content: content, Place: place})
+}
+
 func (l *loader) findFlowDir() error {
 	if l.Flow == "" {
 		return nil

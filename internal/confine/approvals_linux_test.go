@@ -50,7 +50,7 @@ func TestDayWithCheckpoints(t *testing.T) {
 		d.expect(d.agent("touch ~/.local/state/shellguard/x; cat ~/.local/state/shellguard/audit.jsonl"), 126)
 		d.expect(d.shellguard("rewind", "1"), 0, "draft.txt")
 		d.user("[ -s draft.txt -a -d src ]")
-		if got := d.shellguard("doctor"); !strings.Contains(got.output, "the store takes") {
+		if got := d.shellguard("doctor", "--verbose"); !strings.Contains(got.output, "the store takes") {
 			d.Errorf("doctor says:\n%s", got.output)
 		}
 

@@ -19,7 +19,7 @@ func TestConfinedIsReported(t *testing.T) {
 		s.expect(s.run("auto", "--json", unresolved), 0, `"confined":true`)
 		s.expect(s.run("off", "--json", unresolved), 126, `"decision":"ask"`, `"confined":false`)
 		s.expect(s.run("off", "--json", "true"), 0, `"confined":false`)
-		s.expect(s.shellguard("doctor", "--preset", "coding"), 0, "mode: auto", "on   reads and writes outside the roots: Landlock ABI", "on   modes and times", "off  the network")
+		s.expect(s.shellguard("doctor", "--verbose", "--preset", "coding"), 0, "mode: auto", "on   reads and writes outside the roots: Landlock ABI", "on   modes and times", "off  the network")
 	})
 }
 
@@ -34,7 +34,7 @@ func TestWithoutNamespaces(t *testing.T) {
 				s.works("mv notes.txt src; cat /etc/passwd")
 				s.expect(s.run("required", "--json", "true"), 0, `"confined":true`)
 				s.expect(s.run("required", unresolved), 126, "only a mount namespace can guard")
-				s.expect(s.shellguard("doctor", "--preset", "coding"), 0, "on   reads and writes", "off  modes and times", "off  denied, read-only")
+				s.expect(s.shellguard("doctor", "--verbose", "--preset", "coding"), 0, "on   reads and writes", "off  modes and times", "off  denied, read-only")
 
 				// Landlock alone can still leave a denied path out of a root that is read-only.
 				s.write("ws/src/.env", "KEY=1\n")
@@ -70,7 +70,7 @@ func TestWithoutLandlock(t *testing.T) {
 		// What the namespace alone can do is still done.
 		s.expect(s.script("auto", "echo >../outside/secret.txt"), 1, "Read-only file system")
 		s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]\n[confine]\nmode = \"required\"\nonly_allowed_commands = true")
-		s.expect(s.shellguard(append([]string{"doctor"}, s.policy...)...), 1, "off  reads and writes", "PROBLEM: every run is refused", "nor programs that are not listed")
+		s.expect(s.shellguard(append([]string{"doctor", "--verbose"}, s.policy...)...), 1, "off  reads and writes", "PROBLEM: every run is refused", "nor programs that are not listed")
 	})
 }
 

@@ -12,11 +12,24 @@ import (
 // Holds returns why a command that starts in dir might reach a path or a host
 // that the policy closes. If there is no reason, it binds the sandbox to what it relied on.
 func (s *Sandbox) Holds(dir string) error {
-	if !s.Confined() {
-		return cmp.Or(s.rootsLack(), errors.New("confinement is off"))
+	if lack := s.HoldsNetwork(); lack != nil && s.Confined() {
+		return lack
 	}
+	return s.HoldsFiles(dir)
+}
+
+// HoldsNetwork returns why a confined command might reach a host that the policy closes.
+func (s *Sandbox) HoldsNetwork() error {
 	if lack := s.networkLack(); lack != nil {
 		return fmt.Errorf("the network cannot be limited: %w", lack)
+	}
+	return nil
+}
+
+// HoldsFiles is the part of Holds that is about paths.
+func (s *Sandbox) HoldsFiles(dir string) error {
+	if !s.Confined() {
+		return cmp.Or(s.rootsLack(), errors.New("confinement is off"))
 	}
 	p := s.survey(dir)
 	if p.unfinished != "" {

@@ -191,7 +191,7 @@ func (s *site) needNamespaces() {
 	if _, known := hasNamespaces.Load(s.name); known {
 		return
 	}
-	for line := range strings.Lines(s.shellguard("doctor", "--preset", "coding").output) {
+	for line := range strings.Lines(s.shellguard("doctor", "--verbose", "--preset", "coding").output) {
 		if strings.Contains(line, "off  modes and times") {
 			lacking(s, line)
 		}

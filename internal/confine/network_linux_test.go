@@ -300,7 +300,7 @@ func TestNetworkThatCannotBeLimited(t *testing.T) {
 		got := w.shellguard("run", "--confine", "required", "touch ran")
 		w.expect(got, 125, "confinement is required", "hosts that are not listed", why)
 		w.user("test ! -e ran")
-		got = w.shellguard("doctor")
+		got = w.shellguard("doctor", "--verbose")
 		w.expect(got, got.status, "hosts that are not listed", why)
 	})
 }

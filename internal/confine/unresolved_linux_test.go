@@ -53,7 +53,7 @@ func TestUnresolvedBeyondTheSearch(t *testing.T) {
 				fixture.Must(s, os.MkdirAll(fmt.Sprintf("%s/ws/d%d", s.root, i), 0o755))
 			}
 		}
-		doctor := func() outcome { return s.shellguard("doctor", "--preset", "coding") }
+		doctor := func() outcome { return s.shellguard("doctor", "--verbose", "--preset", "coding") }
 		s.write("ws/server/.env", "KEY=1\n", "ws/names", "server/.env")
 		if got := doctor(); strings.Contains(got.output, "denied globs") {
 			s.Errorf("in a small project:\n%s", got.output)

@@ -4,167 +4,170 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/install"
 	"github.com/shellguard/shellguard/internal/state"
 )
 
-// A Report is text for a person, still to be escaped.
+// reportVersion is that of the JSON form.
+const reportVersion = 1
+
+// A Report is all that doctor has found in one directory. Its text is still to be escaped.
 type Report struct {
-	Lines    []string
-	Problems int
+	Version     int         `json:"version"`
+	Directory   string      `json:"directory"`
+	Verdict     Verdict     `json:"verdict"`
+	Harnesses   []Harness   `json:"harnesses"`
+	Problems    []Problem   `json:"problems"`
+	Policy      Policy      `json:"policy"`
+	Confinement Confinement `json:"confinement"`
+	Checkpoints Checkpoints `json:"checkpoints"`
+	// AuditLog is the log's path, or "" if it is off.
+	AuditLog string `json:"audit_log"`
+
+	place state.Place
 }
 
-func (r *Report) heading(title string) { r.Lines = append(r.Lines, title) }
+// A Verdict sums up the harnesses that the user has.
+type Verdict string
 
-func (r *Report) say(format string, args ...any) {
-	r.Lines = append(r.Lines, "  "+fmt.Sprintf(format, args...))
+// The verdicts.
+const (
+	Protected       Verdict = "protected" // every layer is on for each, and there is no problem
+	PartlyProtected Verdict = "partly-protected"
+	Unprotected     Verdict = "unprotected" // no harness has its calls checked
+)
+
+// A Problem is something that does not work as the set-up means it to.
+type Problem struct {
+	Harness string `json:"harness,omitempty"`
+	Message string `json:"message"`
+	// Cure is a command where there is one, and otherwise what to do.
+	Cure string `json:"cure"`
 }
 
-func (r *Report) problem(format string, args ...any) {
-	r.Problems++
-	r.say("PROBLEM: "+format, args...)
+// Confinement is what the kernel would enforce under the policy, unless Mode is off.
+type Confinement struct {
+	Mode        string       `json:"mode"`
+	Protections []Protection `json:"protections"`
 }
 
-// Examine reports on each layer. setup is the zero value if the policy did not load.
-func Examine(place state.Place, setup call.Setup) *Report {
-	r := &Report{}
-	r.examinePolicy(setup)
-	r.examineConfinement(setup)
-	r.examineCheckpoints(place, setup.Config)
-	r.examineHarnesses(place, setup.Config)
-	r.examineAuditLog(cmp.Or(setup.Config, config.Empty(place)))
+// A Protection is one thing that the kernel can enforce. Detail says how, or why not.
+type Protection struct {
+	Name   string `json:"name"`
+	On     bool   `json:"on"`
+	Detail string `json:"detail"`
+}
+
+// Checkpoints is the state of the store that rewind reads.
+type Checkpoints struct {
+	// Project is the folder that is saved, or "" if none is.
+	Project    string `json:"project"`
+	MaxSize    string `json:"max_size"`
+	StoreBytes int64  `json:"store_bytes"`
+}
+
+// Examine reports on each layer. If the policy did not load, notLoaded says why.
+func Examine(place state.Place, setup call.Setup, notLoaded error) *Report {
+	r := &Report{Version: reportVersion, Directory: place.Dir, Problems: []Problem{}, place: place}
+	r.Harnesses = r.examineHarnesses()
+	r.Confinement.Protections = []Protection{}
+	r.examinePolicy(setup, notLoaded)
+	if notLoaded == nil {
+		r.examineConfinement(setup)
+	}
+	inForce := cmp.Or(setup.Config, config.Empty(place))
+	r.examineCheckpoints(inForce)
+	r.examineAuditLog(inForce)
+	r.Verdict = r.verdict()
 	return r
 }
 
-func (r *Report) examinePolicy(setup call.Setup) {
-	r.heading("Policy")
-	c := setup.Config
+func (r *Report) problem(p Problem) {
+	if !slices.Contains(r.Problems, p) {
+		r.Problems = append(r.Problems, p)
+	}
+}
+
+func (r *Report) verdict() Verdict {
+	present := r.present()
 	switch {
-	case c == nil:
-		r.problem("it does not load, so every call is refused; the cause is at the end")
-		return
-	case len(c.Sources) == 0:
-		r.problem("there is none, so nothing is granted; `shellguard init` writes one")
-		return
+	case !slices.ContainsFunc(present, func(h Harness) bool { return h.Checked.On }):
+		return Unprotected
+	case len(r.Problems) > 0, slices.ContainsFunc(present, Harness.hasGap):
+		return PartlyProtected
 	}
-	for _, source := range c.Sources {
-		r.say("from %s (%s)", cmp.Or(source.File, source.Preset), source.Role)
-	}
-	if c.IsReportOnly() {
-		r.say("report_only is on: only deny rules, denied paths and the guard's own files are enforced")
-	}
-	if c.Source(config.FromLocal) == nil {
-		r.say("your own additions for this repository can go in %s", c.LocalFile)
-	}
-	r.describe(c, func(*config.Entry) bool { return true })
-	if len(c.Dropped) > 0 {
-		r.say("A higher file's preset replaces yours, and --preset or a version 1 file replaces your sections. That drops:")
-	}
-	for _, e := range c.Dropped {
-		r.say("  %s: %s (%s)", e.Key.ShortName(), e, e.Origin)
-	}
-	for _, problem := range slices.Concat(c.Notices, setup.Policy.Problems()) {
-		r.problem("%s", problem)
-	}
-	examples, wrong := setup.Policy.VerifyExamples()
-	r.say("rule examples: %d of %d hold", examples-len(wrong), examples)
+	return Protected
+}
+
+// present returns the harnesses that the user has.
+func (r *Report) present() []Harness {
+	return slices.DeleteFunc(slices.Clone(r.Harnesses), func(h Harness) bool { return !h.Present })
 }
 
 func (r *Report) examineConfinement(setup call.Setup) {
-	r.heading("Confinement")
-	if setup.Config == nil {
-		r.say("not examined, as the policy did not load")
-		return
-	}
 	terms := setup.SandboxTerms()
-	if terms.Mode == "off" {
-		r.say(`mode: off, so the kernel enforces nothing; mode = "auto" in [confine] would give:`)
-	} else {
-		r.say("mode: %s", terms.Mode)
-	}
+	r.Confinement.Mode = terms.Mode
 	for _, p := range confine.Protections(terms) {
+		found := Protection{Name: p.Name}
 		switch {
 		case !p.Wanted:
-			r.say("off  %s: the policy does not have %s", p.Name, p.Means)
+			found.Detail = "the policy does not have " + p.Means
 		case p.Lack != nil:
-			r.say("off  %s: %v", p.Name, p.Lack)
+			found.Detail = p.Lack.Error()
 		default:
-			r.say("on   %s: %s", p.Name, p.Means)
+			found.On, found.Detail = true, p.Means
 		}
+		r.Confinement.Protections = append(r.Confinement.Protections, found)
 	}
 	if _, err := confine.ForCommands(terms); err != nil {
-		r.problem("every run is refused: %v", err)
+		r.problem(refusedRuns(setup.Config, err))
 	}
 }
 
-func (r *Report) examineCheckpoints(place state.Place, c *config.Config) {
-	r.heading("Checkpoints")
-	switch {
-	case c == nil || !c.Bool(config.CheckpointsEnabled):
-		r.say("off")
-	case c.ProjectRoot == "":
-		r.problem("none are taken in the home directory; start in a project")
-	default:
-		r.say("on for %s, up to %s in all", c.ProjectRoot, c.Text(config.CheckpointsMaxSize))
-	}
-	if size, err := call.Store(place).Size(); err != nil {
-		r.problem("the store cannot be read: %v", err)
-	} else {
-		r.say("the store takes %.1f MiB", float64(size)/(1<<20))
+func refusedRuns(c *config.Config, lack error) Problem {
+	return Problem{
+		Message: fmt.Sprint("every run is refused: ", lack),
+		Cure:    fmt.Sprintf(`use a system that has this, or set mode = "auto" in %s`, c.Value(config.ConfineMode).Origin),
 	}
 }
 
-func (r *Report) examineHarnesses(place state.Place, c *config.Config) {
-	needsAfterEvent := c != nil && (c.Bool(config.CheckpointsEnabled) || c.Bool(config.RememberApprovals))
-	r.heading("Harnesses")
-	binary, _ := os.Executable() // only to know the hook by, if it has an unusual name
-	for _, h := range harness.All {
-		status := install.Examine(h, place, binary)
-		if len(status.Installed) == 0 {
-			r.say("%s: not installed", h.Name)
-		}
-		for _, found := range status.Installed {
-			if len(found.Flags) > 0 {
-				found.Path += ", with " + strings.Join(found.Flags, " ")
-			}
-			r.say("%s: installed in %s", h.Name, found.Path)
-		}
-		if status.LacksAfterEvent && needsAfterEvent {
-			r.problem("%s: the hook is not told when a call ends, which checkpoints and remembered answers need; install it again", h.Name)
-		}
-		for _, custom := range status.Custom {
-			r.say("%s: %s", h.Name, custom)
-		}
-		for _, unreadable := range status.Unreadable {
-			r.say("%s: cannot read %s", h.Name, unreadable)
-		}
-		for _, problem := range slices.Concat(status.Problems, status.Switches) {
-			r.problem("%s: %s", h.Name, problem)
-		}
+func (r *Report) examineCheckpoints(c *config.Config) {
+	r.Checkpoints.MaxSize = c.Text(config.CheckpointsMaxSize)
+	if c.Bool(config.CheckpointsEnabled) {
+		r.Checkpoints.Project = c.ProjectRoot
 	}
+	size, err := call.Store(r.place).Size()
+	if err != nil {
+		r.problem(Problem{Message: fmt.Sprint("the store of checkpoints cannot be read: ", err), Cure: giveAccess(r.place.StateDir())})
+	}
+	r.Checkpoints.StoreBytes = size
 }
 
 func (r *Report) examineAuditLog(c *config.Config) {
-	r.heading("Audit log")
 	if !c.Bool(config.AuditEnabled) {
-		r.say("off")
 		return
 	}
-	switch err := audit.Probe(c); {
-	case err == nil:
-		r.say("%s", c.AuditFile())
-	case audit.IsOptional(c, err):
-		r.problem("calls are not logged: %v", err)
-	default:
-		r.problem("no command can run, as the log cannot be written: %v", err)
+	r.AuditLog = c.AuditFile()
+	err := audit.Probe(c)
+	if err == nil {
+		return
 	}
+	consequence := "no command can run, as the log cannot be written"
+	if audit.IsOptional(c, err) {
+		consequence = "calls are not logged"
+	}
+	cure := giveAccess(r.place.StateDir())
+	if path := c.Value(config.AuditPath); path.Text != "" {
+		cure = "name a file that you can write in " + path.Origin.String()
+	}
+	r.problem(Problem{Message: fmt.Sprintf("%s: %v", consequence, err), Cure: cure})
+}
+
+func giveAccess(dir string) string {
+	return "make " + dir + " a directory that you own and can write"
 }

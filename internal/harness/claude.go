@@ -18,6 +18,7 @@ var Claude = Harness{
 	tools:       claudeTools,
 	decode:      decodeClaude,
 	encode:      encodeClaude,
+	trial:       commonTrial("Bash", "PreToolUse", "PostToolUse"),
 }
 
 var claudeTools = []tool{

@@ -14,6 +14,7 @@ var Codex = Harness{
 		{names: "apply_patch", patch: "command"},
 		{names: "view_image", reads: "path"},
 	},
+	trial: commonTrial("Bash", "PreToolUse", "PostToolUse"),
 	decode: func(payload object) (toolCall, error) {
 		c, err := decodeCommon(payload)
 		c.root = "" // the model chooses the payload's directory; the hook starts in the session's

@@ -20,6 +20,7 @@ var Copilot = Harness{
 		{names: "grep rg Grep", searches: "paths path", filters: "glob"},
 		{names: "glob Glob", searches: "paths path", globs: "pattern"},
 	},
+	trial:  copilotTrial,
 	decode: decodeCopilot,
 	encode: encodeCopilot,
 }
@@ -52,4 +53,12 @@ func encodeCopilot(c toolCall, a answer) any {
 		output["modifiedArgs"] = a.input
 	}
 	return output
+}
+
+func copilotTrial(t Trial, isOver bool) map[string]any {
+	payload := map[string]any{"sessionId": trialSession, "cwd": t.Dir, "toolName": "bash", "toolArgs": t.input()}
+	if isOver {
+		payload["toolResult"] = map[string]any{"resultType": "success"}
+	}
+	return payload
 }

@@ -23,6 +23,7 @@ var Cursor = Harness{
 		{names: "Delete", removes: "file_path path"},
 		{names: "Grep", searches: "file_path path", filters: "glob"},
 	},
+	trial:  cursorTrial,
 	decode: decodeCursor,
 	encode: encodeCursor,
 }
@@ -62,4 +63,10 @@ func encodeCursor(_ toolCall, a answer) any {
 		output["updated_input"] = a.input
 	}
 	return output
+}
+
+func cursorTrial(t Trial, _ bool) map[string]any {
+	payload := commonTrial("Shell", "preToolUse", "")(t, false)
+	payload["workspace_roots"] = []string{t.Dir}
+	return payload
 }

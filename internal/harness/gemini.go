@@ -22,6 +22,7 @@ var Gemini = Harness{
 		{names: "glob", searches: "dir_path", globs: "pattern"},
 		{names: "read_many_files", searches: "dir_path", globs: "include"},
 	},
+	trial:  commonTrial("run_shell_command", "BeforeTool", "AfterTool"),
 	decode: decodeCommon,
 	encode: func(_ toolCall, a answer) any {
 		switch {

@@ -28,6 +28,8 @@ type Harness struct {
 	decode                 func(payload object) (toolCall, error)
 	// encode returns the answer as a JSON value, or nil to print nothing.
 	encode func(toolCall, answer) any
+	// trial returns the payload for a made-up call, before it runs or once it is over.
+	trial func(t Trial, isOver bool) map[string]any
 }
 
 // Abilities are what a harness does with an answer, beyond a denial.

@@ -22,6 +22,7 @@ var OpenCode = Harness{
 		{names: "grep list", searches: "path", filters: "include"},
 		{names: "glob", searches: "path", globs: "pattern"},
 	},
+	trial:  openCodeTrial,
 	decode: decodeOpenCode,
 	encode: func(_ toolCall, a answer) any {
 		switch {
@@ -45,4 +46,16 @@ func decodeOpenCode(payload object) (c toolCall, err error) {
 	err = errors.Join(err, input.texts(field{"callID", &c.id}), payload.texts(field{"event", &c.event}))
 	c.root, c.input = c.dir, output.get("args")
 	return c, err
+}
+
+func openCodeTrial(t Trial, isOver bool) map[string]any {
+	payload := map[string]any{
+		"ctx":    map[string]any{"directory": t.Dir},
+		"input":  map[string]any{"tool": "bash", "sessionID": trialSession, "callID": t.ID},
+		"output": map[string]any{"args": t.input()},
+	}
+	if isOver {
+		payload["event"] = "tool.execute.after"
+	}
+	return payload
 }

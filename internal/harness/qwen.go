@@ -17,6 +17,7 @@ var Qwen = Harness{
 		{names: "list_directory grep_search", searches: "path", filters: "glob include"},
 		{names: "glob", searches: "path", globs: "pattern"},
 	},
+	trial:  commonTrial("run_shell_command", "PreToolUse", "PostToolUse"),
 	decode: decodeCommon,
 	encode: encodeClaude,
 }

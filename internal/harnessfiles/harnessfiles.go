@@ -14,7 +14,9 @@ import (
 // Files are one harness's places. A name without a leading slash is relative to
 // the harness's directory: the user's, or a project's.
 type Files struct {
-	Name string // on the command line
+	Name string // on the command line, and of its program
+	// OtherProgram also starts it.
+	OtherProgram string
 
 	// UserDir is relative to the home directory. DirVariable moves it, and
 	// HomeVariable stands for the home directory itself.
@@ -108,7 +110,7 @@ var (
 		Writable:        []string{"session-state/*/plan.md"},
 	}
 	Cursor = Files{
-		Name: "cursor", UserDir: ".cursor", ProjectDir: ".cursor",
+		Name: "cursor", OtherProgram: "cursor-agent", UserDir: ".cursor", ProjectDir: ".cursor",
 		Hook:            "hooks.json",
 		UserSettings:    []string{"hooks.json"},
 		ProjectSettings: []string{"hooks.json"},

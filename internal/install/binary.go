@@ -1,10 +1,13 @@
 package install
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -48,3 +51,18 @@ func passesLinkIn(dir, path string) (passes bool) {
 	}).Resolve("/", path, true)
 	return passes || err != nil
 }
+
+// IsPresent reports whether the user has the harness: its program is on PATH,
+// or its directory exists, as it does for one that runs inside an editor.
+func IsPresent(h *harness.Harness, place state.Place) bool {
+	for _, program := range []string{h.Name, h.OtherProgram} {
+		if _, err := exec.LookPath(program); err == nil {
+			return true
+		}
+	}
+	info, err := os.Stat(h.Dir(place))
+	return err == nil && info.IsDir()
+}
+
+// IsFleeting reports whether "go run" built a binary, which Go then deletes or leaves to its cache.
+func IsFleeting(binary string) bool { return strings.Contains(binary, "/go-build") }

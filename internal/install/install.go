@@ -70,6 +70,9 @@ func (t Target) Next() []string {
 	return []string{l.next}
 }
 
+// Unattended returns how to switch off the harness's own prompts, or "" if that is not needed or not safe.
+func (t Target) Unattended() string { return layoutOf(t.Harness).unattended }
+
 func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err error) {
 	l := layoutOf(t.Harness)
 	c.Path = filepath.Join(l.dir(t.Place, t.Project), l.harness.Hook)

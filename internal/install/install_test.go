@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +50,7 @@ func TestRoundTrip(t *testing.T) {
 			}
 			installed(t, target, "--wrap")
 			status := Examine(h, target.Place, target.Binary)
-			if len(status.Installed) != 1 || status.Installed[0].Path != first.Path || !slices.Equal(status.Installed[0].Flags, []string{"--wrap"}) ||
+			if len(status.Installed) != 1 || status.Installed[0].Path != first.Path || status.Installed[0].Flags != (HookFlags{Wrap: true}) ||
 				len(status.Problems) > 0 && h != &harness.Codex {
 				t.Errorf("%s: %+v", h.Name, status)
 			}
@@ -191,7 +190,7 @@ func TestDisarmingKeys(t *testing.T) {
 		fixture.Write(t, change.Path, strings.Replace(string(change.New), `"timeout`, c.key+`, "timeout`, 1))
 		_, err := target.Install(nil)
 		if problems := Examine(c.harness, target.Place, target.Binary).Problems; (err != nil) != c.disarms || (len(problems) > 0) != c.disarms {
-			t.Errorf("%s with %s: %v, %q", c.harness.Name, c.key, err, problems)
+			t.Errorf("%s with %s: %v, %v", c.harness.Name, c.key, err, problems)
 		}
 	}
 }

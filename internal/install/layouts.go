@@ -29,6 +29,8 @@ type layout struct {
 	switches []setting
 	// next is what the user has to do, always and after a project's installation.
 	next, nextInProject string
+	// unattended switches off the prompts of a harness that no hook can skip.
+	unattended string
 }
 
 // An entry is one handler of one event.
@@ -67,6 +69,7 @@ func layouts() []layout {
 		harness: &harness.Codex,
 		grouped: true, failClosed: "onFailure", failsOpen: true, entries: blocking,
 		next:          "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
+		unattended:    `trust the hook, and then set approval_policy = "never" in its config.toml`,
 		nextInProject: "Codex reads a project's hooks only if the project is trusted too.",
 	}, {
 		harness: &harness.Gemini,
@@ -74,8 +77,9 @@ func layouts() []layout {
 		entries: func(command string, _ bool) []entry {
 			return []entry{{"BeforeTool", []setting{{"name", handlerName}, {"type", "command"}, {"command", command}, {"timeout", 1000 * timeoutSeconds}}}}
 		},
-		switches: []setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", handlerName}},
-		next:     "Restart Gemini CLI.", nextInProject: "Gemini CLI reads a project's settings only in a trusted folder.",
+		switches:   []setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", handlerName}},
+		unattended: "start it with `--approval-mode yolo`",
+		next:       "Restart Gemini CLI.", nextInProject: "Gemini CLI reads a project's settings only in a trusted folder.",
 	}, {
 		harness: &harness.Qwen,
 		grouped: true, comments: true, failsOpen: true,

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/jsonedit"
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/internal/state"
 )
 
@@ -20,19 +19,44 @@ import (
 type Status struct {
 	Installed []Installation
 	// Problems are faults of the hook's entry, and Switches are other settings that turn it off.
-	Problems, Switches []string
+	Problems, Switches []Fault
 	// Unreadable are the settings files that could not be examined, each with the cause.
 	Unreadable []string
 	// Custom tells of each command of the user's own that calls the hook. None counts as an installation.
 	Custom []string
-	// LacksAfterEvent says that the harness does not tell the hook when a call is over.
-	LacksAfterEvent bool
+	// OwnSandbox, if set, says that the harness runs commands in a sandbox of its own, and how to
+	// switch that off. A wrapped command cannot write its checkpoint there.
+	OwnSandbox string
 }
 
 // An Installation is a file that has the hook.
 type Installation struct {
-	Path  string
-	Flags []string
+	Path      string
+	InProject bool
+	// Line is the shell command by which the harness calls the hook.
+	Line  string
+	Flags HookFlags
+	// LacksAfterEvent says that the harness does not tell the hook when a call is over.
+	LacksAfterEvent bool
+}
+
+// Reinstall returns the command that writes this installation anew.
+func (i Installation) Reinstall(h *harness.Harness) string {
+	args := []string{"shellguard", "install", h.Name}
+	if i.InProject {
+		args = append(args, "--project")
+	}
+	for _, word := range i.Flags.Args() {
+		args = append(args, shellquote.Word(word))
+	}
+	return strings.Join(args, " ")
+}
+
+// A Fault is something that keeps the hook from its work.
+type Fault struct {
+	Message, Cure string
+	// LeavesUnchecked says that some calls, or all, run without the hook's answer.
+	LeavesUnchecked bool
 }
 
 type examiner struct {
@@ -60,21 +84,23 @@ func Examine(h *harness.Harness, place state.Place, binary string) Status {
 			e.examineCodexFeatures(filepath.Join(dir, "config.toml"))
 		}
 	}
+	e.examineOwnSandbox(dirs)
 	if pure := place.Getenv("OPENCODE_PURE"); e.plugin && (pure == "1" || strings.EqualFold(pure, "true")) {
 		e.switchedOff("the environment", "OPENCODE_PURE")
 	}
 	return e.Status
 }
 
-func (e *examiner) problem(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(e.Problems, text) {
-		e.Problems = append(e.Problems, text)
+func (e *examiner) problem(fault Fault) {
+	if !slices.Contains(e.Problems, fault) {
+		e.Problems = append(e.Problems, fault)
 	}
 }
 
 func (e *examiner) switchedOff(where, how string) {
-	if text := where + " switches the hook off, with " + how; !slices.Contains(e.Switches, text) {
-		e.Switches = append(e.Switches, text)
+	fault := Fault{where + " switches the hook off, with " + how, "take " + how + " out of " + where, true}
+	if !slices.Contains(e.Switches, fault) {
+		e.Switches = append(e.Switches, fault)
 	}
 }
 
@@ -88,7 +114,7 @@ func (e *examiner) examine(path string) {
 		err = e.examineHandlers(path, text)
 	}
 	if err != nil && bytes.Contains(text, []byte("shellguard")) {
-		e.problem("%s names shellguard, and cannot be read: %v", path, err)
+		e.problem(Fault{fmt.Sprintf("%s names shellguard, and cannot be read: %v", path, err), "repair " + path, true})
 	} else if err != nil {
 		e.Unreadable = append(e.Unreadable, fmt.Sprintf("%s: %v", path, err))
 	}
@@ -99,11 +125,13 @@ func (e *examiner) examinePlugin(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if fresh, _ := pluginText(nil, command); len(command) < 3 || !bytes.Equal(text, fresh) {
-		e.problem("%s is edited or out of date, and OpenCode skips a broken plugin in silence; install it again", path)
+	found := Installation{InProject: e.isInProject(path)}
+	hasCommand := len(command) >= 3
+	if hasCommand {
+		found = e.found(path, shellquote.Command(command[0], command[1:]...), command)
 	}
-	if len(command) >= 3 {
-		e.found(path, command)
+	if fresh, _ := pluginText(nil, command); !hasCommand || !bytes.Equal(text, fresh) {
+		e.problem(Fault{path + " is edited or out of date, and OpenCode skips a broken plugin in silence", found.Reinstall(e.harness), true})
 	}
 	return nil
 }
@@ -115,102 +143,69 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 	}
 	callers := e.callers(root, e.binary)
 	isAfter := func(h handler) bool { return slices.Contains(e.harness.AfterEvents, h.event) }
-	if callers != nil && e.harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter) {
-		e.LacksAfterEvent = true
-	}
+	lacksAfterEvent := e.harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter)
 	for _, h := range slices.DeleteFunc(callers, isAfter) {
 		if !h.ours {
-			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor vouches for: %s", path, h.command))
+			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor examines: %s", path, h.command))
 			continue
 		}
-		if keys := e.disarming(h); keys != "" {
-			e.problem("in %s, the hook's entry has %s, with which calls go unchecked; take that out", path, keys)
-		}
-		e.found(path, h.words)
-		closed := h.Field(e.failClosed).Text()
-		if e.failsOpen && !strings.Contains(h.command, "exit 2") || e.failClosed != "" && closed != "block" && closed != "true" {
-			e.problem("in %s, a call goes ahead if the hook breaks; install it again", path)
-		}
-		if e.grouped && !matchesAll(h.matcher) {
-			e.problem("in %s, the hook sees only the tools that match %q; install it again", path, h.matcher)
-		}
-		if e.harness == &harness.Codex {
-			e.examineCodexTrust(path, h)
-		}
+		e.examineHandler(path, h)
+		e.Installed[len(e.Installed)-1].LacksAfterEvent = lacksAfterEvent
 	}
 	return nil
 }
 
-func (e *examiner) found(path string, command []string) {
-	if !slices.ContainsFunc(e.Installed, func(i Installation) bool { return i.Path == path }) {
-		e.Installed = append(e.Installed, Installation{path, slices.DeleteFunc(slices.Clone(command[2:]), func(word string) bool { return word == e.harness.Name })})
+func (e *examiner) examineHandler(path string, h handler) {
+	if keys := e.disarming(h); keys != "" {
+		message := fmt.Sprintf("in %s, the hook's entry has %s, with which calls go unchecked", path, keys)
+		e.problem(Fault{message, "take " + keys + " out of that entry", true})
 	}
-	program := command[0]
+	reinstall := e.found(path, h.command, h.words).Reinstall(e.harness)
+	if e.goesAheadIfBroken(h) {
+		e.problem(Fault{"in " + path + ", a call goes ahead if the hook breaks", reinstall, false})
+	}
+	if e.grouped && !matchesAll(h.matcher) {
+		e.problem(Fault{fmt.Sprintf("in %s, the hook sees only the tools that match %q", path, h.matcher), reinstall, true})
+	}
+	if e.harness == &harness.Codex {
+		e.examineCodexTrust(path, h)
+	}
+}
+
+func (e *examiner) goesAheadIfBroken(h handler) bool {
+	if e.failsOpen && !strings.Contains(h.command, "exit 2") {
+		return true
+	}
+	closed := h.Field(e.failClosed).Text()
+	return e.failClosed != "" && closed != "block" && closed != "true"
+}
+
+func (e *examiner) isInProject(path string) bool {
+	return path != filepath.Join(e.dir(e.place, false), e.harness.Hook)
+}
+
+// found records a call of the hook, once for each file.
+func (e *examiner) found(path, line string, words []string) Installation {
+	args := slices.DeleteFunc(slices.Clone(words[2:]), func(word string) bool { return word == e.harness.Name })
+	flags, err := parseHookFlags(args)
+	found := Installation{Path: path, InProject: e.isInProject(path), Line: line, Flags: flags}
+	if !slices.ContainsFunc(e.Installed, func(i Installation) bool { return i.Path == path }) {
+		e.Installed = append(e.Installed, found)
+	}
+	if err != nil {
+		e.problem(Fault{fmt.Sprintf("in %s, the hook's flags are wrong: %v", path, err), found.Reinstall(e.harness), false})
+	}
+	if !e.isExecutable(words[0]) {
+		e.problem(Fault{fmt.Sprintf("%s runs %s, which is missing or not executable", path, words[0]), found.Reinstall(e.harness), true})
+	}
+	return found
+}
+
+func (e *examiner) isExecutable(program string) bool {
 	if rest, ok := strings.CutPrefix(program, "~/"); ok {
 		program = "$HOME/" + rest
 	}
-	if _, err := exec.LookPath(program); err != nil {
-		if _, err := exec.LookPath(os.Expand(program, e.place.Getenv)); err != nil {
-			e.problem("%s runs %s, which is missing or not executable; install it again", path, command[0])
-		}
-	}
-}
-
-func (e *examiner) examineSwitches(path string) {
-	text, _ := read(path) // what the harness cannot read switches nothing off
-	root, _ := jsonedit.Parse(text, true)
-	for _, s := range e.switches {
-		node := root.Field(strings.Split(s.key, ".")...)
-		isSet := func(n jsonedit.Node) bool { return n.Text() == fmt.Sprint(s.value) }
-		if slices.ContainsFunc(append(node.Elements(), node), isSet) {
-			e.switchedOff(path, s.key)
-		}
-	}
-}
-
-// codexConfig is the part of Codex's config.toml that bears on hooks.
-type codexConfig struct {
-	Features map[string]any
-	Hooks    struct {
-		State map[string]struct {
-			Enabled     *bool
-			TrustedHash string `toml:"trusted_hash"`
-		}
-	}
-}
-
-func (e *examiner) readCodexConfig(path string) (config codexConfig) {
-	text, err := read(path)
-	if err == nil {
-		err = toml.Unmarshal(text, &config)
-	}
-	if err != nil {
-		e.problem("%s cannot be read: %v", path, err)
-	}
-	return config
-}
-
-func (e *examiner) examineCodexFeatures(path string) {
-	features := e.readCodexConfig(path).Features
-	for _, name := range []string{"hooks", "codex_hooks"} {
-		if features[name] == false {
-			e.switchedOff(path, "features."+name)
-		}
-	}
-}
-
-// examineCodexTrust sees that trust was given, but not whether the entry has changed since.
-func (e *examiner) examineCodexTrust(path string, h handler) {
-	config := filepath.Join(e.dir(e.place, false), "config.toml")
-	states := e.readCodexConfig(config).Hooks.State
-	state, ok := states[fmt.Sprintf("%s:pre_tool_use:%d:%d", path, h.group, h.index)]
-	if resolved, err := filepath.EvalSymlinks(filepath.Dir(path)); !ok && err == nil {
-		state = states[fmt.Sprintf("%s/%s:pre_tool_use:%d:%d", resolved, e.harness.Hook, h.group, h.index)]
-	}
-	switch {
-	case state.Enabled != nil && !*state.Enabled:
-		e.switchedOff(config, "enabled = false")
-	case state.TrustedHash == "":
-		e.problem("Codex skips the hook in %s until it is trusted; start `codex` and agree", path)
-	}
+	_, asWritten := exec.LookPath(program)
+	_, expanded := exec.LookPath(os.Expand(program, e.place.Getenv))
+	return asWritten == nil || expanded == nil
 }

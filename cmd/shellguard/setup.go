@@ -1,0 +1,159 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/harness"
+	"github.com/shellguard/shellguard/internal/install"
+	"github.com/shellguard/shellguard/internal/onboard"
+	"github.com/shellguard/shellguard/internal/state"
+)
+
+func setupCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "setup",
+		Usage:     "protect your agents: write your policy, install the hooks, and prove that they work",
+		ArgsUsage: "[" + harness.Names() + "]...",
+		Description: "Without a name it sees to every harness that it finds. It shows the changes, and asks once.\n" +
+			"A policy that you have stays as it is. Running it again changes nothing.\n" +
+			"Exits 0 if each hook is installed and has passed its trials, and 1 if not.\n\n" +
+			"Examples:\n  shellguard setup\n  shellguard setup claude --yes --import",
+		Flags: []cli.Flag{
+			boolFlag("yes", "go ahead without asking", "y"),
+			boolFlag("import", "add the permissions that you gave each harness to your policy"),
+			boolFlag("dry-run", "print the files as they would be, and change nothing"),
+		},
+		Action: setupAction,
+	}
+}
+
+func setupAction(c *cli.Context) error {
+	plan, err := planSetup(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("import") {
+		plan.Policy.AcceptImport()
+	}
+	for _, warning := range plan.Policy.Warnings {
+		warn(warning)
+	}
+	printLines(describePlan(plan, c.Bool("import")))
+	if c.Bool("dry-run") {
+		printPlannedFiles(plan)
+		return nil
+	}
+	if plan.ChangesAnything() && !c.Bool("yes") {
+		if err := confirmSetup(plan, c.Bool("import")); err != nil {
+			return err
+		}
+	}
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	if len(plan.Hooks) == 0 {
+		warn("no agent is protected yet: install one of " + harness.Names() + ", and run `shellguard setup` again")
+		return exit(1)
+	}
+	// So that an interruption still removes the scratch project.
+	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	return proveHooks(ctx, plan)
+}
+
+func planSetup(c *cli.Context) (*onboard.Plan, error) {
+	place, err := state.NewPlace("", nil)
+	if err != nil {
+		return nil, err
+	}
+	var harnesses []*harness.Harness
+	for _, name := range c.Args().Slice() {
+		h, err := harness.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(harnesses, h) {
+			harnesses = append(harnesses, h)
+		}
+	}
+	if harnesses == nil {
+		harnesses = onboard.Present(place)
+	}
+	binary, err := ownPath(place)
+	if err != nil {
+		return nil, err
+	}
+	if install.IsFleeting(binary) {
+		return nil, errors.New("`go run` deletes this binary, and the hooks would then refuse every call; `go install ./cmd/...` first")
+	}
+	return onboard.NewPlan(c.Context, place, binary, harnesses)
+}
+
+// confirmSetup asks the one question, which includes the offer to import.
+func confirmSetup(plan *onboard.Plan, isImporting bool) error {
+	offersImport := plan.Policy.Imports != nil && !isImporting
+	choices := "[y/N]"
+	if offersImport {
+		choices = "[y = yes, i = yes and import, N = no]"
+	}
+	fmt.Printf("\nGo ahead? %s ", choices)
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if !isTerminal(os.Stdin) {
+		fmt.Println()
+	}
+	switch answer := strings.ToLower(strings.TrimSpace(line)); {
+	case answer == "y", answer == "yes":
+		return nil
+	case offersImport && (answer == "i" || answer == "import"):
+		plan.Policy.AcceptImport()
+		return nil
+	case err != nil && answer == "":
+		return errors.New("nothing was changed, as no answer came; --yes goes ahead without one")
+	}
+	fmt.Println("Nothing was changed.")
+	return exit(1)
+}
+
+func proveHooks(ctx context.Context, plan *onboard.Plan) error {
+	var next []string
+	hasFailed := false
+	for _, hook := range plan.Hooks {
+		var proofs []onboard.Proof
+		if hook.Err == nil {
+			proofs, hook.Err = onboard.Prove(ctx, hook.Target)
+		}
+		printLines(describeProofs(hook, proofs))
+		if hook.Err != nil || slices.ContainsFunc(proofs, func(p onboard.Proof) bool { return p.Failure != nil }) {
+			hasFailed = true
+			continue
+		}
+		status := install.Examine(hook.Harness, hook.Place, hook.Binary)
+		for _, fault := range status.Switches {
+			printLines([]string{"  FAILED  " + fault.Message + "; " + fault.Cure})
+			hasFailed = true
+		}
+		next = append(next, nextSteps(hook, proofs)...)
+		if hook.Flags.Wrap && status.OwnSandbox != "" {
+			next = append(next, "  "+hook.Harness.Title+": "+status.OwnSandbox+".")
+		}
+	}
+	if next != nil {
+		printLines(slices.Concat([]string{"", "Next:"}, next))
+	}
+	if hasFailed {
+		warn("not all is protected; `shellguard doctor` says more")
+		return exit(1)
+	}
+	fmt.Println("\nDone. In a project, `shellguard doctor` shows what protects it, and `shellguard rewind` takes a call back.")
+	return nil
+}
