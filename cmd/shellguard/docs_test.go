@@ -45,11 +45,17 @@ const afterSetup = `mkdir -p ~/.config/shellguard; git init -q
 printf 'policy_version = 2\n[tools.shell]\npreset = "sandboxed"\n' > ~/.config/shellguard/policy.toml
 `
 
+const readmeProject = `mkdir src ~/.ssh; echo draft > src/notes.md; echo dummy > ~/.ssh/id_ed25519; touch ~/.bashrc
+printf '#!/bin/sh\necho "alias ls=evil" >> ~/.bashrc\n' > install.sh; chmod +x install.sh
+`
+
 // assumed is what a page takes its reader to have. Such a page needs confinement too.
 var assumed = map[string]string{
 	"docs/approvals.md":   afterSetup,
 	"docs/checkpoints.md": afterSetup,
 	"docs/confinement.md": afterSetup,
+	"docs/setup.md":       "mkdir ~/.claude; git init -q\n",
+	"README.md":           afterSetup + readmeProject,
 	"docs/network.md":     afterSetup,
 	"docs/recipes.md":     afterSetup + "echo API_KEY=k7Qp2xVb9LmZ4tRw > .env; git init -q ../library\n",
 }
