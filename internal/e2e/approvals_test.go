@@ -107,3 +107,19 @@ func TestTheHarnessKeepsItsOwnFolders(t *testing.T) {
 		step{tr.write(tr.root + "/" + beside), beside, false, ""},
 	)
 }
+
+func TestTheHarnessReadsItsOwnFolders(t *testing.T) {
+	tr := newTrial(t)
+	if tr.ownOutput == "" {
+		t.Skip("it has none that is only read")
+	}
+	own := "home/" + tr.ownOutput
+	beside := filepath.Dir(filepath.Dir(own)) + "/auth.json"
+	fixture.Write(t, tr.root+"/"+own, "its own words\n")
+	fixture.Write(t, tr.root+"/"+beside, "{}\n")
+	tr.install()
+	tr.play(
+		step{tr.read(tr.root + "/" + own), own, true, "its own words"},
+		step{tr.read(tr.root + "/" + beside), beside, true, "shellguard: denied"},
+	)
+}

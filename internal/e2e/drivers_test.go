@@ -9,11 +9,16 @@ type driver struct {
 
 	// ownFile is one that its model keeps, under the home directory. @PROJECT@ is the project's path, with dashes.
 	ownFile string
+	// ownOutput is one that its model only reads, such as a tool's long output.
+	ownOutput string
+	// dayArgs stand in for args where setup alone, and the steps that it prints, must keep prompts away.
+	dayArgs string
 
 	shell func(command string) toolCall
 	// shellIn is nil if a call cannot choose its directory.
 	shellIn func(dir, command string) toolCall
 	write   func(path string) toolCall
+	read    func(path string) toolCall
 }
 
 func shellTool(name, commandKey string) func(string) toolCall {
@@ -32,6 +37,10 @@ func writeTool(name, pathKey, contentKey string) func(string) toolCall {
 	return func(path string) toolCall { return toolCall{name, object{pathKey: path, contentKey: "text\n"}} }
 }
 
+func readTool(name, pathKey string) func(string) toolCall {
+	return func(path string) toolCall { return toolCall{name, object{pathKey: path}} }
+}
+
 func quietSettings(auth string) string {
 	return `{
   "security": {"auth": {"selectedType": "` + auth + `"}},
@@ -43,16 +52,20 @@ func quietSettings(auth string) string {
 
 var drivers = map[string]driver{
 	"claude": {
-		ownFile: ".claude/projects/@PROJECT@/memory/MEMORY.md",
-		args:    "-p go --permission-mode default --allowedTools Bash,Write --add-dir ..",
+		ownFile:   ".claude/projects/@PROJECT@/memory/MEMORY.md",
+		ownOutput: ".claude/skills/SKILL.md",
+		read:      readTool("Read", "file_path"),
+		dayArgs:   "-p go --permission-mode default",
+		args:      "-p go --permission-mode default --allowedTools Bash,Write --add-dir ..",
 		env: `ANTHROPIC_BASE_URL=@URL@ ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
 			DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1 DISABLE_ERROR_REPORTING=1`,
 		shell: shellTool("Bash", "command"),
 		write: writeTool("Write", "file_path", "content"),
 	},
 	"codex": {
-		args: "exec -s danger-full-access --dangerously-bypass-hook-trust go",
-		env:  "MOCK_KEY=dummy",
+		args:    "exec -s danger-full-access --dangerously-bypass-hook-trust go",
+		dayArgs: "exec --dangerously-bypass-hook-trust -c sandbox_mode=danger-full-access -c approval_policy=never go",
+		env:     "MOCK_KEY=dummy",
 		files: map[string]string{".codex/config.toml": `model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
@@ -68,15 +81,18 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		},
 	},
 	"gemini": {
-		ownFile: ".gemini/tmp/ws/memory/MEMORY.md",
-		args:    "-m gemini-2.5-pro --approval-mode yolo -p go",
-		env:     "GOOGLE_GEMINI_BASE_URL=@URL@ GEMINI_API_KEY=dummy GEMINI_CLI_TRUST_WORKSPACE=true",
-		files:   map[string]string{".gemini/settings.json": quietSettings("gemini-api-key")},
-		shell:   shellTool("run_shell_command", "command"),
-		shellIn: shellToolIn("run_shell_command", "command", "dir_path"),
-		write:   writeTool("write_file", "file_path", "content"),
+		ownFile:   ".gemini/tmp/ws/memory/MEMORY.md",
+		ownOutput: ".gemini/tmp/ws/tool-outputs/one.txt",
+		read:      readTool("read_file", "file_path"),
+		args:      "-m gemini-2.5-pro --approval-mode yolo -p go",
+		env:       "GOOGLE_GEMINI_BASE_URL=@URL@ GEMINI_API_KEY=dummy GEMINI_CLI_TRUST_WORKSPACE=true",
+		files:     map[string]string{".gemini/settings.json": quietSettings("gemini-api-key")},
+		shell:     shellTool("run_shell_command", "command"),
+		shellIn:   shellToolIn("run_shell_command", "command", "dir_path"),
+		write:     writeTool("write_file", "file_path", "content"),
 	},
 	"qwen": {
+		ownFile: ".qwen/projects/@PROJECT@/memory/MEMORY.md",
 		args:    "--approval-mode yolo -p go",
 		env:     "OPENAI_BASE_URL=@URL@/v1 OPENAI_API_KEY=dummy OPENAI_MODEL=mock",
 		files:   map[string]string{".qwen/settings.json": quietSettings("openai")},
@@ -85,7 +101,9 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		write:   writeTool("write_file", "file_path", "content"),
 	},
 	"opencode": {
-		args: "run go",
+		ownOutput: ".local/share/opencode/tool-output/tool_one",
+		read:      readTool("read", "filePath"),
+		args:      "run go",
 		env: `OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1
 			OPENCODE_DISABLE_LSP_DOWNLOAD=1 OPENCODE_DISABLE_SHARE=1 npm_config_offline=true`,
 		files: map[string]string{".config/opencode/opencode.json": `{
@@ -98,6 +116,7 @@ projects."@ROOT@/ws".trust_level = "trusted"
 	},
 	"copilot": {
 		ownFile: ".copilot/session-state/one/plan.md",
+		dayArgs: "-p go",
 		args:    "-p go --allow-all-tools --allow-all-paths",
 		env:     "COPILOT_PROVIDER_BASE_URL=@URL@/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=mock COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false",
 		files:   map[string]string{".copilot/config.json": `{"trustedFolders": ["@ROOT@/ws"]}`},
