@@ -83,6 +83,8 @@ func codingPlan(t testing.TB, root string) func() kernel.Plan {
 }
 
 func TestSearchIsBounded(t *testing.T) {
+	defer func(usual bounds) { thorough = usual }(thorough)
+	thorough.directories = 200 // the real number takes seconds to make
 	root := fixture.Tree(t)
 	last := fmt.Sprintf("wide/%04d/.env", thorough.directories)
 	found := map[string]bool{".env": true, "a/b/c/.env.local": true, "a/b/c/d/.env": true, "node_modules/.env": false, ".env.example": false}

@@ -17,8 +17,8 @@ import (
 type bounds struct{ depth, directories, entries int }
 
 var (
-	// thorough is for denied globs.
-	thorough = bounds{64, 2048, 100_000}
+	// thorough is for denied globs. Beyond it no call is held, so it lies above a large repository.
+	thorough = bounds{64, 20_000, 300_000}
 	// quick is for what is only better found than not, and costs the same in a
 	// tree of any size. It finds a/b/c/.env.
 	quick = bounds{4, 128, 20_000}

@@ -58,10 +58,10 @@ func TestUnresolvedBeyondTheSearch(t *testing.T) {
 		if got := doctor(); strings.Contains(got.output, "denied globs") {
 			s.Errorf("in a small project:\n%s", got.output)
 		}
-		widen(500)
+		widen(3000)
 		s.expect(s.run("auto", readListed), 123, "Permission denied")
 		s.expect(s.script("auto", "cat server/.env", "--json"), 1, `"confined":true`)
-		widen(thorough.directories + 2)
+		fixture.Must(s, os.MkdirAll(s.root+"/ws"+strings.Repeat("/deep", thorough.depth+1), 0o755))
 		s.expect(s.run("auto", readListed), 126, "too large to search")
 		s.expect(s.run("auto", "--json", "true"), 0, `"confined":false`)
 		s.expect(doctor(), 0, "off  denied globs in the whole project")

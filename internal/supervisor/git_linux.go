@@ -17,7 +17,8 @@ import (
 func (s *server) serveSSH(st *start, ssh confine.Start, use credentials.Use) (reply, error) {
 	// The first value of an option holds, so these beat the user's too.
 	fixed := []string{"ssh", "-oControlMaster=no", "-oControlPath=none", "-oForwardAgent=no", "-oClearAllForwardings=yes", "-oUpdateHostKeys=no"}
-	ssh.Args = slices.Concat(fixed, []string{"-G"}, use.SSHOptions)
+	// -G prints the settings. Without -T it also warns that there is no terminal.
+	ssh.Args = slices.Concat(fixed, []string{"-G", "-T"}, use.SSHOptions)
 	settings, err := s.output(st, ssh)
 	if err != nil {
 		return reply{}, err
