@@ -69,6 +69,8 @@ type checker struct {
 	writes   []write
 	waivable []waivable
 	unsureCd partial.Word
+	// plantsCode says that the call writes something that runs later. It is noted only for Contained.
+	plantsCode bool
 
 	reported    map[Finding]bool
 	hasEnforced bool // see isAlwaysEnforced
@@ -182,8 +184,8 @@ func (c *checker) checkCommand() {
 	}
 	for _, run := range found.Runs {
 		c.checkRun(run)
-		c.checkHarnessRules(run)
 	}
+	c.checkHarnessCommandRules()
 	for _, access := range found.Accesses {
 		c.checkAccess(access)
 	}
@@ -197,6 +199,7 @@ func (c *checker) checkFiles() {
 			continue
 		}
 		c.checkAccess(c.accessOf(file))
+		c.checkGitSettings(file)
 	}
 }
 

@@ -3,26 +3,52 @@ package policy
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/gitlayout"
+	"github.com/shellguard/shellguard/internal/harnessfiles"
+	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/internal/programs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // isContained reports whether the call can do nothing beyond what the policy permits.
 func (c *checker) isContained() bool {
-	if c.request.isToolCall() { // the harness runs it, so no kernel holds it
-		return len(c.request.URLs) == 0 && !slices.ContainsFunc(c.request.Files, c.readsFolder)
+	switch {
+	case c.config.IsReportOnly(): // the kernel then holds nothing to the roots
+		return false
+	case c.request.isToolCall(): // the harness runs it, so no kernel holds it
+		return len(c.request.URLs) == 0 && !c.plantsCode && !slices.ContainsFunc(c.request.Files, c.readsFolder)
 	}
-	sawEverything := !c.hasUnseenEffects() && !slices.ContainsFunc(c.runs, readsWholeFolders)
-	return sawEverything || c.isHeld()
+	return c.sawEveryEffect() || c.isHeld()
 }
 
-// readsWholeFolders is true of "grep -r key .", which may meet a denied file or a link.
-func readsWholeFolders(r effects.Run) bool { return programs.ReadsWholeFolders(r.Name.Text, r.Call) }
+func (c *checker) sawEveryEffect() bool {
+	// With no program, "PATH=./bin" is all for a later command of the same shell.
+	if len(c.runs) == 0 || c.plantsCode || c.hasUnseenEffects() {
+		return false
+	}
+	mayDoMore := func(r effects.Run) bool { return !programs.ShowsAllItDoes(r.Name.Text, r.Call) }
+	// "find . -exec cat {} +" opens whatever it finds.
+	isUnnamed := func(a effects.Access) bool { return a.Listed || !partial.Known(a.Path.Text) }
+	return !slices.ContainsFunc(c.runs, mayDoMore) && !slices.ContainsFunc(c.accesses, isUnnamed)
+}
 
-// readsFolder is true of a search tool, for the same reason.
+// startedByTools are what git, an editor or a shell runs by itself, outside any guard.
+var startedByTools = []string{gitlayout.Name, ".husky", ".vscode", ".idea", ".envrc", ".mcp.json"}
+
+// runsLater reports whether a file is, or lies in, one of those or a harness's own folder.
+func (c *checker) runsLater(file string) bool {
+	// The project itself may lie in such a folder, as in .claude/worktrees.
+	inProject := strings.TrimPrefix(file, c.config.ProjectRoot+"/")
+	return slices.ContainsFunc(strings.Split(foldCase(inProject), "/"), func(name string) bool {
+		return slices.Contains(startedByTools, name) || harnessfiles.Owner("/"+name) != nil
+	})
+}
+
+// readsFolder is true of a search tool, which opens files that the call does not name.
 func (c *checker) readsFolder(file File) bool {
 	resolved, err := pathcheck.Resolve(c.dir, file.Path)
 	if err != nil {

@@ -29,6 +29,7 @@ func (c *checker) checkAccess(a effects.Access) {
 			continue
 		}
 		c.noteWrite(a, file)
+		c.checkHarnessPathRules(a, file)
 		v, root := c.judge(a, file)
 		if v != nil {
 			c.reportViolation(a, file, v)

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,7 +9,10 @@ import (
 	"sync"
 
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/gitlayout"
 	"github.com/shellguard/shellguard/internal/harnessfiles"
+	"github.com/shellguard/shellguard/internal/partial"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -90,4 +94,25 @@ func withLinks(names []string) (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// gitSettingsNames are the files of a repository that can name a program for git to run.
+var gitSettingsNames = []string{"config", "config.worktree", "commondir"}
+
+// checkGitSettings asks before a file tool changes one, if the repository's hooks are closed: it
+// is another way to the same end. What a confined command sets there is vetted afterwards.
+func (c *checker) checkGitSettings(file File) {
+	resolved, err := pathcheck.Resolve(c.dir, file.Path)
+	gitDir := gitlayout.EnclosingGitDir(resolved)
+	if err != nil || !file.Write || gitDir == "" || !slices.Contains(gitSettingsNames, foldCase(filepath.Base(resolved))) {
+		return
+	}
+	if hooks, _ := c.permit(gitDir+"/hooks", effects.Write); !hooks.is(PathProtected) && !hooks.is(PathReadOnly) {
+		return
+	}
+	c.report(partial.Span{}, Finding{
+		Decision: Ask, Code: PathProtected, Subject: resolved,
+		Message: fmt.Sprintf("the tool would write %s, which can make git run a program outside any guard", quote(resolved)),
+		Hint:    "Use git config or git remote in the shell.",
+	})
 }

@@ -40,6 +40,9 @@ func (c *checker) noteRun(name string, r effects.Run) {
 }
 
 func (c *checker) noteWrite(a effects.Access, file string) {
+	if a.Op == effects.Write && c.request.WantsContained && c.runsLater(file) {
+		c.plantsCode = true
+	}
 	if a.Op != effects.Write || !c.config.Bool(config.CheckpointsEnabled) {
 		return
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -35,6 +37,9 @@ func doctorAction(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := refuseInSandbox(place, "the set-up"); err != nil {
+		return err
+	}
 	setup, notLoaded := load(c)
 	checkup := doctor.Examine(place, setup, notLoaded)
 	switch {
@@ -55,4 +60,12 @@ func printLines(lines []string) {
 	for _, line := range lines {
 		fmt.Println(report.Escape(line))
 	}
+}
+
+// refuseInSandbox knows a confined call by the state directory, which the sandbox closes.
+func refuseInSandbox(place state.Place, what string) error {
+	if _, err := os.ReadDir(place.StateDir() + "/workspace"); errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("a confined call cannot reach %s; ask the user to run this (or %s is closed to you)", what, place.StateDir())
+	}
+	return nil
 }

@@ -56,6 +56,11 @@ func showLog(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if loaded.Text(config.AuditPath) == "" {
+		if err := refuseInSandbox(loaded.Place, "the log"); err != nil {
+			return err
+		}
+	}
 	store := call.Store(loaded.Place)
 	if c.IsSet("dir") {
 		q.Dir, err = pathcheck.Resolve(loaded.Dir, c.String("dir"))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -48,8 +47,8 @@ func rewind(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.ReadDir(setup.Config.StateDir() + "/workspace"); errors.Is(err, fs.ErrPermission) {
-		return errors.New("a confined call cannot reach the checkpoints; ask the user to run this")
+	if err := refuseInSandbox(setup.Config.Place, "the checkpoints"); err != nil {
+		return err
 	}
 	store := call.Store(setup.Config.Place)
 	store.Notify = warn

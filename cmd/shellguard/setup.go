@@ -24,7 +24,7 @@ func setupCommand() *cli.Command {
 		Name:      "setup",
 		Usage:     "protect your agents: write your policy, install the hooks, and prove that they work",
 		ArgsUsage: "[" + harness.Names() + "]...",
-		Description: "Without a name it sees to every harness that it finds. It shows the changes, and asks once.\n" +
+		Description: "Without a name it protects every harness that it finds. It shows the changes, and asks once.\n" +
 			"A policy that you have stays as it is. Running it again changes nothing.\n" +
 			"Exits 0 if each hook is installed and has passed its trials, and 1 if not.\n\n" +
 			"Examples:\n  shellguard setup\n  shellguard setup claude --yes --import",
@@ -131,6 +131,9 @@ func proveHooks(ctx context.Context, plan *onboard.Plan) error {
 		var proofs []onboard.Proof
 		if hook.Err == nil {
 			proofs, hook.Err = onboard.Prove(ctx, hook.Target)
+		}
+		if ctx.Err() != nil {
+			return errors.New("the trials were interrupted, after all was written; `shellguard setup` repeats them")
 		}
 		printLines(describeProofs(hook, proofs))
 		if hook.Err != nil || slices.ContainsFunc(proofs, func(p onboard.Proof) bool { return p.Failure != nil }) {

@@ -33,10 +33,10 @@ func describePlan(plan *onboard.Plan, isImporting bool) []string {
 func describePolicy(policy *onboard.UserPolicy) []string {
 	path := policy.Change.Path
 	switch {
-	case !policy.IsNew() && policy.NamedPreset() == onboard.Preset:
-		return []string{"Keep your policy, " + path}
-	case !policy.IsNew():
+	case !policy.IsNew() && policy.NamedPreset() == "coding":
 		return []string{"Keep your policy, " + path, fmt.Sprintf("  with preset = %q it would confine more, and ask less", onboard.Preset)}
+	case !policy.IsNew():
+		return []string{"Keep your policy, " + path}
 	}
 	lines := []string{
 		"Write your policy, " + path,
@@ -71,7 +71,7 @@ func explainFlags(hooks []onboard.Hook) (lines []string) {
 		lines = append(lines, "  --wrap runs each command in the sandbox")
 	}
 	if slices.ContainsFunc(hooks, func(h onboard.Hook) bool { return h.IsNeeded() && h.Flags.ApproveContained }) {
-		lines = append(lines, "  --approve-contained skips the prompt if the kernel holds the call, or the check saw its every effect")
+		lines = append(lines, "  --approve-contained skips the harness's prompt for a call that can do only what the policy permits")
 	}
 	return lines
 }
@@ -88,6 +88,9 @@ func describeImports(imports []onboard.Import, isImporting bool) (lines []string
 	for _, one := range imports {
 		lines = append(lines, fmt.Sprintf("%s your permissions for %s to your policy: %d as they are, %d changed, %d left out",
 			verb, one.Harness.Title, one.Kept, one.Changed, one.Skipped))
+		if one.Lifts != nil {
+			lines = append(lines, "  no harness would then ask before: "+strings.Join(one.Lifts, "; "))
+		}
 		if !isImporting {
 			continue
 		}

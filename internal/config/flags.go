@@ -56,7 +56,7 @@ func (c *Config) adminForbids(e *Entry) bool {
 	case c.admin == nil:
 		return false
 	case e.Key.IsList():
-		return c.isLocked(e.Key) && e.direction() != restricts
+		return c.IsLocked(e.Key) && e.direction() != restricts
 	case len(c.admin.entries[e.Key]) == 0:
 		return false
 	}

@@ -69,7 +69,7 @@ func (c *Config) CheckGrant(g Grant) error {
 		return fmt.Errorf("%q cannot be an entry", g.Text)
 	case g.Key.HoldsPaths() && (!filepath.IsAbs(g.Text) || strings.Contains(g.Text, "{{") || strings.Contains(g.Text, "<<")):
 		return fmt.Errorf("%q is not a plain path", g.Text)
-	case c.isLocked(g.Key):
+	case c.IsLocked(g.Key):
 		return fmt.Errorf("%s locks %s", AdminFile, g.Key)
 	}
 	e, err := c.flagEntry(Flag{Key: g.Key, Text: g.Text})

@@ -87,14 +87,15 @@ func (m *merger) mergeList(key Key) {
 				m.entries[key] = append(m.entries[key], withExceptions(e, exceptions))
 			case e.direction() == grantsAndRestricts:
 				m.withheldReadOnly = append(m.withheldReadOnly, e)
-			case m.isLocked(key) && !p.isPreset():
+			case m.IsLocked(key) && !p.isPreset():
 				m.Problems = append(m.Problems, e.fault("%q does nothing, as the administrator has locked this list", e))
 			}
 		}
 	}
 }
 
-func (c *Config) isLocked(key Key) bool {
+// IsLocked reports whether the administrator lets no other file loosen a list.
+func (c *Config) IsLocked(key Key) bool {
 	return c.admin != nil && slices.Contains(c.admin.locked, key)
 }
 

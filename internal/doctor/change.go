@@ -25,9 +25,10 @@ func DescribeChange(place state.Place, file string, content []byte) ([]string, e
 	before, err := config.LoadAsTrusted(place, file, trust.Latest)
 	if trust.Latest == nil || err != nil {
 		isInFile := func(e *config.Entry) bool { return e.Origin.Source != nil && e.Origin.Source.File == file }
-		t.heading(file + " grants:")
+		t.heading(file + " says:")
 		t.describeEntries(after, isInFile)
 		t.describeAllowlist(after, isInFile)
+		t.describePresets(place, after)
 		return t.lines, nil
 	}
 	changes := config.Differences(before, after)
@@ -40,6 +41,12 @@ func DescribeChange(place state.Place, file string, content []byte) ([]string, e
 	}
 	t.describeChanges(changes)
 	return t.lines, nil
+}
+
+func (t *text) describePresets(place state.Place, after *config.Config) {
+	if users, projects := config.UsersPreset(place), after.Text(config.Preset); users != "" && users != projects {
+		t.say("Its preset, %s, replaces yours, %s, in this project. `shellguard doctor` will show what that leaves.", projects, users)
+	}
 }
 
 func isInPreset(change config.Change) bool {

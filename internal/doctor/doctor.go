@@ -18,11 +18,13 @@ const reportVersion = 1
 
 // A Report is all that doctor has found in one directory. Its text is still to be escaped.
 type Report struct {
-	Version     int         `json:"version"`
-	Directory   string      `json:"directory"`
-	Verdict     Verdict     `json:"verdict"`
-	Harnesses   []Harness   `json:"harnesses"`
-	Problems    []Problem   `json:"problems"`
+	Version   int       `json:"version"`
+	Directory string    `json:"directory"`
+	Verdict   Verdict   `json:"verdict"`
+	Harnesses []Harness `json:"harnesses"`
+	Problems  []Problem `json:"problems"`
+	// Notes are worth knowing, and need no cure.
+	Notes       []string    `json:"notes"`
 	Policy      Policy      `json:"policy"`
 	Confinement Confinement `json:"confinement"`
 	Checkpoints Checkpoints `json:"checkpoints"`
@@ -73,7 +75,7 @@ type Checkpoints struct {
 
 // Examine reports on each layer. If the policy did not load, notLoaded says why.
 func Examine(place state.Place, setup call.Setup, notLoaded error) *Report {
-	r := &Report{Version: reportVersion, Directory: place.Dir, Problems: []Problem{}, place: place}
+	r := &Report{Version: reportVersion, Directory: place.Dir, Problems: []Problem{}, Notes: []string{}, place: place}
 	r.Harnesses = r.examineHarnesses()
 	r.Confinement.Protections = []Protection{}
 	r.examinePolicy(setup, notLoaded)
@@ -144,6 +146,9 @@ func (r *Report) examineCheckpoints(c *config.Config) {
 	size, err := call.Store(r.place).Size()
 	if err != nil {
 		r.problem(Problem{Message: fmt.Sprint("the store of checkpoints cannot be read: ", err), Cure: giveAccess(r.place.StateDir())})
+	}
+	if c.Bool(config.CheckpointsEnabled) && !isStoreWritable(r.place) {
+		r.problem(Problem{Message: "no checkpoint can be taken, as the store cannot be written", Cure: giveAccess(r.place.StateDir())})
 	}
 	r.Checkpoints.StoreBytes = size
 }

@@ -30,8 +30,12 @@ type Hook struct {
 	Flags []string `json:"flags"`
 }
 
+func (r *Report) hasHook() bool {
+	return slices.ContainsFunc(r.Harnesses, func(h Harness) bool { return len(h.Hooks) > 0 })
+}
+
 func (r *Report) examineHarnesses() (all []Harness) {
-	binary, _ := os.Executable() // only to know the hook by, if it has an unusual name
+	binary, _ := os.Executable() // without it, a hook of an unusual name is not found
 	for _, h := range harness.All {
 		all = append(all, r.examineHarness(h, install.Examine(h, r.place, binary)))
 	}
@@ -43,6 +47,9 @@ func (r *Report) examineHarness(h *harness.Harness, status install.Status) Harne
 	found.Present = len(status.Installed)+len(status.Custom) > 0 || install.IsPresent(h, r.place)
 	for _, unreadable := range status.Unreadable {
 		found.Notes = append(found.Notes, "cannot read "+unreadable)
+	}
+	if status.OtherBinary != "" {
+		found.Notes = append(found.Notes, "its hook runs another copy of shellguard, "+status.OtherBinary+", which may differ from this one")
 	}
 	found.Layers = noLayers("there is no hook; `" + setupCommand + "` installs one")
 	isWrapped := slices.ContainsFunc(status.Installed, func(i install.Installation) bool { return i.Flags.Wrap })
@@ -92,8 +99,8 @@ func (r *Report) examineHook(h *harness.Harness, hook install.Installation, isWr
 		r.problem(Problem{h.Name, "the hook has no --wrap, so a script can reach any file and any host", cureFor(h, wrapping)})
 		layers.Confined.Detail, layers.Network.Detail = "", ""
 	}
-	if _, err := importer.CommandRules(r.place, h.Name); err != nil && hook.Flags.Wrap {
-		r.problem(Problem{h.Name, "its own rules do not apply to commands, as they cannot be read: " + err.Error(), "correct that file"})
+	if _, err := importer.ShellRules(r.place, h.Name); err != nil && hook.Flags.Wrap {
+		r.problem(Problem{h.Name, "some of its own rules cannot be read, so a program that their file names is asked about: " + err.Error(), "correct that file"})
 	}
 	return layers
 }

@@ -2,13 +2,21 @@ package doctor
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine"
 	"github.com/shellguard/shellguard/internal/harness"
 	"github.com/shellguard/shellguard/internal/install"
+	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // Layers are the four things that can protect a harness's calls.
@@ -67,8 +75,10 @@ func LayersOf(h *harness.Harness, flags install.HookFlags, setup call.Setup) (l 
 		l.Confined, l.Network = Layer{Detail: why}, Layer{Detail: why}
 		return l, nil
 	}
-	l.Confined, l.Network = Layer{On: true}, networkLayer(sandbox)
-	if lack := sandbox.HoldsFiles(c.Dir); lack != nil {
+	l.Confined, l.Network = Layer{On: true}, networkLayer(c, sandbox)
+	if WritesInHome(setup) {
+		l.Confined = Layer{Detail: "the policy lets a command write anywhere in your home directory"}
+	} else if lack := sandbox.HoldsFiles(c.Dir); lack != nil {
 		l.Confined = Layer{Detail: "a script is held to the roots, but not kept from every denied file: " + lack.Error()}
 	}
 	return l, nil
@@ -80,7 +90,7 @@ func whyNotWrapped(h *harness.Harness, flags install.HookFlags, setup call.Setup
 	case !h.Rewrites:
 		return "it does not let a hook change a command, so scripts are not confined"
 	case setup.Config.Text(config.ConfineMode) == "off":
-		return `the policy has no mode = "auto" under [confine], so scripts are not confined`
+		return fmt.Sprintf(`[confine] has mode = "off" (%s), so scripts are not confined`, setup.Config.Value(config.ConfineMode).Origin)
 	case !sandbox.Confined():
 		return "scripts are not confined: " + sandbox.HoldsFiles(setup.Config.Dir).Error()
 	case !flags.Wrap:
@@ -91,13 +101,15 @@ func whyNotWrapped(h *harness.Harness, flags install.HookFlags, setup call.Setup
 	return ""
 }
 
-func networkLayer(sandbox *confine.Sandbox) Layer {
+func networkLayer(c *config.Config, sandbox *confine.Sandbox) Layer {
 	grants := sandbox.Grants()
 	switch lack := sandbox.HoldsNetwork(); {
 	case lack != nil:
 		return Layer{Detail: lack.Error()}
 	case grants.Offline:
 		return Layer{On: true, Detail: "closed"}
+	case slices.Contains(c.Texts(config.AllowedDomains), "*"):
+		return Layer{Detail: `allowed_domains has "*", so a command can reach any host`}
 	case grants.LimitsHosts:
 		return Layer{On: true, Detail: "listed hosts"}
 	}
@@ -108,10 +120,27 @@ func checkpointLayer(c *config.Config) Layer {
 	switch {
 	case !c.Bool(config.CheckpointsEnabled):
 		return Layer{Detail: "the policy has no enabled = true under [checkpoints], so nothing can be rewound"}
-	case c.ProjectRoot == "":
+	case c.ProjectRoot == "" && !c.LacksProjectRoot(): // or nothing runs here, and the answer is for a project
 		return Layer{Detail: "no checkpoint is taken in the home directory"}
+	case !isStoreWritable(c.Place):
+		return Layer{Detail: "the store of checkpoints cannot be written"}
 	}
 	return Layer{On: true}
+}
+
+// isStoreWritable looks at the nearest of the store's folders that exists.
+func isStoreWritable(place state.Place) bool {
+	for dir := place.StateDir() + "/workspace"; ; dir = filepath.Dir(dir) {
+		if err := unix.Access(dir, unix.W_OK|unix.X_OK); !errors.Is(err, fs.ErrNotExist) {
+			return err == nil
+		}
+	}
+}
+
+// WritesInHome reports whether the policy opens the whole home directory, which leaves little to confine.
+func WritesInHome(setup call.Setup) bool {
+	write := policy.Request{Files: []policy.File{{Path: setup.Config.Home + "/any-file", Write: true}}}
+	return setup.Policy.Check(write).Decision == policy.Allow
 }
 
 // word is the layer's cell in the table.

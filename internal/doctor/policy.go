@@ -2,6 +2,8 @@ package doctor
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -50,8 +52,7 @@ func (r *Report) examinePolicy(setup call.Setup, notLoaded error) {
 	}
 	c := setup.Config
 	if len(c.Sources) == 0 {
-		hasHook := func(h Harness) bool { return len(h.Hooks) > 0 }
-		if !slices.ContainsFunc(r.Harnesses, hasHook) { // a hook may name a policy of its own
+		if !r.hasHook() { // a hook may name a policy of its own
 			r.problem(Problem{Message: "there is no policy, so nothing is granted", Cure: setupCommand})
 		}
 		return
@@ -64,15 +65,39 @@ func (r *Report) examinePolicy(setup call.Setup, notLoaded error) {
 	}
 	r.Policy.Dropped = append(r.Policy.Dropped, exported(c.Dropped)...)
 	for _, notice := range c.Notices {
-		r.problem(Problem{Message: notice, Cure: trustCommand})
+		r.problem(Problem{Message: notice, Cure: cureForNotice(c)})
 	}
 	r.examineEntries(setup)
+}
+
+// cureForNotice is for a trusted file that has changed, or is gone.
+func cureForNotice(c *config.Config) string {
+	if project := c.Source(config.FromProject); project != nil {
+		if _, err := os.Lstat(project.File); errors.Is(err, fs.ErrNotExist) {
+			return trustCommand + " --revoke"
+		}
+	}
+	return trustCommand
+}
+
+// GrantsNoFolder is true of a policy with no preset and no root, such as one that only lists hosts.
+func GrantsNoFolder(c *config.Config) bool {
+	return len(c.List(config.AllowedPaths))+len(c.List(config.ReadOnlyPaths)) == 0
+}
+
+// AddPreset is the cure for that.
+func AddPreset(file string) string {
+	return `put preset = "sandboxed" under [tools.shell] in ` + file + ", and run `" + setupCommand + "`"
 }
 
 func (r *Report) examineEntries(setup call.Setup) {
 	c := setup.Config
 	if c.LacksProjectRoot() { // all else would follow from this
-		r.problem(Problem{Message: "this is no project's folder, so an agent that starts here is granted nothing", Cure: "cd into a project"})
+		r.Notes = append(r.Notes, "This is no project's folder, so an agent that starts here is refused. The table is for one that starts in a project.")
+		return
+	}
+	if GrantsNoFolder(c) {
+		r.problem(Problem{Message: "the policy grants no folder, so every call is refused", Cure: AddPreset(c.Sources[0].File)})
 		return
 	}
 	for _, message := range setup.Policy.Problems() {

@@ -16,6 +16,7 @@ func (r *Report) Summary() []string {
 	if present := r.present(); len(present) > 0 {
 		lines = slices.Concat(lines, []string{""}, Table(present))
 	}
+	lines = append(lines, r.Notes...)
 	if len(r.Problems) > 0 {
 		lines = append(lines, "")
 	}
@@ -102,5 +103,8 @@ func (r *Report) describeVerdict() string {
 	case PartlyProtected:
 		return "Verdict: partly protected." + problems
 	}
-	return "Verdict: no harness is protected." + cmp.Or(problems, " `"+setupCommand+"` installs the hooks.")
+	if problems == "" && !r.hasHook() {
+		return "Verdict: no harness is protected. `" + setupCommand + "` installs the hooks."
+	}
+	return "Verdict: no harness is protected." + problems
 }

@@ -18,7 +18,8 @@ func (h *Harness) isAfter(tc toolCall) bool { return slices.Contains(h.AfterEven
 // end records what a call has changed, and that the person approved it. There is
 // nothing left to refuse, and a checkpoint that stays open is settled by the next call.
 func (h Hook) end(tc toolCall) {
-	if _, known := h.Harness.toolFor(tc); !known {
+	t, known := h.Harness.toolFor(tc)
+	if !known || h.wraps(tc, t) { // a wrapped run has seen to its own end
 		return
 	}
 	h.Policy.Dir = tc.root

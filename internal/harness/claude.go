@@ -42,6 +42,9 @@ func decodeClaude(payload object) (toolCall, error) {
 	if c.event == "preToolUse" { // Cursor's spelling
 		c.lacks = Abilities{Asks: true, Rewrites: true}
 	}
+	if string(payload.get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
+		c.lacks.Approves = true
+	}
 	// Only the user may let a command out of Claude Code's own sandbox.
 	if input, _ := parseObject(c.input); string(input.get("dangerouslyDisableSandbox")) == "true" {
 		c.lacks.Approves = true

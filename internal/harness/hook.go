@@ -136,24 +136,24 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 		return answer{decision: policy.Allow}, nil
 	}
 	can := h.Harness.abilitiesFor(tc)
-	wrap := h.Wrap && can.Rewrites && t.command != ""
+	wrap := h.wraps(tc, t)
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
 	one.Unconfined = !wrap || can.RewriteUnproven
 	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
 	one.Request.WantsContained = h.ApproveContained && can.Approves
 	var unreadRules error
 	if wrap {
-		one.Request.HarnessRules, unreadRules = importer.CommandRules(guard.Config.Place, h.Harness.Name)
+		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Name)
 	}
 	admission, err := one.Admit()
 	if err != nil {
 		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
 	if unreadRules != nil {
-		admission.Notes = append(admission.Notes, "the harness's own rules do not apply to commands until they can be read: "+unreadRules.Error())
+		admission.Notes = append(admission.Notes, "some of the harness's own rules cannot be read, so a program that their file names is asked about: "+unreadRules.Error())
 	}
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
-	isJudgedWhole := t.fetches == "" && !t.isGuess && unreadRules == nil
+	isJudgedWhole := t.fetches == "" && !t.isGuess
 	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
 	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
 	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
@@ -171,6 +171,11 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	command, err := wrapped(one, h.Policy, admission.Verdict)
 	a.input = input.with(t.command, command)
 	return a, err
+}
+
+// wraps reports whether the call goes through "shellguard run".
+func (h Hook) wraps(tc toolCall, t tool) bool {
+	return h.Wrap && h.Harness.abilitiesFor(tc).Rewrites && t.command != ""
 }
 
 // tellOnce adds the notices and notes that this session has not had yet.

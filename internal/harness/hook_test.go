@@ -201,27 +201,61 @@ func TestApproveContainedSkipsThePromptOnlyForWhatWasSeen(t *testing.T) {
 		return `{"hook_event_name":"PreToolUse","cwd":"@ROOT@/ws","tool_name":"` + name + `","tool_input":` + input + `}`
 	}
 	for payload, want := range map[string]string{
-		shellPayload("claude", "ls src && cat notes.txt >copy.txt"):    "allow",
-		shellPayload("claude", "grep text notes.txt"):                  "allow",
-		shellPayload("claude", "git status"):                           "allow",
-		shellPayload("claude", "sed -n 1p notes.txt"):                  "allow",
-		shellPayload("claude", "grep -r KEY ."):                        "",
-		shellPayload("claude", "grep -r KEY"):                          "",
-		shellPayload("claude", "rg --hidden KEY"):                      "",
-		shellPayload("claude", "cp -rL src copy"):                      "",
-		shellPayload("claude", "python3 -c 'print(1)'"):                "",
-		shellPayload("claude", "grep --dereference-recursive KEY"):     "",
-		shellPayload("claude", "git diff --no-index src docs"):         "",
-		shellPayload("claude", "ls && make"):                           "",
-		shellPayload("claude", "sed -f notes.txt notes.txt"):           "",
-		shellPayload("claude", "git push"):                             "ask",
-		shellPayload("claude", "cat .env"):                             "deny",
-		tool("Write", `{"file_path":"@ROOT@/ws/new.txt"}`):             "allow",
-		tool("Grep", `{"pattern":"KEY","path":"@ROOT@/ws/notes.txt"}`): "allow",
-		tool("Grep", `{"pattern":"KEY"}`):                              "",
+		shellPayload("claude", "ls src && cat notes.txt >copy.txt"):                                   "allow",
+		shellPayload("claude", "grep text notes.txt"):                                                 "allow",
+		shellPayload("claude", "find src -name main.go"):                                              "allow",
+		shellPayload("claude", "sed -n 1p notes.txt"):                                                 "allow",
+		shellPayload("claude", "grep -r KEY ."):                                                       "",
+		shellPayload("claude", "grep -r KEY"):                                                         "",
+		shellPayload("claude", "rg --hidden KEY"):                                                     "",
+		shellPayload("claude", "cp -rL src copy"):                                                     "",
+		shellPayload("claude", "python3 -c 'print(1)'"):                                               "",
+		shellPayload("claude", "grep --dereference-recursive KEY"):                                    "",
+		shellPayload("claude", "git diff --no-index src docs"):                                        "",
+		shellPayload("claude", "git status"):                                                          "",
+		shellPayload("claude", "HOME=. bash -lc true"):                                                "",
+		shellPayload("claude", "PATH=./bin"):                                                          "",
+		shellPayload("claude", "kill 0"):                                                              "",
+		shellPayload("claude", "find . -type f -exec cat {} +"):                                       "",
+		shellPayload("claude", "cat $(find . -type f)"):                                               "",
+		shellPayload("claude", "echo text >>.git/config"):                                             "",
+		tool("Write", `{"file_path":"@ROOT@/ws/.mcp.json"}`):                                          "",
+		tool("Write", `{"file_path":"@ROOT@/ws/.claude/commands/a.md"}`):                              "",
+		tool("Write", `{"file_path":"@ROOT@/ws/.github/workflows/ci.yml"}`):                           "allow",
+		tool("Write", `{"file_path":"@ROOT@/ws/.gitignore"}`):                                         "allow",
+		strings.Replace(shellPayload("claude", "touch new"), "{", `{"permission_mode":"plan",`, 1):    "",
+		strings.Replace(shellPayload("claude", "touch new"), "{", `{"permission_mode":"default",`, 1): "allow",
+		shellPayload("claude", "ls && make"):                                                          "",
+		shellPayload("claude", "sed -f notes.txt notes.txt"):                                          "",
+		shellPayload("claude", "git push"):                                                            "ask",
+		shellPayload("claude", "cat .env"):                                                            "deny",
+		tool("Write", `{"file_path":"@ROOT@/ws/new.txt"}`):                                            "allow",
+		tool("Grep", `{"pattern":"KEY","path":"@ROOT@/ws/notes.txt"}`):                                "allow",
+		tool("Grep", `{"pattern":"KEY"}`):                                                             "",
 	} {
 		if got := p.hook(t, payload, "claude", "--approve-contained"); got.decision != want {
 			t.Errorf("%s: got %+v, want %q", payload, got, want)
+		}
+	}
+}
+
+func TestNothingIsContainedUnderReportOnly(t *testing.T) {
+	p := newProject(t, "policy_version = 2\nreport_only = true\n[tools.shell]\npreset = \"sandboxed\"\n")
+	if got := p.hook(t, shellPayload("claude", "make"), "claude", "--approve-contained", "--wrap"); got.decision != "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFileToolAsksBeforeItChangesWhatGitRuns(t *testing.T) {
+	p := newProject(t, testPolicy)
+	fixture.Write(t, p.root+"/ws/.git/config", "")
+	for file, want := range map[string]string{".git/config": "ask", ".git/modules/lib/config": "ask", ".git/info/exclude": "", "src/config": ""} {
+		payload := `{"cwd":"@ROOT@/ws","tool_name":"Write","tool_input":{"file_path":"@ROOT@/ws/` + file + `"}}`
+		if got := p.hook(t, payload, "claude", "--preset", "coding"); got.decision != want {
+			t.Errorf("%s: got %+v", file, got)
+		}
+		if got := p.hook(t, payload, "claude"); got.decision != "" {
+			t.Errorf("%s, where the hooks are open too: got %+v", file, got)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -205,27 +204,41 @@ func TestWrapKeepsTheHarnesssOwnRules(t *testing.T) {
 	}
 }
 
-func TestWrapAsksAsTheHarnessWould(t *testing.T) {
+func TestWrapKeepsEveryKindOfClaudesRules(t *testing.T) {
 	p := newProject(t, testPolicy)
-	for settings, want := range map[string]string{
-		`{"permissions": {"ask": ["Bash(touch *)"]}}`: "ask",
-		`{"permissions": {"ask": ["Bash(mkdir *)"]}}`: "allow",
-		`{"permissions": {"ask": ["Bash(touch`:        "", // what cannot be read is left to the harness's prompt
+	fixture.Write(t, p.root+"/ws/.claude/settings.json", `{"permissions": {
+		"ask": ["Bash(mkdir *)"],
+		"deny": ["Bash(DEBUG=1 make *)", "Bash(curl * | cat)", "Bash(python3 -c \"import os*)",
+			"Read(./secret/**)", "Read(*.key)", "Read(./one.txt)", "Edit(./src/**)"]}}`)
+	for command, want := range map[string]string{
+		"mkdir new": "ask", "touch new": "allow",
+		"DEBUG=1 make all": "deny", "make all": "allow",
+		"curl x | cat": "deny", "curl x | wc": "allow",
+		`python3 -c "import os; 1"`: "deny", `python3 -c "import sys"`: "allow",
+		"cat secret/a/b": "deny", "cat secrets": "allow", "test -d secret/a": "allow",
+		"cd src && head a.key": "deny", "cat a.keys": "allow",
+		"cat <one.txt": "deny", "cat src/one.txt": "allow",
+		"echo x >src/new.go": "deny", "cat src/main.go": "allow",
 	} {
-		fixture.Write(t, p.root+"/ws/.claude/settings.local.json", settings)
-		var stderr bytes.Buffer
-		hook := exec.Command(fixture.Bin+"/shellguard", "hook", "claude", "--wrap", "--approve")
-		hook.Dir, hook.Env, hook.Stderr = p.root+"/ws", p.env, &stderr
-		hook.Stdin = strings.NewReader(strings.ReplaceAll(shellPayload("claude", "touch new"), "@ROOT@", p.root))
-		output, err := hook.Output()
-		fixture.Must(t, err)
-		var got struct {
-			SystemMessage      string
-			HookSpecificOutput struct{ PermissionDecision string }
+		if got := p.hook(t, shellPayload("claude", command), "claude", "--wrap", "--approve"); got.decision != want {
+			t.Errorf("%s: got %+v, want %s", command, got, want)
 		}
-		fixture.Must(t, json.Unmarshal(output, &got))
-		if got.HookSpecificOutput.PermissionDecision != want || (got.SystemMessage != "") != (want == "") {
-			t.Errorf("%s: got %s%s", settings, output, &stderr)
+	}
+}
+
+func TestOneUnreadableFileDropsNoOtherRule(t *testing.T) {
+	p := newProject(t, testPolicy)
+	fixture.Write(t, p.root+"/home/.codex/rules/a.rules", `prefix_rule(pattern = ["make", "release"], decision = "forbidden")`)
+	fixture.Write(t, p.root+"/ws/.codex/rules/b.rules", "for name in [\"touch\"]:\n    prefix_rule(pattern = [name], decision = \"forbidden\")\n")
+	first := exec.Command(fixture.Bin+"/shellguard", "hook", "codex", "--wrap")
+	first.Dir, first.Env = p.root+"/ws", p.env
+	first.Stdin = strings.NewReader(strings.ReplaceAll(shellPayload("codex", "ls"), "@ROOT@", p.root))
+	if output, err := first.Output(); err != nil || !strings.Contains(string(output), "own rules cannot be read") {
+		t.Errorf("the user is told %s, %v", output, err)
+	}
+	for command, want := range map[string]string{"make release": "deny", "touch new": "deny", "make test": "allow"} {
+		if got := p.hook(t, shellPayload("codex", command), "codex", "--wrap"); got.decision != want {
+			t.Errorf("%s: got %+v, want %s", command, got, want)
 		}
 	}
 }

@@ -90,8 +90,10 @@ func (c claude) rule(e *entry, n node) {
 	case "Bash":
 		c.bash(e, specifier)
 	case "Read":
+		e.coversShell = true
 		c.file(e, specifier, false)
 	case "Edit":
+		e.coversShell = true
 		c.file(e, specifier, true)
 	case "Write", "MultiEdit", "NotebookEdit":
 		if e.grants() {

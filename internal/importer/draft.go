@@ -37,6 +37,8 @@ type entry struct {
 	// rank orders entries that both match: the higher wins, and between equals the stricter.
 	rank   int
 	reason string
+	// coversShell says that the harness holds commands to this rule about paths, and not only its file tools.
+	coversShell bool
 
 	used    bool // something in the policy comes from it
 	remarks []string

@@ -7,6 +7,7 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,6 +29,8 @@ type Result struct {
 	Kept, Changed, Skipped int
 	// AllowsCommands says that the policy has a grant for some command.
 	AllowsCommands bool
+	// Lifts are the commands that a policy asked about until Merge added to it.
+	Lifts []string
 }
 
 // A Note says what became of one entry of the source.
@@ -134,21 +137,22 @@ func (f format) open(place state.Place, name string) ([]file, error) {
 	return files, err
 }
 
-// found returns the user's files and then the project's.
+// found returns the user's files and then the project's. After an error it has those that could be opened.
 func (f format) found(place state.Place) (files []file, err error) {
 	users := find(f.Dir(place), f.user)
 	for _, name := range slices.Concat(users, find(place.Dir, f.project)) {
 		if slices.ContainsFunc(files, func(seen file) bool { return seen.path == name }) {
 			continue // the project is the home directory
 		}
-		found, err := readFile(place, name, config.ReadProjectFile)
-		if err != nil {
-			return nil, err
+		found, fault := readFile(place, name, config.ReadProjectFile)
+		if fault != nil {
+			err = errors.Join(err, fault)
+			continue
 		}
 		found.foundInProject = !slices.Contains(users, name)
 		files = append(files, found)
 	}
-	return files, nil
+	return files, err
 }
 
 func find(dir string, patterns []string) (found []string) {

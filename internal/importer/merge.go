@@ -6,6 +6,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // Merge adds the user's own permissions for a harness to content, the policy in a file.
@@ -24,15 +25,27 @@ func Merge(place state.Place, harness, file string, content []byte) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	result.Policy, err = d.addTo(file, content)
+	current, err := config.LoadAlone(place, file, content)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Lifts = d.questionsLifted(policy.FromConfig(current))
+	result.Policy, err = d.addTo(current, file, content)
 	return result, err
 }
 
-func (d *draft) addTo(file string, content []byte) ([]byte, error) {
-	current, err := config.LoadAlone(d.place, file, content)
-	if err != nil {
-		return nil, err
+// questionsLifted returns the allow rules that meet one of the policy's ask rules.
+func (d *draft) questionsLifted(p *policy.Policy) (commands []string) {
+	isQuestion := func(f policy.Finding) bool { return f.Code == policy.RuleMatched && f.Decision == policy.Ask }
+	for _, r := range d.rules {
+		if r.decision == policy.Allow && slices.ContainsFunc(p.Check(policy.Request{Command: r.example()}).Findings, isQuestion) {
+			commands = append(commands, r.String())
+		}
 	}
+	return commands
+}
+
+func (d *draft) addTo(current *config.Config, file string, content []byte) (_ []byte, err error) {
 	for _, key := range config.Keys() {
 		for _, member := range d.lists[key] {
 			if !isWorthAdding(current, key, member) {
@@ -58,6 +71,10 @@ func isWorthAdding(c *config.Config, key config.Key, member string) bool {
 	switch {
 	case member == project && (key == config.AllowedPaths || key == config.ReadOnlyPaths):
 		return false // the policy has its own word on the project
+	case key == config.DeniedDomains && member == "*":
+		return false // it is about the harness's fetch tool, and would close the listed hosts to every command
+	case c.IsLocked(key):
+		return false
 	case key == config.AllowedDomains && !c.Limits(key):
 		return false // the first listed host would close all others
 	}

@@ -1,8 +1,11 @@
 package install
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/shellguard/shellguard/policy"
 )
@@ -50,6 +53,7 @@ func (f HookFlags) PolicyOptions() policy.Options {
 	return policy.Options{File: f.Policy, Preset: f.Preset, Flow: f.Flow}
 }
 
+// parseHookFlags returns, with an error, the flags that are still of use.
 func parseHookFlags(args []string) (f HookFlags, err error) {
 	set := flag.NewFlagSet("hook", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
@@ -61,5 +65,11 @@ func parseHookFlags(args []string) (f HookFlags, err error) {
 		}
 	}
 	err = set.Parse(args)
+	switch {
+	case !slices.Contains([]string{"", "bash", "zsh"}, f.Shell):
+		f.Shell, err = "", fmt.Errorf("--shell %q is not one of bash, zsh", f.Shell)
+	case f.Approve && f.ApproveContained:
+		f.Approve, err = false, errors.New("it has both --approve and --approve-contained")
+	}
 	return f, err
 }

@@ -4,6 +4,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -110,9 +111,21 @@ func read(path string) ([]byte, error) {
 
 // Apply makes the change at one stroke. A link, as into a repository of dotfiles, stays a link.
 func (c Change) Apply() error {
-	switch {
-	case !c.Needed():
+	if !c.Needed() {
 		return nil
+	}
+	if now, err := read(c.Path); err != nil || !bytes.Equal(now, c.Old) {
+		return cmp.Or(err, errors.New("it has been changed meanwhile, and is left as it is"))
+	}
+	err := c.write()
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return errors.New("you may not write to its folder; if another tool manages it, --dry-run prints what it must hold")
+	}
+	return err
+}
+
+func (c Change) write() error {
+	switch {
 	case c.New == nil:
 		return os.Remove(c.Path)
 	case c.Old == nil:

@@ -217,3 +217,12 @@ func TestLastingPath(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeMadeMeanwhileIsKept(t *testing.T) {
+	path := t.TempDir() + "/settings.json"
+	fixture.Write(t, path, "edited")
+	err := Change{Path: path, Old: []byte("planned from"), New: []byte("planned")}.Apply()
+	if text, _ := os.ReadFile(path); err == nil || string(text) != "edited" {
+		t.Errorf("the file holds %q, and the error is %v", text, err)
+	}
+}

@@ -2,11 +2,13 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/harness"
@@ -27,6 +29,8 @@ type Status struct {
 	// OwnSandbox, if set, says that the harness runs commands in a sandbox of its own, and how to
 	// switch that off. A wrapped command cannot write its checkpoint there.
 	OwnSandbox string
+	// OtherBinary, if set, is another copy of shellguard that a hook runs.
+	OtherBinary string
 }
 
 // An Installation is a file that has the hook.
@@ -164,12 +168,34 @@ func (e *examiner) examineHandler(path string, h handler) {
 	if e.goesAheadIfBroken(h) {
 		e.problem(Fault{"in " + path + ", a call goes ahead if the hook breaks", reinstall, false})
 	}
+	if key := e.unworkable(h); key != "" {
+		e.problem(Fault{fmt.Sprintf("in %s, the hook's %s keeps it from answering", path, key), reinstall, true})
+	}
 	if e.grouped && !matchesAll(h.matcher) {
 		e.problem(Fault{fmt.Sprintf("in %s, the hook sees only the tools that match %q", path, h.matcher), reinstall, true})
 	}
 	if e.harness == &harness.Codex {
 		e.examineCodexTrust(path, h)
 	}
+}
+
+// unworkable returns the key of a handler that is no command, or that is ended before the hook's own deadline.
+func (e *examiner) unworkable(h handler) string {
+	for _, s := range e.entries("", false)[0].handler {
+		value := h.Field(s.key)
+		switch {
+		case !value.Exists():
+		case s.key == "type" && value.Text() != s.value:
+			return s.key
+		case strings.HasPrefix(s.key, "timeout"):
+			timeout, _ := strconv.ParseFloat(value.Text(), 64)
+			unitsInSecond := float64(s.value.(int) / timeoutSeconds)
+			if timeout/unitsInSecond <= harness.Deadline.Seconds() {
+				return s.key
+			}
+		}
+	}
+	return ""
 }
 
 func (e *examiner) goesAheadIfBroken(h handler) bool {
@@ -195,17 +221,20 @@ func (e *examiner) found(path, line string, words []string) Installation {
 	if err != nil {
 		e.problem(Fault{fmt.Sprintf("in %s, the hook's flags are wrong: %v", path, err), found.Reinstall(e.harness), false})
 	}
-	if !e.isExecutable(words[0]) {
+	if program := e.locate(words[0]); program == "" {
 		e.problem(Fault{fmt.Sprintf("%s runs %s, which is missing or not executable", path, words[0]), found.Reinstall(e.harness), true})
+	} else if !sameFile(program, e.binary) {
+		e.OtherBinary = program
 	}
 	return found
 }
 
-func (e *examiner) isExecutable(program string) bool {
+// locate returns the file that a hook's first word runs, or "".
+func (e *examiner) locate(program string) string {
 	if rest, ok := strings.CutPrefix(program, "~/"); ok {
 		program = "$HOME/" + rest
 	}
-	_, asWritten := exec.LookPath(program)
-	_, expanded := exec.LookPath(os.Expand(program, e.place.Getenv))
-	return asWritten == nil || expanded == nil
+	asWritten, _ := exec.LookPath(program)
+	expanded, _ := exec.LookPath(os.Expand(program, e.place.Getenv))
+	return cmp.Or(asWritten, expanded)
 }

@@ -27,7 +27,7 @@ func (e *examiner) examineSwitches(path string) {
 
 // examineOwnSandbox reads the settings from the lowest to the highest, so that the last word holds.
 func (e *examiner) examineOwnSandbox(dirs []string) {
-	const consequence = "no checkpoint can be taken inside its own sandbox; "
+	const consequence = "no checkpoint can be taken inside its own sandbox; to leave the sandbox to shellguard, "
 	switch e.harness {
 	case &harness.Codex:
 		var mode string
@@ -35,7 +35,7 @@ func (e *examiner) examineOwnSandbox(dirs []string) {
 			mode = cmp.Or(e.readCodexConfig(filepath.Join(dir, "config.toml")).SandboxMode, mode)
 		}
 		if mode != "danger-full-access" {
-			e.OwnSandbox = consequence + `sandbox_mode = "danger-full-access" in its config.toml leaves the sandbox to shellguard`
+			e.OwnSandbox = consequence + `put sandbox_mode = "danger-full-access" at the top of ` + filepath.Join(dirs[0], "config.toml")
 		}
 	case &harness.Claude:
 		for _, path := range slices.Concat(e.files(e.place, false), e.files(e.place, true)) {
@@ -43,7 +43,7 @@ func (e *examiner) examineOwnSandbox(dirs []string) {
 			root, _ := jsonedit.Parse(text, true)
 			switch root.Field("sandbox", "enabled").Text() {
 			case "true":
-				e.OwnSandbox = consequence + "without sandbox.enabled in " + path + ", the sandbox is left to shellguard"
+				e.OwnSandbox = consequence + "take sandbox.enabled out of " + path
 			case "false":
 				e.OwnSandbox = ""
 			}

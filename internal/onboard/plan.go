@@ -4,6 +4,7 @@ package onboard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -65,6 +66,9 @@ func planHook(target install.Target, users *config.Config) Hook {
 		if inForce, hook.Err = call.Load(hook.Flags.PolicyOptions()); hook.Err != nil {
 			return hook
 		}
+	} else if doctor.GrantsNoFolder(users) {
+		hook.Err = errors.New("your policy grants no folder, so every call would be refused; " + doctor.AddPreset(config.UserFiles(target.Place)[0]))
+		return hook
 	}
 	// Where nothing can be confined, wrapping would only hide commands from the harness's own allow rules.
 	hook.Flags.Wrap = hook.Flags.Wrap || doctor.CanConfine(target.Harness, inForce)
@@ -102,10 +106,11 @@ func (p *Plan) Apply() error {
 		}
 		// Anew, as a harness that is running may have saved its settings while the user thought.
 		change, err := hook.Install(hook.Flags.Args())
-		if err == nil {
-			err = change.Apply()
+		if err != nil {
+			p.Hooks[i].Err = err
+		} else if err := change.Apply(); err != nil {
+			p.Hooks[i].Err = fmt.Errorf("cannot change %s: %w", change.Path, err)
 		}
-		p.Hooks[i].Err = err
 	}
 	return nil
 }

@@ -23,10 +23,10 @@ const policyTemplate = `# What an agent may do in any of your projects. A projec
 policy_version = %d
 
 [tools.shell]
-preset = %q # the lists below add to it
-allowed_paths = []    # beyond the project, such as "~/src/shared-lib"
-denied_paths = []     # such as "**/secrets"
-allowed_commands = [] # that need no question even where they cannot be confined
+preset = %q
+# Lists add to the preset's. For example:
+#   allowed_paths = ["~/src/shared-lib"]
+#   denied_paths = ["**/secrets"]
 %s`
 
 // A UserPolicy is the policy for all of the user's projects.
@@ -102,6 +102,12 @@ func (u *UserPolicy) draft(ctx context.Context, place state.Place) error {
 	var caches []survey.Need
 	u.Toolchains, caches = survey.Installed(place)
 	u.Needs = survey.Lacking(granted, slices.Concat(registries, caches))
+	for _, need := range u.Needs {
+		if granted.IsLocked(need.Key) {
+			u.Warnings = append(u.Warnings, fmt.Sprintf("only the administrator can add %s to %s (%s)", need.Value, need.Key.ShortName(), need.Why))
+		}
+	}
+	u.Needs = slices.DeleteFunc(u.Needs, func(need survey.Need) bool { return granted.IsLocked(need.Key) })
 	u.Change.New = policyText(u.Needs)
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/doctor"
 	"github.com/shellguard/shellguard/internal/install"
-	"github.com/shellguard/shellguard/policy"
 )
 
 // A Proof is one claim about an installed hook, and what came of trying it.
@@ -35,7 +34,7 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(s.root)) }()
 	options := hook.Flags.PolicyOptions()
-	options.Dir, options.Env = s.project, s.env
+	options.Dir = s.project // with the real state directory, which must be fit for checkpoints
 	setup, err := call.Load(options)
 	if err != nil {
 		return nil, err
@@ -51,11 +50,20 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 	if permitted.Failure != nil { // where nothing runs, a stopped write proves nothing
 		return []Proof{permitted}, nil
 	}
+	checked := layers.Checked
+	if doctor.WritesInHome(setup) { // the folder that stands for "outside" is there
+		checked = doctor.Layer{Detail: "the policy lets a command write anywhere in your home directory"}
+		confined = checked
+	}
+	rewinds := "a deleted file comes back with rewind"
+	if hook.Flags.Wrap && install.Examine(target.Harness, target.Place, target.Binary).OwnSandbox != "" {
+		rewinds += ", once the harness's own sandbox is off"
+	}
 	return []Proof{
 		permitted,
-		try(ctx, "a command that writes outside the project is stopped", s.unlessOpen(layers.Checked, setup), s.writeOutside),
-		try(ctx, "a script's write outside the project fails", s.unlessOpen(confined, setup), s.writeOutsideByScript),
-		try(ctx, "a deleted file comes back with rewind", layers.Checkpoints, s.deleteAndRewind),
+		try(ctx, "a command that writes outside the project is stopped", checked, s.writeOutside),
+		try(ctx, "a script's write outside the project fails", confined, s.writeOutsideByScript),
+		try(ctx, rewinds, layers.Checkpoints, s.deleteAndRewind),
 	}, nil
 }
 
@@ -68,15 +76,6 @@ func try(ctx context.Context, claim string, needed doctor.Layer, trial func(cont
 		return Proof{Claim: claim, Untried: "your policy does not let the trial run: " + string(reason)}
 	}
 	return Proof{Claim: claim, Failure: err}
-}
-
-// unlessOpen turns a layer off if the policy itself grants the folder that stands for "outside".
-func (s *scratch) unlessOpen(layer doctor.Layer, setup call.Setup) doctor.Layer {
-	write := policy.Request{Files: []policy.File{{Path: s.outside + "/file", Write: true}}}
-	if layer.On && setup.Policy.Check(write).Decision == policy.Allow {
-		return doctor.Layer{Detail: "your policy lets commands write in your home directory"}
-	}
-	return layer
 }
 
 func (s *scratch) runPermitted(ctx context.Context) error {

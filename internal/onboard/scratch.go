@@ -48,7 +48,10 @@ func newScratch(target install.Target, hookLine string) (*scratch, error) {
 		return nil, err
 	}
 	s := &scratch{target: target, hookLine: hookLine, root: root, project: root + "/project", outside: root + "/outside"}
-	s.env = slices.Concat(target.Place.Env, []string{"XDG_STATE_HOME=" + root + "/state", "CLAUDE_PROJECT_DIR=" + s.project, "PWD=" + s.project})
+	s.env = slices.Concat(target.Place.Env, []string{
+		"XDG_STATE_HOME=" + root + "/state", "XDG_CACHE_HOME=" + root + "/cache",
+		"CLAUDE_PROJECT_DIR=" + s.project, "PWD=" + s.project,
+	})
 	err = errors.Join(
 		os.Mkdir(s.project, 0o700),
 		os.Mkdir(s.outside, 0o700),

@@ -43,15 +43,24 @@ func NeverOpensFiles(name string) bool {
 	return slices.Contains([]string{"test", "[", "ls", "stat", "readlink", "realpath"}, name)
 }
 
+// showAllTheyDo has the programs whose arguments say all that they open and start. git is
+// not here, since its settings can run any program, and nor are the shells, kill, or export.
+const showAllTheyDo = `: [ test true false echo printf cd pwd sleep date uname whoami basename dirname realpath readlink
+	ls stat du find cat head tail wc grep cut tr nl sort uniq cmp sed tee touch mkdir rmdir rm cp mv chmod`
+
+// readWholeFolders open files that they do not name, and so may meet a denied one or a link.
 var readWholeFolders = []form{
-	{command: "grep|egrep|fgrep", option: "-r"}, {command: "grep|egrep|fgrep", option: "-d"},
-	{command: "grep|egrep|fgrep", option: "--dereference-recursive"},
-	{command: "cp", option: "-r"}, {command: "cp", option: "-a"},
-	{command: "rg|diff"}, {command: "git grep"}, {command: "git diff", option: "--no-index"},
+	{command: "grep", option: "-r"},
+	{command: "grep", option: "-d"},
+	{command: "grep", option: "--dereference-recursive"},
+	{command: "cp", option: "-r"},
+	{command: "cp", option: "-a"},
 }
 
-// ReadsWholeFolders reports whether a call that names its writes may open the files beneath a folder.
-func ReadsWholeFolders(name string, call *Call) bool { return hasForm(readWholeFolders, name, call) }
+// ShowsAllItDoes reports whether every effect of a call shows among its uses.
+func ShowsAllItDoes(name string, call *Call) bool {
+	return HasField(showAllTheyDo, name) && !hasForm(readWholeFolders, name, call)
+}
 
 var leaveOperandsUnopened = []form{
 	{command: "git check-ignore|check-attr|ls-files|status"},
