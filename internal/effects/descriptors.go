@@ -14,6 +14,8 @@ type descriptor struct {
 	file     string
 	input    *input
 	captured bool // leads to the enclosing pipe or substitution
+	// isForWriting is true of >( ), whose reader is walked with an input that is not known.
+	isForWriting bool
 }
 
 // descriptors is never changed in place.
@@ -87,4 +89,21 @@ func (s *step) descriptorAt(path string) (fd int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// refuseWriteToInput is for "bash <<< 'echo code >/dev/stdin'". Opened by its name, a pipe
+// can be written from the reading end, and whoever reads it gets text that the walk never saw.
+func (s *step) refuseWriteToInput(file partial.Word) {
+	name := file.Text
+	for range len(s.fds) { // 3</dev/stdin leads from one descriptor to the next
+		fd, isDescriptor := s.descriptorAt(name)
+		if !isDescriptor {
+			return
+		}
+		if s.fds[fd].input != nil && !s.fds[fd].isForWriting {
+			s.problem(UnknownCode, file, "is the command's own input, so what is written there may be run")
+			return
+		}
+		name = s.fds[fd].file
+	}
 }

@@ -131,6 +131,7 @@ func (s *step) record(a Access) {
 	if a.Op != Write {
 		return
 	}
+	s.refuseWriteToInput(a.Path)
 	written := slices.Concat(s.resolve(a.Path.Text, !a.Link), s.resolve(a.Path.Text, false))
 	if !a.makesDir && slices.ContainsFunc(written, holdsHistory) { // rm -rf .git/objects
 		s.actsAs(a.Path.With("git"), "prune")

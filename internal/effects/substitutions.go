@@ -67,6 +67,7 @@ func (s *step) processSubstitution(node *syntax.ProcSubst) string {
 	}
 	fd := s.fds.free(firstSubstitutionFD, -1)
 	s.substitutions = append(s.substitutions, fd)
-	s.fds = s.fds.with(fd, descriptor{input: &input{stream: printed, owner: s.stmt, from: s.traitsSince(firstRun)}})
+	in := &input{stream: printed, owner: s.stmt, from: s.traitsSince(firstRun)}
+	s.fds = s.fds.with(fd, descriptor{input: in, isForWriting: node.Op == syntax.CmdOut})
 	return "/dev/fd/" + strconv.Itoa(fd)
 }
