@@ -58,13 +58,14 @@ func (c *checker) checkpointGap(paths []string) error {
 // atStake returns the paths that a run could destroy, other than scratch files.
 func (c *checker) atStake(r effects.Run) (paths []string) {
 	for _, w := range c.writes {
-		if w.segment == r.Segment && !c.isScratch(w.path) {
+		if w.segment == r.Segment && !w.isFresh && !c.isScratch(w.path) {
 			paths = append(paths, w.path)
 		}
 	}
 	isInRun := func(p effects.Problem) bool { return r.Segment.Start <= p.End && p.Start <= r.Segment.End }
 	hasUnknownWord := slices.ContainsFunc(c.problems, isInRun) || slices.ContainsFunc(r.Args, isUnknownTarget(paths))
-	if hasUnknownWord || !partial.Known(r.Dir) {
+	isInUnknownDir := !partial.Known(r.Dir) && !c.tree.IsFresh(r.Dir)
+	if hasUnknownWord || isInUnknownDir {
 		paths = append(paths, c.lastingRoots()...)
 	}
 	name := path.Base(r.Name.Text)
@@ -119,9 +120,14 @@ func (c *checker) isScratch(file string) bool {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && len(c.tree.Origins(file)) <= 1 {
 		return true
 	}
-	isTemporary := slices.ContainsFunc(c.temporaryDirs(), func(dir string) bool { return isBeneath(file, dir) })
+	return pathcheck.Within(file, "/dev") || c.isTemporary(file)
+}
+
+// isTemporary is true of what lies in the temporary directory, and outside the project.
+func (c *checker) isTemporary(file string) bool {
+	isInside := slices.ContainsFunc(c.temporaryDirs(), func(dir string) bool { return isBeneath(file, dir) })
 	touchesProject := pathcheck.Within(file, c.config.ProjectRoot) || pathcheck.Within(c.config.ProjectRoot, file)
-	return pathcheck.Within(file, "/dev") || isTemporary && !touchesProject
+	return isInside && !touchesProject
 }
 
 func (c *checker) temporaryDirs() []string {

@@ -29,6 +29,8 @@ type Reach struct {
 type write struct {
 	path    string
 	segment partial.Span
+	// isFresh says that all it can destroy is the command's own: d=$(mktemp -d); rm -r "$d"
+	isFresh bool
 }
 
 func (c *checker) noteRun(name string, r effects.Run) {
@@ -46,10 +48,11 @@ func (c *checker) noteWrite(a effects.Access, file string) {
 	if a.Op != effects.Write || !c.config.Bool(config.CheckpointsEnabled) {
 		return
 	}
+	isFresh := c.tree.IsFresh(file) && (c.isTemporary(file) || !c.tree.Receives(file))
 	if !partial.Known(file) {
 		file = path.Dir(file[:partial.Index(file)] + "name")
 	}
-	c.writes = append(c.writes, write{file, a.Segment})
+	c.writes = append(c.writes, write{file, a.Segment, isFresh})
 }
 
 // finishReach says what a checkpoint must save.

@@ -15,13 +15,17 @@ func (s *step) mktemp(call *programs.Call) stream {
 	if !ok {
 		return unknownOutput
 	}
+	made := s.resolve(name, true)
+	for _, file := range made {
+		put(&s.Tree.fresh, file, true)
+	}
 	parent := dirPrefix(name) + "."
 	dirs := s.resolve(parent, true)
 	succeeds := len(dirs) == 1 && s.surelyDir(parent) && s.canMake(dirs[0], false)
 	if !succeeds {
 		return repeatedLines([]string{name})
 	}
-	if made := s.resolve(name, true); len(made) == 1 && call.Has("-d") {
+	if len(made) == 1 && call.Has("-d") {
 		put(&s.Tree.tempDirs, made[0], true)
 		s.Tree.add(made[0], pathcheck.Entry{Kind: pathcheck.Dir})
 	}

@@ -32,6 +32,7 @@ type Tree struct {
 	altered  bool            // some touch was a change of mode or owner
 	moved    []string        // the directories that the command moves
 	tempDirs map[string]bool // made by mktemp -d
+	fresh    map[string]bool // every name that mktemp may have chosen
 	entered  map[string]int  // when a cd that runs beside other commands surely entered each
 	lookups  int             // beneath copies, so far
 }
@@ -62,6 +63,26 @@ func (t *Tree) Resolve(dir, name string, followLast bool) ([]string, error) {
 
 // Exists reports whether something is, or may come to be, at a resolved path.
 func (t *Tree) Exists(name string) bool { return t.kinds(name) != only(pathcheck.Missing) }
+
+// IsFresh reports whether a resolved path is, or lies in, one that mktemp makes during the command.
+func (t *Tree) IsFresh(name string) bool {
+	for ; path.IsAbs(name); name = beforeLastSlash(name) {
+		if t.fresh[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// Receives reports whether the command may copy or move something to a resolved path, above it or beneath it.
+func (t *Tree) Receives(name string) bool {
+	for to := range t.origins {
+		if pathcheck.Within(to, name) || pathcheck.Within(name, to) {
+			return true
+		}
+	}
+	return false
+}
 
 // Origins returns a resolved path, and the files that the command may copy or move there.
 func (t *Tree) Origins(name string) []string {
