@@ -71,7 +71,7 @@ func rewind(c *cli.Context) error {
 	if err == nil || len(done.Changes) > 0 {
 		err = errors.Join(err, showRewind(c, project, done))
 	}
-	if err == nil && len(done.Left) > 0 {
+	if err == nil && (len(done.Left) > 0 || done.OnlyLost()) {
 		return exit(1)
 	}
 	return err
@@ -154,8 +154,11 @@ func changedFiles(r *workspace.Record) string {
 	if r.Count > len(names) {
 		names = append(names, fmt.Sprintf("and %d more", r.Count-len(names)))
 	}
-	for _, lost := range r.Lost {
+	for _, lost := range r.Lost[:min(len(r.Lost), named)] {
 		names = append(names, lost.String()+" (deleted, and ignored: not saved)")
+	}
+	if len(r.Lost) > named {
+		names = append(names, "and more that is not saved")
 	}
 	return strings.Join(names, ", ")
 }
@@ -166,14 +169,20 @@ func showRewind(c *cli.Context, project *workspace.Checkpoints, done workspace.R
 	}
 	out := bufio.NewWriter(os.Stdout)
 	var err error
-	if c.Bool("dry-run") {
+	switch {
+	case done.OnlyLost():
+		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
+		if !c.Bool("dry-run") {
+			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
+		}
+	case c.Bool("dry-run"):
 		fmt.Fprintf(out, "Going back to before call %d (%s) would change:\n", done.To.Number, firstLine(done.To.Command))
 		var diff io.Writer = out
 		if isTerminal(os.Stdout) {
 			diff = escapingWriter{out}
 		}
 		err = project.WriteDiff(diff, done.Changes)
-	} else {
+	default:
 		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
 		for _, line := range workspace.Collapse(done.Changes, workspace.Change.String) {
 			fmt.Fprintln(out, "  "+line)

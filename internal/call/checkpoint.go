@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -27,28 +26,6 @@ func (s Setup) Checkpoints(store *workspace.Store, root string) (*workspace.Chec
 	ignore := slices.Concat(buildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
 	maxSize := s.Config.Value(config.CheckpointsMaxSize).Bytes()
 	return store.Checkpoints(workspace.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
-}
-
-// alsoSourceNames are the names of build folders that people give to source folders too.
-var alsoSourceNames = []string{"build", "dist", "target", "venv"}
-
-// buildFolders returns the default ignore list. Below the top, a name that may
-// be a source folder's is on it only if the project's .gitignore has it.
-func buildFolders(root string) []string {
-	text, _ := os.ReadFile(root + "/.gitignore") // unread, it only makes the checkpoint larger
-	var gitIgnores []string
-	for line := range strings.Lines(string(text)) {
-		gitIgnores = append(gitIgnores, strings.TrimPrefix(strings.TrimRight(line, "/ \r\n"), "**/"))
-	}
-	var list []string
-	for _, name := range workspace.DefaultCheckpointIgnore {
-		if !slices.Contains(alsoSourceNames, name) || slices.Contains(gitIgnores, name) {
-			list = append(list, name)
-		} else if top, err := os.Lstat(root + "/" + name); err == nil && top.IsDir() {
-			list = append(list, "./"+name)
-		}
-	}
-	return list
 }
 
 // A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -154,6 +155,7 @@ func (c *Checkpoints) begin(call Call) (Checkpoint, error) {
 			before, err = c.savePart(s, p)
 		}
 		step("saved the call's tree")
+		p.Unsaved = c.presentBeneath(s.ignored, call.Writes)
 		if err = errors.Join(err, flush()); err != nil {
 			return err
 		}
@@ -168,6 +170,24 @@ func (c *Checkpoints) begin(call Call) (Checkpoint, error) {
 		c.store.notify("cannot drop old checkpoints: %v", err)
 	}
 	return newCheckpoint(c.root, only, slices.Concat(outside, s.gaps(), c.behindLinks(paths, before))), nil
+}
+
+// presentBeneath returns those of the absolute paths that exist inside one of the folders.
+func (c *Checkpoints) presentBeneath(folders []Name, paths []string) (present []Name) {
+	const most = 100 // enough to show what a call was about
+	for _, path := range paths {
+		name, inside := relative(c.root, path)
+		holdsIt := func(folder Name) bool { return strings.HasPrefix(name, string(folder)+"/") }
+		if inside && len(present) < most && slices.ContainsFunc(folders, holdsIt) && !c.isGone(Name(name)) {
+			present = append(present, Name(name))
+		}
+	}
+	return present
+}
+
+func (c *Checkpoints) isGone(path Name) bool {
+	_, err := os.Lstat(string(c.absolute(string(path))))
+	return isAbsent(err)
 }
 
 func halfwayTo(deadline time.Time) time.Time {

@@ -139,6 +139,11 @@ func (d *difference) leaveTo(others []*Record, p *pending) {
 		before, after = unexplained(before, after, sightings, p.Time)
 		d.set(path, before, after)
 	}
+	for _, other := range others {
+		if other.ID != p.ID {
+			d.lost = slices.DeleteFunc(d.lost, func(path Name) bool { return slices.Contains(other.Lost, path) })
+		}
+	}
 }
 
 // unexplained returns the part of the way from before to after that the sightings leave.

@@ -66,6 +66,11 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 	s.opensClosed = func(previous *node) bool { return previous == nil || !previous.Unsaved }
 	d := &difference{objects: objects, before: before, after: c.rescan(s, p, before), changes: map[Name]Change{}}
 	d.visit(".", d.before, d.after)
+	for _, path := range p.Unsaved {
+		if c.isGone(path) && !scopeOf(d.lost).covers(string(path)) {
+			d.lost = append(d.lost, path)
+		}
+	}
 	return d
 }
 
@@ -109,7 +114,7 @@ func (c *Checkpoints) conclude(begun *pending, d *difference, others []*Record, 
 	record.Unconfirmed = end != finished || d.partial
 	// A rewind counts even if it changed nothing, so that the next one goes further back.
 	isWholeRewind := record.Rewind != nil && !record.Unconfirmed
-	if len(record.Changes) == 0 && !isWholeRewind {
+	if record.isEmpty() && !isWholeRewind {
 		record = nil
 	} else if err := c.saveRecord(record); err != nil {
 		return nil, err

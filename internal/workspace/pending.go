@@ -22,6 +22,8 @@ type pending struct {
 	Heading
 	// Paths are what it may write, relative to the root.
 	Paths []Name `json:"writes"`
+	// Unsaved are the paths that it names inside ignored folders, and that were there when it began.
+	Unsaved []Name `json:"unsaved,omitempty"`
 	// Since is the number of the last record when it began.
 	Since int `json:"since"`
 	// Examined says that it was compared with the project while it may still have been running.

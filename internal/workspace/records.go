@@ -51,6 +51,14 @@ type Record struct {
 	Changes []Change `json:"changes"`
 }
 
+func (r *Record) isEmpty() bool { return len(r.Changes) == 0 && len(r.Lost) == 0 }
+
+// touches reports whether the call changed or removed anything in a scope.
+func (r *Record) touches(only scope) bool {
+	isCovered := func(path Name) bool { return only.covers(string(path)) }
+	return slices.ContainsFunc(r.Lost, isCovered) || slices.ContainsFunc(r.Changes, func(c Change) bool { return isCovered(c.Path) })
+}
+
 func callPath(project string, number int) string {
 	return project + "/calls/" + strconv.Itoa(number) + ".jsonl"
 }
@@ -239,7 +247,7 @@ func (c *Checkpoints) List() ([]*Record, error) {
 	for _, damage := range h.damaged {
 		c.store.notify("%v", damage)
 	}
-	listed := slices.DeleteFunc(h.records, func(r *Record) bool { return r.Count == 0 })
+	listed := slices.DeleteFunc(h.records, (*Record).isEmpty)
 	return append([]*Record{}, listed...), err
 }
 

@@ -43,9 +43,14 @@ type Rewind struct {
 	// Changes go from what was there to what is there now. All paths are relative to the root.
 	Changes []Change `json:"changes"`
 	// Left are the paths that are not as they were before the call.
-	Left  []Gap    `json:"left"`
+	Left []Gap `json:"left"`
+	// Lost are the ignored paths that the calls removed. No rewind brings them back.
+	Lost  []Name   `json:"lost,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 }
+
+// OnlyLost reports whether nothing came back because the calls removed only what is never saved.
+func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 }
 
 // Rewind takes back a call and all those after it. It touches only paths that
 // they changed, and saves what it replaces. With an error, some may have been
@@ -108,8 +113,7 @@ func (h history) last(only scope, force bool) int {
 		if i == 0 && force && r.Rewind != nil && r.Rewind.Left > 0 {
 			return r.Rewind.To
 		}
-		touches := slices.ContainsFunc(r.Changes, func(c Change) bool { return only.covers(string(c.Path)) })
-		if touches && r.Rewind == nil && !r.Rewound {
+		if r.touches(only) && r.Rewind == nil && !r.Rewound {
 			return r.Number
 		}
 	}
@@ -131,7 +135,8 @@ func (r *rewinder) oldest() *Record { return r.calls[len(r.calls)-1] }
 func (r *rewinder) run() error {
 	r.result.To = r.oldest().Heading
 	trails := trailsOf(r.calls, scopeOf(r.named))
-	if len(trails) == 0 && !slices.Contains(r.named, ".") {
+	touchesNamed := func(call *Record) bool { return call.touches(scopeOf(r.named)) }
+	if !slices.ContainsFunc(r.calls, touchesNamed) && !slices.Contains(r.named, ".") {
 		return fmt.Errorf("no call from %d on has changed those paths", r.oldest().Number)
 	}
 	if err := r.ensureRoot(trails); err != nil {
@@ -270,18 +275,20 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 			r.result.Changes = append(r.result.Changes, newChange(string(step.Path), step.After, step.Before))
 		}
 	}
-	only, lost := scopeOf(r.named), map[Name]bool{}
+	r.result.Left = sortedGaps(r.result.Left)
+	only := scopeOf(r.named)
 	for _, call := range r.calls {
 		for _, path := range call.Lost {
-			lost[path] = only.covers(string(path))
+			if !call.Rewound && only.covers(string(path)) && r.isGone(path) {
+				r.result.Lost = append(r.result.Lost, path)
+			}
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(lost)) {
-		if _, err := os.Lstat(string(r.absolute(string(path)))); lost[path] && isAbsent(err) {
-			r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+path.String())
-		}
+	slices.Sort(r.result.Lost)
+	r.result.Lost = slices.Compact(r.result.Lost)
+	for _, path := range r.result.Lost {
+		r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+path.String())
 	}
-	r.result.Left = sortedGaps(r.result.Left)
 }
 
 // tidyAfter removes the half-written file of a rewind that was killed, and gives directories their modes.
