@@ -50,6 +50,9 @@ func parse(text string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := readFinalColons(source); err != nil {
+		return nil, err
+	}
 	e := expander{lineStarts: lineStarts(text)}
 	root, err := e.expand(source.Content[0], 0, false)
 	if err != nil {

@@ -166,6 +166,8 @@ func TestSpelling(t *testing.T) {
 		// The alias means the second anchor, which is not the first one's text.
 		"a: &x '12:30'\nb: &x 12:30\nc: *x\n": "a: &x '12:30'\nb: 12:30\nc: 12:30\n",
 		"a: &x 1\nb: &x p, q\nc: [*x]\n":      "a: &x 1\nb: p, q\nc: ['p, q']\n",
+		"a: [b:, 'c:', d:e]\n":                "a: [{b: null}, 'c:', d:e]\n",
+		"a: {b:, c:: 1, d:}\n":                "a: {b: null, 'c:': 1, d: null}\n",
 		"a: [b, # why\n  c]\n":                "a:\n  - b # why\n  - c\n",
 		"a:\n- - b: 1\n    c:\n  -\n":         "a:\n  - - b: 1\n      c:\n    -\n",
 		"a: |+\n  b\n\nc: >-\n  d\n  e\n":     "a: |+\n  b\n\nc: |-\n  d e\n",
