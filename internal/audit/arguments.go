@@ -25,6 +25,7 @@ func (r *redactor) findInCommands(text string, depth int) []span {
 		s.findByName(c.words)
 		s.findByTables(c, feeder)
 		for _, w := range slices.Concat(c.words, c.input) {
+			s.findBehindDollar(w)
 			if strings.ContainsAny(w.text, " \t\n") && w.text != text { // sh -c 'redis-cli -a x'
 				for _, part := range r.find(w.text, depth+1) {
 					s.add(w, part)
@@ -42,6 +43,18 @@ func (s *search) add(w word, part span) {
 	if secret := w.locate(part); !secret.isEmpty() {
 		s.secrets = append(s.secrets, secret)
 		s.remember(w.text[part.start:part.end])
+	}
+}
+
+// findBehindDollar finds the password in 'postgres://me:$x@db', where the quotes keep the $ from expanding.
+// A word with blanks may be a script, as after sh -c, and is taken apart in its turn.
+func (s *search) findBehindDollar(w word) {
+	if !strings.Contains(w.text, "$") || strings.ContainsAny(w.text, " \t\n") {
+		return
+	}
+	parts, _ := (&scan{text: w.text, isWord: true}).findAll()
+	for _, part := range parts {
+		s.add(w, part)
 	}
 }
 

@@ -12,6 +12,10 @@ type scan struct {
 	text     string
 	previous string // word
 	quotes   quoting
+	// isWord says that the text is one word without its quotes. The caller knows which $ in it expands.
+	isWord bool
+	// sawDollar says that a password was passed over because it looks like a variable.
+	sawDollar bool
 
 	// What the words so far say of those that follow.
 	passwordFlag bool // -p takes a password
@@ -24,6 +28,22 @@ type scan struct {
 // suggests that taking the text apart, which costs more, may find another.
 func findByLooks(text string) (secrets []span, isWorthParsing bool) {
 	s := scan{text: text}
+	secrets, isWorthParsing = s.findAll()
+	return secrets, isWorthParsing || s.sawDollar
+}
+
+// mayExpand reports whether a password may be a variable or a command, which is left in sight.
+func (s *scan) mayExpand(password string) bool {
+	runs := strings.Contains(password, "$(")
+	if !runs && !strings.HasPrefix(password, "$") {
+		return false
+	}
+	s.sawDollar = true
+	return !s.isWord
+}
+
+func (s *scan) findAll() (secrets []span, isWorthParsing bool) {
+	text := s.text
 	for i := 0; i < len(text); {
 		if !inWord(text[i]) {
 			s.noteSeparator(i)
@@ -103,7 +123,7 @@ func (s *scan) secretAt(at span) span {
 // isInConnectionString reports whether a name is a later one in "Server=db;Pwd=x".
 func (s *scan) isInConnectionString(name span) bool {
 	before := strings.TrimSuffix(s.text[:name.start], " ")
-	return strings.HasSuffix(before, ";") && s.quotes.at(s.text, name.start) != 0
+	return strings.HasSuffix(before, ";") && (s.isWord || s.quotes.at(s.text, name.start) != 0)
 }
 
 // connectionPassword returns the value at i in a connection string, where only ; is special unless braces hold it.
@@ -113,7 +133,7 @@ func (s *scan) connectionPassword(i int) span {
 		value = span{i + len("{"), end}
 	}
 	text := s.text[value.start:value.end]
-	if strings.TrimSuffix(text, `\`) == "" || strings.HasPrefix(text, "$") || strings.Contains(text, "$(") {
+	if strings.TrimSuffix(text, `\`) == "" || s.mayExpand(text) {
 		return s.value(i)
 	}
 	return value
@@ -234,7 +254,7 @@ func (s *scan) userPassword(i int) span {
 	user, password, ok := strings.Cut(s.text[value.start:value.end], ":")
 	isNumber := user != "" && strings.Trim(user, "0123456789") == ""
 	isOther := strings.ContainsAny(user, "%/") || strings.HasPrefix(password, "//") // date -u +%H:%M, or a URL
-	if !ok || isNumber || isOther || strings.HasPrefix(password, "$") {
+	if !ok || isNumber || isOther || strings.HasPrefix(password, "$") && s.quotes.at(s.text, value.end-len(password)) != '\'' {
 		return span{}
 	}
 	return span{value.end - len(password), value.end}

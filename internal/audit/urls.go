@@ -27,7 +27,7 @@ func (s *scan) urlSecret(scheme string, i int) span {
 		return span{}
 	case isTokenAsUser(user) && s.wordEnd(i) == i+len(user):
 		return span{i, i + at}
-	case strings.HasPrefix(password, "$") || strings.Contains(password, "$("):
+	case s.mayExpand(password):
 		return span{}
 	}
 	return span{i + at - len(password), i + at}
@@ -84,7 +84,7 @@ func (s *scan) queryKey(name span) span {
 func (s *scan) dsnPassword(i int) span {
 	rest := s.text[i:min(i+longestLogin, len(s.text))]
 	password, _, ok := strings.Cut(rest, "@tcp(")
-	if !ok || strings.ContainsAny(password, " \t\n'\"`") || strings.HasPrefix(password, "$") || strings.Contains(password, "$(") {
+	if !ok || strings.ContainsAny(password, " \t\n'\"`") || s.mayExpand(password) {
 		return span{}
 	}
 	return span{i, i + len(password)}
