@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/partial"
@@ -202,6 +203,19 @@ func submoduleForeach(s *scanner) {
 // writesWithValue is for "git symbolic-ref NAME", which only reads unless a value follows.
 func writesWithValue(s *scanner) {
 	if len(s.Operands) > 1 {
+		s.add(use(Write, s.workingDirectory()))
+	}
+}
+
+// gitCommit is for "git commit --long --no-short", which commits. Each format implies a
+// dry run, but the three are one setting, and the negation of any takes it back.
+func gitCommit(s *scanner) {
+	negatesFormat := func(option Option) bool {
+		rest, isNegation := strings.CutPrefix(option.given, "--no-")
+		isAbbreviation := func(format string) bool { return strings.HasPrefix(format, rest) }
+		return isNegation && slices.ContainsFunc([]string{"short", "porcelain", "long"}, isAbbreviation)
+	}
+	if !s.Has("--dry-run") && slices.ContainsFunc(s.Options, negatesFormat) {
 		s.add(use(Write, s.workingDirectory()))
 	}
 }

@@ -35,7 +35,7 @@ var gitRemoteCommands = []entry{
 			--update-head-ok --update-shallow --verbose --verify --verify-signatures --write-commit-graph
 			--write-fetch-head`,
 		operands: "remote text...",
-		when:     "cwd=write --dry-run:cwd=none",
+		when:     "cwd=write", // even a dry run stores the objects that it fetches
 	},
 	{
 		names: "push",

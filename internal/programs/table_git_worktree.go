@@ -27,6 +27,7 @@ var gitWorkTreeCommands = []entry{
 			--pathspec-file-nul --quiet --reset-author --signoff --status --verbose`,
 		operands: "pathspec...",
 		when:     "cwd=write --dry-run|--short|--porcelain|--long:cwd=none",
+		finish:   gitCommit,
 	},
 	{
 		names:    "rm",

@@ -14,7 +14,7 @@ var packageManagerCommands = []entry{
 		traits:   "options-first",
 	},
 	{names: "run run-script", operands: "path...", traits: "unlisted", finish: installedTool},
-	{names: "pack", operands: "path...", when: "cwd=write --pack-destination|--dry-run:cwd=none"},
+	{names: "pack", operands: "path...", when: "cwd=write --pack-destination|--dry-run:cwd=none", finish: dryRunOnlyInNPM},
 	{
 		names: "pkg",
 		subcommands: []entry{
@@ -25,12 +25,19 @@ var packageManagerCommands = []entry{
 	{names: "publish", aliases: "pu pub publ publi publis", operands: "path..."},
 	{names: "unpublish", aliases: "unp unpu unpub unpubl unpubli unpublis", operands: "path..."},
 	{
-		names: `install i in ins inst insta instal isnt isnta isntal isntall add install-test it
-			ci ic clean-install install-clean isntall-clean install-ci-test cit sit clean-install-test
-			remove rm r uninstall un unlink update u up upgrade udpate init innit create link ln
-			dedupe ddp prune rebuild rb shrinkwrap import`,
+		names: `install i in ins inst insta instal isnt isnta isntal isntall add
+			ci ic clean-install install-clean isntall-clean prune`,
 		operands: "path...",
 		when:     "cwd=write --prefix|-g|--dry-run:cwd=none",
+		finish:   dryRunOnlyInNPM,
+	},
+	{
+		// npm takes --dry-run for these too, and writes or runs the packages' scripts all the same.
+		names: `install-test it install-ci-test cit sit clean-install-test
+			remove rm r uninstall un unlink update u up upgrade udpate init innit create link ln
+			dedupe ddp rebuild rb shrinkwrap import`,
+		operands: "path...",
+		when:     "cwd=write --prefix|-g:cwd=none",
 	},
 	{
 		names:    "version verison",
@@ -43,7 +50,7 @@ var packageManagerCommands = []entry{
 		options: "--fix",
 		when:    "--fix:cwd=write",
 		subcommands: []entry{
-			{names: "fix", operands: "path...", when: "cwd=write --prefix|--dry-run:cwd=none"},
+			{names: "fix", operands: "path...", when: "cwd=write --prefix:cwd=none"},
 		},
 	},
 	{names: "set", operands: "text...", finish: npmSettings},

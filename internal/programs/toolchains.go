@@ -195,6 +195,13 @@ func parseNPM(s *scanner, args []partial.Word) {
 	s.scan(joined)
 }
 
+// dryRunOnlyInNPM is for "yarn add x --dry-run". The others share npm's entries, but are not known to obey the flag.
+func dryRunOnlyInNPM(s *scanner) {
+	if s.name.Text != "npm" && s.Has("--dry-run") {
+		s.add(use(Write, s.workingDirectory()))
+	}
+}
+
 // finishYarn is installedTool, and knows that a bare "yarn" is "yarn install".
 func finishYarn(s *scanner) {
 	isBare := s.name.Text == "yarn" && len(s.Positionals) == 0
