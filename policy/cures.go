@@ -82,7 +82,7 @@ func (p *Policy) WhyNotGranted(g config.Grant) error {
 	}
 	switch v := p.forbidden(g.Text, op); {
 	case v.is(PathProtected):
-		return errors.New("no grant opens a path that is one of the guard's own files")
+		return errors.New("no grant opens a path that is " + v.why)
 	case v != nil:
 		return errors.New("no grant opens a path " + v.why)
 	}
@@ -105,7 +105,7 @@ func isSystemFolder(dir string) bool {
 }
 
 // scopeOf returns what a yes about a path grants: its repository, or else its
-// folder, or where that would be broad, the path alone.
+// folder, or where that would be broad, the path alone or the new folder that it needs.
 func (p *Policy) scopeOf(file string) string {
 	if !path.IsAbs(file) {
 		return ""
@@ -122,9 +122,17 @@ func (p *Policy) scopeOf(file string) string {
 	}
 	// A folder that holds the project holds all its siblings too.
 	if p.isBroad(dir) || pathcheck.Within(dir, "/dev") || pathcheck.Within(p.config.Dir, dir) {
-		return file
+		return p.outermostAbsent(file)
 	}
 	return dir
+}
+
+// outermostAbsent returns ../new for ../new/src/a.go, if ../new does not exist. It stops short of a broad folder.
+func (p *Policy) outermostAbsent(file string) string {
+	for isAbsent(path.Dir(file)) && !p.isBroad(path.Dir(file)) {
+		file = path.Dir(file)
+	}
+	return file
 }
 
 // GrantsForFolders returns what the folders that the user has given a harness add to

@@ -86,6 +86,10 @@ func (p *Policy) judgeHost(t hosts.Target) Finding {
 	f.Decision, f.Message = Ask, t.String()+" is not in allowed_domains"
 	f.Origin = originOf(p.config.Limit(config.AllowedDomains))
 	f.Hint = fmt.Sprintf("The user can grant it with allowed_domains = [%q] under [confine].", grantFor(t))
+	if p.config.IsLocked(config.AllowedDomains) { // so no yes opens it either
+		f.Decision = Deny
+		f.Hint = "Do without it. " + config.AdminFile + " locks allowed_domains, so only the administrator can add a host."
+	}
 	return f
 }
 

@@ -50,8 +50,10 @@ func (p *Policy) permit(file string, op effects.Op) (_ *violation, root string) 
 	case access == pathcheck.ReadOnly && !isApproval(p.readOnly.entryFor(root)):
 		why := "which read_only_paths makes read-only (" + quote(root) + ")"
 		return &violation{code: PathReadOnly, why: why, hint: p.whereToWork(op), entry: p.readOnly.entryFor(root)}, ""
+	case writes && p.isProtectedHook(file): // a yes would grant the repository, and not these
+		return p.onlyForUser(file), ""
 	case writes:
-		return p.outside(op, "write").withHintIfAbsent(file), ""
+		return p.outside(op, "write"), ""
 	case file == p.python():
 		return nil, "{{runtime.python}}"
 	}
@@ -59,13 +61,6 @@ func (p *Policy) permit(file string, op effects.Op) (_ *violation, root string) 
 		return nil, source.path
 	}
 	return p.outside(op, "read"), ""
-}
-
-func (v *violation) withHintIfAbsent(file string) *violation {
-	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && v.decision == Ask {
-		v.hint += " A sandbox can grant only what exists, so the user must first make it, or its folder."
-	}
-	return v
 }
 
 // isApproval tells a yes to reading, which leaves writing to be asked about, from an entry that forbids it.
@@ -89,7 +84,7 @@ func (p *Policy) forbidden(file string, op effects.Op) *violation {
 		return &violation{code: PathDenied, why: why, hint: "Leave it alone. If the task needs something in it, ask the user.", entry: entry}
 	}
 	if op == effects.Write && p.isProtected(file) {
-		return &violation{code: PathProtected, why: "one of the guard's own files", hint: "Only the user may change it. Tell them what you need."}
+		return p.onlyForUser(file)
 	}
 	return nil
 }

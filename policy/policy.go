@@ -85,7 +85,7 @@ func FromConfig(c *config.Config) *Policy {
 		rules:       compileRules(c.List(config.Rules)),
 	}
 	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
-	p.protected = sync.OnceValue(func() []string { return protectedPaths(c) })
+	p.protected = sync.OnceValue(p.protectedPaths)
 	p.python = sync.OnceValue(func() string {
 		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())
 	})

@@ -38,10 +38,14 @@ func (c *checker) privateViolation(a effects.Access, file string) *violation {
 	if a.Op == effects.Write && isAbsent || c.isInVirtualEnvironment(file) {
 		return nil
 	}
+	how := "Programs may load it themselves."
+	if a.Op != effects.Write && strings.HasPrefix(path.Base(file), ".env") {
+		how = "Have the program load it, with `node --env-file .env`, `uv run --env-file .env` or a dotenv library."
+	}
 	return &violation{
 		code: PathDenied, entry: entry,
 		why:  "which private_paths keeps from commands (" + entry.Text + ")",
-		hint: "Programs may load it themselves. If the task needs a value in it, or a change to it, ask the user.",
+		hint: how + " If the task needs a value in it, or a change to it, ask the user.",
 	}
 }
 

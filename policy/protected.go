@@ -37,7 +37,8 @@ func (p *Policy) isProtectedPath(file string) bool {
 // protectedPaths returns, resolved, the policy files, shellguard's binaries and
 // state, and where protectedNames lead from the project and the home directory.
 // They need not exist.
-func protectedPaths(c *config.Config) []string {
+func (p *Policy) protectedPaths() []string {
+	c := p.config
 	names := []string{c.ConfigDir(), c.StateDir(), filepath.Dir(config.AdminFile)}
 	if log := c.Value(config.AuditPath).Path; log != "" {
 		names = append(names, log, log+config.RotatedSuffix)
@@ -45,6 +46,11 @@ func protectedPaths(c *config.Config) []string {
 	names = slices.Concat(names, ownBinaries(), harnessfiles.SettingsElsewhere(c.Place))
 	for _, e := range c.List(config.ProtectedPaths) {
 		names = append(names, e.Path)
+	}
+	for _, root := range p.roots.Writable {
+		if hooks := p.protectedHooksOf(root); hooks != "" {
+			names = append(names, hooks)
+		}
 	}
 	bases := []string{c.Dir, c.Home}
 	if c.ProjectRoot != "" && c.ProjectRoot != c.Dir {
@@ -62,6 +68,48 @@ func protectedPaths(c *config.Config) []string {
 		}
 	}
 	return withLinks(names)
+}
+
+// projectHooks, as an entry of protected_paths, covers every repository that is granted for writing too.
+const projectHooks = "{{project.root}}/.git/hooks"
+
+// protectedHooksOf returns the hooks of the repository whose top is at root, if the policy protects hooks.
+func (p *Policy) protectedHooksOf(root string) string {
+	if !slices.Contains(p.config.Texts(config.ProtectedPaths), projectHooks) {
+		return ""
+	}
+	if repository, _ := gitlayout.At(root); repository.CommonDir != "" {
+		return repository.HooksDir()
+	}
+	return ""
+}
+
+// isProtectedHook reports whether a file is among the hooks of the repository that holds it, granted or not.
+func (p *Policy) isProtectedHook(file string) bool {
+	top, _, isInGit := strings.Cut(file, "/"+gitlayout.Name+"/")
+	if !isInGit {
+		return false
+	}
+	hooks := p.protectedHooksOf(top)
+	return hooks != "" && pathcheck.Within(file, hooks)
+}
+
+// WhyProtected says what a resolved path is that no command may change, as in "x, one of the guard's own files".
+func (p *Policy) WhyProtected(file string) string {
+	if p.isProtectedHook(file) {
+		return "among git's hooks, which run later outside any guard"
+	}
+	for _, e := range p.config.List(config.ProtectedPaths) {
+		covers := func(root string) bool { return pathcheck.Within(file, root) }
+		if slices.ContainsFunc(withLinks([]string{e.Path}), covers) {
+			return "listed in protected_paths (" + e.Text + ")"
+		}
+	}
+	return "one of the guard's own files"
+}
+
+func (p *Policy) onlyForUser(file string) *violation {
+	return &violation{code: PathProtected, why: p.WhyProtected(file), hint: "Only the user may change it. Tell them what you need."}
 }
 
 func ownBinaries() []string {

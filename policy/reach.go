@@ -23,6 +23,8 @@ type Reach struct {
 	// the policy has checkpoints.
 	Writes []string
 	Opaque bool
+	// NewFolders must be made before a sandbox runs the call.
+	NewFolders []NewFolder
 }
 
 // A write is a resolved path that one part of the command may change.
@@ -42,6 +44,7 @@ func (c *checker) noteRun(name string, r effects.Run) {
 }
 
 func (c *checker) noteWrite(a effects.Access, file string) {
+	c.noteNewFolder(a, file)
 	if a.Op == effects.Write && c.request.WantsContained && c.runsLater(file) {
 		c.plantsCode = true
 	}

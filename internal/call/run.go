@@ -44,7 +44,7 @@ type Result struct {
 // Run decides, approves, logs and, if it may, runs the command. An error means
 // that shellguard failed, and the status is then StatusFailed.
 func (c *Call) Run() (result Result, err error) {
-	process, err := c.process()
+	process, err := c.process("")
 	if err != nil {
 		return result, err
 	}
@@ -106,6 +106,18 @@ func (c *Call) options() runner.Options {
 }
 
 func (c *Call) execute(process runner.Process, result *Result) (err error) {
+	made := c.makeNewFolders(result.Verdict)
+	defer func() {
+		if err != nil || result.ExitCode != 0 {
+			made.removeUnused()
+		}
+	}()
+	// The supervisor has inherited the descriptor that a very long command is read from, so that one stays as it is.
+	if prelude := made.prelude(); prelude != "" && runner.FitsArgument(prelude+c.Request.Command) {
+		if process, err = c.process(prelude); err != nil {
+			return err
+		}
+	}
 	process.Env = c.environment(result.Reach)
 	if c.supervisor == nil && c.checkpoint.project != nil { // this process must outlast the command
 		if c.supervisor, err = supervisor.Start(c.Config, process.Inherit); err != nil {
@@ -134,20 +146,20 @@ func (c *Call) supervise(process runner.Process, o runner.Options, result *Resul
 	return err
 }
 
-// process returns the shell running the command.
-func (c *Call) process() (runner.Process, error) {
+// process returns the shell running the command, after a prelude on the same line.
+func (c *Call) process(prelude string) (runner.Process, error) {
 	shell, err := c.shell()
 	if err != nil {
 		return runner.Process{}, err
 	}
 	dir := c.Config.Abs(c.Request.Dir)
 	if c.DirTo == nil || shell.Dialect != parser.Bash { // only bash can name a descriptor above 9
-		return shell.Process(c.Request.Command, dir, nil)
+		return shell.Process(prelude+c.Request.Command, dir, nil)
 	}
 	// Unlike eval or a suffix, a trap on the same line changes neither the
 	// command's status, its line numbers nor what set -e does.
 	trap := fmt.Sprintf("trap '{ builtin pwd -P >&%d || builtin :; } 2>/dev/null' EXIT; ", c.DirTo.Fd())
-	process, err := shell.Process(trap+c.Request.Command, dir, nil)
+	process, err := shell.Process(trap+prelude+c.Request.Command, dir, nil)
 	process.Inherit = append(process.Inherit, c.DirTo)
 	return process, err
 }

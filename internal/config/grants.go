@@ -98,6 +98,7 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 		e.Origin.Source = approved
 		changed.entries[g.Key] = append(slices.Clip(changed.entries[g.Key]), e)
 		changed.Granted = append(slices.Clip(changed.Granted), g)
+		changed.entries[ReadOnlyPaths] = without(changed.entries[ReadOnlyPaths], g.upgrades)
 	}
 	// A yes to reading must not take writing away, as read_only_paths otherwise does.
 	writable := new(Resolver).All(changed.entries[AllowedPaths])
@@ -105,6 +106,13 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 		return e.Origin.Source == approved && slices.ContainsFunc(writable, func(root string) bool { return pathcheck.Within(e.Path, root) })
 	})
 	return &changed
+}
+
+// upgrades reports whether a grant is for writing to the very path that the user's own entry makes read-only.
+func (g Grant) upgrades(readOnly *Entry) bool {
+	source := readOnly.Origin.Source
+	isUsersOwn := source != nil && (source.Role == FromLocal || source.Role == FromUser)
+	return g.Key == AllowedPaths && isUsersOwn && new(Resolver).Resolve(readOnly.Path) == g.Text
 }
 
 // IsReportOnly is false under an administrator's file that does not itself say report_only.

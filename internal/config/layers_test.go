@@ -194,6 +194,10 @@ func TestLayers(t *testing.T) {
 			files{admin: v2 + coding, project: v1 + "preset = 'readonly'"},
 			[]string{"allow cat notes.txt", "deny rm notes.txt"},
 		},
+		"nobody is asked about a host that a lock keeps out": {
+			files{admin: "locked = ['confine.allowed_domains']\n" + v2 + coding + "[confine]\nallowed_domains = ['a.test']"},
+			[]string{"allow curl https://a.test", "deny curl https://b.test"},
+		},
 		"a locked list takes no grants": {
 			files{
 				admin:   "locked = ['tools.shell.allowed_commands', 'denied_paths']\n" + v2 + "allowed_commands = ['cat']",

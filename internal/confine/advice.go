@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -58,7 +59,9 @@ func (p *planner) advice(ended runner.Result, dir string) (notes []string) {
 
 func (p *planner) adviceOnLine(line, dir string) string {
 	refused := mentions(line, refusalPhrases...)
-	if !refused && !mentions(line, absencePhrases...) {
+	// This is all that git says of a local remote that it may not read.
+	isUnreadRemote := mentions(line, "does not appear to be a git repository")
+	if !refused && !isUnreadRemote && !mentions(line, absencePhrases...) {
 		return ""
 	}
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`‘’“”:,;()<>=[]", r) })
@@ -74,6 +77,9 @@ func (p *planner) adviceOnLine(line, dir string) string {
 		}
 		if why := p.terms.Policy.ExplainDenial(file); why != "" && (exists || refused) {
 			return fmt.Sprintf("the sandbox refused %s: %s", file, why)
+		}
+		if isUnreadRemote && exists && strings.Contains(word, "/") && !within(file, p.Readable) && !within(file, p.Writable) {
+			return fmt.Sprintf("the sandbox refused %s: the user can allow it with: shellguard allow path %s", file, shellquote.Word(file))
 		}
 		if cure := p.cureFor(file, mentions(line, "read-only", "erofs")); cure != "" && refused {
 			return fmt.Sprintf("the sandbox refused %s: %s", file, cure)
@@ -98,7 +104,9 @@ func (p *planner) cureFor(file string, wasWrite bool) string {
 	case pathcheck.Within(p.home, file):
 		return "that holds far more than one task needs; name a folder inside it"
 	case within(file, p.ownFiles):
-		return "it is one of the guard's own files, which only the user may change"
+		return "it is " + p.terms.Policy.WhyProtected(file) + ", and only the user may change it"
+	case wasWrite && access == pathcheck.Writable && file == root && !within(path.Dir(file), p.Writable):
+		return "a command may change what is in it, but not remove or rename it; the user can remove it"
 	case access == pathcheck.Writable, within(file, []string{"/proc", "/sys", "/dev/tcp", "/dev/udp"}):
 		return ""
 	case p.limitsCommands() && isReadable && !wasWrite && p.tree.kind(file) == pathcheck.File && unix.Access(file, unix.X_OK) == nil:

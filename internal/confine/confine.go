@@ -60,6 +60,7 @@ type Sandbox struct {
 	StandIns string
 
 	writable, trustedPath func() []string
+	granted               func() *planner
 	redirects             func() []toolchains.Redirect
 }
 
@@ -81,6 +82,11 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 func describeSandbox(t Terms, root string, on *system) *Sandbox {
 	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: on, root: root}
 	s.writable = sync.OnceValue(func() []string { return s.planner(variant{}).Writable })
+	s.granted = sync.OnceValue(func() *planner {
+		p := s.planner(variant{})
+		p.grantForCommands()
+		return p
+	})
 	s.redirects = sync.OnceValue(s.findRedirects)
 	s.trustedPath = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })

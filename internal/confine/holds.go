@@ -18,6 +18,13 @@ func (s *Sandbox) Holds(dir string) error {
 	return s.HoldsFiles(dir)
 }
 
+// Opens reports whether any program in the sandbox may read, or write, a resolved path that is not denied.
+func (s *Sandbox) Opens(file string, forWriting bool) bool {
+	p := s.granted()
+	isOpen := func(root string) bool { return pathcheck.Within(file, root) && p.tree.kind(root) != pathcheck.Missing }
+	return s.grants.ReportOnly || slices.ContainsFunc(p.Writable, isOpen) || !forWriting && slices.ContainsFunc(p.Readable, isOpen)
+}
+
 // HoldsNetwork returns why a confined command might reach a host that the policy closes.
 func (s *Sandbox) HoldsNetwork() error {
 	if lack := s.networkLack(); lack != nil {

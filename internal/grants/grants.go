@@ -51,7 +51,7 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 	if err != nil {
 		return "", fmt.Errorf("cannot allow %s: %w", g, err)
 	}
-	if err := settleReadOnly(c, g, terms); err != nil {
+	if err := settleTies(c, g, terms); err != nil {
 		return "", err
 	}
 	if terms.Lifetime > 0 {
@@ -72,14 +72,18 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 	return "in " + file, edit(file, func(content []byte) ([]byte, error) { return config.WithEntry(file, content, g.Key, g.Text) })
 }
 
-// settleReadOnly takes back the user's own read-only grant of a path that is to be writable, since that would win the tie.
-func settleReadOnly(c *config.Config, g config.Grant, terms Terms) error {
+// settleTies takes back the user's own grants of the same path that would beat the new one.
+func settleTies(c *config.Config, g config.Grant, terms Terms) error {
 	for _, l := range List(c) {
-		switch isTie := g.Key == config.AllowedPaths && l.ReadOnly && l.entry != nil && l.Value == g.Text; {
-		case isTie && terms.Lifetime > 0:
-			return fmt.Errorf("%s makes %s read-only; revoke that first", l.File, g.Text)
-		case isTie:
-			return l.revoke(c)
+		isForGood := l.entry != nil
+		// A read-only entry only gives way to a grant for a while, and holds again after it.
+		isUpgraded := g.Key == config.AllowedPaths && l.ReadOnly && isForGood && terms.Lifetime == 0
+		isDowngraded := g.Key == config.ReadOnlyPaths && !l.ReadOnly && !isForGood
+		if l.Kind != g.Kind() || l.Value != g.Text || !isUpgraded && !isDowngraded {
+			continue
+		}
+		if err := l.revoke(c); err != nil {
+			return err
 		}
 	}
 	return nil

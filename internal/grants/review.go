@@ -3,6 +3,7 @@ package grants
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/audit"
@@ -56,11 +57,9 @@ type reviewer struct {
 func (r *reviewer) add(e audit.Entry) {
 	const mostExamples = 3
 	// A call's several lines share an id. Those of an older log have only their time.
-	id, example := cmp.Or(e.CallID, e.Time.String()), e.Command
-	if example == "" && len(e.Files) > 0 {
-		example = e.Tool + " " + e.Files[0].Path
-	}
+	id := cmp.Or(e.CallID, e.Time.String())
 	for _, f := range e.Findings {
+		example := exampleOf(e, f)
 		cause := r.causeOf(f, !isForbidden(e))
 		if !cause.calls[id] {
 			cause.calls[id] = true
@@ -70,6 +69,17 @@ func (r *reviewer) add(e audit.Entry) {
 			cause.Examples = append(cause.Examples, example)
 		}
 	}
+}
+
+// exampleOf returns a call's command, or else its tool and what that was after. The log keeps only the host of a URL.
+func exampleOf(e audit.Entry, f audit.Finding) string {
+	switch {
+	case e.Command != "":
+		return e.Command
+	case len(e.Files) > 0:
+		return e.Tool + " " + e.Files[0].Path
+	}
+	return strings.TrimSpace(e.Tool + " " + f.Subject)
 }
 
 // isForbidden is true of a call that a grant would not have let through, and so is no reason for one.

@@ -40,3 +40,25 @@ var discardOnlyFromWorkTree = []form{{command: "git clean|checkout|checkout-inde
 func DiscardsOnlyFromWorkTree(name string, call *Call) bool {
 	return hasForm(discardOnlyFromWorkTree, name, call)
 }
+
+var acceptEmptyFolder = []form{{command: "mkdir"}, {command: "git clone|init"}, {command: "git worktree add"}}
+
+// AcceptsEmptyFolder reports whether a call makes a folder, and can do the same work
+// if that is there already and empty. For this, mkdir needs -p, which leaves a mode unset.
+func AcceptsEmptyFolder(name string, call *Call) bool {
+	setsMode := name == "mkdir" && call.Has("-m")
+	return hasForm(acceptEmptyFolder, name, call) && !setsMode
+}
+
+var replaceFiles = []form{{command: "git config"}, {command: "sed|perl", option: "-i"}}
+
+// ReplacesFiles reports whether a call changes a file by making a new one beside it.
+func ReplacesFiles(name string, call *Call) bool { return hasForm(replaceFiles, name, call) }
+
+var listFolders = []form{{command: "ls|tree|find|fd|du|rg"}, {command: "grep|egrep|fgrep", option: "-r"}}
+
+// ListsFolders reports whether a call reads the names in a folder that it is given.
+func ListsFolders(name string, call *Call) bool {
+	showsOnlyFolder := name == "ls" && call.Has("-d")
+	return hasForm(listFolders, name, call) && !showsOnlyFolder
+}

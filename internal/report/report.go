@@ -81,7 +81,8 @@ func (p Printer) Verdict(w io.Writer, command string, v policy.Verdict) error {
 
 func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) {
 	var shown []policy.Finding
-	for i, f := range v.Findings {
+	worthSaying := withoutMootQuestions(v.Findings)
+	for i, f := range worthSaying {
 		// A yes covers them all, so a push must not hide behind fifty others.
 		if i < maxShown || f.Code == policy.RuleMatched && len(shown) < 2*maxShown {
 			shown = append(shown, f)
@@ -105,10 +106,21 @@ func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) 
 			fmt.Fprintf(b, "shellguard: %s: %s\n", p.paint("1", "hint"), Escape(f.Hint))
 		}
 	}
-	if more := len(v.Findings) - len(shown); more > 0 {
+	if more := len(worthSaying) - len(shown); more > 0 {
 		fmt.Fprintf(b, "shellguard: and %d more findings; --json lists them all\n", more)
 	}
 	cures(b, v)
+}
+
+// withoutMootQuestions leaves out a question about words that are denied outright, since nobody will be asked it.
+func withoutMootQuestions(findings []policy.Finding) []policy.Finding {
+	first := findings[:min(len(findings), maxShown)]
+	return slices.DeleteFunc(slices.Clone(findings), func(question policy.Finding) bool {
+		return question.Decision == policy.Ask && slices.ContainsFunc(first, func(f policy.Finding) bool {
+			covers := f.Start < f.End && f.Start <= question.Start && question.End <= f.End
+			return f.Decision == policy.Deny && f.Grant == "" && covers
+		})
+	})
 }
 
 // cures names the commands with which the user can let the call through.

@@ -59,6 +59,9 @@ type Process struct {
 // maxArgument is below the 128 KiB that Linux allows one argument.
 const maxArgument = 96 << 10
 
+// FitsArgument reports whether a command, even with a short prefix, reaches the shell with no file to hold it.
+func FitsArgument(command string) bool { return len(command) < maxArgument/2 }
+
 // Process returns the shell running command, byte for byte.
 func (s Shell) Process(command, dir string, env []string) (Process, error) {
 	p := Process{Path: s.Path, Args: []string{"bash", "--noprofile", "--norc", "-c"}, Dir: dir, Env: env}
