@@ -156,12 +156,24 @@ func TestPolicyExamplesLoad(t *testing.T) {
 				if format == "json" && !strings.Contains(block, `"shell": {`) || strings.HasPrefix(block, "# "+config.AdminFile) {
 					continue
 				}
+				block = pastedIntoSetupPolicy(block)
 				if _, err := policy.LoadBytes([]byte(block), policy.Options{File: "example." + format, Dir: home, Env: []string{"HOME=" + home}}); err != nil {
 					t.Errorf("%s: %v", name, err)
 				}
 			}
 		}
 	}
+}
+
+// pastedIntoSetupPolicy puts a block that begins with "# Under [table]" where it says, in the policy that setup writes.
+func pastedIntoSetupPolicy(block string) string {
+	const written = "policy_version = 2\n[tools.shell]\npreset = 'sandboxed'\n[confine]\nallowed_domains = []\n"
+	rest, isPart := strings.CutPrefix(block, "# Under ")
+	if !isPart {
+		return block
+	}
+	table, _, _ := strings.Cut(rest, "\n")
+	return strings.Replace(written, table+"\n", table+"\n"+block, 1)
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {

@@ -38,7 +38,7 @@ func TestDocumentedPoliciesMeetTheSchema(t *testing.T) {
 			policies = append(policies, prompt.ReplaceAllString(match[1], ""))
 		}
 		for _, policy := range policies {
-			if err := validate(policy); err != nil {
+			if err := validate(pastedIntoSetupPolicy(policy)); err != nil {
 				t.Errorf("%s: %v\n%s", name, err, policy)
 			}
 		}
