@@ -215,7 +215,10 @@ func gitCommit(s *scanner) {
 		isAbbreviation := func(format string) bool { return strings.HasPrefix(format, rest) }
 		return isNegation && slices.ContainsFunc([]string{"short", "porcelain", "long"}, isAbbreviation)
 	}
-	if !s.Has("--dry-run") && slices.ContainsFunc(s.Options, negatesFormat) {
+	commits := !s.Has("--dry-run") && slices.ContainsFunc(s.Options, negatesFormat)
+	// Even a dry run stores the files that it would stage.
+	stages := s.Has("-a", "--pathspec-from-file", "-p", "--patch", "--interactive") || len(s.Operands) > 0
+	if commits || stages {
 		s.add(use(Write, s.workingDirectory()))
 	}
 }
