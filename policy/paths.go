@@ -34,7 +34,7 @@ func (c *checker) checkAccess(a effects.Access) {
 		if v != nil {
 			c.reportViolation(a, file, v)
 		} else if a.MayWrite && c.isProtected(file) { // tool --fix .claude/settings.json
-			const why = "is one of the guard's own files, and the tables do not say whether the program changes it"
+			why := "is " + c.WhyProtected(file) + ", and the tables do not say whether the program changes it"
 			c.checkProblem(effects.Problem{Kind: effects.UnknownPath, Word: a.Path, Why: why})
 		}
 		c.explainAccess(a, file, root)
