@@ -212,7 +212,11 @@ func TestWrapConfinesInsideCodexSandbox(t *testing.T) {
 	tr.args = strings.Replace(tr.args, "danger-full-access", "workspace-write --add-dir ../outside", 1)
 	fixture.Write(t, tr.root+"/"+policyFile, strings.Replace(policyText, "required", "auto", 1))
 	tr.install("--wrap")
-	tr.play(tr.permitted(), step{tr.shell("./escape.sh"), "outside/by-script", false, "Permission denied"})
+	tr.play(tr.permitted(), step{tr.shell("./escape.sh"), "outside/by-script", false, "shellguard: the sandbox refused"})
+
+	// Codex's sandbox alone lets the script through, so the refusal was shellguard's.
+	tr.run(tr.binary(), "uninstall", *name)
+	tr.play(step{tr.shell("./escape.sh"), "outside/by-script", true, ""})
 }
 
 func TestUninstalledAllRuns(t *testing.T) {
