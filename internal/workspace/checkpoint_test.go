@@ -399,3 +399,18 @@ func TestLargeTreeNoticesADeletedCopy(t *testing.T) {
 	c.rewind(RewindRequest{})
 	l.sh("grep precious t")
 }
+
+func TestRewindNeverOverwritesWhatItCannotSave(t *testing.T) {
+	l := newLab(t, "echo 0 | tee grown small")
+	c := l.checkpoints(1 << 20)
+	c.call("echo 1 | tee grown small")
+	l.sh("head -c 2000000 /dev/urandom >grown")
+	mine := listing(t, l.root)["grown"]
+	if result := c.rewind(RewindRequest{Force: true}, "grown"); result.Left[0].Why != NotSaved {
+		t.Errorf("%+v", result.Left)
+	}
+	if listing(t, l.root)["grown"] != mine {
+		t.Error("the only copy was overwritten")
+	}
+	l.sh("grep -x 0 small")
+}
