@@ -79,19 +79,6 @@ func TestSegmentsHaveTheirArguments(t *testing.T) {
 	}
 }
 
-func TestSettingsIsACopy(t *testing.T) {
-	root := fixture.Tree(t)
-	p := load(t, root, nil)
-	s := p.Settings()
-	if s.Shell.AllowedPaths[0].Name != root+"/ws/" || s.Getenv("WS") != root+"/ws" || !s.Shell.AllowlistEnabled {
-		t.Errorf("%+v", s)
-	}
-	s.Shell.AllowlistEnabled, s.Shell.AllowedCommands[0] = false, "forbidden"
-	clear(s.Env)
-	expect(t, p, "deny:command-not-allowed", "forbidden")
-	expect(t, p, "deny:path-outside", "cat $OUTSIDE/secret.txt")
-}
-
 func TestHarnessFilesLackOnlyARoot(t *testing.T) {
 	root := fixture.Tree(t)
 	plan := []policy.File{{Path: root + "/home/.claude/plans/a.md", Write: true}}

@@ -62,7 +62,7 @@ func run(args []string) (status int) {
 			status = failureStatus(args)
 		}
 	}()
-	app := appFor(args)
+	app := newApp()
 	err := app.Run(append([]string{app.Name}, flagsFirst(app.Commands, args)...))
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
@@ -80,32 +80,18 @@ func warn(message string) {
 	}
 }
 
-// appFor spares the subcommands that an agent waits for the building of all the others.
-func appFor(args []string) *cli.App {
-	frequent := map[string]func() *cli.Command{"check": checkCommand, "hook": hookCommand, "run": runCommand}
-	if len(args) > 0 && frequent[args[0]] != nil {
-		return appWith(frequent[args[0]]())
-	}
-	return newApp()
-}
-
 func newApp() *cli.App {
-	app := appWith(commands()...)
-	app.Version = currentVersion()
-	return app
-}
-
-func appWith(commands ...*cli.Command) *cli.App {
 	return &cli.App{
 		Name:      "shellguard",
 		HelpName:  "shellguard",
+		Version:   currentVersion(),
 		Usage:     "check the shell commands of AI agents against a policy",
 		UsageText: "shellguard COMMAND [flags]\nshellguard -c 'shell command'",
 		Description: "Examples:\n" +
 			"  shellguard setup\n" +
 			"  shellguard check --preset coding 'cat ~/.ssh/id_rsa'\n" +
 			"  shellguard run --preset coding 'git status'",
-		Commands:                  withErrorHandling(commands),
+		Commands:                  withErrorHandling(commands()),
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              flagError,

@@ -9,7 +9,6 @@ import (
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/confine"
 	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/stack"
 	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -24,7 +23,6 @@ type Setup struct {
 
 // Load reads the policy that o names, with a command line's flags laid over it.
 func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
-	stack.Reserve() // a hook decides in a goroutine of its own
 	place, err := state.NewPlace(o.Dir, o.Env)
 	if err != nil {
 		return Setup{}, err
