@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/toolchains"
 )
 
 // A Credential is what one program gets, and nothing else in its call does.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/hosts"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/hosts"
+	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -3,7 +3,7 @@ package policy
 import (
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 )
 
 // Proceeds reports whether the call goes ahead with no one's approval.

@@ -3,8 +3,8 @@ package policy
 import (
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 )
 
 // maxLookBack bounds the search for a repeat, which a loop over many files would make quadratic.

@@ -5,9 +5,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // HarnessRules are a harness's own rules about commands. A hook that rewrites a

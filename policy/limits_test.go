@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 // A loop over real files gets more steps than one of the same length that the text alone makes.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
+	"github.com/shellguard/shellguard/internal/shell/effects"
 )
 
 // Problems returns a sentence for each thing that keeps the policy from doing

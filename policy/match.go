@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // A match is how well a rule fits a call. It is maybe where a word is not known until the command runs.

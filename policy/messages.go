@@ -12,11 +12,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

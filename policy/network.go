@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/hosts"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/hosts"
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // A domain is an entry of allowed_domains or denied_domains.

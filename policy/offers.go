@@ -7,10 +7,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
-	"github.com/shellguard/shellguard/internal/shellquote"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

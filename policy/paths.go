@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 )
 
 // checkAccess resolves a path that may be opened, and judges each file that it may lead to.

@@ -2,8 +2,8 @@ package policy
 
 import (
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -9,8 +9,8 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/templates"
 )

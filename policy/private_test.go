@@ -3,7 +3,7 @@ package policy_test
 import (
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/harnessfiles"
-	"github.com/shellguard/shellguard/internal/partial"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // A rule is an entry of [[tools.shell.rules]].

@@ -3,8 +3,8 @@ package policy
 import (
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/credentials"
-	"github.com/shellguard/shellguard/internal/shellquote"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/shell/credentials"
 )
 
 // A Start is a request, from inside a confined call, to run a program with credentials.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/effects"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/partial"
-	"github.com/shellguard/shellguard/internal/programs"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/home"
+	"github.com/shellguard/shellguard/internal/base/home"
 )
 
 // Values are what the templates stand for.

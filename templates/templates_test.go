@@ -5,7 +5,7 @@ import (
 	"os/user"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/templates"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/policy"
 )
 

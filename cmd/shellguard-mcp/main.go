@@ -12,10 +12,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/base/manual"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/manual"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/supervisor"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -16,10 +16,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/shellguard/shellguard/internal/audit"
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/runner"
+	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/policy"
 )
 

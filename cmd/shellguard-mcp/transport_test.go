@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 // dial starts the server for one version of the protocol. exchange sends it text, and returns its next line.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/grants"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/grants"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

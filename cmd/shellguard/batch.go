@@ -12,8 +12,8 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/base/jsonscan"
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/jsonscan"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )

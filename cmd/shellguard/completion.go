@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/manual"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/manual"
 )
 
 func completionCommand() *cli.Command {
@@ -47,6 +47,6 @@ func choices() manual.Choices {
 		"--decision":       {"allow", "deny", "ask"},
 		"--mode":           config.WorkspaceMode.Choices(),
 		"--code-execution": config.GateCodeExecution.Choices(),
-		"--via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(harness.Names(), "|")...),
+		"--via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(hook.Names(), "|")...),
 	}
 }

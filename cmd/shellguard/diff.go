@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/call/report"
 )
 
 func diffCommand() *cli.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/doctor"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
 
 func doctorCommand() *cli.Command {

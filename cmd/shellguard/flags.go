@@ -16,8 +16,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/report"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/gate"
-	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/agents/gate"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 func guardCommand() *cli.Command {
@@ -33,7 +33,7 @@ func guardCommand() *cli.Command {
 			list("deny", "permit no change to `GLOB`, even if it is ignored"),
 			boolFlag("allow-new-files", "keep new files that are not denied"),
 			list("ignore", "neither save, compare nor delete `GLOB`"),
-			boolFlag("no-default-ignore", "do not ignore "+strings.Join(workspace.DefaultIgnore, ", ")),
+			boolFlag("no-default-ignore", "do not ignore "+strings.Join(snapshot.DefaultIgnore, ", ")),
 			list("no-exec", "keep `FILE` from being run"),
 			boolFlag("lock-parent", "clear the write bit of the root's parent for the run"),
 			confineFlag(), timeoutFlag(),

@@ -9,20 +9,20 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/harness"
+	"github.com/shellguard/shellguard/internal/agents/hook"
 )
 
 func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",
 		Usage:     "answer one tool call of an agent harness",
-		ArgsUsage: harness.Names(),
+		ArgsUsage: hook.Names(),
 		Description: "Reads the harness's JSON from stdin, and prints its form of denial, or nothing for a pass.\n" +
 			"`shellguard install` has the harness call it.\n\n" +
 			"Example:\n" +
 			`  echo '{"tool_name":"Bash","tool_input":{"command":"sudo ls"}}' | shellguard hook claude --preset coding`,
 		Flags:  hookFlags(),
-		Action: hook,
+		Action: answerHook,
 	}
 }
 
@@ -36,11 +36,11 @@ func hookFlags(more ...cli.Flag) []cli.Flag {
 }
 
 // harnessOperand returns the harness that the one operand names.
-func harnessOperand(c *cli.Context) (*harness.Harness, error) {
+func harnessOperand(c *cli.Context) (*hook.Harness, error) {
 	if c.NArg() != 1 {
-		return nil, usageError(c, fmt.Errorf("expected one of %s", harness.Names()))
+		return nil, usageError(c, fmt.Errorf("expected one of %s", hook.Names()))
 	}
-	return harness.Named(c.Args().First())
+	return hook.Named(c.Args().First())
 }
 
 func approvalFlags(c *cli.Context) (all, contained bool, err error) {
@@ -51,8 +51,8 @@ func approvalFlags(c *cli.Context) (all, contained bool, err error) {
 	return all, contained, err
 }
 
-func hook(c *cli.Context) (err error) {
-	h := harness.Hook{Wrap: c.Bool("wrap"), Expired: time.After(harness.Deadline)}
+func answerHook(c *cli.Context) (err error) {
+	h := hook.Hook{Wrap: c.Bool("wrap"), Expired: time.After(hook.Deadline)}
 	if h.Approve, h.ApproveContained, err = approvalFlags(c); err != nil {
 		return err
 	}

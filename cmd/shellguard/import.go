@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/importer"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 func importCommand() *cli.Command {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/state"
-	"github.com/shellguard/shellguard/internal/survey"
+	"github.com/shellguard/shellguard/internal/setup/survey"
 )
 
 func initCommand() *cli.Command {

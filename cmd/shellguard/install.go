@@ -6,18 +6,18 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/install"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/state"
 )
 
 func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "install",
 		Usage:     "have an agent harness put its tool calls to shellguard",
-		ArgsUsage: harness.Names(),
+		ArgsUsage: hook.Names(),
 		Description: "Adds the hook to the harness's settings, and keeps all else in them. The policy flags,\n" +
 			"--approve, --approve-contained and --wrap are passed on to the hook.\n\n" +
 			"Examples:\n" +
@@ -32,7 +32,7 @@ func uninstallCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "uninstall",
 		Usage:       "take shellguard's hook out of a harness's settings",
-		ArgsUsage:   harness.Names(),
+		ArgsUsage:   hook.Names(),
 		Description: "Example:\n  shellguard uninstall claude",
 		Flags:       targetFlags(),
 		Action:      uninstallAction,

@@ -12,12 +12,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/logsearch"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/history"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -73,8 +73,8 @@ func showLog(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	search := func(visit func(history.Item) error) error {
-		warnings, err := history.Search(loaded, store, q, visit)
+	search := func(visit func(logsearch.Item) error) error {
+		warnings, err := logsearch.Search(loaded, store, q, visit)
 		warn(strings.Join(warnings, "\n"))
 		return err
 	}
@@ -84,11 +84,11 @@ func showLog(c *cli.Context) error {
 	return printLog(search, c.Bool("json"))
 }
 
-type logSearch func(visit func(history.Item) error) error
+type logSearch func(visit func(logsearch.Item) error) error
 
 func printLog(search logSearch, asJSON bool) error {
 	out, found := bufio.NewWriter(os.Stdout), false
-	err := search(func(item history.Item) error {
+	err := search(func(item logsearch.Item) error {
 		found = true
 		if asJSON {
 			return printJSON(out, item.Value())
@@ -109,7 +109,7 @@ func printLog(search logSearch, asJSON bool) error {
 }
 
 func printSummary(search logSearch, asJSON bool) error {
-	var tally history.Tally
+	var tally logsearch.Tally
 	if err := search(tally.Add); err != nil {
 		return err
 	}
@@ -123,8 +123,8 @@ func printSummary(search logSearch, asJSON bool) error {
 	return nil
 }
 
-func logQuery(c *cli.Context) (q history.Query, err error) {
-	q = history.Query{
+func logQuery(c *cli.Context) (q logsearch.Query, err error) {
+	q = logsearch.Query{
 		Decision: c.String("decision"), Via: c.String("via"), Text: c.String("grep"), Session: c.String("session"),
 		Limit: c.Int("limit"), LimitsBoth: c.IsSet("limit"),
 	}
@@ -137,7 +137,7 @@ func logQuery(c *cli.Context) (q history.Query, err error) {
 	case c.IsSet("decision") && !slices.Contains([]string{"allow", "deny", "ask"}, q.Decision):
 		return q, fmt.Errorf("--decision %q is not one of allow, deny, ask", q.Decision)
 	case c.IsSet("via") && !isVia(q.Via):
-		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), harness.Names())
+		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), hook.Names())
 	case c.IsSet("session") && q.Session == "":
 		return q, errors.New("--session is empty; --summary lists the sessions")
 	case q.Limit < 0:
@@ -159,7 +159,7 @@ func logTime(c *cli.Context, flag string) (time.Time, error) {
 	if !c.IsSet(flag) {
 		return time.Time{}, nil
 	}
-	when, err := history.ParseTime(c.String(flag), time.Now())
+	when, err := logsearch.ParseTime(c.String(flag), time.Now())
 	if err != nil {
 		return when, fmt.Errorf("--%s %w", flag, err)
 	}
@@ -169,7 +169,7 @@ func logTime(c *cli.Context, flag string) (time.Time, error) {
 var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials"}
 
 func isVia(name string) bool {
-	_, unknown := harness.Named(name)
+	_, unknown := hook.Named(name)
 	return unknown == nil || slices.Contains(entryPoints, name)
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/audit"
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/call/audit"
 )
 
 func TestFiftyProcessesLogWholeLines(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m, "shellguard") }

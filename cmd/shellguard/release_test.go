@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 // In these transcripts, $RELEASED is the binary of the commit that DEVELOPERS.md names.

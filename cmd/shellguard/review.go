@@ -10,9 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/shellguard/shellguard/internal/grants"
-	"github.com/shellguard/shellguard/internal/history"
-	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/call/grants"
+	"github.com/shellguard/shellguard/internal/call/logsearch"
+	"github.com/shellguard/shellguard/internal/call/report"
 )
 
 func reviewCommand() *cli.Command {
@@ -32,7 +32,7 @@ func reviewCommand() *cli.Command {
 }
 
 func review(c *cli.Context) error {
-	since, err := history.ParseTime(c.String("since"), time.Now())
+	since, err := logsearch.ParseTime(c.String("since"), time.Now())
 	if err = errors.Join(err, noOperands(c)); err != nil {
 		return err
 	}

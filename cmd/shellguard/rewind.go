@@ -14,11 +14,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/report"
-	"github.com/shellguard/shellguard/internal/state"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -87,8 +87,8 @@ func loadForRewind(c *cli.Context) (call.Setup, error) {
 	return call.NewSetup(config.Empty(place)), err
 }
 
-func rewindRequest(c *cli.Context, dir string) (r workspace.RewindRequest, err error) {
-	r = workspace.RewindRequest{To: workspace.Last, DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
+func rewindRequest(c *cli.Context, dir string) (r snapshot.RewindRequest, err error) {
+	r = snapshot.RewindRequest{To: snapshot.Last, DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
 	if first := c.Args().First(); first != "last" {
 		if r.To, err = strconv.Atoi(first); err != nil || r.To < 1 {
 			return r, usageError(c, fmt.Errorf("%q is neither a call's number nor last", first))
@@ -106,7 +106,7 @@ func rewindRequest(c *cli.Context, dir string) (r workspace.RewindRequest, err e
 	return r, nil
 }
 
-func listCalls(c *cli.Context, project *workspace.Checkpoints) error {
+func listCalls(c *cli.Context, project *snapshot.Checkpoints) error {
 	if c.Bool("force") || c.Bool("dry-run") {
 		return usageError(c, errors.New("name a call, by its number or as last"))
 	}
@@ -135,7 +135,7 @@ func firstLine(command string) string {
 	return report.Escape(line)
 }
 
-func marks(r *workspace.Record) (text string) {
+func marks(r *snapshot.Record) (text string) {
 	if r.Rewound {
 		text += "  (rewound)"
 	}
@@ -145,7 +145,7 @@ func marks(r *workspace.Record) (text string) {
 	return text
 }
 
-func changedFiles(r *workspace.Record) string {
+func changedFiles(r *snapshot.Record) string {
 	const named = 3
 	var names []string
 	for _, change := range r.Changes[:min(len(r.Changes), named)] {
@@ -163,7 +163,7 @@ func changedFiles(r *workspace.Record) string {
 	return strings.Join(names, ", ")
 }
 
-func showRewind(c *cli.Context, project *workspace.Checkpoints, done workspace.Rewind) error {
+func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rewind) error {
 	if c.Bool("json") {
 		return printJSON(os.Stdout, done)
 	}
@@ -184,7 +184,7 @@ func showRewind(c *cli.Context, project *workspace.Checkpoints, done workspace.R
 		err = project.WriteDiff(diff, done.Changes)
 	default:
 		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
-		for _, line := range workspace.Collapse(done.Changes, workspace.Change.String) {
+		for _, line := range snapshot.Collapse(done.Changes, snapshot.Change.String) {
 			fmt.Fprintln(out, "  "+line)
 		}
 	}
@@ -193,7 +193,7 @@ func showRewind(c *cli.Context, project *workspace.Checkpoints, done workspace.R
 	}
 	err = errors.Join(err, out.Flush())
 	for _, left := range done.Left {
-		if left.Why == workspace.ChangedSince {
+		if left.Why == snapshot.ChangedSince {
 			warn(fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path))
 		} else {
 			warn(fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why))

@@ -14,8 +14,8 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/fixture"
 )
 
 // inProject returns shellguard with the arguments, in a new directory that its policy allows.

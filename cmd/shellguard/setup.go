@@ -13,17 +13,17 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/harness"
-	"github.com/shellguard/shellguard/internal/install"
-	"github.com/shellguard/shellguard/internal/onboard"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/setup"
 )
 
 func setupCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "setup",
 		Usage:     "protect your agents: write your policy, install the hooks, and prove that they work",
-		ArgsUsage: "[" + harness.Names() + "]...",
+		ArgsUsage: "[" + hook.Names() + "]...",
 		Description: "Without a name it protects every harness that it finds. It shows the changes, and asks once.\n" +
 			"A policy that you have stays as it is. Running it again changes nothing.\n" +
 			"Exits 0 if each hook is installed and has passed its trials, and 1 if not.\n\n" +
@@ -62,7 +62,7 @@ func setupAction(c *cli.Context) error {
 		return err
 	}
 	if len(plan.Hooks) == 0 {
-		warn("no agent is protected yet: install one of " + harness.Names() + ", and run `shellguard setup` again")
+		warn("no agent is protected yet: install one of " + hook.Names() + ", and run `shellguard setup` again")
 		return exit(1)
 	}
 	// So that an interruption still removes the scratch project.
@@ -71,14 +71,14 @@ func setupAction(c *cli.Context) error {
 	return proveHooks(ctx, plan)
 }
 
-func planSetup(c *cli.Context) (*onboard.Plan, error) {
+func planSetup(c *cli.Context) (*setup.Plan, error) {
 	place, err := state.NewPlace("", nil)
 	if err != nil {
 		return nil, err
 	}
-	var harnesses []*harness.Harness
+	var harnesses []*hook.Harness
 	for _, name := range c.Args().Slice() {
-		h, err := harness.Named(name)
+		h, err := hook.Named(name)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func planSetup(c *cli.Context) (*onboard.Plan, error) {
 		}
 	}
 	if harnesses == nil {
-		harnesses = onboard.Present(place)
+		harnesses = setup.Present(place)
 	}
 	binary, err := ownPath(place)
 	if err != nil {
@@ -96,11 +96,11 @@ func planSetup(c *cli.Context) (*onboard.Plan, error) {
 	if install.IsFleeting(binary) {
 		return nil, errors.New("`go run` deletes this binary, and the hooks would then refuse every call; `go install ./cmd/...` first")
 	}
-	return onboard.NewPlan(c.Context, place, binary, harnesses)
+	return setup.NewPlan(c.Context, place, binary, harnesses)
 }
 
 // confirmSetup asks the one question, which includes the offer to import.
-func confirmSetup(plan *onboard.Plan, isImporting bool) error {
+func confirmSetup(plan *setup.Plan, isImporting bool) error {
 	offersImport := plan.Policy.Imports != nil && !isImporting
 	choices := "[y/N]"
 	if offersImport {
@@ -124,19 +124,19 @@ func confirmSetup(plan *onboard.Plan, isImporting bool) error {
 	return exit(1)
 }
 
-func proveHooks(ctx context.Context, plan *onboard.Plan) error {
+func proveHooks(ctx context.Context, plan *setup.Plan) error {
 	var next []string
 	hasFailed := false
 	for _, hook := range plan.Hooks {
-		var proofs []onboard.Proof
+		var proofs []setup.Proof
 		if hook.Err == nil {
-			proofs, hook.Err = onboard.Prove(ctx, hook.Target)
+			proofs, hook.Err = setup.Prove(ctx, hook.Target)
 		}
 		if ctx.Err() != nil {
 			return errors.New("the trials were interrupted, after all was written; `shellguard setup` repeats them")
 		}
 		printLines(describeProofs(hook, proofs))
-		if hook.Err != nil || slices.ContainsFunc(proofs, func(p onboard.Proof) bool { return p.Failure != nil }) {
+		if hook.Err != nil || slices.ContainsFunc(proofs, func(p setup.Proof) bool { return p.Failure != nil }) {
 			hasFailed = true
 			continue
 		}

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/install"
-	"github.com/shellguard/shellguard/internal/onboard"
-	"github.com/shellguard/shellguard/internal/report"
+	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/setup"
 )
 
 // describePlan says what was found, and what will be written.
-func describePlan(plan *onboard.Plan, isImporting bool) []string {
+func describePlan(plan *setup.Plan, isImporting bool) []string {
 	var titles []string
 	for _, hook := range plan.Hooks {
 		titles = append(titles, hook.Harness.Title)
@@ -30,17 +30,17 @@ func describePlan(plan *onboard.Plan, isImporting bool) []string {
 	return append(lines, describeImports(plan.Policy.Imports, isImporting)...)
 }
 
-func describePolicy(policy *onboard.UserPolicy) []string {
+func describePolicy(policy *setup.UserPolicy) []string {
 	path := policy.Change.Path
 	switch {
 	case !policy.IsNew() && policy.NamedPreset() == "coding":
-		return []string{"Keep your policy, " + path, fmt.Sprintf("  with preset = %q it would confine more, and ask less", onboard.Preset)}
+		return []string{"Keep your policy, " + path, fmt.Sprintf("  with preset = %q it would confine more, and ask less", setup.Preset)}
 	case !policy.IsNew():
 		return []string{"Keep your policy, " + path}
 	}
 	lines := []string{
 		"Write your policy, " + path,
-		"  preset " + onboard.Preset + ": commands stay in the project, reach only listed hosts, and can be rewound",
+		"  preset " + setup.Preset + ": commands stay in the project, reach only listed hosts, and can be rewound",
 	}
 	for _, need := range policy.Needs {
 		lines = append(lines, describeNeed(need))
@@ -48,7 +48,7 @@ func describePolicy(policy *onboard.UserPolicy) []string {
 	return lines
 }
 
-func describeHook(hook onboard.Hook) []string {
+func describeHook(hook setup.Hook) []string {
 	title := hook.Harness.Title
 	switch {
 	case hook.Err != nil:
@@ -66,11 +66,11 @@ func describeHook(hook onboard.Hook) []string {
 	return []string{line}
 }
 
-func explainFlags(hooks []onboard.Hook) (lines []string) {
-	if slices.ContainsFunc(hooks, func(h onboard.Hook) bool { return h.IsNeeded() && h.Flags.Wrap }) {
+func explainFlags(hooks []setup.Hook) (lines []string) {
+	if slices.ContainsFunc(hooks, func(h setup.Hook) bool { return h.IsNeeded() && h.Flags.Wrap }) {
 		lines = append(lines, "  --wrap runs each command in the sandbox")
 	}
-	if slices.ContainsFunc(hooks, func(h onboard.Hook) bool { return h.IsNeeded() && h.Flags.ApproveContained }) {
+	if slices.ContainsFunc(hooks, func(h setup.Hook) bool { return h.IsNeeded() && h.Flags.ApproveContained }) {
 		lines = append(lines, "  --approve-contained skips the harness's prompt for a call that can do only what the policy permits")
 	}
 	return lines
@@ -80,7 +80,7 @@ func describeFlags(flags install.HookFlags) string {
 	return cmp.Or(strings.Join(flags.Args(), " "), "none")
 }
 
-func describeImports(imports []onboard.Import, isImporting bool) (lines []string) {
+func describeImports(imports []setup.Import, isImporting bool) (lines []string) {
 	verb := "Optional (--import): add"
 	if isImporting {
 		verb = "Add"
@@ -101,7 +101,7 @@ func describeImports(imports []onboard.Import, isImporting bool) (lines []string
 	return lines
 }
 
-func printPlannedFiles(plan *onboard.Plan) {
+func printPlannedFiles(plan *setup.Plan) {
 	changes := []install.Change{plan.Policy.Change}
 	for _, hook := range plan.Hooks {
 		changes = append(changes, hook.Change)
@@ -113,7 +113,7 @@ func printPlannedFiles(plan *onboard.Plan) {
 	}
 }
 
-func describeProofs(hook onboard.Hook, proofs []onboard.Proof) []string {
+func describeProofs(hook setup.Hook, proofs []setup.Proof) []string {
 	lines := []string{"", "Trying the hook for " + hook.Harness.Title + ":"}
 	for _, p := range proofs {
 		switch {
@@ -132,14 +132,14 @@ func describeProofs(hook onboard.Hook, proofs []onboard.Proof) []string {
 }
 
 // nextSteps suggests switching off a harness's prompts only once every layer has been seen to work.
-func nextSteps(hook onboard.Hook, proofs []onboard.Proof) (lines []string) {
+func nextSteps(hook setup.Hook, proofs []setup.Proof) (lines []string) {
 	if !hook.IsNeeded() {
 		return nil
 	}
 	for _, step := range hook.Next() {
 		lines = append(lines, "  "+step)
 	}
-	isWhole := !slices.ContainsFunc(proofs, func(p onboard.Proof) bool { return p.Untried != "" })
+	isWhole := !slices.ContainsFunc(proofs, func(p setup.Proof) bool { return p.Untried != "" })
 	if how := hook.Unattended(); how != "" && isWhole {
 		lines = append(lines, fmt.Sprintf("  No hook can skip %s's own prompts. To leave it alone with shellguard, %s.", hook.Harness.Title, how))
 	}

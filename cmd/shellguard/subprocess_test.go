@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 // The programs in docs/harnesses.md pass one command and are refused another.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 func undoCommand() *cli.Command {
@@ -33,7 +33,7 @@ func undoAction(c *cli.Context) error {
 	}
 	switch {
 	case undo.Run != nil:
-		for _, line := range workspace.Collapse(undo.Run.Changes, func(c workspace.Change) string { return c.Path.String() }) {
+		for _, line := range snapshot.Collapse(undo.Run.Changes, func(c snapshot.Change) string { return c.Path.String() }) {
 			warn("took back " + line)
 		}
 		warn(strings.Join(undo.Run.Summary(), "\n"))

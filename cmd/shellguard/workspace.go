@@ -7,10 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/state"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -48,7 +48,7 @@ func newWorkspace(c *cli.Context) error {
 }
 
 // workspaceStore returns the store, with its messages going to stderr.
-func workspaceStore(place state.Place) *workspace.Store {
+func workspaceStore(place state.Place) *snapshot.Store {
 	store := call.Store(place)
 	store.Notify = warn
 	if isTerminal(os.Stderr) {
@@ -73,7 +73,7 @@ func pastRunFlags(more ...cli.Flag) []cli.Flag {
 }
 
 // guardedFolder returns the store, and the root that pastRunFlags name.
-func guardedFolder(c *cli.Context) (store *workspace.Store, root string, err error) {
+func guardedFolder(c *cli.Context) (store *snapshot.Store, root string, err error) {
 	switch {
 	case c.NArg() > 0:
 		return nil, "", noOperands(c)

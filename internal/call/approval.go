@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 // alsoSourceNames are the names of build folders that people give to source folders too.
@@ -25,7 +25,7 @@ func buildFolders(root string) []string {
 	// Unread, it only makes the checkpoint larger.
 	gitIgnore := gitlayout.ReadStart(root+"/.gitignore", longest)
 	var list []string
-	for _, name := range workspace.DefaultCheckpointIgnore {
+	for _, name := range snapshot.DefaultCheckpointIgnore {
 		if !slices.Contains(alsoSourceNames, name) {
 			list = append(list, name)
 			continue

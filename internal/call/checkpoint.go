@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -22,10 +22,10 @@ import (
 const longestSnapshot = 5 * time.Second
 
 // Checkpoints returns those of the project at root, on the policy's terms.
-func (s Setup) Checkpoints(store *workspace.Store, root string) (*workspace.Checkpoints, error) {
+func (s Setup) Checkpoints(store *snapshot.Store, root string) (*snapshot.Checkpoints, error) {
 	ignore := slices.Concat(buildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
 	maxSize := s.Config.Value(config.CheckpointsMaxSize).Bytes()
-	return store.Checkpoints(workspace.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
+	return store.Checkpoints(snapshot.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
 }
 
 // A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.
@@ -36,8 +36,8 @@ type checkpoint struct {
 	// isAttended says that this process will finish it.
 	isAttended bool
 
-	project *workspace.Checkpoints // nil until it has begun
-	saved   workspace.Checkpoint
+	project *snapshot.Checkpoints // nil until it has begun
+	saved   snapshot.Checkpoint
 	failure error
 }
 
@@ -77,13 +77,13 @@ func withoutRebuildable(root string, paths []string) []string {
 	})
 }
 
-func (p *checkpoint) describe(gaps []workspace.Gap) error {
+func (p *checkpoint) describe(gaps []snapshot.Gap) error {
 	for _, gap := range gaps {
-		if gap.Why != workspace.Ignored {
+		if gap.Why != snapshot.Ignored {
 			return fmt.Errorf("%s is not saved (%s)", gap.Path, gap.Why)
 		}
 	}
-	return fmt.Errorf("not all is saved (%s)", cmp.Or(p.saved.Why, workspace.Failed))
+	return fmt.Errorf("not all is saved (%s)", cmp.Or(p.saved.Why, snapshot.Failed))
 }
 
 func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
@@ -100,7 +100,7 @@ func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
 	if p.failure != nil {
 		return
 	}
-	p.saved, p.failure = p.project.Begin(workspace.Call{
+	p.saved, p.failure = p.project.Begin(snapshot.Call{
 		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
 		Writes: p.writesInProject(reach), Opaque: reach.Opaque, Attended: p.isAttended, Thorough: thorough,
 		Deadline: cmp.Or(c.Deadline, time.Now().Add(longestSnapshot)),
@@ -145,7 +145,7 @@ func (p *checkpoint) abandon() {
 	if p.project != nil {
 		_ = p.project.Abandon(p.call.pairing()) // left open, it is settled as a call that changed nothing
 	}
-	p.project, p.saved, p.failure = nil, workspace.Checkpoint{}, nil
+	p.project, p.saved, p.failure = nil, snapshot.Checkpoint{}, nil
 }
 
 // finish records what the call has changed.

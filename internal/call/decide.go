@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/audit"
-	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/harnessfiles"
-	"github.com/shellguard/shellguard/internal/supervisor"
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/supervisor"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/shellquote"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )

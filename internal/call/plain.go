@@ -1,8 +1,8 @@
 package call
 
 import (
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -6,10 +6,10 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/supervisor"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )

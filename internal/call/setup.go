@@ -6,10 +6,10 @@ package call
 import (
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/policy"
 )
 

@@ -8,23 +8,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/audit"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/confine"
-	"github.com/shellguard/shellguard/internal/runner"
-	"github.com/shellguard/shellguard/internal/state"
-	"github.com/shellguard/shellguard/internal/workspace"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 // Store returns the store of snapshots and runs.
-func Store(place state.Place) *workspace.Store {
-	return &workspace.Store{StateDir: place.StateDir(), Enclosing: place.Getenv(workspace.Variable)}
+func Store(place state.Place) *snapshot.Store {
+	return &snapshot.Store{StateDir: place.StateDir(), Enclosing: place.Getenv(snapshot.Variable)}
 }
 
 // WorkspaceRules returns what [workspace] permits.
-func (s Setup) WorkspaceRules() workspace.Rules {
+func (s Setup) WorkspaceRules() snapshot.Rules {
 	c := s.Config
-	rules := workspace.Rules{
+	rules := snapshot.Rules{
 		Mode:          c.EffectiveWorkspaceMode(),
 		Deny:          c.Texts(config.WorkspaceDeny),
 		AllowNewFiles: c.Bool(config.WorkspaceAllowNewFiles),
@@ -32,11 +32,11 @@ func (s Setup) WorkspaceRules() workspace.Rules {
 		NoExec:        c.Texts(config.WorkspaceNoExec),
 		LockParent:    c.Bool(config.WorkspaceLockParent),
 	}
-	if rules.Mode == workspace.Restricted {
+	if rules.Mode == snapshot.Restricted {
 		rules.Allow = c.Texts(config.WorkspaceAllow)
 	}
 	if !c.Bool(config.WorkspaceNoDefaultIgnore) {
-		rules.Ignore = slices.Concat(workspace.DefaultIgnore, rules.Ignore)
+		rules.Ignore = slices.Concat(snapshot.DefaultIgnore, rules.Ignore)
 	}
 	return rules
 }
@@ -45,17 +45,17 @@ func (s Setup) WorkspaceRules() workspace.Rules {
 func (c *Call) runGuarded(process runner.Process, result *Result) error {
 	store := Store(c.Config.Place)
 	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
-	job := workspace.Job{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
-	return c.guard(store, job, c.options(), result, func(around workspace.Surroundings, o runner.Options) error {
+	job := snapshot.Job{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
+	return c.guard(store, job, c.options(), result, func(around snapshot.Surroundings, o runner.Options) error {
 		process.Env = withSurroundings(process.Env, around)
 		return c.supervise(process, o, result)
 	})
 }
 
 // Guard runs a program, which is not checked, under the policy's [workspace].
-func (s Setup) Guard(store *workspace.Store, program []string) (result Result, err error) {
-	job := workspace.Job{Via: "guard", Program: program, WarnUnmatched: true}
-	err = s.guard(store, job, runner.Options{StopLeftovers: true}, &result, func(around workspace.Surroundings, o runner.Options) error {
+func (s Setup) Guard(store *snapshot.Store, program []string) (result Result, err error) {
+	job := snapshot.Job{Via: "guard", Program: program, WarnUnmatched: true}
+	err = s.guard(store, job, runner.Options{StopLeftovers: true}, &result, func(around snapshot.Surroundings, o runner.Options) error {
 		sandbox, process, err := s.prepareProgram(program, around.Root)
 		if err != nil {
 			return err
@@ -113,10 +113,10 @@ func (s Setup) policyFiles(root string) []string {
 	return files
 }
 
-// guard is [workspace.Store.Guard] with secrets kept off the record, the audit
+// guard is [snapshot.Store.Guard] with secrets kept off the record, the audit
 // log left out of the comparison, and the report that the policy asks for.
-func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.Options, result *Result,
-	start func(workspace.Surroundings, runner.Options) error,
+func (s Setup) guard(store *snapshot.Store, job snapshot.Job, options runner.Options, result *Result,
+	start func(snapshot.Surroundings, runner.Options) error,
 ) error {
 	c := s.Config
 	if limit := c.Value(config.WorkspaceTimeout).Duration(); limit > 0 && (options.Timeout == 0 || limit < options.Timeout) {
@@ -124,9 +124,9 @@ func (s Setup) guard(store *workspace.Store, job workspace.Job, options runner.O
 	}
 	job.Root, job.Rules, job.Program = c.WorkspaceDir(), s.WorkspaceRules(), audit.RedactArguments(job.Program)
 	job.Own = s.logFiles()
-	job.Start = func(around workspace.Surroundings) (workspace.Outcome, error) {
+	job.Start = func(around snapshot.Surroundings) (snapshot.Outcome, error) {
 		err := start(around, options)
-		return workspace.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err
+		return snapshot.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err
 	}
 	run, err := guardAndReport(store, job, c.Value(config.WorkspaceReport).Path)
 	if run != nil {
@@ -144,11 +144,11 @@ func (s Setup) logFiles() []string {
 	return []string{log, log + config.RotatedSuffix}
 }
 
-func guardAndReport(store *workspace.Store, job workspace.Job, reportPath string) (*workspace.Run, error) {
+func guardAndReport(store *snapshot.Store, job snapshot.Job, reportPath string) (*snapshot.Run, error) {
 	if reportPath == "" {
 		return store.Guard(job)
 	}
-	report, err := workspace.OpenReport(reportPath)
+	report, err := snapshot.OpenReport(reportPath)
 	if err != nil {
 		return nil, err
 	}
@@ -157,8 +157,8 @@ func guardAndReport(store *workspace.Store, job workspace.Job, reportPath string
 }
 
 // withSurroundings returns env with what a guard tells the hooks and runs beneath it.
-func withSurroundings(env []string, around workspace.Surroundings) []string {
+func withSurroundings(env []string, around snapshot.Surroundings) []string {
 	noExec := strings.Join(around.NoExec, "\n") + "\n" + state.Place{Env: env}.Getenv(config.NoExecVariable)
-	env = runner.WithVariable(env, workspace.Variable, around.Marks)
+	env = runner.WithVariable(env, snapshot.Variable, around.Marks)
 	return runner.WithVariable(env, config.NoExecVariable, strings.Trim(noExec, "\n"))
 }

@@ -9,8 +9,8 @@ package config
 import (
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 // FormatVersion is the latest version of the policy format, which a file states as policy_version.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 var somewhere = state.Place{Dir: "/srv/app", Home: "/home/me", Env: []string{"HOME=/home/me"}}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/shellguard/shellguard/internal/hosts"
-	"github.com/shellguard/shellguard/internal/toolchains"
+	"github.com/shellguard/shellguard/internal/base/hosts"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/templates"
 )
 

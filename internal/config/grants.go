@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/shellguard/shellguard/internal/shellquote"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/internal/fixture"
-	"github.com/shellguard/shellguard/internal/state"
 	"github.com/shellguard/shellguard/policy"
 )
 

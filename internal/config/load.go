@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/templates"
 )
 

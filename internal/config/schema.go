@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/toolchains"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 )
 
 // A Schema is a JSON Schema, or a part of one. It is not a library's type, as

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/shellguard/shellguard/internal/fixture"
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/templates"
 )
 

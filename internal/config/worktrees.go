@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/gitlayout"
-	"github.com/shellguard/shellguard/internal/state"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 

@@ -1,0 +1,53 @@
+package hook
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/base/jsonscan"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call"
+)
+
+// snapshotTime is the part of Deadline that a checkpoint may take.
+const snapshotTime = Deadline * 5 / 8
+
+// isAfter reports whether the payload tells of a call that is over.
+func (h *Harness) isAfter(tc toolCall) bool { return slices.Contains(h.AfterEvents, tc.event) }
+
+// end records what a call has changed, and that the person approved it. There is
+// nothing left to refuse, and a checkpoint that stays open is settled by the next call.
+func (h Hook) end(tc toolCall) {
+	t, known := h.Harness.toolFor(tc)
+	if !known || h.wraps(tc, t) { // a wrapped run has seen to its own end
+		return
+	}
+	h.Policy.Dir = tc.root
+	if guard, err := call.Load(h.Policy); err == nil {
+		one := h.newCall(guard, tc)
+		_ = one.End(slices.Contains(h.Harness.ranEvents, tc.event) && !tc.mayNotHaveRun)
+	}
+}
+
+func (h Hook) newCall(guard call.Setup, tc toolCall) *call.Call {
+	one := &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.folders, Deadline: h.started.Add(snapshotTime)}
+	// Without an id from the harness, a call's two events have only its input in common.
+	identity := tc.id
+	if identity == "" {
+		identity = canonical(tc.input)
+	}
+	one.Pairing = state.Digest([]byte(tc.session + "\x00" + tc.tool + "\x00" + identity))
+	return one
+}
+
+// canonical is the same for one input, however its keys are ordered and spaced.
+func canonical(input []byte) string {
+	if len(input) > 0 && input[0] == '"' {
+		input = []byte(jsonscan.Unquote(input))
+	}
+	var value any
+	if json.Unmarshal(input, &value) != nil {
+		return string(input)
+	}
+	return string(marshal(value))
+}

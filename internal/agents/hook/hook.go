@@ -1,0 +1,244 @@
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// Deadline is how long a hook takes at most. A harness's own timeout must be
+// longer, since most of them then run the tool.
+const Deadline = 4 * time.Second
+
+// A Hook is one call of "shellguard hook".
+type Hook struct {
+	Harness *Harness
+	// Policy says which to load. Its directory comes from the harness.
+	Policy policy.Options
+	// Approve answers a pass with allow, and Wrap sends a command through
+	// "shellguard run", each where the harness supports it.
+	Approve, Wrap bool
+	// ApproveContained is Approve for only the calls that the policy finds contained.
+	ApproveContained bool
+	// MayBeZsh is about the harness's own shell, which runs a command that is not wrapped.
+	MayBeZsh bool
+	// Expired ends the wait for the payload and for the verdict.
+	Expired <-chan time.Time
+
+	started time.Time
+}
+
+// Answer reads a payload, and returns what to print: one line of JSON, or
+// nothing. It returns an error only if the caller is not this harness, whose
+// form of denial it might then ignore.
+func (h Hook) Answer(in io.Reader) ([]byte, error) {
+	h.started = time.Now()
+	tc, err := within(h.Expired, func() (toolCall, error) { return h.read(in) })
+	if h.Harness.isAfter(tc) {
+		_, _ = within(h.Expired, func() (any, error) { h.end(tc); return nil, nil })
+		return nil, nil
+	}
+	if tc.event != "" && !slices.Contains(h.Harness.events, tc.event) {
+		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
+			h.Harness.Title, tc.event)
+	}
+	var a answer
+	if err == nil {
+		a, err = within(h.Expired, func() (answer, error) { return h.answer(tc) })
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		a = answer{reason: report.Brief(refused.Verdict)}
+	} else if err != nil {
+		a = answer{reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
+	}
+	if output := h.Harness.encode(tc, a); output != nil {
+		return append(marshal(output), '\n'), nil
+	}
+	return nil, nil
+}
+
+// within runs step, and turns a panic or the deadline into an error.
+func within[T any](expired <-chan time.Time, step func() (T, error)) (zero T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("shellguard failed: %v", cause)
+			}
+		}()
+		var err error
+		result, err = step()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-expired:
+		return zero, errors.New("the hook did not reach a verdict before its deadline")
+	}
+}
+
+func (h Hook) read(in io.Reader) (tc toolCall, err error) {
+	payload, err := readPayload(in)
+	if err == nil {
+		tc, err = h.Harness.decode(payload)
+	}
+	if err == nil && tc.tool == "" {
+		err = errors.New("it names no tool")
+	}
+	if err != nil && !h.Harness.isAfter(tc) {
+		err = h.refuse(tc, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
+			"Send less at once. If that is not the cause, have the user run `shellguard doctor`.")
+	}
+	return tc, err
+}
+
+func (h Hook) answer(tc toolCall) (answer, error) {
+	t, known := h.Harness.toolFor(tc)
+	if !known {
+		return answer{decision: policy.Allow}, nil
+	}
+	t, input, unreadable := t.arguments(tc.input)
+	if t.instead != "" && input.get(t.instead) != nil && input.get(t.command) == nil {
+		return answer{decision: policy.Allow}, nil
+	}
+	h.Policy.Dir = tc.root
+	guard, err := call.Load(h.Policy)
+	if err != nil {
+		return answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
+			"Tell the user. No command or file tool will work until they repair it.")
+	}
+	if t.fetches != "" && !guard.Policy.Grants().LimitsHosts {
+		return answer{decision: policy.Allow}, nil
+	}
+	one := h.newCall(guard, tc)
+	if unreadable == nil {
+		one.Request, unreadable = t.request(input, guard.Config.Abs(cmp.Or(tc.dir, guard.Config.Dir)))
+	}
+	if unreadable != nil {
+		return answer{}, h.refuse(tc, guard.Config, policy.BadRequest, "this call of "+tc.tool+" cannot be judged: "+unreadable.Error(),
+			"Correct the call, and try again.")
+	}
+	if t.isGuess && len(one.Request.Files) == 0 {
+		return answer{decision: policy.Allow}, nil
+	}
+	can := h.Harness.abilitiesFor(tc)
+	wrap := h.wraps(tc, t)
+	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
+	one.Unconfined = !wrap || can.RewriteUnproven
+	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
+	one.Request.WantsContained = h.ApproveContained && can.Approves
+	var unreadRules error
+	if wrap {
+		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Name)
+	}
+	admission, err := one.Admit()
+	if err != nil {
+		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
+	}
+	if unreadRules != nil {
+		admission.Notes = append(admission.Notes, "some of the harness's own rules cannot be read, so a program that their file names is asked about: "+unreadRules.Error())
+	}
+	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
+	isJudgedWhole := t.fetches == "" && !t.isGuess
+	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
+	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
+	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
+		a.reason += "\n" + report.YesGrants(grants, isRemembered)
+	}
+	a.tellOnce(one, admission)
+	if a.decision == policy.Deny || wrap {
+		one.Withdraw()
+	} else if warning := one.HandOver(admission.Verdict, a.decision == policy.Ask); warning != "" {
+		a.tell(warning)
+	}
+	if !wrap || a.decision == policy.Deny {
+		return a, nil
+	}
+	command, err := wrapped(one, h.Policy, admission.Verdict)
+	a.input = input.with(t.command, command)
+	return a, err
+}
+
+// wraps reports whether the call goes through "shellguard run".
+func (h Hook) wraps(tc toolCall, t tool) bool {
+	return h.Wrap && h.Harness.abilitiesFor(tc).Rewrites && t.command != ""
+}
+
+// tellOnce adds the notices and notes that this session has not had yet.
+// They cannot go to stderr, which some harnesses read as an answer.
+func (a *answer) tellOnce(one *call.Call, admission call.Admission) {
+	isNew := func(text string) bool { return one.Config.FirstTime(one.Caller.Session + text) }
+	if notice := report.Notices(admission.Verdict); notice != "" && isNew(notice) {
+		a.notice = notice
+	}
+	for _, note := range admission.Notes {
+		if isNew(note) {
+			a.tell(note)
+		}
+	}
+}
+
+func (a *answer) tell(note string) {
+	a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(note))
+}
+
+// approves reports whether the user wants the harness's own prompt skipped for such a call.
+func (h Hook) approves(admission call.Admission) bool {
+	return h.Approve || h.ApproveContained && (admission.Contained || admission.Approved)
+}
+
+func (h Hook) caller(tc toolCall) audit.Caller {
+	return audit.Caller{Via: "hook", Harness: h.Harness.Name, Tool: tc.tool, Session: tc.session}
+}
+
+// answerFor turns a verdict into the nearest answer that is safe with these abilities.
+func answerFor(admission call.Admission, can Abilities, approve bool) answer {
+	v := admission.Verdict
+	if v.Decision == policy.Ask && can.Asks { // the person is at the prompt, and needs no other way to say yes once
+		v.CallID = ""
+	}
+	a := answer{decision: v.Decision, reason: report.Brief(v), judged: true}
+	switch {
+	case admission.MayRun():
+		isVouchedFor := v.Decision == policy.Allow && !v.LeftToHarness || admission.Approved
+		a.decision, a.approve, a.reason = policy.Allow, approve && can.Approves && isVouchedFor, "shellguard: allowed"
+	case v.Decision == policy.Ask && !can.Asks:
+		a.decision = policy.Deny
+		a.reason += "\nshellguard: This harness cannot ask, so the call is refused. Make it again once the user has allowed it."
+	}
+	return a
+}
+
+// A refusal is a call that could not be put to the policy.
+type refusal struct{ policy.Verdict }
+
+func (r *refusal) Error() string { return report.Brief(r.Verdict) }
+
+// refuse logs a refusal where c says, or without c in the default place.
+func (h Hook) refuse(tc toolCall, c *config.Config, code policy.Code, message, hint string) error {
+	verdict := policy.Refusal(code, message, hint)
+	if c == nil {
+		place, err := state.NewPlace(tc.root, h.Policy.Env)
+		if err != nil { // there is no log to be found
+			return &refusal{verdict}
+		}
+		c = config.Empty(place)
+	}
+	// It is refused whether or not that is logged.
+	_, _ = audit.Record(c, audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.dir}, Verdict: verdict})
+	return &refusal{verdict}
+}

@@ -1,0 +1,77 @@
+package hook
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/policy"
+)
+
+const (
+	// longestArgument leaves room, within the 128 KiB that Linux allows one, for the harness to quote it again.
+	longestArgument = 32 << 10
+	shownOfStored   = 4 << 10
+)
+
+// wrapped returns the text with which the harness's shell sends a command through
+// "shellguard run". That shell may have another directory and environment than
+// the hook, so the policy is pinned down.
+func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	c := one.Config
+	args := []string{"run", "--runtime-dir=" + c.Dir, "--sources=" + c.Fingerprint(), "--cwd", c.Abs(one.Request.Dir)}
+	if named := cmp.Or(c.Source(config.FromFlag), c.Source(config.FromVariable)); named != nil {
+		args = append(args, "--policy", named.File)
+	}
+	if options.Preset != "" {
+		args = append(args, "--preset", options.Preset)
+	}
+	if options.Flow != "" {
+		args = append(args, "--flow", options.Flow)
+	}
+	args = append(args, "--call="+one.ID, "--harness="+one.Caller.Harness)
+	if one.Caller.Session != "" {
+		args = append(args, "--session="+one.Caller.Session)
+	}
+	if !verdict.Proceeds() { // the harness runs this text only if the person agrees, or has
+		token, err := one.LeaveApproval(verdict)
+		if err != nil {
+			return "", err
+		}
+		args = append(args, "--approval="+token)
+	}
+	command := shellquote.Quote(one.Request.Command)
+	if len(command) > longestArgument { // the person and the harness's own rules see its start
+		digest, err := c.LeaveCommand(one.Request.Command)
+		if err != nil {
+			return "", err
+		}
+		args = append(args, "--stored="+digest)
+		command = shellquote.Quote(strings.ToValidUTF8(one.Request.Command[:shownOfStored], ""))
+	}
+	run := shellquote.Command(self, args...)
+	// The verdict has segments only where the calling shell must follow a cd.
+	if !runs(verdict, "cd", "pushd", "popd", "source", ".") {
+		return run + " -- " + command, nil
+	}
+	// The last directory comes back in a file that has no name by then. A pipe
+	// would keep the caller waiting for the command's background jobs.
+	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` + run + " --pwd-fd=9 -- " + command +
+		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`, nil
+}
+
+// runs reports whether an explained command may start one of the programs.
+func runs(v policy.Verdict, programs ...string) bool {
+	return slices.ContainsFunc(v.Segments, func(s policy.Segment) bool {
+		return slices.ContainsFunc(s.Executables, func(name string) bool { return slices.Contains(programs, path.Base(name)) })
+	})
+}

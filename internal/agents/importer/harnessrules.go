@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// ShellRules returns what the user's and the project's files for a harness say about
+// shell commands, to be matched as the harness would. It is nil if they stop none.
+// An error names the files that cannot be read. The others' rules come with it.
+func ShellRules(place state.Place, harness string) (policy.HarnessRules, error) {
+	format, known := formatOf(harness)
+	if !known {
+		return nil, nil
+	}
+	files, unopened := format.found(place)
+	rules := &shellRules{draft: newDraft(place)}
+	var unparsed error
+	if format.read(rules.draft, files) != nil {
+		unparsed = rules.readWhatParses(format, files)
+	}
+	rules.paths = slices.DeleteFunc(rules.paths, func(p pathRule) bool { return !p.coversShell || p.grants() || p.glob == project })
+	err := errors.Join(unopened, unparsed)
+	if len(rules.paths)+len(rules.unparsed) == 0 && !slices.ContainsFunc(rules.commands, command.isSpecificStop) {
+		return nil, err
+	}
+	return rules, err
+}
+
+type shellRules struct {
+	*draft
+	unparsed []file
+}
+
+func (s *shellRules) readWhatParses(format format, files []file) (err error) {
+	var parsed []file
+	for _, f := range files {
+		if fault := format.read(newDraft(s.place), []file{f}); fault != nil {
+			s.unparsed, err = append(s.unparsed, f), errors.Join(err, fault)
+		} else {
+			parsed = append(parsed, f)
+		}
+	}
+	s.draft = newDraft(s.place)
+	return errors.Join(err, format.read(s.draft, parsed))
+}
+
+// isSpecificStop leaves out a rule for every command, which still matches a rewritten one.
+func (c command) isSpecificStop() bool { return !c.grants() && !c.isEverything() }
+
+func (e *entry) asRule() (policy.HarnessRule, bool) {
+	return policy.HarnessRule{Decision: e.decision, Text: e.text, Origin: e.where}, true
+}
+
+// StopsCommand implements [policy.HarnessRules].
+func (s *shellRules) StopsCommand(text string) (policy.HarnessRule, bool) {
+	var winner *command
+	for i, c := range s.commands {
+		if c.matches(text) && (winner == nil || c.beats(*winner)) {
+			winner = &s.commands[i]
+		}
+	}
+	if winner != nil && winner.isSpecificStop() {
+		return winner.asRule()
+	}
+	program, _, _ := strings.Cut(text, " ")
+	for _, f := range s.unparsed { // it may have a rule about any program that it names
+		if slices.Contains(strings.FieldsFunc(f.text, isNotInName), program) {
+			return policy.HarnessRule{Decision: policy.Ask, Text: "(one that cannot be read)", Origin: f.name}, true
+		}
+	}
+	return policy.HarnessRule{}, false
+}
+
+func isNotInName(c rune) bool {
+	return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_.+", c)
+}
+
+// StopsLine implements [policy.HarnessRules].
+func (s *shellRules) StopsLine(text string) (policy.HarnessRule, bool) {
+	for _, c := range s.commands {
+		if c.isSpecificStop() && c.spansPrograms() && c.matches(strings.TrimSpace(text)) {
+			return c.asRule()
+		}
+	}
+	return policy.HarnessRule{}, false
+}
+
+// StopsPath implements [policy.HarnessRules].
+func (s *shellRules) StopsPath(file string, write bool) (policy.HarnessRule, bool) {
+	var winner *entry
+	for _, p := range s.paths {
+		if p.writes == write && (winner == nil || p.outranks(winner)) && s.covers(p.glob, file) {
+			winner = p.entry
+		}
+	}
+	if winner == nil {
+		return policy.HarnessRule{}, false
+	}
+	return winner.asRule()
+}
+
+// covers reports whether a resolved path matches a glob, or lies beneath a match.
+func (s *shellRules) covers(glob, file string) bool {
+	base, pattern := doublestar.SplitPattern(glob)
+	if !isGlob(glob) {
+		base, pattern = glob, "**"
+	} else if rest, inProject := strings.CutPrefix(glob, project+"/"); inProject { // its braces are no pattern
+		base, pattern = doublestar.SplitPattern(rest)
+		base = project + "/" + base
+	}
+	base = new(config.Resolver).Resolve(s.absolute(base))
+	rest := strings.TrimPrefix(strings.TrimPrefix(file, base), "/")
+	return pathcheck.Within(file, base) && (pattern == "**" || doublestar.MatchUnvalidated(pattern+"{,/**}", rest))
+}
+
+// beats prefers, of two equal rules, the one that names the command.
+func (c command) beats(other command) bool {
+	isEqual := c.rank == other.rank && c.decision == other.decision
+	return c.outranks(other.entry) || isEqual && other.isEverything()
+}
+
+// matches reports whether a command's text fits the pattern.
+func (p pattern) matches(text string) bool {
+	wanted := strings.Join(p.words, " ")
+	if p.isEverything() || matchesWildcard(wanted, text) {
+		return true
+	}
+	return p.open && matchesWildcard(wanted+" *", text)
+}

@@ -1,0 +1,142 @@
+// Package install puts shellguard's hook into a harness's settings, takes it
+// out again, and says what state it is in.
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/state"
+)
+
+// A Target is one harness's settings, the user's or the project's.
+type Target struct {
+	Harness *hook.Harness
+	Place   state.Place
+	Project bool
+	// Binary is shellguard's absolute path.
+	Binary string
+}
+
+// A Change is a file as it is and as it should be. Nil means no file.
+type Change struct {
+	Path     string
+	Old, New []byte
+}
+
+// Needed reports whether the file is not yet as it should be.
+func (c Change) Needed() bool { return !bytes.Equal(c.Old, c.New) }
+
+// Install returns the change after which the harness runs the hook, with flags, and no earlier form of it.
+func (t Target) Install(flags []string) (Change, error) {
+	l, args := layoutOf(t.Harness), append([]string{"hook", t.Harness.Name}, flags...)
+	return t.change(func(old []byte) ([]byte, error) {
+		if l.plugin {
+			return pluginText(old, append([]string{t.Binary}, args...))
+		}
+		return l.withHook(old, t.Binary, args)
+	})
+}
+
+// Uninstall returns the change that removes the hook.
+func (t Target) Uninstall() (Change, error) {
+	l := layoutOf(t.Harness)
+	return t.change(func(old []byte) ([]byte, error) {
+		switch {
+		case old == nil:
+			return nil, nil
+		case l.plugin:
+			_, err := pluginCommand(old)
+			return nil, err
+		}
+		return l.withoutHook(old, t.Binary)
+	})
+}
+
+// Next returns what the user still has to do after an installation.
+func (t Target) Next() []string {
+	l := layoutOf(t.Harness)
+	if t.Project && l.nextInProject != "" {
+		return []string{l.next, l.nextInProject}
+	}
+	return []string{l.next}
+}
+
+// Unattended returns how to switch off the harness's own prompts, or "" if that is not needed or not safe.
+func (t Target) Unattended() string { return layoutOf(t.Harness).unattended }
+
+func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err error) {
+	l := layoutOf(t.Harness)
+	c.Path = filepath.Join(l.dir(t.Place, t.Project), l.harness.Hook)
+	if c.Old, err = read(c.Path); err == nil {
+		c.New, err = edit(c.Old)
+	}
+	if err != nil {
+		return Change{}, fmt.Errorf("%s: %w; it is left as it was", c.Path, err)
+	}
+	return c, nil
+}
+
+const maxFileBytes = 8 << 20
+
+// read returns a settings file, or nil if there is none.
+func read(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if _, linkErr := os.Readlink(path); errors.Is(err, fs.ErrNotExist) && linkErr == nil {
+		return nil, errors.New("it is a link to a file that does not exist")
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(content) > maxFileBytes {
+		return nil, errors.New("it is larger than the limit of 8 MiB")
+	}
+	return content, err
+}
+
+// Apply makes the change at one stroke. A link, as into a repository of dotfiles, stays a link.
+func (c Change) Apply() error {
+	if !c.Needed() {
+		return nil
+	}
+	if now, err := read(c.Path); err != nil || !bytes.Equal(now, c.Old) {
+		return cmp.Or(err, errors.New("it has been changed meanwhile, and is left as it is"))
+	}
+	err := c.write()
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return errors.New("you may not write to its folder; if another tool manages it, --dry-run prints what it must hold")
+	}
+	return err
+}
+
+func (c Change) write() error {
+	switch {
+	case c.New == nil:
+		return os.Remove(c.Path)
+	case c.Old == nil:
+		if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
+			return err
+		}
+		return atomicfile.Write(c.Path, c.New, 0o600) // people go on to put keys in these files
+	}
+	target, err := filepath.EvalSymlinks(c.Path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(target, c.New, 0o644)
+}

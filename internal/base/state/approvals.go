@@ -1,0 +1,130 @@
+package state
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/base/atomicfile"
+)
+
+// An Approval lets one call go ahead despite an ask. A hook that wraps a command
+// leaves one, and puts its token in the command that the person is asked about.
+type Approval struct {
+	Version int       `json:"version"`
+	Expires time.Time `json:"expires"`
+	// Call is a digest of the command, its directory and its variables.
+	Call string `json:"call"`
+	// Questions are the findings that the person was shown.
+	Questions []Question `json:"questions"`
+	// Grants are what a yes adds to the policy, each with only its key and text.
+	Grants []Grant `json:"grants,omitempty"`
+	// Once says that it comes from "shellguard allow once", and is not to be remembered.
+	Once bool `json:"once,omitempty"`
+	// Command and Dir show the person which call it is.
+	Command string `json:"command,omitempty"`
+	Dir     string `json:"cwd,omitempty"`
+}
+
+// A Question is what one finding asked about.
+type Question struct {
+	Code    string `json:"code"`
+	Subject string `json:"subject,omitempty"`
+	Access  string `json:"access,omitempty"`
+	Start   int    `json:"start"`
+	End     int    `json:"end"`
+}
+
+const (
+	approvalVersion = 1
+	// A prompt may wait for its answer over a weekend.
+	approvalLifetime = 72 * time.Hour
+)
+
+// ErrNoApproval says that a token is unknown, used up or expired.
+var ErrNoApproval = errors.New("the approval is unknown, used up or expired; make the call again")
+
+func (p Place) approvalsDir() string { return p.StateDir() + "/approvals" }
+
+// A Stage is how far an approval has come. A name that is known at one stage claims nothing at another.
+type Stage string
+
+// The stages.
+const (
+	byToken Stage = ""
+	// Stopped is a call that waits for "shellguard allow once", by its id.
+	Stopped Stage = "stopped-"
+	// AllowedOnce is one that has had it, by the call's digest.
+	AllowedOnce Stage = "once-"
+	// Asked is one that a harness is asking the person about.
+	Asked Stage = "asked-"
+)
+
+// approvalFile is named by a digest, so that a listing gives no token away.
+func (p Place) approvalFile(stage Stage, name string) string {
+	return p.approvalsDir() + "/" + string(stage) + Digest([]byte(name)) + ".json"
+}
+
+// LeaveApproval stores an approval, and returns the token that claims it.
+func (p Place) LeaveApproval(a Approval) (token string, err error) {
+	token = strings.ToLower(rand.Text())
+	return token, p.Leave(byToken, token, a)
+}
+
+// ClaimApproval returns an approval, and uses it up.
+func (p Place) ClaimApproval(token string) (Approval, error) { return p.Claim(byToken, token) }
+
+// Leave stores an approval under a name.
+func (p Place) Leave(stage Stage, name string, a Approval) error {
+	sweep(p.approvalsDir(), approvalLifetime)
+	a.Version, a.Expires = approvalVersion, time.Now().Add(approvalLifetime)
+	return writeRecord(p.approvalFile(stage, name), a)
+}
+
+// Claim returns what Leave stored, and uses it up.
+func (p Place) Claim(stage Stage, name string) (Approval, error) {
+	var a Approval
+	stored, err := os.ReadFile(p.approvalFile(stage, name))
+	if err != nil || json.Unmarshal(stored, &a) != nil {
+		return Approval{}, ErrNoApproval
+	}
+	if a.Version != approvalVersion || time.Now().After(a.Expires) {
+		return Approval{}, ErrNoApproval
+	}
+	// Of two claims, only one removes the file. A harness's own sandbox lets
+	// neither, and there the approval is still good for that one command only.
+	err = os.Remove(p.approvalFile(stage, name))
+	inSandbox := stage == byToken && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
+	if err != nil && !inSandbox {
+		return Approval{}, ErrNoApproval
+	}
+	return a, nil
+}
+
+func (p Place) commandFile(digest string) string { return p.approvalsDir() + "/" + digest + ".command" }
+
+// LeaveCommand stores a command that is too long to be an argument, and returns its digest.
+func (p Place) LeaveCommand(command string) (digest string, err error) {
+	sweep(p.approvalsDir(), approvalLifetime)
+	if err := os.MkdirAll(p.approvalsDir(), 0o700); err != nil {
+		return "", err
+	}
+	digest = Digest([]byte(command))
+	return digest, atomicfile.Write(p.commandFile(digest), []byte(command), 0o600)
+}
+
+// ClaimCommand returns what LeaveCommand stored.
+func (p Place) ClaimCommand(digest string) (string, error) {
+	command, err := os.ReadFile(p.commandFile(filepath.Base(digest)))
+	if err != nil || Digest(command) != digest {
+		return "", errors.New("the stored command is gone; make the call again")
+	}
+	_ = os.Remove(p.commandFile(digest)) // otherwise the sweep does
+	return string(command), nil
+}

@@ -1,0 +1,134 @@
+// Package toolchains says where each ecosystem's tools keep their files. It
+// holds facts, and decides nothing.
+package toolchains
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// An Ecosystem is a family of tools. Its paths are in the home directory, and begin with a slash.
+//
+// None may name a file that holds a token, and no cache may be on PATH or hold
+// settings that a tool obeys.
+type Ecosystem struct {
+	Name string
+	// Readable are installations and settings.
+	Readable []string
+	// Sources hold dependencies' code, which an agent may want to read by name.
+	Sources []string
+	// Caches are shared with the user and with other projects.
+	Caches    []Cache
+	Redirects []Redirect
+	Excerpts  []Excerpt
+	Pins      []Pin
+}
+
+// A Cache is a directory that programs write to. The kernel can grant only what
+// exists, so it is made if one of Programs is installed.
+type Cache struct {
+	Programs string // with spaces between
+	Path     string
+}
+
+// A Redirect gives a project its own folder in place of one of the user's, which
+// holds credentials or programs that run later, outside the sandbox.
+type Redirect struct {
+	// Usual is the user's folder, and Own is its substitute, beneath the project's folder of tools.
+	Usual, Own string
+	// Env points the tool at the substitute. Each is NAME=value, where $OWN and
+	// $USUAL are the two folders, and any other variable has its present value.
+	Env []string
+
+	// The rest are patterns beneath Usual, for what appears in Own under the same name.
+
+	// Lent is made readable and linked, which saves downloading it again.
+	Lent []string
+	// Shared is linked only if something else grants it: a Cache, or the user.
+	Shared []string
+	// Copied are indexes of what is lent, which the tool must be able to change.
+	Copied []string
+}
+
+// Variables returns Env with its values filled in. If usual is "", those that name it are left out.
+func (r Redirect) Variables(usual, own string, getenv func(string) string) map[string]string {
+	lookUp := func(name string) string {
+		switch name {
+		case "USUAL":
+			return usual
+		case "OWN":
+			return own
+		}
+		return getenv(name)
+	}
+	variables := map[string]string{}
+	for _, entry := range r.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if usual != "" || !strings.Contains(value, "$USUAL") {
+			variables[name] = os.Expand(value, lookUp)
+		}
+	}
+	return variables
+}
+
+// A Pin sets Variable to a cache's Path, if Program is installed.
+type Pin struct{ Program, Variable, Path string }
+
+// An Excerpt is the harmless part of a file that mixes settings with tokens.
+type Excerpt struct {
+	// Variable points the tool at another file in place of File.
+	File, Variable string
+	// Lines are regular expressions for the whole lines to keep.
+	Lines []string
+}
+
+// Of returns the lines of a file's text that the excerpt keeps.
+func (e Excerpt) Of(text string) string {
+	harmless := regexp.MustCompile("^(" + strings.Join(e.Lines, "|") + ")$")
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if harmless.MatchString(strings.TrimSpace(line)) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// Names lists the ecosystems.
+func Names() (names []string) {
+	for _, e := range All {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+// Named returns the ecosystems that have those names.
+func Named(names []string) []Ecosystem {
+	return slices.DeleteFunc(slices.Clone(All), func(e Ecosystem) bool { return !slices.Contains(names, e.Name) })
+}
+
+// Places returns where a path in the home directory is, and then where the environment moves it.
+func Places(place state.Place, inHome string) []string {
+	places := []string{place.Home + inHome}
+	for _, moved := range relocations {
+		if !pathcheck.Within(inHome, moved.usual) {
+			continue
+		}
+		if dir, _, _ := strings.Cut(place.Getenv(moved.variable), ":"); path.IsAbs(dir) {
+			places = append(places, dir+inHome[len(moved.usual):])
+		}
+	}
+	return places
+}
+
+// Current returns the one of [Places] that the tool uses.
+func Current(place state.Place, inHome string) string {
+	places := Places(place, inHome)
+	return places[len(places)-1]
+}

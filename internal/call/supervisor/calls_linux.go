@@ -1,0 +1,40 @@
+package supervisor
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+)
+
+// executable stays this very binary, even if its file is replaced.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+// supervise returns what answers the system calls of one sandbox.
+func (s *server) supervise(of requester) func(*kernel.Listener) {
+	return func(listener *kernel.Listener) {
+		s.listeners.Go(func() {
+			for {
+				call, err := listener.Next()
+				if err != nil {
+					return
+				}
+				go s.answer(call, of) // a connection may take long
+			}
+		})
+	}
+}
+
+func (s *server) answer(call kernel.Call, of requester) {
+	switch {
+	case call.Kind == kernel.Kill:
+		s.kill(call)
+	case call.Kind == kernel.Connect:
+		s.connect(call, of)
+	case call.Kind == kernel.Socket && call.Int(0) == unix.AF_UNIX:
+		s.openChannel(call, of)
+	case call.Kind == kernel.Socket:
+		returnMuteSocket(call)
+	default:
+		call.Return(unix.ENOSYS)
+	}
+}

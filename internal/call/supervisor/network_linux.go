@@ -1,0 +1,295 @@
+package supervisor
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"net"
+	"net/netip"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/base/hosts"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/proxy"
+	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// proxyPort is where a command finds the proxy on 127.0.0.1. Nothing listens
+// there: the supervisor diverts the connection. So the port is the same in every
+// call, as a build daemon that outlives one needs.
+const proxyPort = 1023
+
+// network has the call's proxies. Programs with credentials have one of their own, which is stricter.
+type network struct {
+	plainProxy, credentialsProxy lazyProxy
+	// triedLookup says that a program has turned to a name server, in vain.
+	triedLookup atomic.Bool
+}
+
+// A lazyProxy starts when it is first needed.
+type lazyProxy struct {
+	startOnce sync.Once
+	address   netip.AddrPort
+	failure   error
+	// expected has the local ports of the connections that the supervisor has
+	// made to the proxy. It serves no others, such as another user's.
+	expected sync.Map
+}
+
+// networkAdvice is for a command that has failed. Many that succeed try a lookup and do without.
+func (n *network) networkAdvice() []string {
+	if !n.triedLookup.Load() {
+		return nil
+	}
+	return []string{"a program tried to look a name up by itself, which the sandbox refuses; " +
+		"hosts in allowed_domains are reached only through the proxy in HTTPS_PROXY"}
+}
+
+// returnMuteSocket answers a request for a UDP socket with one that can never
+// send. Java and others need one only to ask about the machine's interfaces.
+func returnMuteSocket(call kernel.Call) {
+	fd, err := unix.Socket(call.Int(0), call.Int(1)|unix.SOCK_CLOEXEC, call.Int(2))
+	if err != nil {
+		call.Return(err)
+		return
+	}
+	defer unix.Close(fd)
+	// On a socket that is not connected this reports ENOTCONN, and takes effect for good.
+	if err := unix.Shutdown(fd, unix.SHUT_WR); err != nil && !errors.Is(err, unix.ENOTCONN) {
+		call.Return(err)
+		return
+	}
+	call.ReturnDescriptor(fd, call.Int(1)&unix.SOCK_CLOEXEC != 0)
+}
+
+// connect answers connect(2). The supervisor makes a TCP connection itself, to
+// the address that it has judged. Anything else may continue: should the caller
+// have swapped in a TCP address meanwhile, Landlock refuses that.
+func (s *server) connect(call kernel.Call, of requester) {
+	size := call.Int(2)
+	if size < 2 || size > unix.SizeofSockaddrAny+16 {
+		call.Return(unix.EINVAL)
+		return
+	}
+	raw, err := call.Read(call.Args[1], size)
+	if err != nil || len(raw) < size {
+		call.Return(unix.EACCES)
+		return
+	}
+	address, isInternet := parseAddress(raw)
+	switch {
+	case isInternet:
+		s.connectTo(call, address, judge{s, of.hasCredentials})
+	case binary.NativeEndian.Uint16(raw) == unix.AF_UNIX && !of.hasCredentials && s.isClosed(call, raw[2:]):
+		call.Return(unix.EACCES)
+	default:
+		call.Continue()
+	}
+}
+
+func parseAddress(raw []byte) (netip.AddrPort, bool) {
+	const sizeWithoutScope = 24
+	switch family := binary.NativeEndian.Uint16(raw); {
+	case family == unix.AF_INET && len(raw) >= unix.SizeofSockaddrInet4:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:8])), binary.BigEndian.Uint16(raw[2:])), true
+	case family == unix.AF_INET6 && len(raw) >= sizeWithoutScope:
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:24])), binary.BigEndian.Uint16(raw[2:])), true
+	}
+	return netip.AddrPort{}, false
+}
+
+// isClosed reports whether the policy closes a Unix socket, and says so if it is there.
+func (s *server) isClosed(call kernel.Call, name []byte) bool {
+	name, _, _ = bytes.Cut(name, []byte{0})
+	if len(name) == 0 { // an abstract name, which Landlock keeps within the sandbox
+		return false
+	}
+	dir := "/"
+	if !path.IsAbs(string(name)) {
+		entry, _ := pathcheck.Lstat("/proc/" + strconv.Itoa(call.Thread) + "/cwd")
+		dir = entry.Target
+	}
+	file, err := pathcheck.Resolve(dir, string(name))
+	if err != nil || dir == "" || pathcheck.Within(file, "/dev/fd") {
+		return true
+	}
+	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.policy.ClosesSocket(file) {
+		return false
+	}
+	// The C library tries these for every user's or host's name, and does without.
+	if !pathcheck.Within(file, "/run/nscd") && !pathcheck.Within(file, "/run/systemd") {
+		s.say("the sandbox refused the socket " + file + ", which would act outside it; " +
+			`the user can open it with a "!" entry in closed_sockets under [confine]`)
+	}
+	return true
+}
+
+func (s *server) connectTo(call kernel.Call, address netip.AddrPort, j judge) {
+	fd, err := call.Descriptor(call.Int(0))
+	if err != nil {
+		call.Return(err)
+		return
+	}
+	defer unix.Close(fd)
+	// Programs connect a UDP socket to learn their own address. It still cannot send.
+	if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind != unix.SOCK_STREAM {
+		const dnsPort = 53
+		if address.Port() == dnsPort {
+			s.triedLookup.Store(true)
+		}
+		call.Continue()
+		return
+	}
+	target := hosts.At(address.Addr(), int(address.Port()))
+	switch {
+	case target.IsLoopback() && target.Port == proxyPort:
+		call.Return(j.divertToProxy(fd, address.Addr().Is6()))
+	case j.admitDirect(target) != nil:
+		call.Return(unix.EACCES)
+	default:
+		call.Return(connect(fd, address))
+	}
+}
+
+// admitDirect asks of an address what the proxy would.
+func (j judge) admitDirect(target hosts.Target) error {
+	if err := j.Host(target); err != nil {
+		return err
+	}
+	address, _ := target.Addr()
+	isOwn := target.IsLoopback()
+	if !isOwn {
+		own, err := proxy.OwnAddresses()
+		if err != nil {
+			return err
+		}
+		isOwn = slices.Contains(own, address)
+	}
+	return j.Address(target, address, isOwn)
+}
+
+func socketAddress(address netip.AddrPort) unix.Sockaddr {
+	if address.Addr().Is4() {
+		return &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
+	}
+	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
+}
+
+// connect blocks, or does not, as the caller's socket is set to.
+func connect(fd int, address netip.AddrPort) error {
+	for {
+		if err := unix.Connect(fd, socketAddress(address)); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (j judge) divertToProxy(fd int, isIPv6 bool) error {
+	p := &j.plainProxy
+	if j.hasCredentials {
+		p = &j.credentialsProxy
+	}
+	p.startOnce.Do(func() { p.start(j) })
+	if p.failure != nil {
+		return unix.ECONNREFUSED
+	}
+	loopback := p.address.Addr()
+	if isIPv6 { // as Java's sockets are, even for 127.0.0.1
+		loopback = netip.AddrFrom16(loopback.As16())
+	}
+	// The port must be known before the proxy can meet it. A socket that has one already refuses this.
+	_ = unix.Bind(fd, socketAddress(netip.AddrPortFrom(loopback, 0)))
+	switch local, _ := unix.Getsockname(fd); local := local.(type) {
+	case *unix.SockaddrInet4:
+		p.expected.Store(local.Port, true)
+	case *unix.SockaddrInet6:
+		p.expected.Store(local.Port, true)
+	}
+	return connect(fd, netip.AddrPortFrom(loopback, p.address.Port()))
+}
+
+func (p *lazyProxy) start(j judge) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		p.failure = err
+		j.say("the proxy did not start: " + err.Error())
+		return
+	}
+	p.address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(listener.Addr().(*net.TCPAddr).Port))
+	server := &proxy.Proxy{
+		Judge: j, Getenv: j.config.Getenv,
+		Failed: func(t hosts.Target, err error) { j.say("the proxy could not reach " + t.String() + ": " + err.Error()) },
+	}
+	go server.Serve(ownConnections{listener, &p.expected}) //nolint:errcheck // the listener is never closed
+}
+
+// ownConnections accepts only what the supervisor has diverted.
+type ownConnections struct {
+	net.Listener
+	expected *sync.Map
+}
+
+func (l ownConnections) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		peer := conn.RemoteAddr().(*net.TCPAddr)
+		if _, ok := l.expected.LoadAndDelete(peer.Port); ok && peer.IP.Equal(net.IPv4(127, 0, 0, 1)) {
+			return conn, nil
+		}
+		_ = conn.Close() // nothing was sent
+	}
+}
+
+// A judge puts the proxy's questions to the policy.
+type judge struct {
+	*server
+	hasCredentials bool
+}
+
+func (j judge) Host(t hosts.Target) error { return j.admit(j.policy.CheckHost(t.Host, t.Port)) }
+
+func (j judge) Address(t hosts.Target, address netip.Addr, isOwn bool) error {
+	if err := j.admit(j.policy.CheckAddress(t.Host, address, t.Port, isOwn)); err != nil {
+		return err
+	}
+	if isLocal := isOwn || hosts.At(address, t.Port).IsLoopback(); j.hasCredentials && isLocal {
+		return j.admit(j.policy.CheckLocalServer(t.Port, j.isServedFromOutside(t.Port)))
+	}
+	return nil
+}
+
+func (s *server) cureFor(f policy.Finding) string {
+	if grants := s.policy.GrantsFor([]policy.Finding{f}); f.Decision == policy.Ask && grants != nil {
+		return f.Hint + " Or they can run: " + grants[0].Line()
+	}
+	return f.Hint
+}
+
+// admit names and logs a host that is not allowed, since no client prints a proxy's refusal.
+func (s *server) admit(verdict policy.Verdict) error {
+	if verdict.Decision == policy.Allow {
+		return nil
+	}
+	refusal := verdict.Findings[0]
+	if verdict = s.policy.Enforce(verdict); verdict.Proceeds() {
+		if s.say("report_only lets a connection through: " + refusal.Message) {
+			_ = s.log("proxy", s.job.Command, verdict) // it goes ahead either way
+		}
+		return nil
+	}
+	verdict.Decision = policy.Deny // there is no one to ask
+	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + s.cureFor(refusal)) {
+		_ = s.log("proxy", s.job.Command, verdict) // it is refused either way
+	}
+	return errors.New(refusal.Message)
+}

@@ -1,0 +1,100 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
+)
+
+// kill answers kill(2). A call may signal what it or the project's other calls
+// have started, and nothing else. The kernel would permit only the first.
+func (s *server) kill(call kernel.Call) {
+	target, sig := call.Int(0), syscall.Signal(call.Int(1))
+	switch {
+	case !sharesOurProcessIDs(call.Thread): // a sandbox of its own, where it can name nothing outside
+		call.Continue()
+	case target > 0 && s.supervisorOf(target) == os.Getpid():
+		call.Continue()
+	case target > 0:
+		call.Return(s.signalOne(target, sig))
+	default:
+		call.Return(s.signalGroup(call, -target, sig))
+	}
+}
+
+func sharesOurProcessIDs(thread int) bool {
+	theirs, err := os.Readlink("/proc/" + strconv.Itoa(thread) + "/ns/pid")
+	ours, _ := os.Readlink("/proc/self/ns/pid")
+	return err != nil || theirs == ours
+}
+
+func (s *server) signalOne(pid int, sig syscall.Signal) error {
+	// A descriptor keeps the id from passing to another process meanwhile.
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return unix.ESRCH
+	}
+	defer unix.Close(process)
+	status, exists := runner.StatusOf(pid)
+	switch {
+	case s.supervisorOf(pid) != 0:
+		return unix.PidfdSendSignal(process, sig, nil, 0)
+	case !exists, status.Zombie:
+		return unix.ESRCH
+	case sig != 0:
+		s.say(fmt.Sprintf("the sandbox refused a signal to process %d, which no call in this project started; ask the user to end it", pid))
+	}
+	return unix.EPERM
+}
+
+// signalGroup signals those members of a group that may be signalled. The
+// harness is often one of the others. Group 0 is the caller's, and 1 is every process.
+func (s *server) signalGroup(call kernel.Call, group int, sig syscall.Signal) error {
+	all, _ := runner.Processes()
+	caller := call.Process()
+	if status, _ := runner.StatusOf(caller); group == 0 {
+		group = status.Group
+	}
+	var result error = unix.ESRCH
+	signalsItself := false
+	for _, p := range all {
+		switch {
+		case group != 1 && p.Group != group, p.Zombie:
+		case p.Pid == caller:
+			signalsItself = group != 1
+		case s.supervisorOf(p.Pid) != 0 && s.signalOne(p.Pid, sig) == nil:
+			result = nil
+		case result != nil:
+			result = unix.EPERM
+		}
+	}
+	if signalsItself { // last, as it may end the caller
+		return unix.Kill(caller, sig)
+	}
+	return result
+}
+
+// supervisorOf returns the supervisor, of this project, that a process descends
+// from, or 0. A supervisor adopts orphans, so no process can leave its tree.
+func (s *server) supervisorOf(pid int) int {
+	for range 1000 { // ids may pass to other processes while the chain is read
+		status, exists := runner.StatusOf(pid)
+		if !exists || status.Parent <= 1 {
+			return 0
+		}
+		pid = status.Parent
+		if pid == os.Getpid() {
+			return pid
+		}
+		if args := runner.ArgumentsOf(pid); len(args) == 3 && args[0] == processName && args[1] == projectDigest(s.config) {
+			return pid
+		}
+	}
+	return 0
+}

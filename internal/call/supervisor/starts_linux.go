@@ -1,0 +1,247 @@
+package supervisor
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/base/wire"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/proxy"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/internal/shell/credentials"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A requester is the sandbox that a request comes from. The kernel says which,
+// as each has a listener of its own. The zero value is an ordinary one.
+type requester struct {
+	hasCredentials bool
+	// startedBy is the request for which the sandbox with credentials was made.
+	startedBy *start
+}
+
+// A start is one request of a stand-in.
+type start struct {
+	request
+	streams []*os.File
+	gitArgs []string
+	// gone is closed if the stand-in dies.
+	gone <-chan struct{}
+}
+
+// openChannel gives a stand-in a connection to the supervisor, and serves its request.
+func (s *server) openChannel(call kernel.Call, of requester) {
+	ours, theirs, err := wire.Pair()
+	if err != nil {
+		call.Return(err)
+		return
+	}
+	defer ours.Close()
+	st := start{gitArgs: gitAbove(call.Process())}
+	call.ReturnDescriptor(int(theirs.Fd()), true)
+	_ = theirs.Close() // the stand-in has its own now
+	st.streams, err = wire.ReceiveFiles(ours)
+	defer closeAll(st.streams)
+	if err != nil || len(st.streams) != 3 || wire.Receive(ours, st.fields()...) != nil {
+		return
+	}
+	st.gone = endOf(ours)
+	answer, err := s.serveStart(&st, of)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		answer = reply{status: statusRefused, message: report.Brief(refused.Verdict)}
+	} else if err != nil {
+		answer = reply{status: statusFailed, message: "shellguard: cannot start " + st.program + ": " + report.Escape(err.Error())}
+	}
+	_ = wire.Send(ours, answer.fields()...) // the stand-in may have died
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close() // nothing was written through it here
+	}
+}
+
+// gitAbove returns the arguments of the nearest git command among a process's
+// ancestors, passing over the one through which git starts a transport.
+func gitAbove(pid int) []string {
+	for pid > 1 && pid != os.Getpid() {
+		args := runner.ArgumentsOf(pid)
+		if path.Base(args[0]) == credentials.Git && len(args) > 1 && !strings.HasPrefix(args[1], "remote-") {
+			return args[1:]
+		}
+		status, _ := runner.StatusOf(pid)
+		pid = status.Parent
+	}
+	return nil
+}
+
+type refusal struct{ policy.Verdict }
+
+func (r refusal) Error() string { return report.Brief(r.Verdict) }
+
+func (s *server) serveStart(st *start, of requester) (reply, error) {
+	if of.hasCredentials {
+		return s.serveInnerGit(st, of.startedBy)
+	}
+	if credential, ok := s.credentialOf(st.program); ok && st.program != credentials.Git {
+		return s.serveOwn(st, credential)
+	}
+	kind := credentials.KindOf(st.program)
+	use, isKnownUse := credentials.Parse(kind, st.args)
+	credential, gitHasAny := s.credentialOf(credentials.Git)
+	switch {
+	case kind == credentials.Inspector && isKnownUse:
+		return s.serveInspector(st)
+	case kind == credentials.SSH && !isKnownUse && len(st.args) > 0 && !slices.Contains(st.args, "-G") && !slices.Contains(st.args, "-V"):
+		return reply{runHere: true, message: "shellguard: ssh has the user's keys only when it serves git, so it runs without them"}, nil
+	case !isKnownUse || !gitHasAny:
+		return reply{runHere: true}, nil
+	}
+	if err := s.judge(st, false); err != nil {
+		return reply{}, err
+	}
+	for _, file := range credential.Writable {
+		credential.Readable = append(slices.Clip(credential.Readable), file)
+	}
+	credential.Writable = slices.DeleteFunc(slices.Clone(credential.Writable), func(file string) bool { return !kind.Writes(file) })
+	helper := s.withCredential(st, credential)
+	helper.Trusted = true
+	switch kind {
+	case credentials.SSH:
+		return s.serveSSH(st, helper, use)
+	case credentials.HTTP:
+		return s.serveHTTP(st, helper)
+	case credentials.GPG:
+		s.launchGPGAgent()
+	}
+	return s.await(st, helper)
+}
+
+// judge puts a start to the policy, and logs it.
+func (s *server) judge(st *start, pushes bool) error {
+	verdict := s.policy.CheckStart(policy.Start{
+		Program: st.program, Args: st.args, Dir: st.dir, GitArgs: st.gitArgs, Pushes: pushes, Approved: s.job.Approved,
+		IsTrusted: func(file string) bool { return path.IsAbs(file) && s.sandbox.IsTrusted(file) },
+	})
+	if err := s.log("credentials", shellquote.Command(st.program, st.args...), verdict); err != nil {
+		return err
+	}
+	if !verdict.Proceeds() {
+		return refusal{verdict}
+	}
+	return nil
+}
+
+// withCredential returns the start of a program in a sandbox of its own, where
+// nothing else of the call can see it. Its environment is the user's, not the command's.
+func (s *server) withCredential(st *start, credential policy.Credential) confine.Start {
+	env := s.policy.Environment(policy.Request{})
+	for _, entry := range slices.Concat(credentials.Chosen(st.env), credential.Env) {
+		name, _, _ := strings.Cut(entry, "=")
+		env = append(runner.WithVariable(env, name, ""), entry)
+	}
+	env = runner.WithVariable(env, "PATH", strings.Join(append([]string{s.dir + "/inner"}, s.sandbox.TrustedPath()...), ":"))
+	if s.sandbox.Proxied() {
+		env = proxy.Environment(env, proxyPort)
+	}
+	process := runner.Process{Path: s.programs[st.program], Args: append([]string{st.program}, st.args...), Dir: st.dir, Env: env}
+	return confine.Start{
+		Job:        confine.Job{Process: process, Supervise: s.supervise(requester{true, st})},
+		Credential: credential,
+	}
+}
+
+// await runs a start on a stand-in's streams, and ends it if the stand-in dies.
+func (s *server) await(st *start, launch confine.Start) (reply, error) {
+	if launch.Path == "" {
+		return reply{}, errors.New("it is not on PATH, outside what commands can write")
+	}
+	for _, file := range st.streams {
+		launch.Streams = append(launch.Streams, rawDescriptor(file))
+	}
+	done := make(chan struct{})
+	defer close(done)
+	launch.Started = func(pid int) { go endWith(pid, st.gone, done) }
+	ended, err := s.sandbox.Await(launch)
+	return reply{status: ended.Status, signal: ended.Signal}, err
+}
+
+// rawDescriptor is Fd without its side effect, which would make the command's stream blocking.
+func rawDescriptor(file *os.File) (fd uintptr) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(number uintptr) { fd = number }) // the file is open
+	}
+	return fd
+}
+
+func endWith(pid int, gone, done <-chan struct{}) {
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(process)
+	select {
+	case <-done:
+		return
+	case <-gone:
+		_ = unix.PidfdSendSignal(process, unix.SIGTERM, nil, 0) // it may have just exited
+	}
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+		_ = unix.PidfdSendSignal(process, unix.SIGKILL, nil, 0)
+	}
+}
+
+// output runs a start for what it prints.
+func (s *server) output(st *start, launch confine.Start) (string, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer reader.Close()
+	printed := make(chan []byte, 1)
+	go func() {
+		text, _ := io.ReadAll(io.LimitReader(reader, 4<<20))
+		_, _ = io.Copy(io.Discard, reader)
+		printed <- text
+	}()
+	writer.Fd() // which makes it blocking, as a program expects
+	captured := *st
+	captured.streams = []*os.File{st.streams[0], writer, st.streams[2]}
+	ended, err := s.await(&captured, launch)
+	_ = writer.Close() // nothing was written through it here
+	if err == nil && ended.status != 0 {
+		err = errors.New(shellquote.Command(launch.Args[0], launch.Args[1:]...) + " failed")
+	}
+	return string(<-printed), err
+}
+
+func (s *server) serveOwn(st *start, credential policy.Credential) (reply, error) {
+	if err := s.judge(st, false); err != nil {
+		return reply{}, err
+	}
+	return s.await(st, s.withCredential(st, credential))
+}
+
+// serveInspector runs lsof or ss outside the sandbox, where it can see whose a socket is.
+func (s *server) serveInspector(st *start) (reply, error) {
+	// -n keeps it from looking addresses up.
+	process := runner.Process{Path: s.programs[st.program], Args: append([]string{st.program, "-n"}, st.args...), Dir: "/", Env: credentials.Chosen(st.env)}
+	var streams []uintptr
+	for _, file := range st.streams {
+		streams = append(streams, rawDescriptor(file))
+	}
+	ended, err := runner.Await(process, streams, func(int) {})
+	return reply{status: ended.Status, signal: ended.Signal}, err
+}

@@ -1,0 +1,191 @@
+package confine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A Job is a process to be run in a sandbox.
+type Job struct {
+	runner.Process
+	// UpdatesCheckout says that it may have git replace the guard's own files.
+	UpdatesCheckout bool
+	// NeedsTemp says that it must have a temporary directory, even if the policy grants none.
+	NeedsTemp bool
+	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
+	Supervise func(*kernel.Listener)
+}
+
+// An Outcome is how a job ended.
+type Outcome struct {
+	runner.Result
+	// Confined says that the kernel held it to the roots, and kept every denied path from it.
+	Confined bool
+	// Notes are for the agent: what the sandbox refused, and what was put back.
+	Notes []string
+}
+
+// Run is [runner.Run] inside the sandbox. Afterwards it puts back any of the guard's own files that have changed.
+func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
+	if !s.Active() {
+		ended.Result, err = runner.Run(job.Process, o)
+		return ended, err
+	}
+	v := variant{updatesCheckout: job.UpdatesCheckout}
+	// Beneath the workspace guard, the system's own temporary directory may hold the root's siblings.
+	if s.root != "" || job.NeedsTemp && !s.grantsTemp() {
+		v.scratch, err = os.MkdirTemp("", "shellguard-")
+		if err != nil {
+			return ended, fmt.Errorf("cannot make a temporary directory for the program: %w", err)
+		}
+		defer os.RemoveAll(v.scratch)
+		job.Env = runner.WithVariable(job.Env, "TMPDIR", v.scratch)
+	}
+	job.Env = s.withInstallDir(job.Env)
+	var w watch
+	l := s.launch(job, func() *planner {
+		w = s.startWatch(s.plan(job.Process, v))
+		return w.planner
+	})
+	l.entered = func(e kernel.Entered) {
+		w.mounted = e.Mounted
+		job.handOver(e.Listener)
+	}
+	o.KeepTails = s.Confined() // for the advice
+	err = l.through(func(helper runner.Process, socket *os.File, order func()) (err error) {
+		helper.Inherit = append(slices.Clip(job.Inherit), socket)
+		announce, options := o.Started, o
+		options.Started = func(pid int) {
+			if announce != nil {
+				announce(pid)
+			}
+			order()
+		}
+		ended.Result, err = runner.Run(helper, options)
+		return err
+	}, nil)
+	if err != nil {
+		return ended, err
+	}
+	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), w.putBack(job), w.fallenCovers())
+	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
+	return ended, nil
+}
+
+func (s *Sandbox) grantsTemp() bool {
+	return !s.IsTrusted(cmp.Or(s.terms.Place.Getenv("TMPDIR"), "/tmp"))
+}
+
+func (job Job) handOver(listener *kernel.Listener) {
+	if listener != nil {
+		job.Supervise(listener)
+	}
+}
+
+// A Start is a further process of a call, which its supervisor starts.
+type Start struct {
+	Job
+	Streams []uintptr
+	Started func(pid int)
+	// Credential is granted to it alone.
+	Credential policy.Credential
+	// Trusted says that the process is one of git's own helpers, with arguments
+	// that have been vetted. It gets no namespace, in which ssh would take the
+	// system's configuration for another user's.
+	Trusted bool
+	// OpenNetwork is for one whose host has been judged already.
+	OpenNetwork bool
+}
+
+// Await runs a further process beside the one that Run is running.
+func (s *Sandbox) Await(start Start) (ended runner.Result, err error) {
+	v := variant{updatesCheckout: start.UpdatesCheckout, credential: start.Credential}
+	l := s.launch(start.Job, func() *planner {
+		p := s.plan(start.Process, v)
+		if start.Trusted {
+			p.Namespaces, p.NeedNamespaces, p.Executable = false, false, nil
+		}
+		return p
+	})
+	if start.Trusted {
+		l.namespaces, l.needNamespaces = false, false
+	}
+	l.openNetwork = start.OpenNetwork
+	l.entered = func(e kernel.Entered) { start.handOver(e.Listener) }
+	err = l.through(func(helper runner.Process, socket *os.File, order func()) (err error) {
+		ended, err = runner.Await(helper, append(slices.Clip(start.Streams), socket.Fd()), func(pid int) {
+			if start.Started != nil {
+				start.Started(pid)
+			}
+			order()
+		})
+		return err
+	}, new(uintptr(len(start.Streams))))
+	return ended, err
+}
+
+// A launch is a process to be started under a plan.
+type launch struct {
+	process runner.Process
+	// plan is made while the helper starts, which takes about as long.
+	plan    func() kernel.Plan
+	entered func(kernel.Entered)
+
+	namespaces, needNamespaces, openNetwork bool
+}
+
+func (s *Sandbox) launch(job Job, plan func() *planner) *launch {
+	l := &launch{process: job.Process, namespaces: s.terms.Namespaces, needNamespaces: s.restsOnNamespaces()}
+	proxied := s.Proxied() // which may start a process of its own
+	l.plan = func() kernel.Plan {
+		p := plan()
+		p.Supervised = job.Supervise != nil
+		if proxied && !l.openNetwork {
+			// With no one to make its connections, a process gets none.
+			p.SupervisedNetwork, p.Offline = p.Supervised, !p.Supervised
+		}
+		return p.Plan
+	}
+	return l
+}
+
+// through has run start a helper that inherits socket, call order, and wait for
+// the program that the helper becomes. An error from run must mean that nothing
+// was started. The socket keeps its number, unless it is to be movedTo another.
+func (l *launch) through(run func(helper runner.Process, socket *os.File, order func()) error, movedTo *uintptr) error {
+	helper, err := kernel.NewHelper()
+	if err != nil {
+		return err
+	}
+	process := runner.Process{Path: helper.Path, Args: helper.Args(*cmp.Or(movedTo, new(helper.Socket.Fd())))}
+	if l.namespaces && !kernel.Privileged() {
+		process.Attr = kernel.UserNamespace()
+	}
+	var refused error
+	order := func() {
+		p := l.process
+		var entered kernel.Entered
+		entered, refused = helper.Order(l.plan(), kernel.Program{Path: p.Path, Dir: p.Dir, Args: p.Args, Env: p.Env})
+		l.entered(entered)
+	}
+	err = run(process, helper.Socket, order)
+	if err != nil && process.Attr != nil && !l.needNamespaces {
+		process.Attr = nil // the helper then finds that it cannot mount, and does without
+		err = run(process, helper.Socket, order)
+	}
+	switch {
+	case l.process.Path == "": // a trial
+	case errors.Is(refused, kernel.ErrKilled): // as the status says
+		refused = nil
+	case refused != nil:
+		refused = fmt.Errorf("cannot confine the command: %w", refused)
+	}
+	return cmp.Or(err, refused, helper.Close())
+}

@@ -1,0 +1,92 @@
+package confine
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/shellguard/shellguard/internal/sandbox/putback"
+)
+
+// A watch covers what the kernel may not: it looks at a call's guarded files before and after.
+type watch struct {
+	*planner
+	mounted bool
+	saved   *putback.Saved
+	// covered are the denied files as they were when a mount went over each.
+	covered map[string]fs.FileInfo
+}
+
+func (s *Sandbox) startWatch(p *planner) watch {
+	w := watch{planner: p, covered: map[string]fs.FileInfo{}}
+	for _, file := range p.coveredDenials() {
+		if info, err := os.Lstat(file); err == nil && within(file, p.Writable) {
+			w.covered[file] = info
+		}
+	}
+	// A program beneath the workspace guard may be a harness, which writes its own settings.
+	if s.root != "" {
+		return w
+	}
+	files := slices.DeleteFunc(slices.Clone(p.ownFiles), func(file string) bool { return !p.canPutBack(file) })
+	repository := s.terms.Repository
+	if !within(repository.CommonDir, p.Writable) {
+		repository.CommonDir = ""
+	}
+	w.saved = putback.Save(files, p.isInUse, repository)
+	return w
+}
+
+// putBack undoes changes to the guard's own files, and says so. What a mount has
+// kept from the call can only have been changed by the user, and stays.
+func (w watch) putBack(job Job) []string {
+	if w.saved == nil {
+		return nil
+	}
+	o := putback.Options{
+		KeepIn: w.place.StateDir() + "/displaced",
+		Spares: func(file string) bool { return w.mounted && !w.isMountedWritable(file) },
+	}
+	if job.UpdatesCheckout {
+		o.Git = func(args ...string) error { return w.git(job, args) }
+	}
+	return w.saved.Restore(o)
+}
+
+// git runs git in the sandbox, with no hooks, no network and no output.
+func (w watch) git(job Job, args []string) error {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	job.Path, job.Dir, job.Inherit, job.Supervise = w.TrustedProgram("git"), w.terms.Repository.Top, nil, nil
+	job.Args = append([]string{"git", "-c", "core.hooksPath=/dev/null"}, args...)
+	if job.Path == "" {
+		return errors.New("git is not on PATH")
+	}
+	ended, err := w.Await(Start{Job: job, Streams: []uintptr{null.Fd(), null.Fd(), null.Fd()}})
+	if err == nil && ended.Status != 0 {
+		err = errors.New("git " + strings.Join(args, " ") + " failed")
+	}
+	return err
+}
+
+// fallenCovers names the denied files that were replaced from outside during the
+// call, as an editor does when it saves. That takes the mount off them.
+func (w watch) fallenCovers() (notes []string) {
+	for file, before := range w.covered {
+		if now, err := os.Lstat(file); w.mounted && err == nil && !os.SameFile(before, now) {
+			notes = append(notes, file+" was replaced while the command ran, and from then on the command could read it")
+		}
+	}
+	slices.Sort(notes)
+	return notes
+}
+
+// keptDenials reports whether every denied path was out of the call's reach throughout.
+func (w watch) keptDenials() bool {
+	return w.unfinished == "" && (w.mounted || len(w.covered) == 0) && len(w.fallenCovers()) == 0
+}

@@ -1,0 +1,116 @@
+// Package setup takes a user from nothing to protected: [NewPlan] works out the
+// policy and the hooks, [Plan.Apply] writes them, and [Prove] sees them work.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/setup/doctor"
+)
+
+// A Plan is every change that setup would make. Making one writes nothing.
+type Plan struct {
+	Policy UserPolicy
+	Hooks  []Hook
+}
+
+// A Hook is one harness's hook, as it should be.
+type Hook struct {
+	install.Target
+	Flags install.HookFlags
+	// Earlier is the hook that it replaces, if there is one.
+	Earlier *install.Installation
+	Change  install.Change
+	// Err says why the harness's settings cannot be changed. The other hooks go ahead.
+	Err error
+}
+
+// Present returns the harnesses that the user has.
+func Present(place state.Place) []*hook.Harness {
+	return slices.DeleteFunc(slices.Clone(hook.All), func(h *hook.Harness) bool { return !install.IsPresent(h, place) })
+}
+
+// NewPlan plans for the harnesses, whose hooks will call binary.
+func NewPlan(ctx context.Context, place state.Place, binary string, harnesses []*hook.Harness) (*Plan, error) {
+	policy, err := planPolicy(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	policy.planImport(place, harnesses)
+	p := &Plan{Policy: policy}
+	for _, h := range harnesses {
+		p.Hooks = append(p.Hooks, planHook(install.Target{Harness: h, Place: place, Binary: binary}, policy.inForce))
+	}
+	return p, nil
+}
+
+func planHook(target install.Target, users *config.Config) Hook {
+	hook := Hook{Target: target}
+	if earlier, ok := usersHook(target); ok {
+		hook.Earlier, hook.Flags = &earlier, earlier.Flags
+	}
+	// A policy that the user chose for the hook stays, unless their own now does all that it did.
+	if doctor.IsReplacedBySandboxed(hook.Flags.Preset) && users.Text(config.Preset) != "" {
+		hook.Flags.Preset = ""
+	}
+	inForce := call.NewSetup(users)
+	if hook.Flags.Preset != "" || hook.Flags.Policy != "" {
+		if inForce, hook.Err = call.Load(hook.Flags.PolicyOptions()); hook.Err != nil {
+			return hook
+		}
+	} else if doctor.GrantsNoFolder(users) {
+		hook.Err = errors.New("your policy grants no folder, so every call would be refused; " + doctor.AddPreset(config.UserFiles(target.Place)[0]))
+		return hook
+	}
+	// Where nothing can be confined, wrapping would only hide commands from the harness's own allow rules.
+	hook.Flags.Wrap = hook.Flags.Wrap || doctor.CanConfine(target.Harness, inForce)
+	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
+	hook.Change, hook.Err = target.Install(hook.Flags.Args())
+	return hook
+}
+
+// usersHook returns the hook in the user's own settings.
+func usersHook(target install.Target) (install.Installation, bool) {
+	installed := install.Examine(target.Harness, target.Place, target.Binary).Installed
+	i := slices.IndexFunc(installed, func(found install.Installation) bool { return !found.InProject })
+	if i < 0 {
+		return install.Installation{}, false
+	}
+	return installed[i], true
+}
+
+// ChangesAnything reports whether Apply would write a file.
+func (p *Plan) ChangesAnything() bool {
+	return p.Policy.Change.Needed() || slices.ContainsFunc(p.Hooks, Hook.IsNeeded)
+}
+
+// IsNeeded reports whether the hook can be installed, and is not yet as it should be.
+func (h Hook) IsNeeded() bool { return h.Err == nil && h.Change.Needed() }
+
+// Apply writes the policy first, since a hook without one refuses every call.
+func (p *Plan) Apply() error {
+	if err := p.Policy.Change.Apply(); err != nil {
+		return fmt.Errorf("cannot write %s, so no hook was installed: %w", p.Policy.Change.Path, err)
+	}
+	for i, hook := range p.Hooks {
+		if !hook.IsNeeded() {
+			continue
+		}
+		// Anew, as a harness that is running may have saved its settings while the user thought.
+		change, err := hook.Install(hook.Flags.Args())
+		if err != nil {
+			p.Hooks[i].Err = err
+		} else if err := change.Apply(); err != nil {
+			p.Hooks[i].Err = fmt.Errorf("cannot change %s: %w", change.Path, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// An asker runs the user's own tools where the project has no say in what they do.
+type asker struct {
+	state.Place        // without the variables and the PATH entries that lead into the project
+	project     string // "" if there is none
+}
+
+func newAsker(place state.Place) asker {
+	a := asker{Place: place}
+	if top, ok := projectTop(place); ok {
+		a.project = top
+	}
+	// "npm run" and npx hand the project's .npmrc on as variables.
+	underNPM := place.Getenv("npm_execpath") != ""
+	a.Env = nil
+	for _, variable := range place.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		switch {
+		case name == "PATH":
+			dirs := slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool {
+				return !filepath.IsAbs(dir) || a.isInProject(dir)
+			})
+			a.Env = append(a.Env, "PATH="+strings.Join(dirs, ":"))
+		case underNPM && strings.HasPrefix(name, "npm_"):
+		case !a.mentionsProject(value): // as PYTHONPATH and NODE_OPTIONS may
+			a.Env = append(a.Env, variable)
+		}
+	}
+	// None of them may download anything, or leave a log.
+	a.Env = append(a.Env, "GOTOOLCHAIN=local", "COREPACK_ENABLE_NETWORK=0", "YARN_IGNORE_PATH=1",
+		"npm_config_update_notifier=false", "npm_config_logs_max=0", "PIP_DISABLE_PIP_VERSION_CHECK=1")
+	return a
+}
+
+func (a asker) isInProject(path string) bool {
+	if a.project == "" {
+		return false
+	}
+	return pathcheck.Within(filepath.Clean(path), a.project) || pathcheck.Within(new(config.Resolver).Resolve(path), a.project)
+}
+
+func (a asker) mentionsProject(value string) bool {
+	words := strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(` :="'`, c) })
+	return slices.ContainsFunc(append(words, value), func(word string) bool { return filepath.IsAbs(word) && a.isInProject(word) })
+}
+
+// find returns the first of the programs that is installed, or "".
+func (a asker) find(programs ...string) string {
+	for _, program := range programs {
+		for _, dir := range filepath.SplitList(a.Getenv("PATH")) {
+			if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && !a.isInProject(path) {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// ask returns what a program prints. It runs in "/", since tools obey the files of their directory and those above.
+func (a asker) ask(ctx context.Context, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Env, command.WaitDelay = "/", a.Env, time.Second
+	output, err := command.Output()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = errors.New("no answer in time")
+	}
+	if err != nil { // its own message may hold a URL with a password
+		return "", fmt.Errorf("`%s %s` failed: %w", filepath.Base(program), strings.Join(args, " "), err)
+	}
+	return string(output), nil
+}

@@ -1,0 +1,309 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+)
+
+// Last stands for the newest call that has not been rewound, and is no rewind itself.
+const Last = 0
+
+const viaRewind = "rewind"
+
+// A RewindRequest says how far back to go.
+type RewindRequest struct {
+	// To is the number of the oldest call to take back, or [Last].
+	To int
+	// Paths, if there are any, are the only ones to take back. They are absolute and resolved.
+	Paths []string
+	// DryRun changes nothing in the project.
+	DryRun bool
+	// Force also overwrites what has changed since. That is saved first, like all the rest.
+	// With Last, right after a rewind that left something, it does that rewind again.
+	Force bool
+}
+
+// A Rewind is what came of a request, or would.
+type Rewind struct {
+	// To is the call that the project went back to before.
+	To Heading `json:"to"`
+	// Number is that of the rewind's own record, or 0. A rewind to it takes this one back.
+	Number int `json:"number,omitempty"`
+	// Changes go from what was there to what is there now. All paths are relative to the root.
+	Changes []Change `json:"changes"`
+	// Left are the paths that are not as they were before the call.
+	Left []Gap `json:"left"`
+	// Lost are the ignored paths that the calls removed. No rewind brings them back.
+	Lost  []Name   `json:"lost,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+// OnlyLost reports whether nothing came back because the calls removed only what is never saved.
+func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 }
+
+// Rewind takes back a call and all those after it. It touches only paths that
+// they changed, and saves what it replaces. With an error, some may have been
+// taken back all the same; the result says which.
+func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
+	result := Rewind{Changes: []Change{}, Left: []Gap{}}
+	named, outside, err := c.pathsOf(Call{Writes: request.Paths, Opaque: len(request.Paths) == 0})
+	switch {
+	case err != nil:
+		return result, err
+	case len(outside) > 0:
+		return result, fmt.Errorf("%s is not in the project %s", outside[0].Path, Name(c.root))
+	case !c.exists():
+		return result, fmt.Errorf("no call has been recorded in %s", Name(c.root))
+	}
+	turn, err := c.store.lock(keyOf(c.root)+".rewind", unix.LOCK_EX)
+	if err != nil {
+		return result, err
+	}
+	defer turn.release()
+	h, err := c.history()
+	if err != nil {
+		return result, err
+	}
+	calls, err := c.choose(h, request, named)
+	if err != nil {
+		return result, err
+	}
+	r := rewinder{Checkpoints: c, request: request, named: named, calls: calls, result: &result}
+	err = r.run()
+	return result, err
+}
+
+// choose returns the records to take back, newest first.
+func (c *Checkpoints) choose(h history, request RewindRequest, named []Name) ([]*Record, error) {
+	h.markRewound(named)
+	to := request.To
+	if to == Last {
+		to = h.last(scopeOf(named), request.Force)
+	}
+	for number, damage := range h.damaged {
+		// The paths of any other damaged call just count as changed since.
+		if number == to || request.To == Last && number > to {
+			return nil, fmt.Errorf("%w\nname another call by its number", damage)
+		}
+	}
+	at := slices.IndexFunc(h.records, func(r *Record) bool { return r.Number == to })
+	switch {
+	case at >= 0:
+		return h.records[:at+1], nil
+	case to == Last:
+		return nil, fmt.Errorf("no call is left to rewind in %s", Name(c.root))
+	}
+	return nil, c.noSuchCall(to)
+}
+
+// last returns the number that Last stands for, or 0.
+func (h history) last(only scope, force bool) int {
+	for i, r := range h.records {
+		if i == 0 && force && r.Rewind != nil && r.Rewind.Left > 0 {
+			return r.Rewind.To
+		}
+		if r.touches(only) && r.Rewind == nil && !r.Rewound {
+			return r.Number
+		}
+	}
+	return 0
+}
+
+// A rewinder carries out one request. The rewind is a pending call like any
+// other, so if it is killed, the next command records how far it got.
+type rewinder struct {
+	*Checkpoints
+	request RewindRequest
+	named   []Name
+	calls   []*Record
+	result  *Rewind
+}
+
+func (r *rewinder) oldest() *Record { return r.calls[len(r.calls)-1] }
+
+func (r *rewinder) run() error {
+	r.result.To = r.oldest().Heading
+	trails := trailsOf(r.calls, scopeOf(r.named))
+	touchesNamed := func(call *Record) bool { return call.touches(scopeOf(r.named)) }
+	if !slices.ContainsFunc(r.calls, touchesNamed) && !slices.Contains(r.named, ".") {
+		return fmt.Errorf("no call from %d on has changed those paths", r.oldest().Number)
+	}
+	if err := r.ensureRoot(trails); err != nil {
+		return err
+	}
+	p := r.newPending(Call{ID: newToken(), Via: viaRewind, Command: r.command()}, pathsToScan(trails))
+	p.Rewind, p.Scratch = &RewindNote{To: r.oldest().Number}, scratchPrefix+newToken()
+	if !slices.Contains(r.named, ".") {
+		p.Rewind.Paths = r.named
+	}
+	defer r.stopAttending(string(p.ID))
+	s := r.newScanner(r.newObjects(time.Time{}))
+	s.named, s.doubted = true, doubtAll
+	s.opensClosed = func(*node) bool { return true }
+	var failures error
+	started := false
+	// The lock is held to the end, so that no sweep takes what is being restored.
+	err := r.store.addingObjects(s.objects, func(flush func() error) error {
+		p.Since = r.lastNumber()
+		latest, _ := loadSnapshot(r.latestPath()) // it would only have saved time
+		current := s.scan(r.root, scopeOf(p.Paths), latest.tree, r.store.Progress)
+		if err := flush(); err != nil {
+			return err
+		}
+		if current == nil && r.request.DryRun { // the root is deleted, and has not been made again
+			current = &node{Entry: Entry{Kind: Dir}}
+		}
+		steps := r.plan(s.objects, trails, current)
+		if r.request.DryRun || len(steps) == 0 && r.oldest().Rewound {
+			r.report(steps, nil)
+			return nil
+		}
+		p.Dirs = dirModes(steps, current)
+		if err := r.putOnRecord(p, current); err != nil {
+			return errors.Join(fmt.Errorf("nothing was rewound, since what is there could not be saved: %w", err), removePending(p.stem))
+		}
+		started = true
+		failures = r.restore(s.objects, p, steps)
+		return nil
+	})
+	if !started {
+		return err
+	}
+	p.Rewind.Left = len(r.result.Left)
+	record, err := r.examine(p, time.Time{}, finished)
+	if record != nil && record.Count > 0 {
+		r.result.Number = record.Number
+	}
+	return errors.Join(failures, err, r.keepToSize(time.Time{}))
+}
+
+func (r *rewinder) command() string {
+	command := "shellguard rewind " + strconv.Itoa(r.oldest().Number)
+	for _, path := range r.named {
+		if path != "." {
+			command += " " + shellquote.Word(string(path))
+		}
+	}
+	if r.request.Force {
+		command += " --force"
+	}
+	return command
+}
+
+// ensureRoot makes the root again if a call has deleted it.
+func (r *rewinder) ensureRoot(trails map[Name][]Change) error {
+	trail := trails["."]
+	wasRemoved := slices.ContainsFunc(trail, func(c Change) bool { return !c.Before.is(Dir) || !c.After.is(Dir) })
+	if wasRemoved {
+		delete(trails, ".")
+	}
+	info, err := os.Lstat(r.root)
+	switch {
+	case err == nil && !info.IsDir():
+		return r.notADirectory()
+	case !wasRemoved || !isAbsent(err):
+		return err
+	case r.request.DryRun:
+		return nil
+	}
+	mode := Mode(0o700)
+	if before := trail[len(trail)-1].Before; before.is(Dir) {
+		mode |= before.Mode
+	}
+	if err := os.MkdirAll(r.root, 0o777); err != nil {
+		return err
+	}
+	return os.Chmod(r.root, mode.fileMode())
+}
+
+// putOnRecord has the present state on disk, not just in memory, before any of it is replaced.
+func (r *rewinder) putOnRecord(p *pending, current *node) error {
+	if current == nil {
+		return r.notADirectory()
+	}
+	if err := r.replaceFile(p.stem+treeSuffix, encodeSnapshot(current)); err != nil {
+		return err
+	}
+	if err := r.activate(p, true); err != nil {
+		return err
+	}
+	return syncStore(r.dir)
+}
+
+// syncStore is replaced by the tests that rewind thousands of times.
+var syncStore = syncFileSystem
+
+func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures error) {
+	defer signal.Stop(holdSignals())
+	defer o.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
+	restorer := r.store.newRestorer(r.root, o, p.Scratch)
+	restorer.restore(steps, p.Dirs)
+	r.result.Notes = append(r.result.Notes, restorer.notes...)
+	for _, path := range slices.Sorted(maps.Keys(restorer.failed)) {
+		why := Failed
+		switch err := restorer.failed[path]; {
+		case errors.Is(err, errHoldsOthers):
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("left the new directory %s, since %v", path, err))
+			continue
+		case errors.Is(err, errMovedOn):
+			why = ChangedSince
+		case errors.Is(err, errTimeUp):
+			why, failures = Unfinished, cmp.Or(failures, fmt.Errorf("the rewind is unfinished: %w", err))
+		default:
+			failures = errors.Join(failures, fmt.Errorf("cannot rewind %s: %w", path, err))
+		}
+		r.result.Left = append(r.result.Left, Gap{path, why})
+	}
+	r.report(steps, restorer.failed)
+	return failures
+}
+
+func (r *rewinder) report(steps []Change, failed map[Name]error) {
+	for _, step := range steps {
+		if failed[step.Path] == nil {
+			r.result.Changes = append(r.result.Changes, newChange(string(step.Path), step.After, step.Before))
+		}
+	}
+	r.result.Left = sortedGaps(r.result.Left)
+	only := scopeOf(r.named)
+	for _, call := range r.calls {
+		for _, path := range call.Lost {
+			if !call.Rewound && only.covers(string(path)) && r.isGone(path) {
+				r.result.Lost = append(r.result.Lost, path)
+			}
+		}
+	}
+	slices.Sort(r.result.Lost)
+	r.result.Lost = slices.Compact(r.result.Lost)
+	for _, path := range r.result.Lost {
+		r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+path.String())
+	}
+}
+
+// tidyAfter removes the half-written file of a rewind that was killed, and gives directories their modes.
+func (c *Checkpoints) tidyAfter(p *pending, before *node) {
+	r := c.store.newRestorer(c.root, c.store.objects(), p.Scratch)
+	defer r.close()
+	dirs := map[string]bool{}
+	for _, path := range p.Paths {
+		dirs[parentOf(string(path))] = true
+	}
+	r.withDirsOpen(p.Dirs, func() {
+		for _, path := range slices.Sorted(maps.Keys(dirs)) {
+			if dir, err := r.open(path); err == nil && before.find(path).child(p.Scratch) == nil {
+				_ = dir.Remove(p.Scratch) // it is in one of them at most
+			}
+		}
+	})
+}

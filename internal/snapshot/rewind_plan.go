@@ -1,0 +1,152 @@
+package snapshot
+
+import (
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+)
+
+// trailsOf returns each path's changes, newest first. Of the directories above
+// those in scope, it takes the ones that went, since they must come back too.
+func trailsOf(calls []*Record, only scope) map[Name][]Change {
+	trails, above := map[Name][]Change{}, map[Name][]Change{}
+	for _, call := range calls {
+		for _, c := range call.Changes {
+			if whole, onTheWay := only.locate(string(c.Path)); whole {
+				trails[c.Path] = append(trails[c.Path], c)
+			} else if onTheWay {
+				above[c.Path] = append(above[c.Path], c)
+			}
+		}
+	}
+	if len(trails) == 0 {
+		return trails
+	}
+	for path, trail := range above {
+		if trail[len(trail)-1].Before.is(Dir) && !trail[0].After.is(Dir) {
+			trails[path] = trail
+		}
+	}
+	return trails
+}
+
+// pathsToScan adds to the changed paths each HEAD that may tell a repository.
+func pathsToScan(trails map[Name][]Change) []Name {
+	paths := map[Name]bool{}
+	for path := range trails {
+		paths[path] = true
+		for dir := parentOf(string(path)); gitlayout.EnclosingGitDir(dir) != ""; dir = parentOf(dir) {
+			paths[Name(dir+"/HEAD")] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// plan returns the steps, each from its After to its Before, and names what stays.
+func (r *rewinder) plan(o *objects, trails map[Name][]Change, current *node) []Change {
+	wanted := map[Name]Change{}
+	for path, trail := range trails {
+		if change, ok := r.aim(o, trail, current); ok {
+			wanted[path] = change
+		}
+	}
+	if r.request.Force {
+		addMissingParents(wanted, current)
+	}
+	steps, refused := planUndo(o, inOrder(wanted), current)
+	for _, path := range refused {
+		if !slices.ContainsFunc(r.result.Left, func(left Gap) bool { return left.Path == path }) {
+			r.leave(path, ChangedSince)
+		}
+	}
+	return steps
+}
+
+func (r *rewinder) leave(path Name, why Reason) {
+	r.result.Left = append(r.result.Left, Gap{path, why})
+}
+
+// aim returns the one change that stands for a path's trail, if there is anything to take back.
+func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool) {
+	path := trail[0].Path
+	first, newest := trail[len(trail)-1].Before, trail[0].After
+	now := current.find(string(path)).entry()
+	matches := alike
+	if isIndex(string(path), current) { // any git command may have refreshed it between two calls
+		matches = func(a, b *Entry) bool { return alike(a, b) || a != nil && b != nil && o.sameIndex(a, b) }
+	}
+	inRepository := gitlayout.EnclosingGitDir(string(path)) != ""
+	// A step that expects what is not there is refused, and with it the rest of a repository.
+	refusal := newChange(string(path), &Entry{Unsaved: true}, &Entry{Unsaved: true})
+	target, followed := followBack(now, trail, matches)
+	switch {
+	case followed == len(trail):
+	case r.request.Force:
+		target = first
+	case alike(now, first), alike(first, newest): // it is back already, or the calls cancel out
+		return Change{}, false
+	case followed == 0:
+		return newChange(string(path), first, newest), true
+	case inRepository:
+		return refusal, true
+	default: // it goes back as far as the user's edit
+		r.leave(path, ChangedSince)
+	}
+	if alike(now, target) {
+		return Change{}, false
+	}
+	if now != nil && now.Unsaved || !canRestore(o, target) {
+		r.leave(path, NotSaved)
+		return refusal, true
+	}
+	return newChange(string(path), target, now), true
+}
+
+// followBack takes back changes for as long as one of them left what is there.
+// Calls that overlapped may be on record in another order than they wrote, and
+// two of them may end in the same state.
+func followBack(state *Entry, trail []Change, matches func(a, b *Entry) bool) (reached *Entry, followed int) {
+	left, passed := slices.Clone(trail), []*Entry{state}
+	wasPassed := func(entry *Entry) bool {
+		return slices.ContainsFunc(passed, func(seen *Entry) bool { return matches(seen, entry) })
+	}
+	for ; ; followed++ {
+		i := slices.IndexFunc(left, func(c Change) bool { return matches(state, c.After) })
+		leadsHere := i >= 0
+		if !leadsHere {
+			i = slices.IndexFunc(left, func(c Change) bool { return wasPassed(c.After) })
+		}
+		if i < 0 {
+			return state, followed
+		}
+		// A change that only repeats part of the way must not lead forward again.
+		if before := left[i].Before; leadsHere || !wasPassed(before) {
+			state, passed = before, append(passed, before)
+		}
+		left = slices.Delete(left, i, i+1)
+	}
+}
+
+func canRestore(o *objects, entry *Entry) bool {
+	if entry == nil {
+		return true
+	}
+	return !entry.Unsaved && (entry.Kind != File || o.holds(entry.Hash, entry.Size))
+}
+
+// addMissingParents makes the directories that the user has since deleted, where something is to come back.
+func addMissingParents(wanted map[Name]Change, current *node) {
+	for _, c := range inOrder(wanted) {
+		if c.Before == nil || c.Before.Unsaved {
+			continue
+		}
+		for dir := parentOf(string(c.Path)); dir != "."; dir = parentOf(dir) {
+			if _, planned := wanted[Name(dir)]; !planned && current.find(dir) == nil {
+				made := &Entry{Kind: Dir, Mode: 0o700, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
+				wanted[Name(dir)] = newChange(dir, made, nil)
+			}
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package snapshot
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// formatVersion is in the store's path, and in each journal, run and report.
+const formatVersion = 1
+
+// A Store keeps the snapshots, journals and runs of all of one user's folders.
+type Store struct {
+	// StateDir is shellguard's state directory. It is made when first needed.
+	StateDir string
+	// Enclosing is the value of [Variable] in this process.
+	Enclosing string
+	// Notify, if set, gets lines for the user while work goes on.
+	Notify func(line string)
+	// Progress, if set, gets the count of files during a long scan, and then -1.
+	Progress func(files int64)
+}
+
+func (s *Store) path(names ...string) string {
+	return filepath.Join(append([]string{s.StateDir, "workspace", "v" + strconv.Itoa(formatVersion)}, names...)...)
+}
+
+func (s *Store) objects() *objects { return &objects{dir: s.path("objects")} }
+
+func (s *Store) notify(format string, args ...any) {
+	if s.Notify != nil {
+		s.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+// prepare makes the store's directories. Only their owner may enter, since
+// snapshots hold copies of private files.
+func (s *Store) prepare() (err error) {
+	for _, name := range []string{"objects", "folders", "journals", "locks", "parents"} {
+		if err == nil {
+			err = os.MkdirAll(s.path(name), 0o700)
+		}
+	}
+	if err == nil {
+		err = os.Chmod(filepath.Dir(s.path()), 0o700)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errStore, err)
+	}
+	return nil
+}
+
+// keyOf names the store's files about a directory.
+func keyOf(dir string) string {
+	hash := sha256.Sum256([]byte(foldCase(dir)))
+	return hex.EncodeToString(hash[:16])
+}
+
+func (s *Store) folder(root string) string { return s.path("folders", keyOf(root)) }
+
+// prepareFolder also dates the folder's last use, which pruning goes by.
+func (s *Store) prepareFolder(root string) error {
+	if err := os.MkdirAll(s.folder(root)+"/runs", 0o700); err != nil {
+		return err
+	}
+	label := s.folder(root) + "/root"
+	if unix.Utimes(label, nil) == nil {
+		return nil
+	}
+	return atomicfile.Write(label, []byte(root), 0o600)
+}
+
+// Knows reports whether dir has been guarded.
+func (s *Store) Knows(dir string) bool {
+	_, err := os.Lstat(s.folder(dir))
+	return err == nil
+}
+
+// Find returns the nearest directory at or above dir that has been guarded, or else dir.
+func (s *Store) Find(dir string) string {
+	for above := dir; ; above = filepath.Dir(above) {
+		if s.Knows(above) {
+			return above
+		}
+		if above == "/" {
+			return dir
+		}
+	}
+}
+
+// checkRoot resolves a directory that is to be guarded or copied.
+func (s *Store) checkRoot(name string) (string, error) {
+	root, err := pathcheck.Resolve("/", name)
+	if err != nil {
+		return "", err
+	}
+	switch info, err := os.Stat(root); {
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	case !info.IsDir():
+		return "", fmt.Errorf("%s is not a directory", name)
+	case root == "/":
+		return "", errors.New("the whole file system cannot be a workspace; name a folder")
+	}
+	if state, err := pathcheck.Resolve("/", s.StateDir); err == nil && pathcheck.Within(root, state) {
+		return "", fmt.Errorf("%s is in shellguard's own state directory", name)
+	}
+	return root, nil
+}
+
+// ownPaths returns those of the state directory and our other files that lie in root, relative to it.
+func (s *Store) ownPaths(root string, others []string) (paths []string) {
+	for _, name := range append([]string{s.StateDir}, others...) {
+		resolved, err := pathcheck.Resolve("/", name)
+		if err != nil || name == "" {
+			continue
+		}
+		if path, inside := relative(root, resolved); inside {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func loadSnapshot(path string) (snapshot, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return snapshot{}, err
+	}
+	return decodeSnapshot(data)
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, append(data, '\n'), 0o600)
+}
+
+func readJSON(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+// namesIn lists a directory of the store, which may not exist yet.
+func namesIn(path string) ([]string, error) {
+	dir, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(-1)
+}

@@ -1,0 +1,93 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/shellguard/shellguard/internal/base/shellquote"
+)
+
+// Summary returns the lines that tell a user, or an agent, what the guard did.
+func (r *Run) Summary() (lines []string) {
+	root, reverts := shellquote.Word(string(r.Root)), Collapse(filter(r.Changes, isReverted), Change.String)
+	for _, line := range reverts {
+		lines = append(lines, "reverted "+line)
+	}
+	if len(reverts) < r.Reverted {
+		lines = append(lines, fmt.Sprintf("to list them all: shellguard diff --root %s --run %d", root, r.ID))
+	}
+	if slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Reverted && c.After != nil }) {
+		lines = append(lines, fmt.Sprintf("to get back what was removed or overwritten: shellguard recover --root %s --run %d --to NEW_DIR", root, r.ID))
+	}
+	// Half of a move or a stash may have been reverted, and the other half kept.
+	if r.Reverted > 0 && slices.ContainsFunc(r.Changes, func(c Change) bool { return !c.Reverted && c.Before != nil && !sameContent(c.Before, c.After) }) {
+		lines = append(lines, fmt.Sprintf("permitted edits and deletions were kept; to take them back too: shellguard undo --root %s --run %d", root, r.ID))
+	}
+	lines = slices.Concat(lines, r.Notes, r.Errors)
+	if len(r.Errors) > 0 {
+		lines = append(lines, "the rollback is not complete; `shellguard recover` tries again", abandonHint)
+	}
+	return lines
+}
+
+// Line describes a change with what became of it.
+func (c Change) Line() string {
+	if c.Reverted {
+		return "reverted " + c.String()
+	}
+	return "kept     " + c.String()
+}
+
+// maxDiffBytes is the size of the largest file that is compared line by line.
+const maxDiffBytes = 1 << 20
+
+// WriteDiff writes a line for each change, and under it a unified diff where the file is text.
+func (s *Store) WriteDiff(w io.Writer, r *Run) error { return s.writeDiff(w, r.Changes, Change.Line) }
+
+func (s *Store) writeDiff(w io.Writer, changes []Change, describe func(Change) string) error {
+	objects := s.objects()
+	for _, c := range changes {
+		lines, err := textDiff(objects, c)
+		if err != nil {
+			lines = fmt.Appendf(nil, "  no diff: %v\n", err)
+		}
+		if _, err := fmt.Fprintf(w, "%s\n%s", describe(c), lines); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func textDiff(objects *objects, c Change) ([]byte, error) {
+	if sameContent(c.Before, c.After) {
+		return nil, nil
+	}
+	names, texts := [2]string{"/dev/null", "/dev/null"}, [2][]byte{}
+	for i, entry := range []*Entry{c.Before, c.After} {
+		switch {
+		case !entry.is(File):
+			continue
+		case entry.Unsaved:
+			return nil, errors.New("it could not be saved")
+		case entry.Size > maxDiffBytes:
+			return nil, errors.New("it is larger than 1 MiB")
+		}
+		text, err := objects.read(entry)
+		if err != nil {
+			return nil, err
+		}
+		if bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text) {
+			return nil, errors.New("it is not text")
+		}
+		names[i], texts[i] = (Name([]string{"a/", "b/"}[i]) + c.Path).String(), text
+	}
+	// The first line only repeats the names.
+	_, lines, _ := bytes.Cut(diff.Diff(names[0], texts[0], names[1], texts[1]), []byte("\n"))
+	return lines, nil
+}
