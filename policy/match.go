@@ -41,7 +41,7 @@ func matchesWildcard(spelling, text string) bool {
 func isFlag(token string) bool { return len(token) > 1 && token[0] == '-' }
 
 // fit matches the rule's program, its words in order, and its flags anywhere.
-func (r rule) fit(name string, call *programs.Call) match {
+func (r rule) fit(name string, call *programs.Invocation) match {
 	if !spells(r.programs, name) {
 		return no
 	}
@@ -70,7 +70,7 @@ func (r rule) fit(name string, call *programs.Call) match {
 }
 
 // allPositionals includes the words of a command that the program runs, for a rule such as "sudo rm".
-func allPositionals(call *programs.Call) []programs.Positional {
+func allPositionals(call *programs.Invocation) []programs.Positional {
 	positionals := slices.Clip(call.Positionals)
 	for _, command := range call.Commands {
 		for _, word := range command.Words {
@@ -95,7 +95,7 @@ func (r rule) fitValue(spellings string, options []programs.Option) match {
 }
 
 // fitNothingMore is for an exact rule: the call has no word or flag beyond the rule's.
-func fitNothingMore(words int, flags []string, positionals []programs.Positional, call *programs.Call) match {
+func fitNothingMore(words int, flags []string, positionals []programs.Positional, call *programs.Invocation) match {
 	for _, option := range call.Options {
 		if !slices.ContainsFunc(flags, func(flag string) bool { return namesOption(flag, option) }) {
 			return no
@@ -184,7 +184,7 @@ func (r rule) fitWords(words []string, positionals []programs.Positional) match 
 }
 
 // fitFlag finds the options that spell a flag of the rule.
-func (r rule) fitFlag(spellings string, call *programs.Call) (options []programs.Option, fit match) {
+func (r rule) fitFlag(spellings string, call *programs.Invocation) (options []programs.Option, fit match) {
 	for spelling := range strings.SplitSeq(spellings, "|") {
 		name, value, hasValue := strings.Cut(spelling, "=")
 		for _, option := range call.Options {
@@ -217,7 +217,7 @@ func (r rule) isSpelledBy(name string, option programs.Option) bool {
 }
 
 // hasEachLetter lets the rule "rm -rf" match "rm -f -r".
-func hasEachLetter(call *programs.Call, cluster string) bool {
+func hasEachLetter(call *programs.Invocation, cluster string) bool {
 	lacks := func(letter rune) bool { return !call.Has("-" + string(letter)) }
 	return isCluster(cluster) && !strings.ContainsFunc(cluster[1:], lacks)
 }
@@ -231,17 +231,17 @@ func inCluster(flag, word string) bool {
 }
 
 // flagIsOperand is true where flags are not scanned, and of the -1 in "kill -9 -1".
-func flagIsOperand(call *programs.Call, spelling string) bool {
+func flagIsOperand(call *programs.Invocation, spelling string) bool {
 	return call.Traits.Has(programs.Literal) || partial.Numeric(spelling)
 }
 
-func hasAsOperand(call *programs.Call, spelling string) bool {
+func hasAsOperand(call *programs.Invocation, spelling string) bool {
 	isIt := func(p programs.Positional) bool { return p.Text == spelling || inCluster(spelling, p.Text) }
 	return flagIsOperand(call, spelling) && slices.ContainsFunc(call.Positionals, isIt)
 }
 
 // mayHideFlag reports whether an unknown word could be the flag.
-func mayHideFlag(call *programs.Call, spellings string) bool {
+func mayHideFlag(call *programs.Invocation, spellings string) bool {
 	unknown := func(p programs.Positional) bool { return partial.HasAny(p.Text) }
 	return len(call.Unsure) > 0 || flagIsOperand(call, spellings) && slices.ContainsFunc(call.Positionals, unknown)
 }

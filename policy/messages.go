@@ -36,7 +36,7 @@ func (p *Policy) originOf(keys ...config.Key) (origin string) {
 }
 
 func (c *checker) reportViolation(a effects.Access, file string, v *violation) {
-	v = c.withoutVainOffer(a, file, v)
+	v = c.denyIfUngrantable(a, file, v)
 	object := quote(file)
 	if written := strings.TrimSuffix(a.Path.Text, "/."); written != file && written != "" {
 		object = quote(written) + ", that is " + object

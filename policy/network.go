@@ -203,7 +203,7 @@ func (c *checker) checkNamedHosts(name string, r effects.Run) {
 }
 
 // hostOfOperand knows that a word without a scheme means HTTP to curl and wget, and ssh to the rest.
-func hostOfOperand(name string, call *programs.Call, word string) (hosts.Target, bool) {
+func hostOfOperand(name string, call *programs.Invocation, word string) (hosts.Target, bool) {
 	if name == "curl" || name == "wget" || strings.Contains(word, "://") {
 		return hostOfWord(word)
 	}

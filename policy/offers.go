@@ -66,7 +66,7 @@ func (c *checker) isNewFolder(dir string) bool {
 }
 
 // hasRun reports whether the call that makes an access passes a test.
-func (c *checker) hasRun(a effects.Access, test func(name string, call *programs.Call) bool) bool {
+func (c *checker) hasRun(a effects.Access, test func(name string, call *programs.Invocation) bool) bool {
 	return slices.ContainsFunc(c.runs, func(r effects.Run) bool {
 		return r.Segment == a.Segment && r.Call != nil && path.Base(r.Name.Text) == a.Program && test(a.Program, r.Call)
 	})
@@ -86,8 +86,8 @@ func (c *checker) isFirstToName(a effects.Access, dir string) bool {
 	return false
 }
 
-// withoutVainOffer turns a path outside the roots into a plain denial, if the command would fail even with a grant.
-func (c *checker) withoutVainOffer(a effects.Access, file string, v *violation) *violation {
+// denyIfUngrantable turns a path outside the roots into a plain denial, if the command would fail even with a grant.
+func (c *checker) denyIfUngrantable(a effects.Access, file string, v *violation) *violation {
 	if !v.is(PathOutside) || v.access == "" || a.Guessed || c.request.Sandbox == nil {
 		return v
 	}

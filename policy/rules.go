@@ -85,7 +85,7 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 // isOverruled reports whether an allow rule takes this call out of an ask rule,
 // as "kubectl get" does out of "kubectl". The merge has said which allow rules
 // may try: those of the ask's own version 2 file, and any against a preset's ask.
-func (r rule) isOverruled(name string, call *programs.Call) bool {
+func (r rule) isOverruled(name string, call *programs.Invocation) bool {
 	return slices.ContainsFunc(r.Exceptions, func(e *config.Entry) bool {
 		allow := newRule(e)
 		return allow.fit(name, call) == yes && allow.beats(r)

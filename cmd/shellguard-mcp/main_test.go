@@ -296,7 +296,7 @@ func TestShellIsLoggedAndCheckIsNot(t *testing.T) {
 	c.call("check", arguments{"command": "echo two"})
 	c.shell("forbidden")
 	var got []string
-	_, err := audit.Read(c.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Entry) {
+	_, err := audit.Read(c.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Line) {
 		got = append(got, fmt.Sprint(e.Via, " ", e.Decision, " ", e.Command, " ", e.ExitCode != nil))
 	})
 	if err != nil || !slices.Equal(got, []string{"mcp allow echo one false", "mcp allow echo one true", "mcp deny forbidden false"}) {

@@ -28,7 +28,7 @@ func TestFiftyProcessesLogWholeLines(t *testing.T) {
 	log, err := os.ReadFile(root + "/home/.local/state/shellguard/audit.jsonl")
 	fixture.Must(t, err)
 	for line := range strings.Lines(string(log)) {
-		var entry audit.Entry
+		var entry audit.Line
 		fixture.Must(t, json.Unmarshal([]byte(line), &entry))
 		delete(waiting, entry.Command)
 	}

@@ -100,7 +100,7 @@ func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
 	if p.failure != nil {
 		return
 	}
-	p.saved, p.failure = p.project.Begin(snapshot.Call{
+	p.saved, p.failure = p.project.Begin(snapshot.PlannedCall{
 		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
 		Writes: p.writesInProject(reach), Opaque: reach.Opaque, Attended: p.isAttended, Thorough: thorough,
 		Deadline: cmp.Or(c.Deadline, time.Now().Add(longestSnapshot)),

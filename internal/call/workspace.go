@@ -45,7 +45,7 @@ func (s Setup) WorkspaceRules() snapshot.Rules {
 func (c *Call) runGuarded(process runner.Process, result *Result) error {
 	store := Store(c.Config.Place)
 	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
-	job := snapshot.Job{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
+	job := snapshot.GuardedProgram{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
 	return c.guard(store, job, c.options(), result, func(around snapshot.Surroundings, o runner.Options) error {
 		process.Env = withSurroundings(process.Env, around)
 		return c.supervise(process, o, result)
@@ -54,7 +54,7 @@ func (c *Call) runGuarded(process runner.Process, result *Result) error {
 
 // Guard runs a program, which is not checked, under the policy's [workspace].
 func (s Setup) Guard(store *snapshot.Store, program []string) (result Result, err error) {
-	job := snapshot.Job{Via: "guard", Program: program, WarnUnmatched: true}
+	job := snapshot.GuardedProgram{Via: "guard", Program: program, WarnUnmatched: true}
 	err = s.guard(store, job, runner.Options{StopLeftovers: true}, &result, func(around snapshot.Surroundings, o runner.Options) error {
 		sandbox, process, err := s.prepareProgram(program, around.Root)
 		if err != nil {
@@ -115,7 +115,7 @@ func (s Setup) policyFiles(root string) []string {
 
 // guard is [snapshot.Store.Guard] with secrets kept off the record, the audit
 // log left out of the comparison, and the report that the policy asks for.
-func (s Setup) guard(store *snapshot.Store, job snapshot.Job, options runner.Options, result *Result,
+func (s Setup) guard(store *snapshot.Store, job snapshot.GuardedProgram, options runner.Options, result *Result,
 	start func(snapshot.Surroundings, runner.Options) error,
 ) error {
 	c := s.Config
@@ -144,7 +144,7 @@ func (s Setup) logFiles() []string {
 	return []string{log, log + config.RotatedSuffix}
 }
 
-func guardAndReport(store *snapshot.Store, job snapshot.Job, reportPath string) (*snapshot.Run, error) {
+func guardAndReport(store *snapshot.Store, job snapshot.GuardedProgram, reportPath string) (*snapshot.Run, error) {
 	if reportPath == "" {
 		return store.Guard(job)
 	}

@@ -48,7 +48,7 @@ func (b *bytecodeSweep) visit(dir string, tree *node) (failures error) {
 }
 
 // touched reports whether a path may have been written, or moved here, since the run began.
-func (b *bytecodeSweep) touched(path string) (bool, Entry, error) {
+func (b *bytecodeSweep) touched(path string) (bool, FileState, error) {
 	var stat unix.Stat_t
 	err := unix.Lstat(b.root()+"/"+path, &stat)
 	return err == nil && (b.run.Recovered || !settled(stat.Ctim.Nano(), b.run.Started)), entryOf(&stat), err

@@ -89,8 +89,8 @@ func (s *Store) FindProject(dir string) (root string, found bool) {
 	return "", false
 }
 
-// A Call is a command or a file tool that is about to run.
-type Call struct {
+// A PlannedCall is a command or a file tool that is about to run.
+type PlannedCall struct {
 	// ID is any text by which Finish or Abandon will know the call, perhaps in another process.
 	ID string
 	// Via, Session and Command are for the record. The caller removes secrets.
@@ -114,7 +114,7 @@ type Call struct {
 // changes nothing in the project, so it can come before the verdict.
 //
 // The checkpoint says what is held, also with an error: it then holds nothing.
-func (c *Checkpoints) Begin(call Call) (Checkpoint, error) {
+func (c *Checkpoints) Begin(call PlannedCall) (Checkpoint, error) {
 	point, err := c.begin(call)
 	if err != nil {
 		return Checkpoint{Why: reasonFor(fmt.Errorf("%w: %w", errStore, err))}, fmt.Errorf("no checkpoint: %w", err)
@@ -122,7 +122,7 @@ func (c *Checkpoints) Begin(call Call) (Checkpoint, error) {
 	return point, nil
 }
 
-func (c *Checkpoints) begin(call Call) (Checkpoint, error) {
+func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if call.ID == "" {
 		return Checkpoint{}, errors.New("the call has no id")
 	}
@@ -198,7 +198,7 @@ func halfwayTo(deadline time.Time) time.Time {
 }
 
 // pathsOf returns what a call may write, relative to the root, and gaps for what lies outside it.
-func (c *Checkpoints) pathsOf(call Call) (paths []Name, outside []Gap, err error) {
+func (c *Checkpoints) pathsOf(call PlannedCall) (paths []Name, outside []Gap, err error) {
 	whole := call.Opaque
 	for _, path := range call.Writes {
 		if !filepath.IsAbs(path) {

@@ -38,7 +38,7 @@ func benchmarkTree(b *testing.B, files int) {
 	}
 	edited, edits := root+"/d0/e0/f0.go", 0
 	call := func(b *testing.B, opaque, writes bool) {
-		point, err := open(b).Begin(Call{ID: "id", Opaque: opaque, Writes: []string{edited}})
+		point, err := open(b).Begin(PlannedCall{ID: "id", Opaque: opaque, Writes: []string{edited}})
 		if err != nil || !point.Complete {
 			b.Fatal(point.Why, err)
 		}

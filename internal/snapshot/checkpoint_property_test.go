@@ -42,8 +42,8 @@ func contents(tree map[string]string) map[string]bool {
 	return all
 }
 
-// owe notes what work destroys.
-func (s *session) owe(work func()) {
+// noteDestroyed notes what work destroys.
+func (s *session) noteDestroyed(work func()) {
 	before := contents(s.tree())
 	work()
 	after := contents(s.tree())
@@ -89,7 +89,7 @@ func (s *session) startSome(t *rapid.T) (id string, edit func()) {
 func (s *session) wholeCall(t *rapid.T) {
 	before := s.tree()
 	id, edit := s.startSome(t)
-	s.owe(edit)
+	s.noteDestroyed(edit)
 	if record := s.finish(id); record != nil {
 		s.before[record.Number] = before
 	}
@@ -100,19 +100,19 @@ func (s *session) brokenCall(t *rapid.T) {
 	id, edit := s.startSome(t)
 	switch step := strconv.Itoa(rapid.IntRange(1, 2).Draw(t, "step")); rapid.IntRange(0, 5).Draw(t, "how") {
 	case 0:
-		s.owe(edit)
+		s.noteDestroyed(edit)
 		s.l.runVictim("finish", step, "KILL", id)
 	case 1:
-		s.owe(edit)
+		s.noteDestroyed(edit)
 		s.l.runVictim("begin", step, "KILL", s.id())
 	case 2, 3: // overlapping
 		second, secondEdit := s.startSome(t)
-		s.owe(func() { edit(); secondEdit() })
+		s.noteDestroyed(func() { edit(); secondEdit() })
 		s.finish(rapid.SampledFrom([]string{id, second}).Draw(t, "first to end"))
 		s.finish(id)
 		s.finish(second)
 	default:
-		s.owe(edit)
+		s.noteDestroyed(edit)
 	}
 	// The user does not overwrite in the same instant.
 	if _, err := s.List(); err != nil {
@@ -137,7 +137,7 @@ func (s *session) rewindSome(t *rapid.T) {
 	to, before := records[rapid.IntRange(0, len(records)-1).Draw(t, "back")].Number, s.tree()
 	if rapid.IntRange(0, 5).Draw(t, "killed") == 5 {
 		clear(s.before)
-		s.owe(func() {
+		s.noteDestroyed(func() {
 			s.l.runVictim("rewind", strconv.Itoa(rapid.IntRange(1, 8).Draw(t, "step")), "KILL", strconv.Itoa(to))
 		})
 		if _, err := s.List(); err != nil {
@@ -147,7 +147,7 @@ func (s *session) rewindSome(t *rapid.T) {
 	}
 	var result Rewind
 	force := rapid.Bool().Draw(t, "force")
-	s.owe(func() { result, err = s.Rewind(RewindRequest{To: to, Force: force}) })
+	s.noteDestroyed(func() { result, err = s.Rewind(RewindRequest{To: to, Force: force}) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -159,7 +159,7 @@ func (s *session) rewindSome(t *rapid.T) {
 	}
 	s.before[result.Number] = before
 	if rapid.Bool().Draw(t, "taken back") {
-		s.owe(func() { _, err = s.Rewind(RewindRequest{To: result.Number}) })
+		s.noteDestroyed(func() { _, err = s.Rewind(RewindRequest{To: result.Number}) })
 		if difference := cmp.Diff(before, s.tree()); err != nil || difference != "" {
 			t.Fatalf("taking the rewind back: %v (-want +got)\n%s", err, difference)
 		}
@@ -175,7 +175,7 @@ func (s *session) checkNothingIsLost(t *rapid.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reachable := map[Hash]*Entry{}
+	reachable := map[Hash]*FileState{}
 	for _, record := range records {
 		for _, c := range record.Changes {
 			if c.Before.is(File) {

@@ -30,7 +30,7 @@ func (l lab) checkpoints(maxSize int64) project {
 // start begins a call that is opaque unless it names its writes.
 func (p project) start(id string, writes ...string) Checkpoint {
 	p.l.Helper()
-	call := Call{ID: id, Command: id, Opaque: len(writes) == 0}
+	call := PlannedCall{ID: id, Command: id, Opaque: len(writes) == 0}
 	for _, path := range writes {
 		call.Writes = append(call.Writes, p.root+"/"+path)
 	}
@@ -201,7 +201,7 @@ func TestWhatACheckpointHolds(t *testing.T) {
 func TestFirstSnapshotGoesOnAfterADeadline(t *testing.T) {
 	l := newLab(t, "mkdir a b c; echo 1 | tee a/f b/f c/f"+age)
 	c := l.checkpoints(0)
-	point, err := c.Begin(Call{ID: "late", Opaque: true, Deadline: time.Now()})
+	point, err := c.Begin(PlannedCall{ID: "late", Opaque: true, Deadline: time.Now()})
 	if fixture.Must(t, err); point.Complete || point.Why != Unfinished || point.Holds(l.root+"/a") {
 		t.Fatalf("%+v", point)
 	}
@@ -209,7 +209,7 @@ func TestFirstSnapshotGoesOnAfterADeadline(t *testing.T) {
 		t.Errorf("what was not reached was taken for new: %v", record.Changes)
 	}
 	// A scan that is cut short keeps what the one before it had saved.
-	_, err = c.Begin(Call{ID: "late", Opaque: true, Deadline: time.Now()})
+	_, err = c.Begin(PlannedCall{ID: "late", Opaque: true, Deadline: time.Now()})
 	fixture.Must(t, err)
 	fixture.Must(t, c.Abandon("late"))
 	if latest, err := loadSnapshot(c.latestPath()); err != nil || latest.tree.find("c/f") == nil {
@@ -228,7 +228,7 @@ func TestShortDeadlinesAddUp(t *testing.T) {
 	l := newLab(t, "for d in a b c; do mkdir $d; (cd $d; seq -f $d%g 100 | split -l 1); done"+age)
 	want, c := listing(t, l.root), l.checkpoints(0)
 	for limit, saved := time.Duration(0), 0; ; limit += time.Millisecond {
-		point, err := c.Begin(Call{ID: "id", Opaque: true, Deadline: time.Now().Add(limit)})
+		point, err := c.Begin(PlannedCall{ID: "id", Opaque: true, Deadline: time.Now().Add(limit)})
 		fixture.Must(t, err)
 		if point.Complete {
 			break
@@ -283,7 +283,7 @@ func TestOverlappingCalls(t *testing.T) {
 	c.finish("long")
 	c.expectList("long a c", "rm b b")
 
-	_, err := c.Begin(Call{ID: "attended", Command: "attended", Opaque: true, Attended: true})
+	_, err := c.Begin(PlannedCall{ID: "attended", Command: "attended", Opaque: true, Attended: true})
 	fixture.Must(t, err)
 	l.sh("rm a")
 	l.checkpoints(0).expectList("long a c", "rm b b")

@@ -10,14 +10,14 @@ import (
 // unchanged reports whether a file or directory is surely as it was when it was
 // saved. No program can set a ctime back, and one that a write might not move
 // was saved as 0.
-func unchanged(saved, now *Entry) bool {
+func unchanged(saved, now *FileState) bool {
 	sameFile := saved.Kind == now.Kind && saved.inode == now.inode
 	sameCtime := saved.ctime != 0 && saved.ctime == now.ctime
 	return sameFile && sameCtime && sameOutside(saved, now)
 }
 
 // sameOutside compares what can be told of two files without reading them.
-func sameOutside(a, b *Entry) bool {
+func sameOutside(a, b *FileState) bool {
 	return a.Size == b.Size && a.Modified == b.Modified && a.Mode == b.Mode
 }
 

@@ -12,11 +12,11 @@ type Change struct {
 	What     string `json:"change"`
 	Reverted bool   `json:"reverted"`
 	// Before and After are nil where there was nothing.
-	Before *Entry `json:"before"`
-	After  *Entry `json:"after"`
+	Before *FileState `json:"before"`
+	After  *FileState `json:"after"`
 }
 
-func newChange(path string, before, after *Entry) Change {
+func newChange(path string, before, after *FileState) Change {
 	c := Change{Path: Name(path), Before: before, After: after}
 	switch {
 	case before == nil:

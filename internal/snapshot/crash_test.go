@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	l := labAt(new(testing.T), os.Getenv("CRASH_DIR"))
-	if _, err := l.Guard(Job{Root: l.root, Rules: crashRules, Start: func(around Surroundings) (Outcome, error) {
+	if _, err := l.Guard(GuardedProgram{Root: l.root, Rules: crashRules, Start: func(around Surroundings) (Outcome, error) {
 		program := exec.Command("bash", "-ec", crashProgram)
 		program.Dir, program.Env = l.root, []string{"PATH=/usr/bin:/bin", Variable + "=" + around.Marks}
 		return Outcome{}, program.Run()

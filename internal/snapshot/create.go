@@ -35,7 +35,7 @@ func (s *Store) Create(dir, base string) error {
 	if pathcheck.Within(dir, base) {
 		return fmt.Errorf("%s would lie inside %s, which it is to be a copy of", Name(dir), Name(base))
 	}
-	if _, err := os.Lstat(s.journalPath(seat{Root: Name(dir)})); err == nil {
+	if _, err := os.Lstat(s.journalPath(lockKey{Root: Name(dir)})); err == nil {
 		return fmt.Errorf("a run in an earlier %s was cut short; first use `shellguard recover --root %s`, with or without --abandon", Name(dir), shellquote.Word(dir))
 	}
 	if info, err := os.Lstat(base + "/" + gitlayout.Name); err == nil && !info.IsDir() {
@@ -123,8 +123,8 @@ func (c *copier) copyTree(base string) error {
 	return err
 }
 
-func readXattrsAt(path string, entry *Entry) error {
-	opened, err := spotAt(path).open(entry.Mode, 0, unix.O_NONBLOCK)
+func readXattrsAt(path string, entry *FileState) error {
+	opened, err := dirEntryAt(path).open(entry.Mode, 0, unix.O_NONBLOCK)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (c *copier) copyOne(from, path string) error {
 	parent, name := split(path)
 	dir, err := c.to.open(parent)
 	if err == nil && entry.Kind == Link {
-		entry.Target, err = readLink(spotAt(from))
+		entry.Target, err = readLink(dirEntryAt(from))
 	}
 	if err == nil && (entry.Kind == File || entry.Kind == Dir) {
 		err = readXattrsAt(from, &entry)

@@ -55,24 +55,24 @@ func (d *difference) visit(path string, before, after *node) {
 }
 
 // recordable returns a node's entry. That of a directory is whole even if its members are unknown.
-func recordable(n *node) *Entry {
+func recordable(n *node) *FileState {
 	if n == nil || !n.Unsaved || n.Kind != Dir {
 		return n.entry()
 	}
-	entry := n.Entry
+	entry := n.FileState
 	entry.Unsaved = false
 	return &entry
 }
 
 // alike is same for entries of which either may be a file that was not saved.
-func alike(a, b *Entry) bool {
+func alike(a, b *FileState) bool {
 	if a != nil && b != nil && (a.Unsaved || b.Unsaved) {
 		return a.Kind == b.Kind && sameOutside(a, b)
 	}
 	return same(a, b)
 }
 
-func (d *difference) set(path Name, before, after *Entry) {
+func (d *difference) set(path Name, before, after *FileState) {
 	delete(d.changes, path)
 	if alike(before, after) {
 		return
@@ -147,7 +147,7 @@ func (d *difference) leaveTo(others []*Record, p *pending) {
 }
 
 // unexplained returns the part of the way from before to after that the sightings leave.
-func unexplained(before, after *Entry, sightings []sighting, began time.Time) (from, to *Entry) {
+func unexplained(before, after *FileState, sightings []sighting, began time.Time) (from, to *FileState) {
 	for _, other := range sightings {
 		switch {
 		case alike(before, other.Before):

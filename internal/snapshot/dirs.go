@@ -110,7 +110,7 @@ type dirMode struct {
 	Xattrs Xattrs `json:"xattrs,omitempty"`
 }
 
-func dirModeOf(path string, dir *Entry) dirMode {
+func dirModeOf(path string, dir *FileState) dirMode {
 	return dirMode{Name(path), dir.Mode, dir.UID, dir.GID, dir.ACL, dir.Xattrs}
 }
 
@@ -131,7 +131,7 @@ func (c *cursor) setDirMode(d dirMode) error {
 	if err != nil {
 		return err
 	}
-	return setAttributes(dir, name, &Entry{Kind: Dir, Mode: d.Mode, UID: d.UID, GID: d.GID, ACL: d.ACL, Xattrs: d.Xattrs})
+	return setAttributes(dir, name, &FileState{Kind: Dir, Mode: d.Mode, UID: d.UID, GID: d.GID, ACL: d.ACL, Xattrs: d.Xattrs})
 }
 
 // unlessForbidden drops the error of a chown that only a privileged user could make.

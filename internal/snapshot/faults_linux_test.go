@@ -173,7 +173,7 @@ func TestFullStore(t *testing.T) {
 	c := l.checkpoints(0)
 	for _, free := range []string{":" + fill, "truncate -s -32k ../../state/filler; seq 20000 >large"} {
 		l.sh(free)
-		point, _ := c.Begin(Call{ID: "id", Opaque: true})
+		point, _ := c.Begin(PlannedCall{ID: "id", Opaque: true})
 		if point.Complete || point.Why != DiskFull || point.Holds(l.root) || point.Holds(filepath.Join(l.root, "large")) {
 			t.Errorf("%+v", point)
 		}

@@ -23,7 +23,7 @@ const maxPasses = 3
 // If any of it fails the journal stays, so that it is tried again.
 func (g *guard) finish() {
 	defer g.objects.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
-	_, err := g.store.recoverWithin(seat{g.Root, g.Depth + 1}, g.keepAll)
+	_, err := g.store.recoverWithin(lockKey{g.Root, g.Depth + 1}, g.keepAll)
 	if g.Rules.LockParent {
 		err = errors.Join(err, g.parent.release())
 	}
@@ -42,7 +42,7 @@ func (g *guard) finish() {
 	g.fail(g.unlessAbandoned(g.store.saveRun(g.run)))
 	step("closed run")
 	if len(g.run.Errors) == 0 {
-		g.fail(removeIfPresent(g.store.journalPath(g.seat)))
+		g.fail(removeIfPresent(g.store.journalPath(g.lockKey)))
 		step("removed journal")
 	}
 	if err := g.store.prune(g.run); err != nil {
@@ -204,7 +204,7 @@ func merge(earlier, now []Change) []Change {
 	if len(merged) == 0 {
 		return append([]Change{}, now...)
 	}
-	known := map[Name]*Entry{}
+	known := map[Name]*FileState{}
 	for _, c := range merged {
 		known[c.Path] = c.After
 	}
@@ -260,7 +260,7 @@ func (g *guard) takeBack(changes []Change, current *node) (failed map[Name]error
 
 // unmark records as kept those of the planned reverts that did not happen.
 func (g *guard) unmark(planned []Change, undone func(Change) bool) {
-	left := map[Name]*Entry{}
+	left := map[Name]*FileState{}
 	for _, c := range filter(planned, undone) {
 		left[c.Path] = c.After
 	}

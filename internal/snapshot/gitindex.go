@@ -13,7 +13,7 @@ const maxIndexBytes = 256 << 20
 
 // sameIndex reports whether two git indexes stage the same things. An absent
 // one stages nothing, and one that cannot be read is like no other.
-func (o *objects) sameIndex(a, b *Entry) bool {
+func (o *objects) sameIndex(a, b *FileState) bool {
 	first, ok := o.staged(a)
 	if !ok {
 		return false
@@ -22,7 +22,7 @@ func (o *objects) sameIndex(a, b *Entry) bool {
 	return ok && first == second
 }
 
-func (o *objects) staged(index *Entry) (Hash, bool) {
+func (o *objects) staged(index *FileState) (Hash, bool) {
 	if index == nil {
 		return sha256.Sum256(nil), true
 	}

@@ -22,8 +22,8 @@ import (
 	"github.com/shellguard/shellguard/internal/base/atomicfile"
 )
 
-// A Job is a program to guard.
-type Job struct {
+// A GuardedProgram is a program to guard.
+type GuardedProgram struct {
 	Root  string // absolute
 	Rules Rules
 	// Via and Program are for the record.
@@ -47,7 +47,7 @@ type Surroundings struct {
 // Guard runs a job. It returns a run once there is one on record, and then an
 // error only if the program did not start; other faults are in Run.Errors. It
 // returns neither where an enclosing guard has taken the job on.
-func (s *Store) Guard(job Job) (*Run, error) {
+func (s *Store) Guard(job GuardedProgram) (*Run, error) {
 	root, err := s.checkRoot(job.Root)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 		if err := g.store.prepareFolder(g.root()); err != nil {
 			return err
 		}
-		path := g.store.snapshotPath(g.seat)
+		path := g.store.snapshotPath(g.lockKey)
 		last, err := loadSnapshot(path)
 		if err != nil || last.version != snapshotVersion { // it would only have saved time
 			last.tree = nil
@@ -177,7 +177,7 @@ func newRun(root Name, via string, program []string) *Run {
 
 func (g *guard) saveJournal() error {
 	defer step("saved journal")
-	return writeJSON(g.store.journalPath(g.seat), g.journal)
+	return writeJSON(g.store.journalPath(g.lockKey), g.journal)
 }
 
 func (g *guard) lockModes() error {

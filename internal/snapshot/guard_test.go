@@ -107,7 +107,7 @@ func TestOldRunsArePruned(t *testing.T) {
 	if runs, err := l.Runs(l.root); err != nil || len(runs) != maxRuns {
 		t.Errorf("%d runs: %v", len(runs), err)
 	}
-	for entry, stays := range map[*Entry]bool{first.Changes[0].After: false, last.Changes[0].After: true, last.Changes[0].Before: true} {
+	for entry, stays := range map[*FileState]bool{first.Changes[0].After: false, last.Changes[0].After: true, last.Changes[0].Before: true} {
 		if _, err := os.Stat(l.objects().path(entry.Hash)); (err == nil) != stays {
 			t.Errorf("%+v: %v", entry, err)
 		}

@@ -42,7 +42,7 @@ func (l lab) sh(script string) {
 }
 
 func (l lab) try(rules Rules, program func()) (*Run, error) {
-	return l.Guard(Job{Root: l.root, Rules: rules, Via: "guard", Start: func(Surroundings) (Outcome, error) {
+	return l.Guard(GuardedProgram{Root: l.root, Rules: rules, Via: "guard", Start: func(Surroundings) (Outcome, error) {
 		program()
 		return Outcome{}, nil
 	}})

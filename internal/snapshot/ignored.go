@@ -36,7 +36,7 @@ func (g *guard) newScanner(afterRun bool) *guardScanner {
 func doubtAll(Hash) bool { return true }
 
 // visitUnlessIgnored enters noise only to look for denied paths, and keeps of it only the way to them.
-func (s *guardScanner) visitUnlessIgnored(at spot, previous *node) *node {
+func (s *guardScanner) visitUnlessIgnored(at dirEntry, previous *node) *node {
 	at.noise = at.noise || s.rules.onIgnoreList(at.in.path, at.name)
 	if !at.noise || at.name == s.scratch || s.rules.deny.cover(at.path()) {
 		at.noise = false
@@ -55,7 +55,7 @@ func (s *guardScanner) visitUnlessIgnored(at spot, previous *node) *node {
 }
 
 // passOver remembers an ignored path, unless it is a cache that no one would miss.
-func (s *guardScanner) passOver(at spot) {
+func (s *guardScanner) passOver(at dirEntry) {
 	if s.afterRun || at.name == bytecodeDir || at.name == ".pytest_cache" {
 		return
 	}

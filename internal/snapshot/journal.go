@@ -15,7 +15,7 @@ import (
 // before anything in the folder changes, and removed when all is in order.
 type journal struct {
 	Version int `json:"version"`
-	seat
+	lockKey
 	Run int `json:"run"`
 	// PID and Token tell the guard's descendants; see Variable.
 	PID   int    `json:"pid"`
@@ -46,9 +46,9 @@ func step(name string) {
 	}
 }
 
-func (s *Store) journalPath(t seat) string { return s.path("journals", t.name()+".json") }
+func (s *Store) journalPath(t lockKey) string { return s.path("journals", t.name()+".json") }
 
-func (s *Store) snapshotPath(t seat) string {
+func (s *Store) snapshotPath(t lockKey) string {
 	return s.folder(t.root()) + "/snapshot." + strconv.Itoa(t.Depth)
 }
 

@@ -55,26 +55,26 @@ func (s *Store) lockBy(limit *deadline, name string, how int) (locks, error) {
 // exclusive while unused ones are swept.
 const objectsLock = "objects"
 
-// A seat is the right to guard a root. A guard that runs beneath another, on
-// the same files, has a seat one level deeper, so that it does not wait for it.
-type seat struct {
+// A lockKey names the lock on a guarded root. A guard that runs beneath another, on
+// the same files, has a key one level deeper, so that it does not wait for it.
+type lockKey struct {
 	Root  Name `json:"root"`
 	Depth int  `json:"depth"`
 }
 
-func (t seat) root() string { return string(t.Root) }
+func (t lockKey) root() string { return string(t.Root) }
 
-func (t seat) name() string { return keyOf(t.root()) + "." + strconv.Itoa(t.Depth) }
+func (t lockKey) name() string { return keyOf(t.root()) + "." + strconv.Itoa(t.Depth) }
 
-// occupy waits until no guard of the same depth works in, above or beneath the root.
-func (s *Store) occupy(t seat) (held locks, err error) {
+// lockRoot waits until no guard of the same depth works in, above or beneath the root.
+func (s *Store) lockRoot(t lockKey) (held locks, err error) {
 	dirs := []string{t.root()}
 	for dir := filepath.Dir(t.root()); dir != "/"; dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
 	// Everyone locks from the top down, so no two can wait for each other.
 	for i, dir := range slices.Backward(dirs) {
-		name, how := seat{Name(dir), t.Depth}.name(), unix.LOCK_SH
+		name, how := lockKey{Name(dir), t.Depth}.name(), unix.LOCK_SH
 		if i == 0 {
 			how = unix.LOCK_EX
 		}
@@ -92,8 +92,8 @@ func (s *Store) occupy(t seat) (held locks, err error) {
 	return held, nil
 }
 
-// occupied reports whether a live guard has the seat.
-func (s *Store) occupied(t seat) bool {
+// isLocked reports whether a live guard holds the lock.
+func (s *Store) isLocked(t lockKey) bool {
 	probe, err := s.lock(t.name(), unix.LOCK_SH|unix.LOCK_NB)
 	probe.release()
 	return errors.Is(err, unix.EWOULDBLOCK)

@@ -24,17 +24,17 @@ func ancestors() (pids []int) {
 	return pids
 }
 
-// seatFor returns a seat that no guard above this process holds. It goes by
+// lockKeyFor returns a key that no guard above this process holds. It goes by
 // ancestry as well as by Variable, since harnesses filter the environment of
 // their MCP servers.
-func (s *Store) seatFor(root string) (seat, error) {
+func (s *Store) lockKeyFor(root string) (lockKey, error) {
 	near, err := s.journalsNear(root)
 	for _, j := range near {
-		if (strings.Contains(s.Enclosing, j.Token+":") || slices.Contains(ancestors(), j.PID)) && s.occupied(j.seat) {
-			return seat{Name(root), j.Depth + 1}, nil
+		if (strings.Contains(s.Enclosing, j.Token+":") || slices.Contains(ancestors(), j.PID)) && s.isLocked(j.lockKey) {
+			return lockKey{Name(root), j.Depth + 1}, nil
 		}
 	}
-	return seat{Name(root), 0}, err
+	return lockKey{Name(root), 0}, err
 }
 
 // stopSurvivors kills what a guard that was itself killed left running, but

@@ -100,7 +100,7 @@ func (o *objects) holds(hash Hash, size int64) bool {
 	if stat.Mtim.Nano() == sealTime*int64(time.Second) {
 		return true
 	}
-	if o.extract(nil, &Entry{Hash: hash, Size: size}) != nil {
+	if o.extract(nil, &FileState{Hash: hash, Size: size}) != nil {
 		return false
 	}
 	seal(o.path(hash))
@@ -150,7 +150,7 @@ func (o *objects) flush() (size int64, err error) {
 }
 
 // extract checks a file's content, and writes it to an empty file unless that is nil.
-func (o *objects) extract(to *os.File, entry *Entry) error {
+func (o *objects) extract(to *os.File, entry *FileState) error {
 	return o.withObject(entry, func(object *os.File) (hash Hash, err error) {
 		s, done := o.stream()
 		defer done()
@@ -165,7 +165,7 @@ func (o *objects) extract(to *os.File, entry *Entry) error {
 }
 
 // read returns a small file's content.
-func (o *objects) read(entry *Entry) (content []byte, err error) {
+func (o *objects) read(entry *FileState) (content []byte, err error) {
 	if entry.Hash.isSparse() {
 		return nil, errTooLarge
 	}
@@ -176,7 +176,7 @@ func (o *objects) read(entry *Entry) (content []byte, err error) {
 	return content, err
 }
 
-func (o *objects) withObject(entry *Entry, use func(*os.File) (Hash, error)) error {
+func (o *objects) withObject(entry *FileState, use func(*os.File) (Hash, error)) error {
 	object, err := os.Open(o.path(entry.Hash))
 	if errors.Is(err, fs.ErrNotExist) {
 		return errNoCopy

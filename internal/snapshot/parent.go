@@ -20,7 +20,7 @@ type parentLock struct {
 
 const ownerWrite = 0o200
 
-func (p *parentLock) debtPath() string { return p.store.path("parents", keyOf(p.dir)) }
+func (p *parentLock) markerFile() string { return p.store.path("parents", keyOf(p.dir)) }
 
 func (p *parentLock) holders() string { return keyOf(p.dir) + ".holders" }
 
@@ -43,7 +43,7 @@ func (p *parentLock) acquire() error {
 		if err != nil || info.Mode()&ownerWrite == 0 { // by a sibling, or by its owner
 			return err
 		}
-		if err := writeJSON(p.debtPath(), Name(p.dir)); err != nil {
+		if err := writeJSON(p.markerFile(), Name(p.dir)); err != nil {
 			return err
 		}
 		step("noted parent")
@@ -72,12 +72,12 @@ func (p *parentLock) release() error {
 			return fmt.Errorf("cannot unlock the parent directory: %w", err)
 		}
 		step("unlocked parent")
-		return removeIfPresent(p.debtPath())
+		return removeIfPresent(p.markerFile())
 	})
 }
 
 func (p *parentLock) isOwed() bool {
-	_, err := os.Lstat(p.debtPath())
+	_, err := os.Lstat(p.markerFile())
 	return !errors.Is(err, fs.ErrNotExist)
 }
 

@@ -58,7 +58,7 @@ func (c *Checkpoints) stem(id string) string {
 	return c.dir + "/pending/" + hex.EncodeToString(hash[:16])
 }
 
-func (c *Checkpoints) newPending(call Call, paths []Name) *pending {
+func (c *Checkpoints) newPending(call PlannedCall, paths []Name) *pending {
 	heading := Heading{
 		Version: checkpointVersion, ID: Name(call.ID), Time: time.Now(),
 		Via: call.Via, Session: call.Session, Command: call.Command,

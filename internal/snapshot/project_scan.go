@@ -48,7 +48,7 @@ func (c *Checkpoints) newScanner(o *objects) *projectScanner {
 	return s
 }
 
-func (s *projectScanner) visitUnlessIgnored(at spot, previous *node) *node {
+func (s *projectScanner) visitUnlessIgnored(at dirEntry, previous *node) *node {
 	known := s.keepsKnown && previous != nil && !previous.unreached
 	named := s.named && at.in.only != nil
 	if known || named || !s.ignores(at) {
@@ -60,7 +60,7 @@ func (s *projectScanner) visitUnlessIgnored(at spot, previous *node) *node {
 	return leftOut
 }
 
-func (s *projectScanner) ignores(at spot) bool {
+func (s *projectScanner) ignores(at dirEntry) bool {
 	if !s.rules.onIgnoreList(at.in.path, at.name) {
 		return false
 	}

@@ -24,32 +24,32 @@ func (s *Store) Recover(root string, abandon bool) ([]*Run, error) {
 // CutShort reports whether a run in, above or beneath root waits for [Store.Recover].
 func (s *Store) CutShort(root string) bool {
 	near, err := s.journalsNear(root)
-	return err != nil || slices.ContainsFunc(near, func(j *journal) bool { return !s.occupied(j.seat) })
+	return err != nil || slices.ContainsFunc(near, func(j *journal) bool { return !s.isLocked(j.lockKey) })
 }
 
-// enter waits for a seat at root, and finishes what earlier guards left there.
+// enter waits for the lock on root, and finishes what earlier guards left there.
 func (s *Store) enter(root string, abandon bool) (*guard, []*Run, error) {
 	if err := s.prepare(); err != nil {
 		return nil, nil, err
 	}
 	s.clearDeadCopies()
-	t, err := s.seatFor(root)
+	t, err := s.lockKeyFor(root)
 	if err != nil {
 		return nil, nil, err
 	}
-	held, runs, err := s.occupyClean(t, abandon)
+	held, runs, err := s.lockAndRecover(t, abandon)
 	if err != nil {
 		return nil, runs, err
 	}
-	g := s.newGuard(journal{seat: t})
+	g := s.newGuard(journal{lockKey: t})
 	g.held = held
 	return g, runs, nil
 }
 
-func (s *Store) occupyClean(t seat, abandon bool) (locks, []*Run, error) {
+func (s *Store) lockAndRecover(t lockKey, abandon bool) (locks, []*Run, error) {
 	var recovered []*Run
 	for wanted := t; ; {
-		held, err := s.occupy(wanted)
+		held, err := s.lockRoot(wanted)
 		if err != nil {
 			return nil, recovered, err
 		}
@@ -57,7 +57,7 @@ func (s *Store) occupyClean(t seat, abandon bool) (locks, []*Run, error) {
 		above := slices.IndexFunc(near, func(j *journal) bool { return j.Depth == t.Depth && !pathcheck.Within(j.root(), wanted.root()) })
 		if above >= 0 { // its rollback needs all of its root to itself
 			held.release()
-			wanted = near[above].seat
+			wanted = near[above].lockKey
 			continue
 		}
 		if err == nil {
@@ -76,8 +76,8 @@ func (s *Store) occupyClean(t seat, abandon bool) (locks, []*Run, error) {
 }
 
 // recoverWithin finishes the runs in and beneath t's root, at its depth or
-// deeper. The caller's seat shows that their guards are dead, or soon will be.
-func (s *Store) recoverWithin(t seat, abandon bool) (runs []*Run, err error) {
+// deeper. The caller's lock shows that their guards are dead, or soon will be.
+func (s *Store) recoverWithin(t lockKey, abandon bool) (runs []*Run, err error) {
 	near, err := s.journalsNear(t.root())
 	near = slices.DeleteFunc(near, func(j *journal) bool { return j.Depth < t.Depth || !pathcheck.Within(j.root(), t.root()) })
 	for _, j := range near {
@@ -87,7 +87,7 @@ func (s *Store) recoverWithin(t seat, abandon bool) (runs []*Run, err error) {
 	}
 	for i := 0; i < len(near) && err == nil; i++ {
 		var run *Run
-		if run, err = s.resume(near[i].seat, abandon); run != nil {
+		if run, err = s.resume(near[i].lockKey, abandon); run != nil {
 			runs = append(runs, run)
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Store) recoverWithin(t seat, abandon bool) (runs []*Run, err error) {
 }
 
 // resume finishes one dead guard's run.
-func (s *Store) resume(t seat, abandon bool) (*Run, error) {
+func (s *Store) resume(t lockKey, abandon bool) (*Run, error) {
 	var j journal
 	if err := readJSON(s.journalPath(t), &j); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // a nested guard got to the end after all

@@ -42,7 +42,7 @@ var (
 // dirModes returns, each before those beneath it, the directories that the
 // changes bring back or must first open up, with the modes that they end with.
 func dirModes(changes []Change, current *node) []dirMode {
-	modes, seen := map[string]*Entry{}, map[string]bool{}
+	modes, seen := map[string]*FileState{}, map[string]bool{}
 	for _, c := range changes {
 		for dir := string(c.Path); !seen[dir]; dir = parentOf(dir) {
 			seen[dir] = true
@@ -116,7 +116,7 @@ func (r *restorer) withDirsOpen(dirs []dirMode, work func()) {
 
 // expect returns a path's directory and name if what is there is still what
 // the scan saved. Someone may be at work in the folder.
-func (r *restorer) expect(path Name, want *Entry) (*os.Root, string, error) {
+func (r *restorer) expect(path Name, want *FileState) (*os.Root, string, error) {
 	dir, name, info, err := r.lstat(string(path))
 	switch {
 	case r.objects.deadline.passed():
@@ -193,12 +193,12 @@ func (r *restorer) bringBack(c Change) error {
 }
 
 // place makes anything but a directory under a new name.
-func (o *objects) place(dir *os.Root, name string, entry *Entry) error {
+func (o *objects) place(dir *os.Root, name string, entry *FileState) error {
 	return create(dir, name, entry, func(file *os.File) error { return o.extract(file, entry) })
 }
 
 // create makes anything but a directory under a new name, with fill for a file's content.
-func create(dir *os.Root, name string, entry *Entry, fill func(*os.File) error) (err error) {
+func create(dir *os.Root, name string, entry *FileState, fill func(*os.File) error) (err error) {
 	var file *os.File
 	switch entry.Kind {
 	case File:
@@ -221,7 +221,7 @@ func create(dir *os.Root, name string, entry *Entry, fill func(*os.File) error) 
 	return setAttributes(dir, name, entry)
 }
 
-func setAttributes(dir *os.Root, name string, entry *Entry) error {
+func setAttributes(dir *os.Root, name string, entry *FileState) error {
 	mode := entry.Mode.fileMode()
 	// The owner goes first, since a chown clears the setuid bit.
 	err := dir.Lchown(name, int(entry.UID), int(entry.GID))

@@ -57,7 +57,7 @@ func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 
 // taken back all the same; the result says which.
 func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
 	result := Rewind{Changes: []Change{}, Left: []Gap{}}
-	named, outside, err := c.pathsOf(Call{Writes: request.Paths, Opaque: len(request.Paths) == 0})
+	named, outside, err := c.pathsOf(PlannedCall{Writes: request.Paths, Opaque: len(request.Paths) == 0})
 	switch {
 	case err != nil:
 		return result, err
@@ -142,7 +142,7 @@ func (r *rewinder) run() error {
 	if err := r.ensureRoot(trails); err != nil {
 		return err
 	}
-	p := r.newPending(Call{ID: newToken(), Via: viaRewind, Command: r.command()}, pathsToScan(trails))
+	p := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}, pathsToScan(trails))
 	p.Rewind, p.Scratch = &RewindNote{To: r.oldest().Number}, scratchPrefix+newToken()
 	if !slices.Contains(r.named, ".") {
 		p.Rewind.Paths = r.named
@@ -162,7 +162,7 @@ func (r *rewinder) run() error {
 			return err
 		}
 		if current == nil && r.request.DryRun { // the root is deleted, and has not been made again
-			current = &node{Entry: Entry{Kind: Dir}}
+			current = &node{FileState: FileState{Kind: Dir}}
 		}
 		steps := r.plan(s.objects, trails, current)
 		if r.request.DryRun || len(steps) == 0 && r.oldest().Rewound {

@@ -75,11 +75,11 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 	now := current.find(string(path)).entry()
 	matches := alike
 	if isIndex(string(path), current) { // any git command may have refreshed it between two calls
-		matches = func(a, b *Entry) bool { return alike(a, b) || a != nil && b != nil && o.sameIndex(a, b) }
+		matches = func(a, b *FileState) bool { return alike(a, b) || a != nil && b != nil && o.sameIndex(a, b) }
 	}
 	inRepository := gitlayout.EnclosingGitDir(string(path)) != ""
 	// A step that expects what is not there is refused, and with it the rest of a repository.
-	refusal := newChange(string(path), &Entry{Unsaved: true}, &Entry{Unsaved: true})
+	refusal := newChange(string(path), &FileState{Unsaved: true}, &FileState{Unsaved: true})
 	target, followed := followBack(now, trail, matches)
 	switch {
 	case followed == len(trail):
@@ -107,10 +107,10 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 // followBack takes back changes for as long as one of them left what is there.
 // Calls that overlapped may be on record in another order than they wrote, and
 // two of them may end in the same state.
-func followBack(state *Entry, trail []Change, matches func(a, b *Entry) bool) (reached *Entry, followed int) {
-	left, passed := slices.Clone(trail), []*Entry{state}
-	wasPassed := func(entry *Entry) bool {
-		return slices.ContainsFunc(passed, func(seen *Entry) bool { return matches(seen, entry) })
+func followBack(state *FileState, trail []Change, matches func(a, b *FileState) bool) (reached *FileState, followed int) {
+	left, passed := slices.Clone(trail), []*FileState{state}
+	wasPassed := func(entry *FileState) bool {
+		return slices.ContainsFunc(passed, func(seen *FileState) bool { return matches(seen, entry) })
 	}
 	for ; ; followed++ {
 		i := slices.IndexFunc(left, func(c Change) bool { return matches(state, c.After) })
@@ -129,7 +129,7 @@ func followBack(state *Entry, trail []Change, matches func(a, b *Entry) bool) (r
 	}
 }
 
-func canRestore(o *objects, entry *Entry) bool {
+func canRestore(o *objects, entry *FileState) bool {
 	if entry == nil {
 		return true
 	}
@@ -144,7 +144,7 @@ func addMissingParents(wanted map[Name]Change, current *node) {
 		}
 		for dir := parentOf(string(c.Path)); dir != "."; dir = parentOf(dir) {
 			if _, planned := wanted[Name(dir)]; !planned && current.find(dir) == nil {
-				made := &Entry{Kind: Dir, Mode: 0o700, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
+				made := &FileState{Kind: Dir, Mode: 0o700, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
 				wanted[Name(dir)] = newChange(dir, made, nil)
 			}
 		}

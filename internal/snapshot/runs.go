@@ -77,7 +77,7 @@ func (r *Run) setChanges(changes []Change) {
 		} else {
 			r.Kept++
 		}
-		for _, entry := range []*Entry{c.Before, c.After} {
+		for _, entry := range []*FileState{c.Before, c.After} {
 			if entry != nil {
 				r.Bytes += entry.Size
 			}

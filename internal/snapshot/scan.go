@@ -19,7 +19,7 @@ type scanner struct {
 	// own are shellguard's own files, relative to the root, which are left out.
 	own []string
 	// member applies an ignore list: it visits a name, or returns leftOut.
-	member func(at spot, previous *node) *node
+	member func(at dirEntry, previous *node) *node
 	// doubted says which saved copies to look for before counting on them. Nil doubts none.
 	doubted func(Hash) bool
 	// opensClosed says whether to lend the owner the bits to read a path. Nil never does.
@@ -60,15 +60,15 @@ func (s *scanner) scan(root string, only scope, previous *node, progress func(fi
 	s.workers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.started = time.Now()
 	defer reportProgress(progress, &s.seen)()
-	at := spotAt(root)
+	at := dirEntryAt(root)
 	at.only = only
 	return s.visit(at, previous)
 }
 
-func (s *scanner) visit(at spot, previous *node) *node {
+func (s *scanner) visit(at dirEntry, previous *node) *node {
 	var stat unix.Stat_t
 	err := at.lstat(&stat)
-	found := node{name: at.name, Entry: entryOf(&stat)}
+	found := node{name: at.name, FileState: entryOf(&stat)}
 	switch {
 	case err != nil:
 	case found.Kind == File:
@@ -106,13 +106,13 @@ var errTooLarge = errors.New("it is too large")
 // slowSize is the least size at which a file is blamed for a missed deadline.
 const slowSize = 8 << 20
 
-func (s *scanner) visitFile(at spot, stat *unix.Stat_t, found, previous *node) error {
+func (s *scanner) visitFile(at dirEntry, stat *unix.Stat_t, found, previous *node) error {
 	if !s.admits(diskFor(stat)) {
 		return errTooLarge
 	}
-	asBefore := previous != nil && unchanged(&previous.Entry, &found.Entry)
-	if asBefore && s.isStillSaved(&previous.Entry) {
-		found.Entry = previous.Entry
+	asBefore := previous != nil && unchanged(&previous.FileState, &found.FileState)
+	if asBefore && s.isStillSaved(&previous.FileState) {
+		found.FileState = previous.FileState
 		return nil
 	}
 	if asBefore && previous.slow && s.objects.deadline.isSet() {
@@ -120,7 +120,7 @@ func (s *scanner) visitFile(at spot, stat *unix.Stat_t, found, previous *node) e
 		return errTooLarge
 	}
 	began := time.Now()
-	err := s.saveFile(at, stat, &found.Entry, previous)
+	err := s.saveFile(at, stat, &found.FileState, previous)
 	// A file that takes most of the time by itself would hold up every later scan too.
 	tookMostTime := time.Since(began) > began.Sub(s.started)
 	if errors.Is(err, errTimeUp) && tookMostTime && stat.Size > slowSize {
@@ -144,14 +144,14 @@ func (s *scanner) admits(disk int64) bool {
 	return false
 }
 
-func (s *scanner) isStillSaved(entry *Entry) bool {
+func (s *scanner) isStillSaved(entry *FileState) bool {
 	if entry.Unsaved {
 		return false
 	}
 	return s.doubted == nil || !s.doubted(entry.Hash) || s.objects.holds(entry.Hash, entry.Size)
 }
 
-func (s *scanner) saveFile(at spot, stat *unix.Stat_t, entry *Entry, previous *node) error {
+func (s *scanner) saveFile(at dirEntry, stat *unix.Stat_t, entry *FileState, previous *node) error {
 	opened, err := at.open(entry.Mode, s.mayLend(previous, 0o400), unix.O_NONBLOCK|unix.O_NOCTTY)
 	if err != nil {
 		return err
@@ -177,12 +177,12 @@ func (s *scanner) mayLend(previous *node, bits Mode) Mode {
 	return bits
 }
 
-func (s *scanner) visitDir(at spot, stat *unix.Stat_t, found, previous *node) error {
+func (s *scanner) visitDir(at dirEntry, stat *unix.Stat_t, found, previous *node) error {
 	dir, err := at.enter(found.Mode, s.mayLend(previous, 0o500))
 	if err != nil {
 		return err
 	}
-	names, err := s.list(dir, stat, &found.Entry, previous)
+	names, err := s.list(dir, stat, &found.FileState, previous)
 	for i, child := range s.visitMembers(dir, names, align(names, previous.members())) {
 		switch child {
 		case nil:
@@ -199,13 +199,13 @@ func (s *scanner) visitDir(at spot, stat *unix.Stat_t, found, previous *node) er
 }
 
 // list returns the sorted names to visit in a directory, and completes its entry.
-func (s *scanner) list(dir *scanDir, stat *unix.Stat_t, entry *Entry, previous *node) ([]string, error) {
+func (s *scanner) list(dir *scanDir, stat *unix.Stat_t, entry *FileState, previous *node) ([]string, error) {
 	if dir.only != nil {
 		return dir.only.names(), dir.readXattrs(entry)
 	}
 	entry.inode, entry.ctime = stat.Ino, stat.Ctim.Nano()
-	if previous != nil && !previous.Unsaved && unchanged(&previous.Entry, entry) {
-		*entry = previous.Entry
+	if previous != nil && !previous.Unsaved && unchanged(&previous.FileState, entry) {
+		*entry = previous.FileState
 		return previous.names(), nil
 	}
 	if !settled(entry.ctime, s.started) || !s.clocks.of(dir.fd, stat).datesNames {
@@ -230,7 +230,7 @@ func (s *scanner) visitMembers(dir *scanDir, names []string, known []*node) []*n
 			return
 		}
 		for i := from; i < to; i++ {
-			children[i] = s.visitMember(dir.spot(names[i]), known[i])
+			children[i] = s.visitMember(dir.entry(names[i]), known[i])
 		}
 		s.seen.Add(int64(to - from))
 	}
@@ -256,7 +256,7 @@ func (s *scanner) visitMembers(dir *scanDir, names []string, known []*node) []*n
 	return children
 }
 
-func (s *scanner) visitMember(at spot, previous *node) *node {
+func (s *scanner) visitMember(at dirEntry, previous *node) *node {
 	if len(s.own) > 0 && slices.Contains(s.own, at.path()) {
 		return leftOut
 	}

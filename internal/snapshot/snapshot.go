@@ -12,7 +12,7 @@ import (
 // scan shares those of the scan before it, so equal pointers mean no change.
 type node struct {
 	name string
-	Entry
+	FileState
 	children []*node // sorted by name
 	// skipped are the sorted names in a directory that were left out.
 	skipped []string
@@ -23,7 +23,7 @@ type node struct {
 }
 
 func (n *node) equals(other *node) bool {
-	if other == nil || n.Entry != other.Entry {
+	if other == nil || n.FileState != other.FileState {
 		return false
 	}
 	sameMembers := slices.Equal(n.children, other.children) && slices.Equal(n.skipped, other.skipped)
@@ -45,11 +45,11 @@ func (n *node) names() []string {
 
 func (n *node) skips(name string) bool { return n != nil && slices.Contains(n.skipped, name) }
 
-func (n *node) entry() *Entry {
+func (n *node) entry() *FileState {
 	if n == nil {
 		return nil
 	}
-	return &n.Entry
+	return &n.FileState
 }
 
 func (n *node) members() []*node {

@@ -20,7 +20,7 @@ func syncFileSystem(string) error { return unix.Sync() }
 
 // makeSpecial makes a pipe, a socket or a device. It goes by name, since macOS
 // before 13 has no mknodat.
-func makeSpecial(dir *os.File, name string, entry *Entry) error {
+func makeSpecial(dir *os.File, name string, entry *FileState) error {
 	path := filepath.Join(dir.Name(), name)
 	if entry.Kind == Pipe {
 		return os.NewSyscallError("mkfifo", unix.Mkfifo(path, uint32(entry.Mode)))

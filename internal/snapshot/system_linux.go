@@ -21,7 +21,7 @@ func syncFileSystem(path string) error {
 }
 
 // makeSpecial makes a pipe, a socket or a device.
-func makeSpecial(dir *os.File, name string, entry *Entry) error {
+func makeSpecial(dir *os.File, name string, entry *FileState) error {
 	return os.NewSyscallError("mknod", unix.Mknodat(int(dir.Fd()), name, entry.statMode(), int(entry.Device)))
 }
 

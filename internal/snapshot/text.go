@@ -69,7 +69,7 @@ func textDiff(objects *objects, c Change) ([]byte, error) {
 		return nil, nil
 	}
 	names, texts := [2]string{"/dev/null", "/dev/null"}, [2][]byte{}
-	for i, entry := range []*Entry{c.Before, c.After} {
+	for i, entry := range []*FileState{c.Before, c.After} {
 		switch {
 		case !entry.is(File):
 			continue

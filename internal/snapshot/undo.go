@@ -116,7 +116,7 @@ func (p *undoPlan) consider(c Change) {
 
 // withLaterACL gives both sides of a change the ACL that the path has now, if
 // they have none. The first release recorded none, and to drop one widens rights.
-func withLaterACL(c Change, now *Entry) Change {
+func withLaterACL(c Change, now *FileState) Change {
 	if now == nil || now.ACL == "" || !c.Before.is(now.Kind) || !c.After.is(now.Kind) {
 		return c
 	}

@@ -49,7 +49,7 @@ func beVictim(work, step, signal string, more []string) (err error) {
 	case "copy":
 		err = l.Create(l.dir+"/parent/copy", l.root)
 	case "begin":
-		_, err = c.Begin(Call{ID: more[0], Opaque: true, Attended: true})
+		_, err = c.Begin(PlannedCall{ID: more[0], Opaque: true, Attended: true})
 	case "finish":
 		_, err = c.Finish(more[0], time.Time{})
 	case "rewind":

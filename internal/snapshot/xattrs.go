@@ -66,7 +66,7 @@ func (x Xattrs) withOwnerRights(mode Mode) (changed Xattrs) {
 // maxXattrBytes is the most that Linux allows for a value, or for all the names.
 const maxXattrBytes = 64 << 10
 
-func readXattrs(fd int, entry *Entry) error {
+func readXattrs(fd int, entry *FileState) error {
 	names, err := xattrNames(fd)
 	for _, name := range names {
 		isACL := name == accessACL || name == defaultACL
@@ -108,7 +108,7 @@ func xattrNames(fd int) ([]string, error) {
 
 // writeXattrs gives a file or directory exactly the entry's ACLs, and its other
 // attributes where that is possible. The mode must be set afterwards.
-func writeXattrs(dir *os.Root, name string, entry *Entry) error {
+func writeXattrs(dir *os.Root, name string, entry *FileState) error {
 	const flags = os.O_RDONLY | unix.O_NONBLOCK
 	file, err := dir.OpenFile(name, flags, 0)
 	if errors.Is(err, fs.ErrPermission) && dir.Chmod(name, 0o700) == nil {
@@ -122,7 +122,7 @@ func writeXattrs(dir *os.Root, name string, entry *Entry) error {
 	for name, value := range entry.Xattrs.all() {
 		_ = unix.Fsetxattr(fd, name, value, 0) // they grant nothing, and the content matters more
 	}
-	var now Entry
+	var now FileState
 	if err := readXattrs(fd, &now); err != nil || now.ACL == entry.ACL {
 		return err
 	}

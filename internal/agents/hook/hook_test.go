@@ -155,7 +155,7 @@ func TestDecisionsAreLogged(t *testing.T) {
 		p.hook(t, payload, "claude")
 	}
 	var got []string
-	_, err := audit.Read(p.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Entry) {
+	_, err := audit.Read(p.root+"/home/.local/state/shellguard/audit.jsonl", func(e audit.Line) {
 		got = append(got, fmt.Sprintf("%s %s %s %s %s %s %v", e.Via, e.Harness, e.Session, e.Tool, e.Decision, e.Command, e.Files))
 	})
 	fixture.Must(t, err)

@@ -72,7 +72,7 @@ func isForbidden(err error) bool {
 
 // appendEntry makes one write to a file in append mode, which the kernel does
 // not interleave with another. So no writer ever waits for a lock.
-func appendEntry(path string, entry Entry, limit int64) error {
+func appendEntry(path string, entry Line, limit int64) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)

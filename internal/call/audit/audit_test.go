@@ -30,7 +30,7 @@ func record(t testing.TB, s *config.Config, e Event) {
 
 func commands(t *testing.T, path string) (all []string) {
 	t.Helper()
-	if unread, err := Read(path, func(e Entry) { all = append(all, e.Command) }); err != nil || unread != (Unread{}) {
+	if unread, err := Read(path, func(e Line) { all = append(all, e.Command) }); err != nil || unread != (Unread{}) {
 		t.Fatal(unread, err)
 	}
 	return all
@@ -177,7 +177,7 @@ func TestRotationKeepsTheLatest(t *testing.T) {
 	var written []string
 	for i := range 100 {
 		written = append(written, fmt.Sprint(i))
-		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: written[i]}, limit))
+		fixture.Must(t, appendEntry(path, Line{Version: FormatVersion, Command: written[i]}, limit))
 	}
 	kept := commands(t, path)
 	if len(kept) < 9 || !slices.Equal(kept, written[len(written)-len(kept):]) {
@@ -192,7 +192,7 @@ func TestAPinnedLogIsNotReplaced(t *testing.T) {
 	_, path := newLog(t)
 	const limit = 1000
 	add := func(command string) {
-		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: command}, limit))
+		fixture.Must(t, appendEntry(path, Line{Version: FormatVersion, Command: command}, limit))
 	}
 	add(strings.Repeat("x", limit))
 	pinned, err := pin(path, limit) // which first rotates a log that is full
@@ -215,11 +215,11 @@ func TestConcurrentWritersRotateOnce(t *testing.T) {
 	const writers, limit = 50, 20_000
 	for range 30 {
 		_, path := newLog(t)
-		fixture.Must(t, appendEntry(path, Entry{Version: FormatVersion, Command: strings.Repeat("x", limit)}, limit))
+		fixture.Must(t, appendEntry(path, Line{Version: FormatVersion, Command: strings.Repeat("x", limit)}, limit))
 		var group sync.WaitGroup
 		for i := range writers {
 			group.Go(func() {
-				if err := appendEntry(path, Entry{Version: FormatVersion, Command: fmt.Sprint(i)}, limit); err != nil {
+				if err := appendEntry(path, Line{Version: FormatVersion, Command: fmt.Sprint(i)}, limit); err != nil {
 					t.Error(err)
 				}
 			})

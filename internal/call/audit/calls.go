@@ -7,7 +7,7 @@ import "bytes"
 //
 // A call's last line may come hours after its first. So one pass notes where the
 // lines of each call are, and a second fetches them; only those positions are held.
-func ReadCalls(path string, visit func(lines []Entry) error) (Unread, error) {
+func ReadCalls(path string, visit func(lines []Line) error) (Unread, error) {
 	var unread Unread
 	log, err := openSnapshot(path)
 	if err != nil {
@@ -31,8 +31,8 @@ func ReadCalls(path string, visit func(lines []Entry) error) (Unread, error) {
 			return nil
 		}
 		delete(positions, id)
-		var lines []Entry
-		collect := func(e Entry) { lines = append(lines, e) }
+		var lines []Line
+		collect := func(e Line) { lines = append(lines, e) }
 		unread.decode(line, collect)
 		for _, at := range all[min(1, len(all)):] {
 			later := make([]byte, at.length)

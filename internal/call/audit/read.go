@@ -27,7 +27,7 @@ const maxLineBytes = 4 << 20
 
 // Read calls visit with each entry of the log at path, oldest first. A log
 // that does not exist is empty.
-func Read(path string, visit func(Entry)) (Unread, error) {
+func Read(path string, visit func(Line)) (Unread, error) {
 	var unread Unread
 	log, err := openSnapshot(path)
 	if err != nil {
@@ -127,8 +127,8 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return 0, nil, nil
 }
 
-func (u *Unread) decode(line []byte, visit func(Entry)) {
-	var entry Entry
+func (u *Unread) decode(line []byte, visit func(Line)) {
+	var entry Line
 	err := json.Unmarshal(line, &entry)
 	// A full disk can leave half a line, with the next one joined to it. Inside
 	// a JSON string these quotes would be escaped, so a command cannot forge one.

@@ -34,7 +34,7 @@ type Cause struct {
 func Review(s call.Setup, since time.Time) (_ []*Cause, warnings []string, _ error) {
 	places := append(s.Config.Repository.Worktrees(), cmp.Or(s.Config.ProjectRoot, s.Config.Dir))
 	r := reviewer{Setup: s, byKey: map[string]*Cause{}, causes: []*Cause{}}
-	warnings, err := logsearch.Calls(s.Config, since, func(call *logsearch.Call) error {
+	warnings, err := logsearch.Calls(s.Config, since, func(call *logsearch.LoggedCall) error {
 		for _, e := range call.Lines {
 			isHere := slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(e.Dir, top) })
 			if isHere && e.Decision != policy.Allow {
@@ -54,7 +54,7 @@ type reviewer struct {
 	byKey  map[string]*Cause
 }
 
-func (r *reviewer) add(e audit.Entry) {
+func (r *reviewer) add(e audit.Line) {
 	const mostExamples = 3
 	// A call's several lines share an id. Those of an older log have only their time.
 	id := cmp.Or(e.CallID, e.Time.String())
@@ -72,7 +72,7 @@ func (r *reviewer) add(e audit.Entry) {
 }
 
 // exampleOf returns a call's command, or else its tool and what that was after. The log keeps only the host of a URL.
-func exampleOf(e audit.Entry, f audit.Finding) string {
+func exampleOf(e audit.Line, f audit.Finding) string {
 	switch {
 	case e.Command != "":
 		return e.Command
@@ -83,7 +83,7 @@ func exampleOf(e audit.Entry, f audit.Finding) string {
 }
 
 // isForbidden is true of a call that a grant would not have let through, and so is no reason for one.
-func isForbidden(e audit.Entry) bool {
+func isForbidden(e audit.Line) bool {
 	return e.Decision == policy.Deny && slices.ContainsFunc(e.Findings, func(f audit.Finding) bool {
 		return slices.Contains([]policy.Code{policy.RuleMatched, policy.PathDenied, policy.PathProtected, policy.SelfCall}, f.Code)
 	})

@@ -7,17 +7,17 @@ import (
 	"github.com/shellguard/shellguard/internal/call/audit"
 )
 
-// A Call is all that the log says of one call: its first line, with what the later ones add.
-type Call struct {
-	audit.Entry
+// A LoggedCall is all that the log says of one call: its first line, with what the later ones add.
+type LoggedCall struct {
+	audit.Line
 	// OtherCommands are those of later lines that differ, such as a helper that was given credentials.
 	OtherCommands []string `json:"other_commands,omitempty"`
 	// Lines are as they were written. They tell a proxy's finding from a hook's.
-	Lines []audit.Entry `json:"-"`
+	Lines []audit.Line `json:"-"`
 }
 
-func join(lines []audit.Entry) *Call {
-	c := &Call{Entry: lines[0], Lines: lines}
+func join(lines []audit.Line) *LoggedCall {
+	c := &LoggedCall{Line: lines[0], Lines: lines}
 	c.Findings = slices.Clip(c.Findings)
 	for _, later := range lines[1:] {
 		c.Harness, c.Tool = cmp.Or(c.Harness, later.Harness), cmp.Or(c.Tool, later.Tool)
@@ -45,4 +45,4 @@ func join(lines []audit.Entry) *Call {
 	return c
 }
 
-func (c *Call) isOnlyReported() bool { return c.Enforced != nil && !*c.Enforced }
+func (c *LoggedCall) isOnlyReported() bool { return c.Enforced != nil && !*c.Enforced }

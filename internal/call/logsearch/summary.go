@@ -77,7 +77,7 @@ func (t *Tally) Add(item Item) error {
 	return nil
 }
 
-func (t *Totals) add(call *Call) {
+func (t *Totals) add(call *LoggedCall) {
 	count := func(total *int, holds bool) {
 		if holds {
 			*total++
@@ -106,7 +106,7 @@ func programsIn(command string) (names []string) {
 	return names
 }
 
-func changedFiles(call *Call) (paths []string) {
+func changedFiles(call *LoggedCall) (paths []string) {
 	if call.Decision != policy.Allow && !call.Approved && !call.isOnlyReported() {
 		return nil
 	}

@@ -28,7 +28,7 @@ func (item Item) Lines() []string {
 
 func findingLine(f audit.Finding) string { return fmt.Sprintf("%s [%s]", f.Message, f.Code) }
 
-func callLines(e *Call) []string {
+func callLines(e *LoggedCall) []string {
 	const mostLines = 5
 	lines := []string{fmt.Sprintf("%-5s  %-6s  %s", e.Decision, cmp.Or(e.Harness, e.Via), e.Dir)}
 	if outcome := e.outcome(); outcome != "" {
@@ -56,7 +56,7 @@ func callLines(e *Call) []string {
 	return lines
 }
 
-func (c *Call) outcome() string {
+func (c *LoggedCall) outcome() string {
 	var parts []string
 	if c.Approved {
 		parts = append(parts, "approved")

@@ -24,7 +24,7 @@ func (s *server) supervise(of requester) func(*kernel.Listener) {
 	}
 }
 
-func (s *server) answer(call kernel.Call, of requester) {
+func (s *server) answer(call kernel.Syscall, of requester) {
 	switch {
 	case call.Kind == kernel.Kill:
 		s.kill(call)

@@ -54,7 +54,7 @@ func (n *network) networkAdvice() []string {
 
 // returnMuteSocket answers a request for a UDP socket with one that can never
 // send. Java and others need one only to ask about the machine's interfaces.
-func returnMuteSocket(call kernel.Call) {
+func returnMuteSocket(call kernel.Syscall) {
 	fd, err := unix.Socket(call.Int(0), call.Int(1)|unix.SOCK_CLOEXEC, call.Int(2))
 	if err != nil {
 		call.Return(err)
@@ -72,7 +72,7 @@ func returnMuteSocket(call kernel.Call) {
 // connect answers connect(2). The supervisor makes a TCP connection itself, to
 // the address that it has judged. Anything else may continue: should the caller
 // have swapped in a TCP address meanwhile, Landlock refuses that.
-func (s *server) connect(call kernel.Call, of requester) {
+func (s *server) connect(call kernel.Syscall, of requester) {
 	size := call.Int(2)
 	if size < 2 || size > unix.SizeofSockaddrAny+16 {
 		call.Return(unix.EINVAL)
@@ -106,7 +106,7 @@ func parseAddress(raw []byte) (netip.AddrPort, bool) {
 }
 
 // isClosed reports whether the policy closes a Unix socket, and says so if it is there.
-func (s *server) isClosed(call kernel.Call, name []byte) bool {
+func (s *server) isClosed(call kernel.Syscall, name []byte) bool {
 	name, _, _ = bytes.Cut(name, []byte{0})
 	if len(name) == 0 { // an abstract name, which Landlock keeps within the sandbox
 		return false
@@ -131,7 +131,7 @@ func (s *server) isClosed(call kernel.Call, name []byte) bool {
 	return true
 }
 
-func (s *server) connectTo(call kernel.Call, address netip.AddrPort, j judge) {
+func (s *server) connectTo(call kernel.Syscall, address netip.AddrPort, j judge) {
 	fd, err := call.Descriptor(call.Int(0))
 	if err != nil {
 		call.Return(err)

@@ -14,7 +14,7 @@ import (
 
 // kill answers kill(2). A call may signal what it or the project's other calls
 // have started, and nothing else. The kernel would permit only the first.
-func (s *server) kill(call kernel.Call) {
+func (s *server) kill(call kernel.Syscall) {
 	target, sig := call.Int(0), syscall.Signal(call.Int(1))
 	switch {
 	case !sharesOurProcessIDs(call.Thread): // a sandbox of its own, where it can name nothing outside
@@ -55,7 +55,7 @@ func (s *server) signalOne(pid int, sig syscall.Signal) error {
 
 // signalGroup signals those members of a group that may be signalled. The
 // harness is often one of the others. Group 0 is the caller's, and 1 is every process.
-func (s *server) signalGroup(call kernel.Call, group int, sig syscall.Signal) error {
+func (s *server) signalGroup(call kernel.Syscall, group int, sig syscall.Signal) error {
 	all, _ := runner.Processes()
 	caller := call.Process()
 	if status, _ := runner.StatusOf(caller); group == 0 {

@@ -40,7 +40,7 @@ type start struct {
 }
 
 // openChannel gives a stand-in a connection to the supervisor, and serves its request.
-func (s *server) openChannel(call kernel.Call, of requester) {
+func (s *server) openChannel(call kernel.Syscall, of requester) {
 	ours, theirs, err := wire.Pair()
 	if err != nil {
 		call.Return(err)

@@ -36,7 +36,7 @@ func init() {
 	if fd, err := strconv.Atoi(os.Args[1]); err == nil {
 		syscall.CloseOnExec(fd)
 		socket := os.NewFile(uintptr(fd), "helper")
-		if err := obey(socket); err != nil {
+		if err := serve(socket); err != nil {
 			_, _ = socket.WriteString(err.Error()) // failing that, the status says as much
 		}
 	}
@@ -49,8 +49,8 @@ type Entered struct {
 	Listener *Listener // nil unless it is supervised
 }
 
-// obey puts a plan into force, reports on that, and becomes the program if there is one.
-func obey(socket *os.File) error {
+// serve puts a plan into force, reports on that, and becomes the program if there is one.
+func serve(socket *os.File) error {
 	var o order
 	if err := wire.Receive(socket, o.fields()...); err != nil {
 		return err

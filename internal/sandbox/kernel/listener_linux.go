@@ -39,8 +39,8 @@ const (
 	Connect
 )
 
-// A Call is a system call that waits for its answer. It must get exactly one.
-type Call struct {
+// A Syscall is a system call that waits for its answer. It must get exactly one.
+type Syscall struct {
 	Kind   CallKind
 	Thread int
 	Args   [6]uint64
@@ -71,7 +71,7 @@ func (l *Listener) control(request uintptr, argument unsafe.Pointer) error {
 }
 
 // Next waits for a call. It returns io.EOF, and closes the listener, once no process is left.
-func (l *Listener) Next() (Call, error) {
+func (l *Listener) Next() (Syscall, error) {
 	for {
 		state := []unix.PollFd{{Fd: int32(l.file.Fd()), Events: unix.POLLIN}}
 		_, err := unix.Poll(state, -1)
@@ -79,7 +79,7 @@ func (l *Listener) Next() (Call, error) {
 			continue
 		}
 		if err != nil || state[0].Revents&unix.POLLIN == 0 {
-			return Call{}, errors.Join(io.EOF, l.file.Close())
+			return Syscall{}, errors.Join(io.EOF, l.file.Close())
 		}
 		var n notification
 		err = l.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
@@ -87,9 +87,9 @@ func (l *Listener) Next() (Call, error) {
 			continue
 		}
 		if err != nil {
-			return Call{}, errors.Join(err, l.file.Close())
+			return Syscall{}, errors.Join(err, l.file.Close())
 		}
-		return Call{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}, nil
+		return Syscall{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}, nil
 	}
 }
 
@@ -109,10 +109,10 @@ func kindOf(n notification) CallKind {
 }
 
 // Int returns an argument that is a C int.
-func (c Call) Int(index int) int { return int(int32(c.Args[index])) }
+func (c Syscall) Int(index int) int { return int(int32(c.Args[index])) }
 
 // respond fails only if the caller has died meanwhile.
-func (c Call) respond(errno unix.Errno, flags uint32) {
+func (c Syscall) respond(errno unix.Errno, flags uint32) {
 	response := struct {
 		id    uint64
 		value int64
@@ -124,10 +124,10 @@ func (c Call) respond(errno unix.Errno, flags uint32) {
 
 // Continue lets the kernel carry the call out, under the program's own confinement.
 // Another thread can change what its pointers lead to first.
-func (c Call) Continue() { c.respond(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
+func (c Syscall) Continue() { c.respond(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
 
 // Return ends the call with an error, or with 0 for nil.
-func (c Call) Return(err error) {
+func (c Syscall) Return(err error) {
 	errno, ok := errors.AsType[unix.Errno](err)
 	if err != nil && !ok {
 		errno = unix.EACCES
@@ -136,7 +136,7 @@ func (c Call) Return(err error) {
 }
 
 // ReturnDescriptor ends the call with a copy of fd as its result.
-func (c Call) ReturnDescriptor(fd int, closeOnExec bool) {
+func (c Syscall) ReturnDescriptor(fd int, closeOnExec bool) {
 	request := struct {
 		id                              uint64
 		flags, source, target, newFlags uint32
@@ -150,12 +150,12 @@ func (c Call) ReturnDescriptor(fd int, closeOnExec bool) {
 }
 
 // stillWaits makes sure that what was read by the caller's id was the caller's.
-func (c Call) stillWaits() error {
+func (c Syscall) stillWaits() error {
 	return c.listener.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
 }
 
 // Read copies from the caller's memory.
-func (c Call) Read(address uint64, size int) ([]byte, error) {
+func (c Syscall) Read(address uint64, size int) ([]byte, error) {
 	data := make([]byte, size)
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
@@ -167,7 +167,7 @@ func (c Call) Read(address uint64, size int) ([]byte, error) {
 }
 
 // Descriptor returns a copy of one of the caller's descriptors.
-func (c Call) Descriptor(fd int) (int, error) {
+func (c Syscall) Descriptor(fd int) (int, error) {
 	process, err := unix.PidfdOpen(c.Process(), 0)
 	if err != nil {
 		return 0, err
@@ -180,7 +180,7 @@ func (c Call) Descriptor(fd int) (int, error) {
 }
 
 // Process returns the id of the process whose thread made the call, or 0.
-func (c Call) Process() int {
+func (c Syscall) Process() int {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(c.Thread) + "/status")
 	_, rest, _ := strings.Cut(string(status), "\nTgid:\t")
 	line, _, _ := strings.Cut(rest, "\n")

@@ -15,11 +15,11 @@ import (
 // Policy is the policy in force, entry by entry.
 type Policy struct {
 	// Error says why it did not load.
-	Error   string   `json:"error,omitempty"`
-	Sources []Source `json:"sources"`
-	Entries []Entry  `json:"entries"`
+	Error   string    `json:"error,omitempty"`
+	Sources []Source  `json:"sources"`
+	Entries []Setting `json:"entries"`
 	// Dropped are the user's restrictions that a preset or a version 1 file has replaced.
-	Dropped []Entry `json:"dropped"`
+	Dropped []Setting `json:"dropped"`
 
 	setup call.Setup
 }
@@ -31,8 +31,8 @@ type Source struct {
 	Role   string `json:"role"`
 }
 
-// An Entry is a value, a member of a list or a rule, as it is written.
-type Entry struct {
+// A Setting is a value, a member of a list or a rule, as it is written.
+type Setting struct {
 	Key    string `json:"key"`
 	Value  string `json:"value"`
 	Origin string `json:"origin"`
@@ -44,7 +44,7 @@ const (
 )
 
 func (r *Report) examinePolicy(setup call.Setup, notLoaded error) {
-	r.Policy = Policy{Sources: []Source{}, Entries: []Entry{}, Dropped: []Entry{}, setup: setup}
+	r.Policy = Policy{Sources: []Source{}, Entries: []Setting{}, Dropped: []Setting{}, setup: setup}
 	if notLoaded != nil {
 		r.Policy.Error = notLoaded.Error()
 		r.problem(loadFailure(notLoaded))
@@ -143,9 +143,9 @@ func entriesOf(c *config.Config, key config.Key) []*config.Entry {
 	return c.Flat(key)
 }
 
-func exported(entries []*config.Entry) (list []Entry) {
+func exported(entries []*config.Entry) (list []Setting) {
 	for _, e := range entries {
-		list = append(list, Entry{Key: e.Key.String(), Value: e.String(), Origin: e.Origin.String()})
+		list = append(list, Setting{Key: e.Key.String(), Value: e.String(), Origin: e.Origin.String()})
 	}
 	return list
 }

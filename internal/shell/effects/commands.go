@@ -86,7 +86,7 @@ func (s *step) prefixed(assigns []*syntax.Assign, call invocation) flow {
 		}
 		if i == 0 && s.in.PrefixIsCommand {
 			name := value.With(a.Name.Value + "=")
-			s.Runs = append(s.Runs, Run{Name: name, Segment: s.segment, Dir: s.dir, Call: &programs.Call{}})
+			s.Runs = append(s.Runs, Run{Name: name, Segment: s.segment, Dir: s.dir, Call: &programs.Invocation{}})
 		}
 		s.zshAssignment(a.Name.Value, value)
 		s.prefix(a.Name.Value, value)
@@ -179,7 +179,7 @@ func (s *step) invoke(call invocation) flow {
 }
 
 // program applies what the tables say of a call.
-func (s *step) program(name partial.Word, args []partial.Word, call *programs.Call) flow {
+func (s *step) program(name partial.Word, args []partial.Word, call *programs.Invocation) flow {
 	if call.Traits.Has(programs.IsShell) {
 		return s.nestedShell(name, args, call.Traits.Has(programs.IsPOSIX))
 	}
@@ -238,7 +238,7 @@ func (s *step) isCompiled(name string) bool {
 }
 
 // readsFile reports whether a program reads files, and so surely not its standard input.
-func readsFile(call *programs.Call) bool {
+func readsFile(call *programs.Invocation) bool {
 	found := false
 	for _, use := range call.Uses {
 		if use.Role != programs.Read && use.Role != programs.Replace {

@@ -10,7 +10,7 @@ import (
 )
 
 // computed is the output of the programs that only reshape their arguments.
-func (s *step) computed(call *programs.Call) stream {
+func (s *step) computed(call *programs.Invocation) stream {
 	args := call.Operands
 	switch {
 	case call.Prints == programs.Echo:
@@ -63,7 +63,7 @@ func dirname(name string) stream {
 	return line(dir)
 }
 
-func (s *step) realpath(name string, call *programs.Call) stream {
+func (s *step) realpath(name string, call *programs.Invocation) stream {
 	if _, isDescriptor := s.descriptorAt(name); isDescriptor {
 		return unknownOutput
 	}
@@ -79,7 +79,7 @@ func (s *step) realpath(name string, call *programs.Call) stream {
 
 // realpathSucceeds reports whether realpath surely prints something. It needs
 // the parent to exist; with -m nothing, and with -e the file too.
-func (s *step) realpathSucceeds(name, resolved string, call *programs.Call) bool {
+func (s *step) realpathSucceeds(name, resolved string, call *programs.Invocation) bool {
 	if call.Has("-m") {
 		return true
 	}
@@ -115,7 +115,7 @@ const (
 )
 
 // date is the output of date, as in "log-$(date +%F).txt".
-func date(call *programs.Call) stream {
+func date(call *programs.Invocation) stream {
 	format := "%a %b %d %T %Z %Y"
 	switch {
 	case len(call.Operands) == 1 && strings.HasPrefix(call.Operands[0].Text, "+") && !call.Has("-I"):

@@ -92,7 +92,7 @@ func (s *step) mkdir(a Access) {
 }
 
 // afterMkdir ends a program, noting the directories that it has surely made.
-func (s *step) afterMkdir(call *programs.Call) flow {
+func (s *step) afterMkdir(call *programs.Invocation) flow {
 	before := s.world
 	parents := call.Has("-p")
 	cannotFail := parents
@@ -123,7 +123,7 @@ func (s *step) afterMkdir(call *programs.Call) flow {
 }
 
 // isPlainMkdir reports whether the call has no option but -p. After "mkdir -m 0 d", cd fails.
-func isPlainMkdir(call *programs.Call) bool {
+func isPlainMkdir(call *programs.Invocation) bool {
 	if call.Has("-m") || len(call.Options) > 1 {
 		return false
 	}

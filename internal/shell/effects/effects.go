@@ -64,7 +64,7 @@ type Run struct {
 	Dir        string
 	SearchPath string // PATH, where a program would be sought; "" for a builtin
 	Args       []partial.Word
-	Call       *programs.Call
+	Call       *programs.Invocation
 	Tool       bool // started by a program's own means, as npx does
 	Compiled   bool // the command itself has compiled it: go build -o /tmp/app && /tmp/app
 	Remote     bool // in a container or on another machine, so that only rules apply to it

@@ -10,7 +10,7 @@ import (
 )
 
 // find applies -delete and -exec to each name that may be found, and prints the names.
-func (s *step) find(name partial.Word, call *programs.Call) {
+func (s *step) find(name partial.Word, call *programs.Invocation) {
 	files := s.listed(call.Operands, call)
 	for _, file := range files {
 		found := call.Operands[0].With(file)

@@ -40,7 +40,7 @@ func (s *step) atGitTop() *step {
 }
 
 // git adds what a call of git does beyond the files that it names.
-func (s *step) git(program partial.Word, args []partial.Word, call *programs.Call) {
+func (s *step) git(program partial.Word, args []partial.Word, call *programs.Invocation) {
 	changes := slices.DeleteFunc(slices.Clone(call.Uses), func(use programs.Use) bool { return !changesFiles(use) })
 	if len(changes) > 0 {
 		s.changeOtherTree(call, changes)
@@ -66,7 +66,7 @@ func changesFiles(use programs.Use) bool {
 }
 
 // changeOtherTree is for "git --work-tree=DIR checkout -- FILE", which writes DIR/FILE.
-func (s *step) changeOtherTree(call *programs.Call, changes []programs.Use) {
+func (s *step) changeOtherTree(call *programs.Invocation, changes []programs.Use) {
 	if gitDir := s.gitLocation(call, "--git-dir", "GIT_DIR"); gitDir.Text != "" {
 		s.access(Access{Op: Write, Path: gitDir, Program: "git"})
 	}
@@ -83,7 +83,7 @@ func (s *step) changeOtherTree(call *programs.Call, changes []programs.Use) {
 }
 
 // gitLocation returns the directory that an option gives, or else a variable that the command has set.
-func (s *step) gitLocation(call *programs.Call, option, variable string) partial.Word {
+func (s *step) gitLocation(call *programs.Invocation, option, variable string) partial.Word {
 	if given, ok := call.Option(option); ok {
 		return given.Value
 	}
@@ -95,7 +95,7 @@ func (s *step) gitLocation(call *programs.Call, option, variable string) partial
 
 // discardsDirectory reports whether git checkout or git restore is given a
 // directory, a pattern or a listing, and not single files.
-func (s *step) discardsDirectory(call *programs.Call, changes []programs.Use) bool {
+func (s *step) discardsDirectory(call *programs.Invocation, changes []programs.Use) bool {
 	isDot := func(word partial.Word) bool { return isOneOf(". ./ :/", word.Text) }
 	if slices.ContainsFunc(call.Operands, isDot) || call.Has("-b", "-B") { // the first speaks for itself
 		return false
@@ -122,7 +122,7 @@ func (s *step) discardsDirectory(call *programs.Call, changes []programs.Use) bo
 }
 
 // subcommand returns the word before the operands.
-func subcommand(call *programs.Call) string {
+func subcommand(call *programs.Invocation) string {
 	return call.Positionals[len(call.Positionals)-len(call.Operands)-1].Text
 }
 
@@ -135,7 +135,7 @@ func (s *step) isBranch(name string) bool {
 }
 
 // followUntracked is for "git rm --cached FILE; git clean -f", which removes the file.
-func (s *step) followUntracked(program partial.Word, call *programs.Call, changesFiles bool) {
+func (s *step) followUntracked(program partial.Word, call *programs.Invocation, changesFiles bool) {
 	if call.Traits.Has(programs.Untracks) {
 		for _, word := range call.Operands {
 			s.untracked = append(s.untracked, s.resolve(word.Text, false)...)

@@ -27,7 +27,7 @@ func (w *walker) listedMarker(only programs.Selection) string {
 }
 
 // listed returns the names that a recursive listing of the starts may print.
-func (s *step) listed(starts []partial.Word, call *programs.Call) (names []string) {
+func (s *step) listed(starts []partial.Word, call *programs.Invocation) (names []string) {
 	for _, start := range starts {
 		kinds := s.kindsAt(start.Text, true)
 		s.listsFrom(start.Text)
@@ -44,7 +44,7 @@ func (s *step) listed(starts []partial.Word, call *programs.Call) (names []strin
 }
 
 // findRejects reports whether the call is a find whose -name cannot match its own start.
-func findRejects(call *programs.Call, start string) bool {
+func findRejects(call *programs.Invocation, start string) bool {
 	patterns := call.Selects.Names
 	if !call.Traits.Has(programs.Find) || patterns == nil {
 		return false

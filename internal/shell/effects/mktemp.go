@@ -10,7 +10,7 @@ import (
 )
 
 // mktemp returns a new name that differs for each place in the command.
-func (s *step) mktemp(call *programs.Call) stream {
+func (s *step) mktemp(call *programs.Invocation) stream {
 	name, ok := s.mktempName(call)
 	if !ok {
 		return unknownOutput
@@ -33,7 +33,7 @@ func (s *step) mktemp(call *programs.Call) stream {
 }
 
 // mktempName fills in the template, or reports false if mktemp may reject it.
-func (s *step) mktempName(call *programs.Call) (name string, ok bool) {
+func (s *step) mktempName(call *programs.Invocation) (name string, ok bool) {
 	if len(call.Operands) > 1 {
 		return "", false
 	}
@@ -55,7 +55,7 @@ func (s *step) mktempName(call *programs.Call) (name string, ok bool) {
 }
 
 // mktempDir returns what mktemp puts before the template: a directory and a slash, or nothing.
-func (s *step) mktempDir(call *programs.Call) string {
+func (s *step) mktempDir(call *programs.Invocation) string {
 	if given, _ := call.Option("-p", "--tmpdir"); given.HasValue && !call.Has("-t") {
 		return given.Value.Text + "/"
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // output returns what a program prints, as far as that is certain.
-func (s *step) output(call *programs.Call) stream {
+func (s *step) output(call *programs.Invocation) stream {
 	var files []partial.Word
 	for _, use := range call.Uses {
 		if use.Role == programs.Read && slices.Contains(call.Operands, use.Word) {
@@ -46,7 +46,7 @@ func (s *step) output(call *programs.Call) stream {
 }
 
 // filtered is the output of a program that passes on its input or some of it, such as cat, sort or cut.
-func (s *step) filtered(call *programs.Call, files []partial.Word) stream {
+func (s *step) filtered(call *programs.Invocation, files []partial.Word) stream {
 	in := s.stdin()
 	switch {
 	case call.Prints == programs.Input && len(files) == 1:
@@ -81,7 +81,7 @@ func (s *step) contentOf(file string, stdin stream) stream {
 }
 
 // counted is the output of wc and of grep --count.
-func (s *step) counted(call *programs.Call, files []partial.Word) stream {
+func (s *step) counted(call *programs.Invocation, files []partial.Word) stream {
 	isGrep := call.Has("--count")
 	printsOneNumber := len(call.Options) == 1 && len(files) == 0 // wc -l
 	if isGrep {
@@ -99,7 +99,7 @@ func (s *step) counted(call *programs.Call, files []partial.Word) stream {
 }
 
 // countAndName is the output of "wc -l FILE".
-func countAndName(call *programs.Call, files []partial.Word) stream {
+func countAndName(call *programs.Invocation, files []partial.Word) stream {
 	if len(files) != 1 || len(call.Options) != 1 || call.Has("--count") {
 		return unknownOutput
 	}
@@ -111,7 +111,7 @@ func countAndName(call *programs.Call, files []partial.Word) stream {
 }
 
 // pieces is the output of cut, tr -d and awk, of which only numbers and grep's file names are followed.
-func pieces(call *programs.Call, in stream) stream {
+func pieces(call *programs.Invocation, in stream) stream {
 	separator := call.Separator
 	if field, _ := call.Option("--fields"); field.Value.Text == "1" {
 		delimiter, _ := call.Option("--delimiter")
@@ -133,7 +133,7 @@ func pieces(call *programs.Call, in stream) stream {
 }
 
 // relativeNames is the output of git's listings, which repeat a ".." that they are given.
-func (s *step) relativeNames(call *programs.Call) stream {
+func (s *step) relativeNames(call *programs.Invocation) stream {
 	for _, word := range call.Operands {
 		// A pathspec such as ":/" or ":(top)" starts from the top of the work tree.
 		startsElsewhere := strings.HasPrefix(word.Text, "/") || strings.HasPrefix(word.Text, ":")
@@ -153,7 +153,7 @@ func (s *step) relativeNames(call *programs.Call) stream {
 }
 
 // matches is the output of grep -n and grep -r.
-func (s *step) matches(call *programs.Call, files []partial.Word) stream {
+func (s *step) matches(call *programs.Invocation, files []partial.Word) stream {
 	prefixes := line(partial.Number)
 	recursive := call.Has("-r")
 	switch {
@@ -186,7 +186,7 @@ func (s *step) narrowed(in stream, patterns []string) stream {
 }
 
 // entries is the output of ls.
-func (s *step) entries(call *programs.Call, files []partial.Word) stream {
+func (s *step) entries(call *programs.Invocation, files []partial.Word) stream {
 	namesOnly := call.Has("-d")
 	if len(files) == 0 {
 		s.listsFrom(".")

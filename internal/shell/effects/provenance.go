@@ -51,7 +51,7 @@ func (s *step) provenanceOfFile(name string) (traits programs.Traits) {
 }
 
 // followSensitive notes where a program puts sensitive output, its own or what it is piped.
-func (s *step) followSensitive(name partial.Word, call *programs.Call) {
+func (s *step) followSensitive(name partial.Word, call *programs.Invocation) {
 	s.started |= call.Traits & sensitive
 	if s.started == 0 {
 		return
@@ -108,7 +108,7 @@ func (s *step) noteProvenance(name string, traits programs.Traits) {
 const environmentFile = "/proc/self/environ"
 
 // isGivenEnvironment reports whether the output of env reaches a program by a pipe, a file or a substitution.
-func (s *step) isGivenEnvironment(call *programs.Call) bool {
+func (s *step) isGivenEnvironment(call *programs.Invocation) bool {
 	given := s.provenanceOfInput(0)
 	for _, use := range call.Uses {
 		if use.Role == programs.Read {

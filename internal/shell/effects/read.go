@@ -14,7 +14,7 @@ var (
 )
 
 // records returns what read or mapfile may get, and whether it gets exactly those.
-func (s *step) records(name partial.Word, call *programs.Call) (records []string, exact bool) {
+func (s *step) records(name partial.Word, call *programs.Invocation) (records []string, exact bool) {
 	fd, ok := inputDescriptor(call)
 	if !ok { // read -u "$fd" may take from any of them
 		for open := range s.fds {
@@ -49,7 +49,7 @@ func (s *step) records(name partial.Word, call *programs.Call) (records []string
 }
 
 // inputDescriptor returns the descriptor that is read, if it is known.
-func inputDescriptor(call *programs.Call) (fd int, ok bool) {
+func inputDescriptor(call *programs.Invocation) (fd int, ok bool) {
 	option, given := call.Option("-u")
 	if !given {
 		return 0, true
@@ -60,7 +60,7 @@ func inputDescriptor(call *programs.Call) (fd int, ok bool) {
 
 // recordDelimiter returns the byte that ends a record, or noDelimiter
 // if the builtin may stop anywhere, as "read -n 3" does.
-func recordDelimiter(builtin string, call *programs.Call) string {
+func recordDelimiter(builtin string, call *programs.Invocation) string {
 	delimiter := "\n"
 	if option, ok := call.Option("-d"); ok {
 		delimiter = (option.Value.Text + "\x00")[:1] // -d '' means NUL
@@ -108,7 +108,7 @@ func (s *step) read(name partial.Word, args []partial.Word) flow {
 }
 
 // assignRecord divides one record at IFS among read's variables.
-func (s *step) assignRecord(name partial.Word, call *programs.Call, record string) {
+func (s *step) assignRecord(name partial.Word, call *programs.Invocation, record string) {
 	ifs := s.ifs()
 	predictable := splitsPredictably(record, ifs) && !s.zshKeepsSeparator(record)
 	fieldsAreKnown := predictable && partial.Tame(record)

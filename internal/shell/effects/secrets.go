@@ -22,7 +22,7 @@ func namesSecret(name string) bool {
 }
 
 // followShownSecrets adds a printenv for each credential that the call would show.
-func (s *step) followShownSecrets(program partial.Word, args []partial.Word, call *programs.Call) {
+func (s *step) followShownSecrets(program partial.Word, args []partial.Word, call *programs.Invocation) {
 	var names []string
 	switch program.Text {
 	case "echo", "printf":
@@ -83,7 +83,7 @@ func (s *step) expandedVariables() (names []string) {
 }
 
 // soughtInEnvironment returns TOKEN for "env | grep -i token".
-func (s *step) soughtInEnvironment(args []partial.Word, call *programs.Call) (names []string) {
+func (s *step) soughtInEnvironment(args []partial.Word, call *programs.Invocation) (names []string) {
 	hidesValues := call.Has("-q", "-c", "-l", "-o", "-v", "--quiet", "--count")
 	if hidesValues || !s.provenanceOfInput(0).Has(programs.PrintsEnvironment) || s.isCutToNames() {
 		return nil

@@ -10,14 +10,14 @@ import (
 )
 
 // transfer follows cp, mv and ln, which put each source at a new place.
-func (s *step) transfer(program string, call *programs.Call) {
+func (s *step) transfer(program string, call *programs.Invocation) {
 	sources, dests := transferOperands(call)
 	for _, dest := range dests {
 		s.transferTo(program, call, sources, dest)
 	}
 }
 
-func (s *step) transferTo(program string, call *programs.Call, sources []programs.Use, dest programs.Use) {
+func (s *step) transferTo(program string, call *programs.Invocation, sources []programs.Use, dest programs.Use) {
 	if len(sources) == 0 && dest.Text != "" {
 		s.access(Access{Op: Write, Path: dest.Word, Program: program})
 	}
@@ -45,7 +45,7 @@ func (s *step) transferTo(program string, call *programs.Call, sources []program
 }
 
 // transferOperands returns several destinations if an unknown option leaves it open which word is one.
-func transferOperands(call *programs.Call) (sources, dests []programs.Use) {
+func transferOperands(call *programs.Invocation) (sources, dests []programs.Use) {
 	for _, use := range call.Uses {
 		switch use.Role {
 		case programs.Copy, programs.CopyTree, programs.Move, programs.HardLink, programs.Symlink:

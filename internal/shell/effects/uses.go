@@ -9,7 +9,7 @@ import (
 )
 
 // applyCall applies a program's uses to its own process, which s is.
-func (s *step) applyCall(name partial.Word, call *programs.Call) {
+func (s *step) applyCall(name partial.Word, call *programs.Invocation) {
 	dirs := []world{s.world} // after each change of directory, as by "git -C a -C b"
 	for _, use := range call.Uses {
 		if use.Role == programs.Chdir && use.Text != "" {

@@ -79,7 +79,7 @@ func pathPrefixes(name string) iter.Seq[string] {
 	}
 }
 
-func hasUnknownOption(call *programs.Call) bool {
+func hasUnknownOption(call *programs.Invocation) bool {
 	for _, option := range call.Options {
 		if !option.Known {
 			return true

@@ -10,7 +10,7 @@ import (
 )
 
 // xargs runs its command with the items of its input.
-func (s *step) xargs(name partial.Word, call *programs.Call) {
+func (s *step) xargs(name partial.Word, call *programs.Invocation) {
 	if len(call.Commands) == 0 {
 		s.print(unknownOutput)
 		return
@@ -47,7 +47,7 @@ func (s *step) xargsReplacing(command []partial.Word, placeholder partial.Word, 
 }
 
 // xargsAppending follows "xargs rm" and "xargs -n2 mv", which add the items to the command in groups.
-func (s *step) xargsAppending(command []partial.Word, call *programs.Call, items []partial.Word) {
+func (s *step) xargsAppending(command []partial.Word, call *programs.Invocation, items []partial.Word) {
 	count, _ := call.Option("-n")
 	size, err := strconv.Atoi(count.Value.Text)
 	hasSize := err == nil && size >= 1
@@ -72,7 +72,7 @@ func (s *step) xargsAppending(command []partial.Word, call *programs.Call, items
 }
 
 // xargsItems returns the arguments that xargs makes of its input.
-func (s *step) xargsItems(name partial.Word, call *programs.Call, byLine bool) (items []partial.Word) {
+func (s *step) xargsItems(name partial.Word, call *programs.Invocation, byLine bool) (items []partial.Word) {
 	in := s.stdin()
 	s.consume(0, "\n", name)
 	if call.Has("-a") || partial.HasAny(in.text) {

@@ -52,7 +52,7 @@ const (
 	kindCode        kind = "code"        // an interpreter's program, which is not read: python -c
 )
 
-// The kinds that hold a secret, which [Call.Secrets] lists. So does a kindCookies.
+// The kinds that hold a secret, which [Invocation.Secrets] lists. So does a kindCookies.
 const (
 	kindSecret      kind = "secret"      // text, all of it secret: redis-cli -a PASSWORD
 	kindLogin       kind = "login"       // text, secret after the user: curl -u USER:PASSWORD

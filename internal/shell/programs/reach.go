@@ -12,7 +12,7 @@ import (
 type form struct{ command, option string }
 
 // operandsAfter reports whether a call has the form, and returns the operands after its subcommands.
-func (f form) operandsAfter(name string, call *Call) (operands []partial.Word, ok bool) {
+func (f form) operandsAfter(name string, call *Invocation) (operands []partial.Word, ok bool) {
 	words := strings.Fields(f.command)
 	isAmong := func(spellings, word string) bool { return slices.Contains(strings.Split(spellings, "|"), word) }
 	if !isAmong(words[0], name) || len(call.Positionals) < len(words)-1 {
@@ -28,7 +28,7 @@ func (f form) operandsAfter(name string, call *Call) (operands []partial.Word, o
 	return operands, f.option == "" || call.Has(f.option)
 }
 
-func hasForm(forms []form, name string, call *Call) bool {
+func hasForm(forms []form, name string, call *Invocation) bool {
 	return slices.ContainsFunc(forms, func(f form) bool {
 		if !strings.Contains(f.command, name) { // only to save time
 			return false
@@ -58,7 +58,7 @@ var readWholeFolders = []form{
 }
 
 // ShowsAllItDoes reports whether every effect of a call shows among its uses.
-func ShowsAllItDoes(name string, call *Call) bool {
+func ShowsAllItDoes(name string, call *Invocation) bool {
 	return HasField(showAllTheyDo, name) && !hasForm(readWholeFolders, name, call)
 }
 
@@ -68,7 +68,7 @@ var leaveOperandsUnopened = []form{
 }
 
 // LeavesOperandsUnopened reports whether a call shows nothing of its operands' content.
-func LeavesOperandsUnopened(name string, call *Call) bool {
+func LeavesOperandsUnopened(name string, call *Invocation) bool {
 	return hasForm(leaveOperandsUnopened, name, call)
 }
 
@@ -79,7 +79,7 @@ var updateCheckout = []form{
 }
 
 // UpdatesCheckout reports whether a call may replace or remove tracked files that it does not name.
-func UpdatesCheckout(name string, call *Call) bool { return hasForm(updateCheckout, name, call) }
+func UpdatesCheckout(name string, call *Invocation) bool { return hasForm(updateCheckout, name, call) }
 
 // A hostPlace says which of a call's operands name a host.
 type hostPlace struct {
@@ -98,7 +98,7 @@ var hostPlaces = []hostPlace{
 }
 
 // Hosts returns the words of a call that name a host to connect to: a URL, or [user@]host[:path].
-func Hosts(name string, call *Call) (words []partial.Word) {
+func Hosts(name string, call *Invocation) (words []partial.Word) {
 	for _, place := range hostPlaces {
 		operands, ok := place.operandsAfter(name, call)
 		if !ok {

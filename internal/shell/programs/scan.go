@@ -9,15 +9,15 @@ import (
 
 // Scan reads the arguments of the program with the given base name. A use that
 // no argument names, such as a write to the working directory, has the span of name.
-func Scan(name partial.Word, args []partial.Word) *Call {
+func Scan(name partial.Word, args []partial.Word) *Invocation {
 	s := read(name, args, reading{})
 	s.addOtherReadings(args)
-	return s.Call
+	return s.Invocation
 }
 
 // read makes one reading of the arguments.
 func read(name partial.Word, args []partial.Word, r reading) *scanner {
-	s := &scanner{Call: &Call{}, name: name, args: args, reading: r}
+	s := &scanner{Invocation: &Invocation{}, name: name, args: args, reading: r}
 	s.enter(lookup(name.Text))
 	switch {
 	case s.Traits.Has(Literal):
@@ -39,9 +39,9 @@ func read(name partial.Word, args []partial.Word, r reading) *scanner {
 	return s
 }
 
-// A scanner fills in a Call from the arguments, left to right.
+// A scanner fills in an Invocation from the arguments, left to right.
 type scanner struct {
-	*Call
+	*Invocation
 	name      partial.Word
 	args      []partial.Word
 	spec      *spec          // of the program, or of the subcommand reached so far

@@ -112,7 +112,7 @@ func (s *scanner) nextWrapperOperand(text string) kind {
 func (s *scanner) applyWhenRules() (operands []operandSpec, cwd kind) {
 	operands, cwd = s.spec.operands, kindNone
 	for _, rule := range s.spec.when {
-		if !rule.appliesTo(s.Call) {
+		if !rule.appliesTo(s.Invocation) {
 			continue
 		}
 		switch {

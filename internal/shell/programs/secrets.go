@@ -84,7 +84,7 @@ func htpasswdPassword(s *scanner) {
 }
 
 // ReadsPassword reports whether a call takes a password or a token from its stdin.
-func ReadsPassword(name string, call *Call) bool { return hasForm(readPassword, name, call) }
+func ReadsPassword(name string, call *Invocation) bool { return hasForm(readPassword, name, call) }
 
 var readPassword = []form{
 	{command: "docker|podman|helm|oras|crane|skopeo", option: "--password-stdin"},

@@ -16,7 +16,7 @@ func noteWipingArguments(s *scanner) {
 
 // NoteStatements gives the call of a database client the option --wipes-data,
 // for rules to match, if the text drops or empties a table or a database.
-func (c *Call) NoteStatements(text partial.Word) {
+func (c *Invocation) NoteStatements(text partial.Word) {
 	for statement := range strings.SplitSeq(strings.ToLower(text.Text), ";") {
 		if wipesData(statement) {
 			c.Options = append(c.Options, Option{Names: []string{"--wipes-data"}, Known: true})

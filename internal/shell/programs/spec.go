@@ -175,7 +175,7 @@ func parseRule(text string) whenRule {
 	return rule
 }
 
-func (r whenRule) appliesTo(call *Call) bool {
+func (r whenRule) appliesTo(call *Invocation) bool {
 	if r.ifOperand {
 		return len(call.Operands) > 0
 	}

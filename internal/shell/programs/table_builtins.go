@@ -40,13 +40,13 @@ var builtins = []entry{
 
 // Builtin scans the arguments of a builtin whose options the caller describes,
 // in the notation of a table, and whose operands it judges itself.
-func Builtin(options string) func(args []partial.Word) *Call {
+func Builtin(options string) func(args []partial.Word) *Invocation {
 	e := &entry{options: options, operands: "text...", traits: "options-first no-abbreviations"}
-	return func(args []partial.Word) *Call {
-		s := scanner{Call: &Call{}}
+	return func(args []partial.Word) *Invocation {
+		s := scanner{Invocation: &Invocation{}}
 		s.enter(e)
 		s.scan(args)
-		return s.Call
+		return s.Invocation
 	}
 }
 

@@ -27,7 +27,7 @@ var writeUnnamedFiles = []form{
 }
 
 // NamesItsWrites reports whether every file that a call may change shows among its uses.
-func NamesItsWrites(name string, call *Call) bool {
+func NamesItsWrites(name string, call *Invocation) bool {
 	if hasForm(writeUnnamedFiles, name, call) {
 		return false
 	}
@@ -37,7 +37,7 @@ func NamesItsWrites(name string, call *Call) bool {
 var discardOnlyFromWorkTree = []form{{command: "git clean|checkout|checkout-index|read-tree|restore|rm|switch"}}
 
 // DiscardsOnlyFromWorkTree reports whether a call of git leaves all commits and stashes where they can be found.
-func DiscardsOnlyFromWorkTree(name string, call *Call) bool {
+func DiscardsOnlyFromWorkTree(name string, call *Invocation) bool {
 	return hasForm(discardOnlyFromWorkTree, name, call)
 }
 
@@ -45,7 +45,7 @@ var acceptEmptyFolder = []form{{command: "mkdir"}, {command: "git clone|init"}, 
 
 // AcceptsEmptyFolder reports whether a call makes a folder, and can do the same work
 // if that is there already and empty. For this, mkdir needs -p, which leaves a mode unset.
-func AcceptsEmptyFolder(name string, call *Call) bool {
+func AcceptsEmptyFolder(name string, call *Invocation) bool {
 	setsMode := name == "mkdir" && call.Has("-m")
 	return hasForm(acceptEmptyFolder, name, call) && !setsMode
 }
@@ -53,12 +53,12 @@ func AcceptsEmptyFolder(name string, call *Call) bool {
 var replaceFiles = []form{{command: "git config"}, {command: "sed|perl", option: "-i"}}
 
 // ReplacesFiles reports whether a call changes a file by making a new one beside it.
-func ReplacesFiles(name string, call *Call) bool { return hasForm(replaceFiles, name, call) }
+func ReplacesFiles(name string, call *Invocation) bool { return hasForm(replaceFiles, name, call) }
 
 var listFolders = []form{{command: "ls|tree|find|fd|du|rg"}, {command: "grep|egrep|fgrep", option: "-r"}}
 
 // ListsFolders reports whether a call reads the names in a folder that it is given.
-func ListsFolders(name string, call *Call) bool {
+func ListsFolders(name string, call *Invocation) bool {
 	showsOnlyFolder := name == "ls" && call.Has("-d")
 	return hasForm(listFolders, name, call) && !showsOnlyFolder
 }

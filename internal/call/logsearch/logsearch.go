@@ -32,13 +32,13 @@ type Query struct {
 // An Item is either a call or a run.
 type Item struct {
 	Time time.Time
-	Call *Call
+	Call *LoggedCall
 	Run  *snapshot.Run
 }
 
 // Calls visits each call that began at or after since, oldest first, and holds none in memory.
 // An error from visit ends it, and is returned. The warnings say what could not be read.
-func Calls(c *config.Config, since time.Time, visit func(*Call) error) (warnings []string, err error) {
+func Calls(c *config.Config, since time.Time, visit func(*LoggedCall) error) (warnings []string, err error) {
 	path, err := audit.Path(c)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Calls(c *config.Config, since time.Time, visit func(*Call) error) (warnings
 		warnings = append(warnings, "the policy's [audit] turns the log off, so nothing is being added")
 	}
 	var stopped error
-	unread, err := audit.ReadCalls(path, func(lines []audit.Entry) error {
+	unread, err := audit.ReadCalls(path, func(lines []audit.Line) error {
 		if !lines[0].Time.Before(since) {
 			stopped = visit(join(lines))
 		}
@@ -72,7 +72,7 @@ func Calls(c *config.Config, since time.Time, visit func(*Call) error) (warnings
 func Search(c *config.Config, store *snapshot.Store, q Query, visit func(Item) error) (warnings []string, err error) {
 	runs, damaged := q.runs(store, cmp.Or(q.Dir, c.Dir))
 	var held []Item // with a limit, no call is known to be among the latest until the log ends
-	warnings, err = Calls(c, q.Since, func(call *Call) error {
+	warnings, err = Calls(c, q.Since, func(call *LoggedCall) error {
 		item := Item{Time: call.Time, Call: call}
 		if !q.matchesCall(call) {
 			return nil
@@ -121,9 +121,9 @@ func (q Query) covers(when time.Time) bool {
 	return !when.Before(q.Since) && (q.Until.IsZero() || when.Before(q.Until))
 }
 
-func (q Query) matchesCall(call *Call) bool {
-	cameVia := func(e audit.Entry) bool { return q.Via == e.Via || q.Via == e.Harness }
-	mentions := func(e audit.Entry) bool { return q.isMentionedIn(callTexts(e)) }
+func (q Query) matchesCall(call *LoggedCall) bool {
+	cameVia := func(e audit.Line) bool { return q.Via == e.Via || q.Via == e.Harness }
+	mentions := func(e audit.Line) bool { return q.isMentionedIn(callTexts(e)) }
 	switch {
 	case !q.covers(call.Time):
 	case q.Decision != "" && q.Decision != call.Decision.String():
@@ -136,7 +136,7 @@ func (q Query) matchesCall(call *Call) bool {
 	return false
 }
 
-func callTexts(e audit.Entry) []string {
+func callTexts(e audit.Line) []string {
 	texts := []string{e.Command, e.Session, e.CallID}
 	for _, file := range e.Files {
 		texts = append(texts, file.Path)

@@ -1,6 +1,6 @@
 // Package programs knows what programs do with their arguments.
 //
-// [Scan] turns an argument list into a [Call]: the files that it reads or changes,
+// [Scan] turns an argument list into an [Invocation]: the files that it reads or changes,
 // and the commands that it runs. It judges nothing; package policy does.
 //
 // The knowledge is data: one [entry] a program, in the table_*.go files. Start with
@@ -46,8 +46,8 @@ type Command struct {
 	InDir bool
 }
 
-// A Call is what a program will do with one argument list.
-type Call struct {
+// An Invocation is what a program will do with one argument list.
+type Invocation struct {
 	Traits      Traits
 	Options     []Option
 	Positionals []Positional   // subcommands and operands
@@ -73,13 +73,13 @@ type Call struct {
 }
 
 // Has reports whether an option with any of the names was given.
-func (c *Call) Has(names ...string) bool {
+func (c *Invocation) Has(names ...string) bool {
 	_, ok := c.Option(names...)
 	return ok
 }
 
 // Option returns the last option given that has any of the names.
-func (c *Call) Option(names ...string) (Option, bool) {
+func (c *Invocation) Option(names ...string) (Option, bool) {
 	for _, option := range slices.Backward(c.Options) {
 		for _, name := range names {
 			if slices.Contains(option.Names, name) {
@@ -91,7 +91,7 @@ func (c *Call) Option(names ...string) (Option, bool) {
 }
 
 // values returns the value of each option given whose first spelling is name.
-func (c *Call) values(name string) (values []partial.Word) {
+func (c *Invocation) values(name string) (values []partial.Word) {
 	for _, option := range c.Options {
 		if option.name() == name {
 			values = append(values, option.Value)

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An Entry is what lay at one path at one time.
-type Entry struct {
+// A FileState is what lay at one path at one time.
+type FileState struct {
 	Kind     Kind   `json:"type"`
 	Mode     Mode   `json:"mode"`
 	UID      uint32 `json:"uid"`
@@ -67,7 +67,7 @@ func kindOf(statMode uint32) Kind {
 }
 
 // statMode returns the type and mode as stat(2) has them.
-func (e *Entry) statMode() uint32 {
+func (e *FileState) statMode() uint32 {
 	for _, k := range kinds {
 		if k.kind == e.Kind {
 			return k.bits | uint32(e.Mode)
@@ -77,9 +77,9 @@ func (e *Entry) statMode() uint32 {
 }
 
 // entryOf fills in all but a file's hash and a link's target.
-func entryOf(stat *unix.Stat_t) Entry {
+func entryOf(stat *unix.Stat_t) FileState {
 	mode := uint32(stat.Mode) //nolint:unconvert // 16 bits on macOS
-	e := Entry{Kind: kindOf(mode), Mode: Mode(mode & 0o7777), UID: stat.Uid, GID: stat.Gid}
+	e := FileState{Kind: kindOf(mode), Mode: Mode(mode & 0o7777), UID: stat.Uid, GID: stat.Gid}
 	switch e.Kind {
 	case File:
 		e.Size, e.Modified, e.inode, e.ctime = stat.Size, stat.Mtim.Nano(), stat.Ino, stat.Ctim.Nano()
@@ -89,10 +89,10 @@ func entryOf(stat *unix.Stat_t) Entry {
 	return e
 }
 
-func (e *Entry) is(kind Kind) bool { return e != nil && e.Kind == kind }
+func (e *FileState) is(kind Kind) bool { return e != nil && e.Kind == kind }
 
 // sameContent compares all but the mode, the owner and times. Nil is an absent entry.
-func sameContent(a, b *Entry) bool {
+func sameContent(a, b *FileState) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
@@ -100,7 +100,7 @@ func sameContent(a, b *Entry) bool {
 }
 
 // same reports whether going from a to b is no change. Times alone are none.
-func same(a, b *Entry) bool {
+func same(a, b *FileState) bool {
 	if a == nil || b == nil {
 		return a == b
 	}

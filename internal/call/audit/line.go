@@ -45,8 +45,8 @@ type Event struct {
 	ExitCode *int
 }
 
-// An Entry is one line of the log.
-type Entry struct {
+// A Line is one line of the log.
+type Line struct {
 	Version  int             `json:"version"` // first, as Read relies on it
 	Time     time.Time       `json:"time"`
 	Via      string          `json:"via"`
@@ -87,12 +87,12 @@ type Finding struct {
 
 // An entryWriter fills in an entry with bounded, redacted text.
 type entryWriter struct {
-	Entry
+	Line
 	redactor
 }
 
-func newEntry(c *config.Config, e Event) Entry {
-	w := entryWriter{Entry: Entry{
+func newEntry(c *config.Config, e Event) Line {
+	w := entryWriter{Line: Line{
 		Version: FormatVersion, Time: time.Now().UTC(), Via: e.Via, Harness: e.Harness,
 		Decision: e.Verdict.Decision, Approved: e.Approved,
 	}}
@@ -119,7 +119,7 @@ func newEntry(c *config.Config, e Event) Entry {
 			Subject: clean(finding.Subject), Access: finding.Access, Origin: finding.Origin,
 		})
 	}
-	return w.Entry
+	return w.Line
 }
 
 func access(file policy.File) string {

@@ -51,7 +51,7 @@ func TestCallsSurviveDamage(t *testing.T) {
 		line("05", "early", "a"),
 	)
 	var got []string
-	warnings, err := Calls(c, time.Date(2020, time.January, 2, 0, 0, 0, 0, time.UTC), func(call *Call) error {
+	warnings, err := Calls(c, time.Date(2020, time.January, 2, 0, 0, 0, 0, time.UTC), func(call *LoggedCall) error {
 		got = append(got, call.Command)
 		// Neither a rotation nor a new line disturbs a reader.
 		_ = os.Rename(c.AuditFile(), c.AuditFile()+config.RotatedSuffix)
@@ -69,7 +69,7 @@ func TestCallsSurviveDamage(t *testing.T) {
 
 func TestAVisitorCanStop(t *testing.T) {
 	enough, visits := errors.New("enough"), 0
-	_, err := Calls(logWith(t, line("01", "a", ""), line("02", "b", "")), time.Time{}, func(*Call) error {
+	_, err := Calls(logWith(t, line("01", "a", ""), line("02", "b", "")), time.Time{}, func(*LoggedCall) error {
 		visits++
 		return enough
 	})

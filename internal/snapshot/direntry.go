@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A spot is a name in a directory that a scan has open.
-type spot struct {
+// A dirEntry is a name in a directory that a scan has open.
+type dirEntry struct {
 	in   *scanDir
 	name string
 	// only is what to visit beneath it.
@@ -18,24 +18,24 @@ type spot struct {
 	noise bool
 }
 
-// spotAt returns the spot for an absolute path.
-func spotAt(path string) spot {
-	return spot{in: &scanDir{handle: handle{fd: unix.AT_FDCWD}}, name: path}
+// dirEntryAt returns the entry for an absolute path.
+func dirEntryAt(path string) dirEntry {
+	return dirEntry{in: &scanDir{handle: handle{fd: unix.AT_FDCWD}}, name: path}
 }
 
-func (at spot) path() string {
+func (at dirEntry) path() string {
 	if at.in.path == "" { // the root, whose name is absolute
 		return "."
 	}
 	return join(at.in.path, at.name)
 }
 
-func (at spot) lstat(stat *unix.Stat_t) error {
+func (at dirEntry) lstat(stat *unix.Stat_t) error {
 	return uninterrupted(func() error { return unix.Fstatat(at.in.fd, at.name, stat, unix.AT_SYMLINK_NOFOLLOW) })
 }
 
 // kind returns "" where there is nothing, or no telling.
-func (at spot) kind() Kind {
+func (at dirEntry) kind() Kind {
 	var stat unix.Stat_t
 	if at.lstat(&stat) != nil {
 		return ""
@@ -43,7 +43,7 @@ func (at spot) kind() Kind {
 	return entryOf(&stat).Kind
 }
 
-func (at spot) chmod(mode Mode) error {
+func (at dirEntry) chmod(mode Mode) error {
 	err := unix.Fchmodat(at.in.fd, at.name, uint32(mode), unix.AT_SYMLINK_NOFOLLOW)
 	if errors.Is(err, unix.EOPNOTSUPP) { // Linux before 6.6; the caller has just seen that it is no link
 		err = unix.Fchmodat(at.in.fd, at.name, uint32(mode), 0)
@@ -51,7 +51,7 @@ func (at spot) chmod(mode Mode) error {
 	return err
 }
 
-func readLink(at spot) (Name, error) {
+func readLink(at dirEntry) (Name, error) {
 	target := make([]byte, unix.PathMax)
 	length, err := unix.Readlinkat(at.in.fd, at.name, target)
 	return Name(target[:max(length, 0)]), err
@@ -67,7 +67,7 @@ type handle struct {
 }
 
 // open lends the owner those of the bits in lend that mode lacks, until the handle is closed.
-func (at spot) open(mode, lend Mode, flags int) (handle, error) {
+func (at dirEntry) open(mode, lend Mode, flags int) (handle, error) {
 	h := handle{mode: mode}
 	if mode&lend != lend && os.Geteuid() != 0 {
 		h.lent = at.chmod(mode|lend) == nil
@@ -90,7 +90,7 @@ func (h *handle) asFile() *os.File {
 }
 
 // readXattrs fills in an entry's ACL and attributes, as they are without the bits lent.
-func (h *handle) readXattrs(entry *Entry) error {
+func (h *handle) readXattrs(entry *FileState) error {
 	err := readXattrs(h.fd, entry)
 	if h.lent {
 		entry.ACL = entry.ACL.withOwnerRights(h.mode)
@@ -130,11 +130,11 @@ const noDescriptor = -1
 // is beneath it. Only one worker can then be in it.
 func (d *scanDir) isDeep() bool { return d.depth > maxOpenDepth }
 
-func (d *scanDir) spot(name string) spot {
-	return spot{in: d, name: name, only: d.only[name], noise: d.noise}
+func (d *scanDir) entry(name string) dirEntry {
+	return dirEntry{in: d, name: name, only: d.only[name], noise: d.noise}
 }
 
-func (at spot) enter(mode, lend Mode) (*scanDir, error) {
+func (at dirEntry) enter(mode, lend Mode) (*scanDir, error) {
 	opened, err := at.open(mode, lend, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
