@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/templates"
@@ -61,7 +61,7 @@ func LoadBytes(content []byte, o Options) (*Policy, error) {
 }
 
 func load(o Options, content []byte) (*Policy, error) {
-	place, err := state.NewPlace(o.Dir, o.Env)
+	place, err := dirs.NewPlace(o.Dir, o.Env)
 	if err != nil {
 		return nil, &LoadError{Kind: BadOptions, Err: err}
 	}

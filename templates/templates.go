@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/home"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 // Values are what the templates stand for.
@@ -51,7 +51,7 @@ func (v Values) cutBase(entry string) (base, rest string, err error) {
 	case strings.HasPrefix(entry, "<<"):
 		return v.cutTemplate(entry[2:], ">>")
 	case entry == "~" || strings.HasPrefix(entry, "~/"):
-		dir, err := home.Dir(v.getenv)
+		dir, err := dirs.Home(v.getenv)
 		return dir, entry[1:], err
 	case entry[0] == '~':
 		return "", "", errors.New("~user is not expanded; write the absolute path")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/grants"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -87,7 +87,7 @@ func allowOnce(c *cli.Context) error {
 	if c.IsSet("for") || c.IsSet("user") || c.IsSet("read-only") {
 		return usageError(c, errors.New("allow once takes no flags"))
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
@@ -96,10 +96,8 @@ func allowOnce(c *cli.Context) error {
 		return err
 	}
 	fmt.Println(report.Escape(fmt.Sprintf("Allowed once, in %s: %s", stop.Dir, stop.Command)))
-	for _, stored := range stop.Grants {
-		if g, ok := config.GrantOf(stored.Key, stored.Text); ok {
-			fmt.Println(report.Escape("  That call gets " + g.String()))
-		}
+	for _, g := range stop.Grants {
+		fmt.Println(report.Escape("  That call gets " + g.String()))
 	}
 	return nil
 }

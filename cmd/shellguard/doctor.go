@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
@@ -33,7 +33,7 @@ func doctorAction(c *cli.Context) error {
 	if err := noOperands(c); err != nil {
 		return err
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func printLines(lines []string) {
 }
 
 // refuseInSandbox knows a confined call by the state directory, which the sandbox closes.
-func refuseInSandbox(place state.Place, what string) error {
+func refuseInSandbox(place dirs.Place, what string) error {
 	if _, err := os.ReadDir(place.StateDir() + "/workspace"); errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("a confined call cannot reach %s; ask the user to run this (or %s is closed to you)", what, place.StateDir())
 	}

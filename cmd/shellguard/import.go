@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 func importCommand() *cli.Command {
@@ -33,7 +33,7 @@ func importPolicy(c *cli.Context) error {
 	if c.NArg() < 1 || c.NArg() > 2 {
 		return usageError(c, errors.New("expected one of "+strings.Join(importer.Names(), ", ")+", and at most one file"))
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/config/trust"
 	"github.com/shellguard/shellguard/internal/setup/survey"
 )
 
@@ -55,7 +56,7 @@ func initProject(c *cli.Context) error {
 	if err := noOperands(c); err != nil {
 		return err
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func initProject(c *cli.Context) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = place.Accept(path, content)
+		err = trust.Accept(place, path, content)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(path))
@@ -89,7 +90,7 @@ func initProject(c *cli.Context) error {
 }
 
 // surveyProject returns what the preset lacks here. A failure costs only some grants, so it is a warning.
-func surveyProject(ctx context.Context, place state.Place, preset string) []survey.Need {
+func surveyProject(ctx context.Context, place dirs.Place, preset string) []survey.Need {
 	// The file is for everyone who works on the project, so this user's own policy is left out.
 	bare := place
 	bare.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/install"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 )
@@ -50,7 +50,7 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 	if t.Harness, err = harnessOperand(c); err != nil {
 		return t, err
 	}
-	if t.Place, err = state.NewPlace("", nil); err != nil {
+	if t.Place, err = dirs.NewPlace("", nil); err != nil {
 		return t, err
 	}
 	t.Project = c.Bool("project")
@@ -59,7 +59,7 @@ func installTarget(c *cli.Context) (t install.Target, err error) {
 }
 
 // ownPath returns the path by which a hook should call this binary.
-func ownPath(place state.Place) (string, error) {
+func ownPath(place dirs.Place) (string, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return "", err

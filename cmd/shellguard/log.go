@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/logsearch"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -180,7 +180,7 @@ func logConfig(c *cli.Context) (*config.Config, error) {
 	if failure == nil || namesPolicy(c) {
 		return setup.Config, failure
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err == nil {
 		warn(failure.Error() + "\nshowing the log in its default place")
 	}

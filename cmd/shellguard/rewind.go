@@ -14,7 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -83,7 +83,7 @@ func loadForRewind(c *cli.Context) (call.Setup, error) {
 	if err == nil || namesPolicy(c) {
 		return setup, err
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	return call.NewSetup(config.Empty(place)), err
 }
 

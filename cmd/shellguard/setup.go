@@ -15,7 +15,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/install"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/setup"
 )
 
@@ -72,7 +72,7 @@ func setupAction(c *cli.Context) error {
 }
 
 func planSetup(c *cli.Context) (*setup.Plan, error) {
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/config/trust"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
 
@@ -23,11 +24,11 @@ func trustCommand() *cli.Command {
 			"Trust holds in every worktree of the repository.\n\n" +
 			"Examples:\n  shellguard trust --dry-run\n  shellguard trust",
 		Flags:  []cli.Flag{boolFlag("dry-run", "show the changes, and record nothing"), boolFlag("revoke", "forget every content that was trusted")},
-		Action: trust,
+		Action: trustProject,
 	}
 }
 
-func trust(c *cli.Context) error {
+func trustProject(c *cli.Context) error {
 	if c.NArg() > 1 || c.Bool("dry-run") && c.Bool("revoke") {
 		return usageError(c, errors.New("expected at most one path, and one of --dry-run and --revoke"))
 	}
@@ -38,7 +39,7 @@ func trust(c *cli.Context) error {
 	if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
 		return fmt.Errorf("%s is neither a directory nor a %s; a file named with --policy needs no trust", dir, config.ProjectFile)
 	}
-	place, err := state.NewPlace(dir, nil)
+	place, err := dirs.NewPlace(dir, nil)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func trust(c *cli.Context) error {
 	case !c.Bool("revoke"):
 		return showAndTrust(place, file, !c.Bool("dry-run"))
 	}
-	if err := place.Revoke(file); err != nil {
+	if err := trust.Revoke(place, file); err != nil {
 		return err
 	}
 	fmt.Println(file, "is no longer trusted")
@@ -59,7 +60,7 @@ func trust(c *cli.Context) error {
 }
 
 // showAndTrust records the very bytes that it shows, so the file cannot change in between.
-func showAndTrust(place state.Place, file string, record bool) error {
+func showAndTrust(place dirs.Place, file string, record bool) error {
 	content, err := config.ReadProjectFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is gone; `shellguard trust --revoke` accepts that", file)
@@ -75,7 +76,7 @@ func showAndTrust(place state.Place, file string, record bool) error {
 	if !record {
 		return nil
 	}
-	if err := place.Accept(file, content); err != nil {
+	if err := trust.Accept(place, file, content); err != nil {
 		return err
 	}
 	fmt.Println("Trusted. `shellguard trust --revoke` takes that back.")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/snapshot"
@@ -33,7 +33,7 @@ func newWorkspace(c *cli.Context) error {
 	if c.NArg() != 1 || c.Args().First() == "" || c.String("from") == "" {
 		return usageError(c, errors.New("expected one new directory, and --from BASE"))
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func newWorkspace(c *cli.Context) error {
 }
 
 // workspaceStore returns the store, with its messages going to stderr.
-func workspaceStore(place state.Place) *snapshot.Store {
+func workspaceStore(place dirs.Place) *snapshot.Store {
 	store := call.Store(place)
 	store.Notify = warn
 	if isTerminal(os.Stderr) {
@@ -82,7 +82,7 @@ func guardedFolder(c *cli.Context) (store *snapshot.Store, root string, err erro
 	case c.IsSet("run") && c.Int("run") < 1:
 		return nil, "", errors.New("--run counts from 1")
 	}
-	place, err := state.NewPlace("", nil)
+	place, err := dirs.NewPlace("", nil)
 	if err != nil {
 		return nil, "", err
 	}

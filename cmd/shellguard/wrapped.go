@@ -10,8 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -61,12 +62,12 @@ func loadPinned(c *cli.Context) (call.Setup, error) {
 }
 
 // wholeCommand returns the operand, or the long command that it is the start of.
-func wholeCommand(c *cli.Context, place state.Place) (string, error) {
+func wholeCommand(c *cli.Context, place dirs.Place) (string, error) {
 	operand, err := commandText(c)
 	if err != nil || !c.IsSet("stored") {
 		return operand, err
 	}
-	return place.ClaimCommand(c.String("stored"))
+	return approvals.ClaimCommand(place, c.String("stored"))
 }
 
 // pwdFile moves --pwd-fd to a number that no ordinary redirection uses.

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -17,28 +19,26 @@ const sessionLifetime = 24 * time.Hour
 // LeaveApproval is for whoever has the person's yes, or is about to ask for it.
 // The token approves this call once, in a later run.
 func (c *Call) LeaveApproval(verdict policy.Verdict) (token string, err error) {
-	token, err = c.Config.LeaveApproval(c.approvalOf(verdict))
+	token, err = approvals.LeaveWithToken(c.Config.Place, c.approvalOf(verdict))
 	if err != nil {
 		return "", fmt.Errorf("the call needs approval, and there is nowhere to record one: %w", err)
 	}
 	return token, nil
 }
 
-func (c *Call) approvalOf(verdict policy.Verdict) state.Approval {
-	approval := state.Approval{Call: c.digest(), Once: c.isAllowedOnce}
+func (c *Call) approvalOf(verdict policy.Verdict) approvals.Approval {
+	approval := approvals.Approval{Call: c.digest(), Once: c.isAllowedOnce}
 	for _, f := range verdict.Findings {
-		approval.Questions = append(approval.Questions, state.Question{Code: string(f.Code), Subject: f.Subject, Access: f.Access, Start: f.Start, End: f.End})
+		approval.Questions = append(approval.Questions, approvals.Question{Code: string(f.Code), Subject: f.Subject, Access: f.Access, Start: f.Start, End: f.End})
 	}
-	for _, g := range c.Policy.GrantsFor(verdict.Findings) {
-		approval.Grants = append(approval.Grants, state.Grant{Key: g.Key.String(), Text: g.Text})
-	}
+	approval.Grants = c.Policy.GrantsFor(verdict.Findings)
 	return approval
 }
 
 // ApproveBy returns an Approve that claims what LeaveApproval left.
 func (c *Call) ApproveBy(token string) func(policy.Verdict) (bool, error) {
 	return func(verdict policy.Verdict) (bool, error) {
-		approval, err := c.Config.ClaimApproval(token)
+		approval, err := approvals.ClaimByToken(c.Config.Place, token)
 		if err == nil {
 			err = c.checkApproval(approval, verdict)
 		}
@@ -49,7 +49,7 @@ func (c *Call) ApproveBy(token string) func(policy.Verdict) (bool, error) {
 	}
 }
 
-func (c *Call) checkApproval(approval state.Approval, verdict policy.Verdict) error {
+func (c *Call) checkApproval(approval approvals.Approval, verdict policy.Verdict) error {
 	switch {
 	case approval.Call != c.digest():
 		return errors.New("the approval is for another command")
@@ -63,10 +63,10 @@ func (c *Call) checkApproval(approval state.Approval, verdict policy.Verdict) er
 
 func (c *Call) digest() string {
 	r := c.Request
-	return state.Digest(fmt.Appendf(nil, "%q %q %q %#v %q", r.Command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs))
+	return files.Digest(fmt.Appendf(nil, "%q %q %q %#v %q", r.Command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs))
 }
 
-func findingsOf(approval state.Approval) (findings []policy.Finding) {
+func findingsOf(approval approvals.Approval) (findings []policy.Finding) {
 	for _, q := range approval.Questions {
 		findings = append(findings, policy.Finding{Code: policy.Code(q.Code), Subject: q.Subject, Access: q.Access, Start: q.Start, End: q.End})
 	}
@@ -75,7 +75,7 @@ func findingsOf(approval state.Approval) (findings []policy.Finding) {
 
 // claimOnce reports whether the person has run "shellguard allow once" for this call, and uses that up.
 func (c *Call) claimOnce(verdict policy.Verdict) bool {
-	approval, err := c.Config.Claim(state.AllowedOnce, c.digest())
+	approval, err := approvals.Claim(c.Config.Place, approvals.AllowedOnce, c.digest())
 	c.isAllowedOnce = err == nil && c.checkApproval(approval, verdict) == nil
 	return c.isAllowedOnce
 }
@@ -84,29 +84,29 @@ func (c *Call) claimOnce(verdict policy.Verdict) bool {
 func (c *Call) offerOnce(verdict *policy.Verdict) {
 	stop := c.approvalOf(*verdict)
 	stop.Once, stop.Command, stop.Dir = true, c.summary(), c.Config.Abs(c.Request.Dir)
-	if verdict.MayBeApproved() && c.Config.Leave(state.Stopped, c.ID, stop) != nil {
+	if verdict.MayBeApproved() && approvals.Leave(c.Config.Place, approvals.Stopped, c.ID, stop) != nil {
 		return // an id that leads nowhere would only mislead
 	}
 	verdict.CallID = c.ID
 }
 
 // AllowOnce lets the stopped call with an id go ahead, the next time that it is made.
-func AllowOnce(place state.Place, id string) (state.Approval, error) {
-	stop, err := place.Claim(state.Stopped, id)
+func AllowOnce(place dirs.Place, id string) (approvals.Approval, error) {
+	stop, err := approvals.Claim(place, approvals.Stopped, id)
 	if err != nil {
 		return stop, fmt.Errorf("no stopped call %q is waiting: the id is wrong, used or expired, or the policy denies that call outright", id)
 	}
-	return stop, place.Leave(state.AllowedOnce, stop.Call, stop)
+	return stop, approvals.Leave(place, approvals.AllowedOnce, stop.Call, stop)
 }
 
 // remember keeps the grants as the person was shown them. The call may since have changed what they would be.
-func (c *Call) remember(approval state.Approval) {
+func (c *Call) remember(approval approvals.Approval) {
 	if !c.Remembers() {
 		return
 	}
 	for _, grant := range approval.Grants {
 		grant.Project, grant.Session, grant.Expires = c.Config.Project(), c.Caller.Session, time.Now().Add(sessionLifetime)
-		_ = c.Config.AddGrant(grant) // then the person is asked again
+		_ = config.StoreGrant(c.Config.Place, grant) // then the person is asked again
 	}
 }
 
@@ -118,9 +118,8 @@ func (c *Call) Remembers() bool {
 // withStandingGrants adds the timed grants, and those of a session.
 func withStandingGrants(c *config.Config, session string) *config.Config {
 	var grants []config.Grant
-	for _, stored := range c.Grants(c.Project()) {
-		g, ok := config.GrantOf(stored.Key, stored.Text)
-		if ok && (stored.Session == "" || stored.Session == session) && !slices.Contains(c.Granted, g) {
+	for _, g := range config.StoredGrants(c.Place, c.Project()) {
+		if (g.Session == "" || g.Session == session) && !slices.Contains(c.Granted, g) {
 			grants = append(grants, g)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/snapshot"
 )
@@ -23,7 +24,7 @@ var toolMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
 func buildFolders(root string) []string {
 	const longest = 1 << 20
 	// Unread, it only makes the checkpoint larger.
-	gitIgnore := gitlayout.ReadStart(root+"/.gitignore", longest)
+	gitIgnore := files.ReadStart(root+"/.gitignore", longest)
 	var list []string
 	for _, name := range snapshot.DefaultCheckpointIgnore {
 		if !slices.Contains(alsoSourceNames, name) {

@@ -134,7 +134,7 @@ func (p *checkpoint) take(reach policy.Reach) (warning string) {
 		warning = fmt.Sprintf("the checkpoint is not complete, so rewind may not bring everything back: %v", p.describe(p.saved.Gaps))
 	}
 	// Every opaque call meets the same gap, so that is said once a day.
-	if warning != "" && reach.Opaque && !c.Config.FirstTime(c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
+	if warning != "" && reach.Opaque && !FirstTime(c.Config.Place, c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
 		return ""
 	}
 	return warning

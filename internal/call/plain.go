@@ -1,7 +1,7 @@
 package call
 
 import (
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -10,9 +10,9 @@ import (
 // by itself, perhaps after asking. It takes the checkpoint, and returns a warning if that falls short.
 func (c *Call) HandOver(verdict policy.Verdict, willAsk bool) (warning string) {
 	if willAsk && c.Remembers() && c.Policy.GrantsFor(verdict.Findings) != nil {
-		_ = c.Config.Leave(state.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
+		_ = approvals.Leave(c.Config.Place, approvals.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
 	} else if c.Config.Bool(config.RememberApprovals) {
-		_, _ = c.Config.Claim(state.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes
+		_, _ = approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes
 	}
 	return c.checkpoint.take(verdict.Reach)
 }
@@ -22,7 +22,7 @@ func (c *Call) Withdraw() { c.checkpoint.abandon() }
 
 // End is for the harness's report that a call is over. If it ran, the person has said yes to what was asked.
 func (c *Call) End(ran bool) error {
-	if asked, err := c.Config.Claim(state.Asked, c.pairing()); err == nil && ran {
+	if asked, err := approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()); err == nil && ran {
 		c.remember(asked)
 	}
 	store := Store(c.Config.Place)

@@ -6,7 +6,7 @@ package call
 import (
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
@@ -23,7 +23,7 @@ type Setup struct {
 
 // Load reads the policy that o names, with a command line's flags laid over it.
 func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
-	place, err := state.NewPlace(o.Dir, o.Env)
+	place, err := dirs.NewPlace(o.Dir, o.Env)
 	if err != nil {
 		return Setup{}, err
 	}

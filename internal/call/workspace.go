@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -17,7 +17,7 @@ import (
 )
 
 // Store returns the store of snapshots and runs.
-func Store(place state.Place) *snapshot.Store {
+func Store(place dirs.Place) *snapshot.Store {
 	return &snapshot.Store{StateDir: place.StateDir(), Enclosing: place.Getenv(snapshot.Variable)}
 }
 
@@ -158,7 +158,7 @@ func guardAndReport(store *snapshot.Store, job snapshot.GuardedProgram, reportPa
 
 // withSurroundings returns env with what a guard tells the hooks and runs beneath it.
 func withSurroundings(env []string, around snapshot.Surroundings) []string {
-	noExec := strings.Join(around.NoExec, "\n") + "\n" + state.Place{Env: env}.Getenv(config.NoExecVariable)
+	noExec := strings.Join(around.NoExec, "\n") + "\n" + dirs.Place{Env: env}.Getenv(config.NoExecVariable)
 	env = runner.WithVariable(env, snapshot.Variable, around.Marks)
 	return runner.WithVariable(env, config.NoExecVariable, strings.Trim(noExec, "\n"))
 }

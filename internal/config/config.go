@@ -9,8 +9,9 @@ package config
 import (
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 // FormatVersion is the latest version of the policy format, which a file states as policy_version.
@@ -18,7 +19,7 @@ const FormatVersion = 2
 
 // A Config is the policy in force. Nothing changes it, or its entries, once it is made.
 type Config struct {
-	state.Place
+	dirs.Place
 	// ProjectRoot is {{project.root}}, or "" in and above the home directory.
 	// Repository is the zero value unless that is its top.
 	ProjectRoot string
@@ -102,7 +103,7 @@ func (c *Config) Fingerprint() string {
 	for _, source := range c.Sources {
 		names = append(names, source.File+"\x00"+source.Preset+"\x00"...)
 	}
-	return state.Digest(names)[:12]
+	return files.Digest(names)[:12]
 }
 
 // RotatedSuffix is added to the name of an audit log that is full.
@@ -118,7 +119,7 @@ func (c *Config) AuditFile() string {
 }
 
 // Empty returns the configuration of no file at all.
-func Empty(place state.Place) *Config { return &Config{Place: place} }
+func Empty(place dirs.Place) *Config { return &Config{Place: place} }
 
 func without(entries []*Entry, unwanted func(*Entry) bool) []*Entry {
 	return slices.DeleteFunc(slices.Clone(entries), unwanted)

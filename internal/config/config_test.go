@@ -10,11 +10,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/config/trust"
 )
 
-var somewhere = state.Place{Dir: "/srv/app", Home: "/home/me", Env: []string{"HOME=/home/me"}}
+var somewhere = dirs.Place{Dir: "/srv/app", Home: "/home/me", Env: []string{"HOME=/home/me"}}
 
 func parseAlone(file, content string) (*Config, error) {
 	return load(Options{File: file, Content: []byte(content), Place: somewhere}, "/nonexistent")
@@ -181,14 +182,14 @@ func TestWhichFileGoesOnTop(t *testing.T) {
 		fixture.Write(t, root+"/"+name, content)
 	}
 	fixture.Write(t, root+"/confine.toml", "[confine]\nmode = \"auto\"\n")
-	place := state.Place{Dir: root + "/ws/sub", Home: root + "/home"}
-	withVariable := state.Place{Dir: place.Dir, Home: place.Home, Env: []string{"SHELLGUARD_POLICY=" + root + "/variable.toml"}}
+	place := dirs.Place{Dir: root + "/ws/sub", Home: root + "/home"}
+	withVariable := dirs.Place{Dir: place.Dir, Home: place.Home, Env: []string{"SHELLGUARD_POLICY=" + root + "/variable.toml"}}
 
 	_, err := Load(Options{Place: place})
 	if failure, ok := errors.AsType[*Error](err); !ok || failure.Kind != Untrusted {
 		t.Fatalf("before trust: %v", err)
 	}
-	fixture.Must(t, place.Accept(root+"/ws/shellguard.toml", []byte(content)))
+	fixture.Must(t, trust.Accept(place, root+"/ws/shellguard.toml", []byte(content)))
 	for _, c := range []struct {
 		options      Options
 		file, isFrom string

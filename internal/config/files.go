@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -24,7 +25,7 @@ const (
 )
 
 // UserFiles returns the names that the user's policy may have.
-func UserFiles(place state.Place) []string {
+func UserFiles(place dirs.Place) []string {
 	return []string{place.ConfigDir() + "/policy.toml", place.ConfigDir() + "/policy.json"}
 }
 
@@ -46,9 +47,9 @@ func (l *loader) findLocalFile() (file, dir string) {
 	return localFileOf(l.Place, dir), dir
 }
 
-func localFileOf(place state.Place, dir string) string {
+func localFileOf(place dirs.Place, dir string) string {
 	project := filepath.Dir(gitlayout.InMainWorktree(dir + "/" + ProjectFile))
-	return place.ConfigDir() + "/local/" + filepath.Base(project) + "-" + state.Digest([]byte(project))[:12] + ".toml"
+	return place.ConfigDir() + "/local/" + filepath.Base(project) + "-" + files.Digest([]byte(project))[:12] + ".toml"
 }
 
 // exists reports false only when there is surely nothing at path.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
@@ -15,18 +16,19 @@ import (
 // A Grant is one thing that a person can allow: an entry of one of [GrantKeys].
 // A path is absolute and resolved.
 type Grant struct {
-	Key  Key
-	Text string
+	Key  Key    `json:"key"`
+	Text string `json:"text"`
+
+	// The rest is set in a grant that holds for a while.
+
+	Expires time.Time `json:"expires,omitzero"`
+	// Project is empty in a grant for all of them, and Session in one for all sessions.
+	Project string `json:"project,omitempty"`
+	Session string `json:"session,omitempty"`
 }
 
 // GrantKeys are the lists that "shellguard allow" adds to.
 var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains}
-
-// GrantOf returns the grant for a key's name.
-func GrantOf(key, text string) (Grant, bool) {
-	known, ok := keyNamed(key)
-	return Grant{known, text}, ok && slices.Contains(GrantKeys, known)
-}
 
 // Kind is the grant's word in "shellguard allow".
 func (g Grant) Kind() string {
@@ -65,6 +67,8 @@ func (g Grant) String() string {
 func (c *Config) CheckGrant(g Grant) error {
 	isOdd := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
 	switch {
+	case !slices.Contains(GrantKeys, g.Key):
+		return fmt.Errorf("%s cannot be granted", g.Key)
 	case g.Text == "", strings.ContainsAny(g.Text[:1], "!-"), strings.ContainsFunc(g.Text, isOdd):
 		return fmt.Errorf("%q cannot be an entry", g.Text)
 	case g.Key.HoldsPaths() && (!filepath.IsAbs(g.Text) || strings.Contains(g.Text, "{{") || strings.Contains(g.Text, "<<")):

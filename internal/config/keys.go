@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -198,6 +199,19 @@ func Keys() []Key {
 
 // String returns the key's whole name, such as "confine.mode".
 func (k Key) String() string { return specs[k].name }
+
+// MarshalText gives the key's name.
+func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText takes a key's name.
+func (k *Key) UnmarshalText(name []byte) error {
+	key, ok := keyNamed(string(name))
+	if !ok {
+		return fmt.Errorf("there is no key %q", name)
+	}
+	*k = key
+	return nil
+}
 
 // ShortName returns the name as a person would say it: without "tools.shell.".
 func (k Key) ShortName() string { return strings.TrimPrefix(specs[k].name, "tools.shell.") }

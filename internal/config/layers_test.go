@@ -7,9 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/config/trust"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -26,7 +27,7 @@ func rule(decision, command string) string {
 // A site is a project with a trusted file, and the other layers round it.
 type site struct {
 	*testing.T
-	state.Place
+	dirs.Place
 	root, admin string
 }
 
@@ -39,7 +40,7 @@ func newSite(t *testing.T, f files) *site {
 	t.Cleanup(func() { fixture.Must(t, os.RemoveAll(root)) })
 	fixture.Lay(t, root)
 	s := &site{T: t, root: root, admin: root + "/etc/policy.toml"}
-	s.Place, err = state.NewPlace(root+"/ws", fixture.Env(root))
+	s.Place, err = dirs.NewPlace(root+"/ws", fixture.Env(root))
 	fixture.Must(t, err)
 	if f.admin != "" && os.Geteuid() != 0 {
 		t.Skip("only root can own the administrator's file")
@@ -60,7 +61,7 @@ func (s *site) edit(content string) { fixture.Write(s, s.Dir+"/shellguard.toml",
 
 func (s *site) trust(content string) {
 	s.edit(content)
-	fixture.Must(s, s.Accept(s.Dir+"/shellguard.toml", []byte(content)))
+	fixture.Must(s, trust.Accept(s.Place, s.Dir+"/shellguard.toml", []byte(content)))
 }
 
 func (s *site) load() *config.Config {
@@ -266,7 +267,7 @@ func TestAChangedFileOnlyRestricts(t *testing.T) {
 			t.Error("no notice")
 		}
 	}
-	fixture.Must(t, s.Revoke(s.Dir+"/shellguard.toml"))
+	fixture.Must(t, trust.Revoke(s.Place, s.Dir+"/shellguard.toml"))
 	if c := s.load(); len(c.Sources) > 0 {
 		t.Errorf("after revoke: %v", c.Sources)
 	}

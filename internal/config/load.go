@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/templates"
 )
 
@@ -19,7 +19,7 @@ type Options struct {
 	File, Preset, Flow string
 	// Content, if it is not nil, is read in place of File, which then only names it.
 	Content []byte
-	state.Place
+	dirs.Place
 }
 
 // Load reads every layer that applies, and merges them. Any error is an [*Error].
@@ -100,7 +100,7 @@ func (l *loader) mergeChecked(s stack) (*Config, error) {
 
 // LoadAsTrusted returns the policy that would be in force if content were the
 // trusted project file at path.
-func LoadAsTrusted(place state.Place, path string, content []byte) (*Config, error) {
+func LoadAsTrusted(place dirs.Place, path string, content []byte) (*Config, error) {
 	l := newLoader(Options{Place: place})
 	s, err := l.standingLayers(AdminFile)
 	if err != nil {
@@ -114,7 +114,7 @@ func LoadAsTrusted(place state.Place, path string, content []byte) (*Config, err
 }
 
 // UsersPreset returns the preset that applies here without a project file, or "".
-func UsersPreset(place state.Place) string {
+func UsersPreset(place dirs.Place) string {
 	c, err := LoadAsTrusted(place, place.Abs(ProjectFile), []byte("policy_version = 2"))
 	if err != nil {
 		return "" // the next command says what is wrong
@@ -123,7 +123,7 @@ func UsersPreset(place state.Place) string {
 }
 
 // LoadAlone returns the policy that content makes, without the user's own files.
-func LoadAlone(place state.Place, file string, content []byte) (*Config, error) {
+func LoadAlone(place dirs.Place, file string, content []byte) (*Config, error) {
 	place.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}
 	return Load(Options{File: file, Content: content, Place: place})
 }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/config/trust"
 	"github.com/shellguard/shellguard/templates"
 )
 
@@ -20,17 +21,17 @@ type project struct {
 // FindProject returns the nearest project file at or above the runtime
 // directory, or "". A trusted version 2 file counts even if it has vanished, so
 // that deleting it lifts nothing.
-func FindProject(place state.Place) (string, error) {
+func FindProject(place dirs.Place) (string, error) {
 	for dir := place.Dir; ; dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, ProjectFile)
 		if exists(path) {
 			return path, nil
 		}
-		trust, err := place.TrustIn(path)
+		accepted, err := trust.In(place, path)
 		if err != nil {
 			return "", &Error{Kind: Unreadable, File: path, Err: err}
 		}
-		if isWatched(path, trust.Latest) {
+		if isWatched(path, accepted.Latest) {
 			return path, nil
 		}
 		if dir == "/" {
@@ -57,28 +58,28 @@ func (l *loader) foundProject() (project, error) {
 	if path == "" {
 		return project{}, err
 	}
-	trust, err := l.TrustIn(path)
+	accepted, err := trust.In(l.Place, path)
 	if err != nil {
 		return project{}, &Error{Kind: Unreadable, File: path, Err: err}
 	}
 	source := Source{File: path, Role: FromProject}
 	content, err := ReadProjectFile(path)
 	switch {
-	case err == nil && trust.Accepts(content):
-		l.NoteInUse(path, trust, content)
+	case err == nil && accepted.Accepts(content):
+		trust.NoteInUse(l.Place, path, accepted, content)
 		accepted, err := l.decodeBeside(source, content)
 		if err == nil {
 			accepted.source.Watched = accepted.source.Version > 1
 		}
 		return project{layer: accepted}, err
-	case isWatched(path, trust.Latest):
+	case isWatched(path, accepted.Latest):
 		source.Watched = true
-		return l.changedProject(source, trust.Latest, content)
+		return l.changedProject(source, accepted.Latest, content)
 	case err != nil:
 		return project{}, err
 	}
 	standing := "is not trusted"
-	if trust.Exists() {
+	if accepted.Exists() {
 		standing = "has changed since it was trusted"
 	}
 	return project{}, fileError(Untrusted, path, "%s %s; the user must read it and run `shellguard trust` in %s", path, standing, filepath.Dir(path))

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -13,7 +13,7 @@ const projectRootTemplate = "project.root"
 
 // findProjectRoot returns the top of the repository that holds the runtime
 // directory, else that directory. It is never the home directory or above.
-func findProjectRoot(place state.Place) (string, gitlayout.Repository) {
+func findProjectRoot(place dirs.Place) (string, gitlayout.Repository) {
 	home := new(Resolver).Resolve(place.Home)
 	// Some people keep their whole home directory in git.
 	if repository, ok := gitlayout.Find(place.Dir); ok && !pathcheck.Within(home, repository.Top) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/install"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
@@ -34,12 +34,12 @@ type Hook struct {
 }
 
 // Present returns the harnesses that the user has.
-func Present(place state.Place) []*hook.Harness {
+func Present(place dirs.Place) []*hook.Harness {
 	return slices.DeleteFunc(slices.Clone(hook.All), func(h *hook.Harness) bool { return !install.IsPresent(h, place) })
 }
 
 // NewPlan plans for the harnesses, whose hooks will call binary.
-func NewPlan(ctx context.Context, place state.Place, binary string, harnesses []*hook.Harness) (*Plan, error) {
+func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*hook.Harness) (*Plan, error) {
 	policy, err := planPolicy(ctx, place)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/agents/install"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/setup/survey"
 )
@@ -63,7 +63,7 @@ func (u *UserPolicy) AcceptImport() {
 	}
 }
 
-func planPolicy(ctx context.Context, place state.Place) (u UserPolicy, err error) {
+func planPolicy(ctx context.Context, place dirs.Place) (u UserPolicy, err error) {
 	files := slices.DeleteFunc(config.UserFiles(place), func(file string) bool {
 		_, err := os.Lstat(file)
 		return os.IsNotExist(err)
@@ -89,7 +89,7 @@ func planPolicy(ctx context.Context, place state.Place) (u UserPolicy, err error
 }
 
 // draft writes the preset's name, and what it lacks for this user's tools.
-func (u *UserPolicy) draft(ctx context.Context, place state.Place) error {
+func (u *UserPolicy) draft(ctx context.Context, place dirs.Place) error {
 	u.Change.Path = config.UserFiles(place)[0]
 	granted, err := config.LoadAlone(place, u.Change.Path, policyText(nil))
 	if err != nil {
@@ -116,7 +116,7 @@ func policyText(needs []survey.Need) []byte {
 	return fmt.Appendf(nil, policyTemplate, config.FormatVersion, Preset, survey.Confine(needs))
 }
 
-func (u *UserPolicy) planImport(place state.Place, harnesses []*hook.Harness) {
+func (u *UserPolicy) planImport(place dirs.Place, harnesses []*hook.Harness) {
 	u.withImports = u.Change.New
 	for _, h := range harnesses {
 		result, err := importer.Merge(place, h.Name, u.Change.Path, u.withImports)

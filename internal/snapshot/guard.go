@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A GuardedProgram is a program to guard.
@@ -151,7 +151,7 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 			return err
 		}
 		step("saved objects")
-		return atomicfile.Write(path, encodeSnapshot(g.before), 0o600)
+		return files.Write(path, encodeSnapshot(g.before), 0o600)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A ReportFile is where a run's report goes. It is opened before the run, so
@@ -56,7 +56,7 @@ func (f *ReportFile) Finish(r *Run) (err error) {
 		return errors.Join(err, unwritten, f.stream.Close())
 	}
 	if text.Len() > 0 {
-		err = atomicfile.WriteIn(f.dir, f.name, text.Bytes(), 0o600)
+		err = files.WriteIn(f.dir, f.name, text.Bytes(), 0o600)
 	}
 	if err = errors.Join(err, f.dir.Close()); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A Run is the record of one guarded program. With its changes, it is the report.
@@ -131,7 +131,7 @@ func (s *Store) saveRun(r *Run) error {
 		return err
 	}
 	path := runPath(s.folder(string(r.Root)), r.ID)
-	return inNewDir(path, func() error { return atomicfile.Write(path, append(lines, '\n'), 0o600) })
+	return inNewDir(path, func() error { return files.Write(path, append(lines, '\n'), 0o600) })
 }
 
 // loadRun gives fs.ErrNotExist also for a run that died before it wrote a line.

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -78,7 +78,7 @@ func (s *Store) prepareFolder(root string) error {
 	if unix.Utimes(label, nil) == nil {
 		return nil
 	}
-	return atomicfile.Write(label, []byte(root), 0o600)
+	return files.Write(label, []byte(root), 0o600)
 }
 
 // Knows reports whether dir has been guarded.
@@ -146,7 +146,7 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, append(data, '\n'), 0o600)
+	return files.Write(path, append(data, '\n'), 0o600)
 }
 
 func readJSON(path string, into any) error {

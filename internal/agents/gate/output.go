@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -87,7 +87,7 @@ func (o *Output) Write(doc *Document) (events []Event, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return events, atomicfile.WriteIn(o.root, o.name, content, 0o600)
+	return events, files.WriteIn(o.root, o.name, content, 0o600)
 }
 
 // existing returns the file to merge into: nil if there is none, or if it holds

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/jsonscan"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/call"
 )
 
@@ -36,7 +36,7 @@ func (h Hook) newCall(guard call.Setup, tc toolCall) *call.Call {
 	if identity == "" {
 		identity = canonical(tc.input)
 	}
-	one.Pairing = state.Digest([]byte(tc.session + "\x00" + tc.tool + "\x00" + identity))
+	one.Pairing = files.Digest([]byte(tc.session + "\x00" + tc.tool + "\x00" + identity))
 	return one
 }
 

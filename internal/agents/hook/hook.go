@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -181,7 +181,7 @@ func (h Hook) wraps(tc toolCall, t tool) bool {
 // tellOnce adds the notices and notes that this session has not had yet.
 // They cannot go to stderr, which some harnesses read as an answer.
 func (a *answer) tellOnce(one *call.Call, admission call.Admission) {
-	isNew := func(text string) bool { return one.Config.FirstTime(one.Caller.Session + text) }
+	isNew := func(text string) bool { return call.FirstTime(one.Config.Place, one.Caller.Session+text) }
 	if notice := report.Notices(admission.Verdict); notice != "" && isNew(notice) {
 		a.notice = notice
 	}
@@ -232,7 +232,7 @@ func (r *refusal) Error() string { return report.Brief(r.Verdict) }
 func (h Hook) refuse(tc toolCall, c *config.Config, code policy.Code, message, hint string) error {
 	verdict := policy.Refusal(code, message, hint)
 	if c == nil {
-		place, err := state.NewPlace(tc.root, h.Policy.Env)
+		place, err := dirs.NewPlace(tc.root, h.Policy.Env)
 		if err != nil { // there is no log to be found
 			return &refusal{verdict}
 		}

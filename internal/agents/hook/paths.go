@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/shellguard/shellguard/internal/base/home"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -68,7 +68,7 @@ func withoutMention(name string) string {
 
 func withHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
-		dir, _ := home.Dir(os.Getenv) // without one, no policy has loaded
+		dir, _ := dirs.Home(os.Getenv) // without one, no policy has loaded
 		return dir + "/" + name[1:]
 	}
 	return name

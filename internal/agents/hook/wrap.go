@@ -9,6 +9,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -51,7 +52,7 @@ func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (st
 	}
 	command := shellquote.Quote(one.Request.Command)
 	if len(command) > longestArgument { // the person and the harness's own rules see its start
-		digest, err := c.LeaveCommand(one.Request.Command)
+		digest, err := approvals.LeaveCommand(c.Place, one.Request.Command)
 		if err != nil {
 			return "", err
 		}

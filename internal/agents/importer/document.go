@@ -16,7 +16,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 // A file is one source, as UTF-8 with plain line ends.
@@ -25,7 +25,7 @@ type file struct {
 	foundInProject   bool // and not named by the user
 }
 
-func readFile(place state.Place, name string, read func(string) ([]byte, error)) (file, error) {
+func readFile(place dirs.Place, name string, read func(string) ([]byte, error)) (file, error) {
 	f := file{name: strings.TrimPrefix(name, place.Dir+"/"), path: filepath.Clean(place.Abs(name))}
 	content, err := read(place.Abs(name))
 	if err != nil {

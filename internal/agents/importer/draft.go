@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // A draft holds what the source says, and then the policy that is made of it.
 type draft struct {
-	place    state.Place
+	place    dirs.Place
 	entries  []*entry
 	commands []command
 	paths    []pathRule
@@ -26,7 +26,7 @@ type draft struct {
 	readOnly, confines bool
 }
 
-func newDraft(place state.Place) *draft {
+func newDraft(place dirs.Place) *draft {
 	return &draft{place: place, lists: map[config.Key][]string{}}
 }
 

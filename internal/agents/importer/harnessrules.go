@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
@@ -17,7 +17,7 @@ import (
 // ShellRules returns what the user's and the project's files for a harness say about
 // shell commands, to be matched as the harness would. It is nil if they stop none.
 // An error names the files that cannot be read. The others' rules come with it.
-func ShellRules(place state.Place, harness string) (policy.HarnessRules, error) {
+func ShellRules(place dirs.Place, harness string) (policy.HarnessRules, error) {
 	format, known := formatOf(harness)
 	if !known {
 		return nil, nil

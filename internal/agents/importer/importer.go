@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -81,7 +81,7 @@ func formatOf(harness string) (format, bool) {
 }
 
 // Import reads the named file, or with "" the user's and the project's files for the harness.
-func Import(place state.Place, harness, name string) (Result, error) {
+func Import(place dirs.Place, harness, name string) (Result, error) {
 	format, known := formatOf(harness)
 	if !known {
 		return Result{}, fmt.Errorf("%q is not one of %s", harness, strings.Join(Names(), ", "))
@@ -105,7 +105,7 @@ func Import(place state.Place, harness, name string) (Result, error) {
 }
 
 // settle turns the files into the entries of a policy. The result has no text yet.
-func (f format) settle(place state.Place, files []file) (*draft, Result, error) {
+func (f format) settle(place dirs.Place, files []file) (*draft, Result, error) {
 	d := newDraft(place)
 	if _, err := d.load(""); err != nil { // or every entry would seem to be at fault
 		return nil, Result{}, err
@@ -124,7 +124,7 @@ func (f format) settle(place state.Place, files []file) (*draft, Result, error) 
 	return d, result, nil
 }
 
-func (f format) open(place state.Place, name string) ([]file, error) {
+func (f format) open(place dirs.Place, name string) ([]file, error) {
 	if name != "" {
 		named, err := readFile(place, name, config.ReadFile)
 		return []file{named}, err
@@ -138,7 +138,7 @@ func (f format) open(place state.Place, name string) ([]file, error) {
 }
 
 // found returns the user's files and then the project's. After an error it has those that could be opened.
-func (f format) found(place state.Place) (files []file, err error) {
+func (f format) found(place dirs.Place) (files []file, err error) {
 	users := find(f.Dir(place), f.user)
 	for _, name := range slices.Concat(users, find(place.Dir, f.project)) {
 		if slices.ContainsFunc(files, func(seen file) bool { return seen.path == name }) {

@@ -9,15 +9,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
-func newPlace(t testing.TB) state.Place {
+func newPlace(t testing.TB) dirs.Place {
 	home := fixture.Dir(t)
 	fixture.Must(t, os.Mkdir(home+"/project", 0o755))
-	place, err := state.NewPlace(home+"/project", []string{"HOME=" + home, "PATH=/usr/bin:/bin"})
+	place, err := dirs.NewPlace(home+"/project", []string{"HOME=" + home, "PATH=/usr/bin:/bin"})
 	fixture.Must(t, err)
 	return place
 }
@@ -47,7 +47,7 @@ func TestImportedPolicies(t *testing.T) {
 	}
 }
 
-func expect(t *testing.T, place state.Place, result Result, expectations string) {
+func expect(t *testing.T, place dirs.Place, result Result, expectations string) {
 	p, err := policy.LoadBytes(result.Policy, policy.Options{Dir: place.Dir, Env: place.Env})
 	fixture.Must(t, err)
 	var notes string
@@ -85,7 +85,7 @@ func requestFor(subject, home string) policy.Request {
 	return policy.Request{Command: subject}
 }
 
-func importText(t testing.TB, place state.Place, harness, name, text string) (Result, error) {
+func importText(t testing.TB, place dirs.Place, harness, name, text string) (Result, error) {
 	fixture.Write(t, place.Abs(name), text)
 	return Import(place, harness, name)
 }

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // Merge adds the user's own permissions for a harness to content, the policy in a file.
 // Only lists and rules carry over, and only those that it lacks: its preset and values stay.
-func Merge(place state.Place, harness, file string, content []byte) (Result, error) {
+func Merge(place dirs.Place, harness, file string, content []byte) (Result, error) {
 	format, known := formatOf(harness)
 	if !known {
 		return Result{Policy: content}, nil

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // LastingPath returns the path by which a hook should call executable, which
 // was started by the name started. A package manager's link outlasts the
 // version that it leads to, but a link in the project is the agent's to change.
-func LastingPath(executable, started string, place state.Place) (string, error) {
+func LastingPath(executable, started string, place dirs.Place) (string, error) {
 	resolved, err := filepath.EvalSymlinks(executable)
 	if err != nil {
 		return "", err
@@ -32,7 +32,7 @@ func LastingPath(executable, started string, place state.Place) (string, error) 
 
 // projectRoot returns the repository that holds the directory, or else the
 // directory. The home directory and those above it are no project.
-func projectRoot(place state.Place) (root string) {
+func projectRoot(place dirs.Place) (root string) {
 	home, _ := filepath.EvalSymlinks(place.Home)
 	for dir := place.Dir; dir != "/" && !pathcheck.Within(home, dir); dir = filepath.Dir(dir) {
 		if _, isTop := gitlayout.At(dir); isTop || root == "" {
@@ -54,7 +54,7 @@ func passesLinkIn(dir, path string) (passes bool) {
 
 // IsPresent reports whether the user has the harness: its program is on PATH,
 // or its directory exists, as it does for one that runs inside an editor.
-func IsPresent(h *hook.Harness, place state.Place) bool {
+func IsPresent(h *hook.Harness, place dirs.Place) bool {
 	for _, program := range []string{h.Name, h.OtherProgram} {
 		if _, err := exec.LookPath(program); err == nil {
 			return true

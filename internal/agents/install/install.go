@@ -14,14 +14,14 @@ import (
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A Target is one harness's settings, the user's or the project's.
 type Target struct {
 	Harness *hook.Harness
-	Place   state.Place
+	Place   dirs.Place
 	Project bool
 	// Binary is shellguard's absolute path.
 	Binary string
@@ -132,11 +132,11 @@ func (c Change) write() error {
 		if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
 			return err
 		}
-		return atomicfile.Write(c.Path, c.New, 0o600) // people go on to put keys in these files
+		return files.Write(c.Path, c.New, 0o600) // people go on to put keys in these files
 	}
 	target, err := filepath.EvalSymlinks(c.Path)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(target, c.New, 0o644)
+	return files.Write(target, c.New, 0o644)
 }

@@ -9,16 +9,16 @@ import (
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // newTarget has a stand-in binary, with an awkward path, that prints its arguments.
 func newTarget(t *testing.T, h *hook.Harness, env ...string) Target {
 	root := fixture.Tree(t)
-	target := Target{Harness: h, Place: state.Place{Dir: root + "/ws", Home: root + "/home", Env: append(fixture.Env(root), env...)}, Binary: root + `/it's a "$dir" \/shellguard`}
+	target := Target{Harness: h, Place: dirs.Place{Dir: root + "/ws", Home: root + "/home", Env: append(fixture.Env(root), env...)}, Binary: root + `/it's a "$dir" \/shellguard`}
 	fixture.Write(t, target.Binary, "#!/bin/sh\nprintf '%s,' \"$@\"\n")
 	return target
 }
@@ -212,7 +212,7 @@ func TestLastingPath(t *testing.T) {
 		{"ws", "other", root + "/indirect", binary},
 	} {
 		t.Setenv("PATH", root+"/"+c.path)
-		if got, err := LastingPath(binary, c.started, state.Place{Dir: root + "/" + c.dir, Home: root + "/home", Env: fixture.Env(root)}); got != c.want || err != nil {
+		if got, err := LastingPath(binary, c.started, dirs.Place{Dir: root + "/" + c.dir, Home: root + "/home", Env: fixture.Env(root)}); got != c.want || err != nil {
 			t.Errorf("%+v: got %s, %v", c, got, err)
 		}
 	}

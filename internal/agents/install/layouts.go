@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 // A layout is how one harness keeps its hooks. Package harnessfiles says where.
@@ -129,7 +129,7 @@ func cursorEntries(command string, wrap bool) []entry {
 }
 
 // dir returns the harness's directory for the project or for the user.
-func (l layout) dir(place state.Place, project bool) string {
+func (l layout) dir(place dirs.Place, project bool) string {
 	if project {
 		return place.Abs(l.harness.ProjectDir)
 	}
@@ -137,7 +137,7 @@ func (l layout) dir(place state.Place, project bool) string {
 }
 
 // files returns the hook's file and then the other settings, for the project or for the user.
-func (l layout) files(place state.Place, project bool) (paths []string) {
+func (l layout) files(place dirs.Place, project bool) (paths []string) {
 	others := l.harness.UserSettings
 	if project {
 		others = l.harness.ProjectSettings

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
-	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 // A Status is how one harness stands, for the user and in one project.
@@ -66,12 +66,12 @@ type Fault struct {
 type examiner struct {
 	Status
 	layout
-	place  state.Place
+	place  dirs.Place
 	binary string
 }
 
 // Examine reads the harness's settings, and starts nothing.
-func Examine(h *hook.Harness, place state.Place, binary string) Status {
+func Examine(h *hook.Harness, place dirs.Place, binary string) Status {
 	e := examiner{layout: layoutOf(h), place: place, binary: binary}
 	dirs := slices.Compact([]string{e.dir(place, false), e.dir(place, true)})
 	for _, dir := range dirs {

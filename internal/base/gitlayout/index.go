@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -28,7 +29,7 @@ func ReadIndex(top string) Index {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing {
 		return Index{}
 	}
-	text := ReadStart(file, largestIndex)
+	text := files.ReadStart(file, largestIndex)
 	// Version 4 abbreviates the names.
 	spelledOut := strings.HasPrefix(text, "DIRC\x00\x00\x00\x02") || strings.HasPrefix(text, "DIRC\x00\x00\x00\x03")
 	entries, _ := os.ReadDir(gitDir)

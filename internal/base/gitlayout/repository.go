@@ -6,12 +6,11 @@ package gitlayout
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path"
 	"strings"
-	"syscall"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -64,7 +63,7 @@ func belongsTo(gitDir, top string) bool {
 		return false
 	}
 	bare := true
-	for _, setting := range ParseConfig(ReadStart(gitDir+"/config", LargestConfig)) {
+	for _, setting := range ParseConfig(files.ReadStart(gitDir+"/config", LargestConfig)) {
 		switch setting.Key {
 		case "core.worktree":
 			named, _ := pathcheck.Resolve(gitDir, setting.Value)
@@ -138,24 +137,12 @@ func isGitDir(dir string) bool {
 
 // pointer returns where the path that a file holds after prefix leads, or "".
 func pointer(file, prefix string) string {
-	target, ok := strings.CutPrefix(strings.TrimRight(ReadStart(file, 4096), "\r\n"), prefix)
+	target, ok := strings.CutPrefix(strings.TrimRight(files.ReadStart(file, 4096), "\r\n"), prefix)
 	if !ok || target == "" {
 		return ""
 	}
 	resolved, _ := pathcheck.Resolve(path.Dir(file), target)
 	return resolved
-}
-
-// ReadStart returns the beginning of a regular file, or "". It follows no
-// final link, and never waits on a FIFO.
-func ReadStart(name string, size int64) string {
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.NewSectionReader(file, 0, size)) // only a regular file has offsets
-	return string(text)
 }
 
 // MakeEmpty makes a git directory that holds nothing.

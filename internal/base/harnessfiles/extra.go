@@ -5,13 +5,13 @@ import (
 	"path"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
-	"github.com/shellguard/shellguard/internal/base/state"
 )
 
 // ExtraDirs returns the directories that the user's own settings add to every
 // project. A project's settings do not count, since they come with a clone.
-func (f *Files) ExtraDirs(place state.Place) (dirs []string) {
+func (f *Files) ExtraDirs(place dirs.Place) (dirs []string) {
 	if f.ExtraDirsKey == "" {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (f *Files) ExtraDirs(place state.Place) (dirs []string) {
 }
 
 // WorkDir returns where the harness keeps the files of Writable and Readable.
-func (f *Files) WorkDir(place state.Place) string {
+func (f *Files) WorkDir(place dirs.Place) string {
 	if f.DataDir != "" {
 		return place.DataHome() + "/" + f.DataDir
 	}

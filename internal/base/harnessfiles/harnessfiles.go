@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 // Files are one harness's places. A name without a leading slash is relative to
@@ -131,14 +131,14 @@ func Named(name string) *Files {
 }
 
 // Dir returns the user's directory for the harness, as the environment has moved it.
-func (f *Files) Dir(place state.Place) string {
+func (f *Files) Dir(place dirs.Place) string {
 	if moved := place.Getenv(f.DirVariable); f.DirVariable != "" && moved != "" {
 		return place.Abs(moved)
 	}
 	return f.unmovedDir(place)
 }
 
-func (f *Files) unmovedDir(place state.Place) string {
+func (f *Files) unmovedDir(place dirs.Place) string {
 	if rest, ok := strings.CutPrefix(f.UserDir, ".config/"); ok {
 		return place.ConfigHome() + "/" + rest
 	}
@@ -170,7 +170,7 @@ func SettingsNames() (names []string) {
 
 // SettingsElsewhere returns the settings that SettingsNames does not lead to:
 // the machine's, and those that the environment has moved.
-func SettingsElsewhere(place state.Place) (paths []string) {
+func SettingsElsewhere(place dirs.Place) (paths []string) {
 	for _, f := range All {
 		paths = append(paths, f.SystemDirs...)
 		if extra := place.Getenv(f.ExtraDirVariable); f.ExtraDirVariable != "" && extra != "" {

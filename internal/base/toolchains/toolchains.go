@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -114,7 +114,7 @@ func Named(names []string) []Ecosystem {
 }
 
 // Places returns where a path in the home directory is, and then where the environment moves it.
-func Places(place state.Place, inHome string) []string {
+func Places(place dirs.Place, inHome string) []string {
 	places := []string{place.Home + inHome}
 	for _, moved := range relocations {
 		if !pathcheck.Within(inHome, moved.usual) {
@@ -128,7 +128,7 @@ func Places(place state.Place, inHome string) []string {
 }
 
 // Current returns the one of [Places] that the tool uses.
-func Current(place state.Place, inHome string) string {
+func Current(place dirs.Place, inHome string) string {
 	places := Places(place, inHome)
 	return places[len(places)-1]
 }

@@ -10,15 +10,15 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
 func newLog(t testing.TB, env ...string) (*config.Config, string) {
 	dir := fixture.Dir(t)
-	return config.Empty(state.Place{Dir: dir, Env: append(env, "XDG_STATE_HOME="+dir)}), dir + "/shellguard/audit.jsonl"
+	return config.Empty(dirs.Place{Dir: dir, Env: append(env, "XDG_STATE_HOME="+dir)}), dir + "/shellguard/audit.jsonl"
 }
 
 func record(t testing.TB, s *config.Config, e Event) {
@@ -111,7 +111,7 @@ func TestKnownValuesStayOutOfTheLog(t *testing.T) {
 		private_paths = ["`+root+`/outside/keys.ini"]
 		[environment]
 		hidden = ["LICENCE"]`)
-	place, err := state.NewPlace(root+"/ws", append(fixture.Env(root),
+	place, err := dirs.NewPlace(root+"/ws", append(fixture.Env(root),
 		"LICENCE=from-hidden", "NPM_TOKEN=from-environ\n", "DB_PASSWORD=postgres", "GOOGLE_CREDENTIALS="+root+"/ws/data.json",
 	))
 	fixture.Must(t, err)
@@ -166,7 +166,7 @@ func TestALineIsBounded(t *testing.T) {
 
 func TestACutLeavesNoHalfSecret(t *testing.T) {
 	command := strings.Repeat(" ", maxCommandBytes-len("db://me:hunt")) + "db://me:hunter2@host"
-	if entry := newEntry(config.Empty(state.Place{}), Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
+	if entry := newEntry(config.Empty(dirs.Place{}), Event{Request: policy.Request{Command: command}}); strings.Contains(entry.Command, "hunt") {
 		t.Error(strings.TrimSpace(entry.Command))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"unicode"
 
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/call/mask"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
@@ -41,7 +41,7 @@ func knownValues(c *config.Config, e Event) (values []string) {
 			values = append(values, value)
 		}
 		for _, file := range secretFiles(c, e.Policy, c.Abs(e.Request.Dir)) {
-			for _, secret := range mask.FromFile([]byte(gitlayout.ReadStart(file, secretFileLength))) {
+			for _, secret := range mask.FromFile([]byte(files.ReadStart(file, secretFileLength))) {
 				values = append(values, secret.Value)
 			}
 		}

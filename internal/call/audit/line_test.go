@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -16,8 +16,8 @@ func TestOptionalFields(t *testing.T) {
 		CallID: "c1", ReportOnly: true, ExitCode: new(0),
 		Verdict: policy.Verdict{Findings: []policy.Finding{finding}},
 	}
-	with, _ := json.Marshal(newEntry(config.Empty(state.Place{}), full))
-	without, _ := json.Marshal(newEntry(config.Empty(state.Place{}), Event{}))
+	with, _ := json.Marshal(newEntry(config.Empty(dirs.Place{}), full))
+	without, _ := json.Marshal(newEntry(config.Empty(dirs.Place{}), Event{}))
 	for _, field := range []string{
 		`"call_id":"c1"`, `"enforced":false`, `"exit_code":0`,
 		`"subject":"/srv/lib"`, `"access":"read"`, `"origin":"p.toml:3"`,

@@ -13,8 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 )
@@ -38,7 +37,7 @@ type Listed struct {
 	Expires time.Time `json:"expires,omitzero"`
 
 	entry  *config.Entry
-	stored state.Grant
+	stored config.Grant
 }
 
 // Allow makes a grant, and returns where it is kept.
@@ -55,11 +54,11 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 		return "", err
 	}
 	if terms.Lifetime > 0 {
-		stored := state.Grant{Key: g.Key.String(), Text: g.Text, Expires: time.Now().Add(terms.Lifetime)}
+		g.Expires = time.Now().Add(terms.Lifetime)
 		if !terms.ForUser {
-			stored.Project = c.Project()
+			g.Project = c.Project()
 		}
-		return "until " + stored.Expires.Format(time.DateTime), c.AddGrant(stored)
+		return "until " + g.Expires.Format(time.DateTime), config.StoreGrant(c.Place, g)
 	}
 	file := c.LocalFile
 	if terms.ForUser {
@@ -91,7 +90,7 @@ func settleTies(c *config.Config, g config.Grant, terms Terms) error {
 
 func (l Listed) revoke(c *config.Config) error {
 	if l.entry == nil {
-		return c.RemoveGrant(l.stored)
+		return config.RemoveGrant(c.Place, l.stored)
 	}
 	return edit(l.File, func(content []byte) ([]byte, error) {
 		return config.WithoutEntry(l.File, content, l.entry.Key, l.entry.Text)
@@ -123,12 +122,10 @@ func List(c *config.Config) []Listed {
 			}
 		}
 	}
-	for _, stored := range c.Grants(c.Project()) {
-		if g, ok := config.GrantOf(stored.Key, stored.Text); ok {
-			l := listed(g)
-			l.Scope, l.Expires, l.stored = scopeOf(stored), stored.Expires, stored
-			list = append(list, l)
-		}
+	for _, g := range config.StoredGrants(c.Place, c.Project()) {
+		l := listed(g)
+		l.Scope, l.Expires, l.stored = scopeOf(g), g.Expires, g
+		list = append(list, l)
 	}
 	return list
 }
@@ -137,7 +134,7 @@ func listed(g config.Grant) Listed {
 	return Listed{Kind: g.Kind(), Value: g.Text, ReadOnly: g.Key == config.ReadOnlyPaths}
 }
 
-func scopeOf(stored state.Grant) string {
+func scopeOf(stored config.Grant) string {
 	switch {
 	case stored.Session != "":
 		return "session"
@@ -188,5 +185,5 @@ func edit(file string, change func([]byte) ([]byte, error)) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(new(config.Resolver).Resolve(file), content, 0o600)
+	return files.Write(new(config.Resolver).Resolve(file), content, 0o600)
 }

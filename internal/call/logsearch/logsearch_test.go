@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -29,7 +29,7 @@ func TestDaysBeginAtLocalMidnight(t *testing.T) {
 
 func logWith(t *testing.T, lines ...string) *config.Config {
 	home := fixture.Dir(t)
-	place, err := state.NewPlace(home, []string{"HOME=" + home})
+	place, err := dirs.NewPlace(home, []string{"HOME=" + home})
 	fixture.Must(t, err)
 	c := config.Empty(place)
 	fixture.Write(t, c.AuditFile(), strings.Join(lines, "\n"))

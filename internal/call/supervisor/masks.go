@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/call/mask"
 )
 
@@ -40,5 +40,5 @@ func (s *server) maskFilter() func(io.Writer) io.WriteCloser {
 // readPrivate follows a link, as a worktree's .env often is one.
 func readPrivate(file string) string {
 	resolved, _ := filepath.EvalSymlinks(file)
-	return gitlayout.ReadStart(resolved, largestPrivateFile)
+	return files.ReadStart(resolved, largestPrivateFile)
 }

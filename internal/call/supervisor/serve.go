@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/wire"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -77,7 +77,7 @@ func serve(caller *os.File) int {
 }
 
 func (s *server) load(r recipe) error {
-	place, err := state.NewPlace(r.dir, nil)
+	place, err := dirs.NewPlace(r.dir, nil)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/sandbox/proxy"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/internal/shell/credentials"
@@ -56,7 +57,7 @@ func (s *server) prepareStandIns() {
 	if git != nil {
 		identity += git.ModTime().String()
 	}
-	dir := s.config.StateDir() + "/stand-ins/" + state.Digest([]byte(identity))[:16]
+	dir := s.config.StateDir() + "/stand-ins/" + files.Digest([]byte(identity))[:16]
 	if _, err := os.Lstat(dir); err == nil || s.writeStandIns(dir, self) == nil {
 		s.dir, s.sandbox.StandIns = dir, dir
 	}
@@ -162,7 +163,7 @@ func (s *server) commandEnvironment(env []string) []string {
 	if s.dir == "" {
 		return env
 	}
-	env = runner.WithVariable(env, "PATH", s.dir+"/bin:"+state.Place{Env: env}.Getenv("PATH"))
+	env = runner.WithVariable(env, "PATH", s.dir+"/bin:"+dirs.Place{Env: env}.Getenv("PATH"))
 	if _, ok := s.credentialOf(credentials.Git); ok && s.programs[credentials.Git] != "" {
 		env = runner.WithVariable(env, "GIT_EXEC_PATH", s.dir+"/git-core")
 	}

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/wire"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
@@ -110,7 +110,7 @@ func (o *order) job() Job {
 		o.Approved = append(o.Approved, policy.Finding{Decision: policy.Ask, Code: policy.Code(f[0]), Message: f[1]})
 	}
 	for pair := range slices.Chunk(o.granted, 2) {
-		if g, ok := config.GrantOf(pair[0], pair[1]); ok {
+		if g := (config.Grant{Text: pair[1]}); g.Key.UnmarshalText([]byte(pair[0])) == nil {
 			o.Granted = append(o.Granted, g)
 		}
 	}
@@ -163,7 +163,7 @@ func Start(c *config.Config, inherit []*os.File) (*Handle, error) {
 	return &Handle{pid, ours}, wire.Send(ours, r.fields()...)
 }
 
-func projectDigest(c *config.Config) string { return state.Digest([]byte(c.Project()))[:16] }
+func projectDigest(c *config.Config) string { return files.Digest([]byte(c.Project()))[:16] }
 
 // Cancel ends a supervisor that has not been given a job. It may follow Run.
 func (h *Handle) Cancel() {

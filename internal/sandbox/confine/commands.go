@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -104,7 +104,7 @@ func (p *planner) allowFile(file string, seen map[string]bool) {
 		return
 	}
 	p.Executable = append(p.Executable, file)
-	line, _, _ := strings.Cut(gitlayout.ReadStart(file, 256), "\n")
+	line, _, _ := strings.Cut(files.ReadStart(file, 256), "\n")
 	line, isScript := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)
 	if !isScript || len(words) == 0 || within(file, p.Writable) {

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
@@ -26,7 +26,7 @@ import (
 type Terms struct {
 	// Policy hands out the grants. It may have been loaded from no file.
 	Policy *policy.Policy
-	Place  state.Place
+	Place  dirs.Place
 	// Project names the project, and Repository is the zero value if it is not in git.
 	Project    string
 	Repository gitlayout.Repository

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
@@ -39,7 +39,7 @@ func (t Terms) in(mode string) Terms {
 func loadText(t testing.TB, root, text string) Terms {
 	t.Helper()
 	fixture.Write(t, root+"/conf/policy.toml", text)
-	place, err := state.NewPlace(root+"/ws", fixture.Env(root))
+	place, err := dirs.NewPlace(root+"/ws", fixture.Env(root))
 	fixture.Must(t, err)
 	return loadTerms(t, config.Options{File: root + "/conf/policy.toml", Flow: root + "/ws", Place: place})
 }

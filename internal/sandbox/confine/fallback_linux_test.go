@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
@@ -88,7 +88,7 @@ func TestFailedMountStopsTheCommand(t *testing.T) {
 
 func (s *site) load(options config.Options) Terms {
 	s.Helper()
-	options.Place = state.Place{Dir: s.ws, Env: s.env, Home: s.root + "/home"}
+	options.Place = dirs.Place{Dir: s.ws, Env: s.env, Home: s.root + "/home"}
 	return loadTerms(s, options)
 }
 

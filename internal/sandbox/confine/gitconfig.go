@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -22,7 +23,7 @@ func (p *planner) grantGitSettings() {
 			continue
 		}
 		seen[file] = true
-		for _, entry := range gitlayout.ParseConfig(gitlayout.ReadStart(file, gitlayout.LargestConfig)) {
+		for _, entry := range gitlayout.ParseConfig(files.ReadStart(file, gitlayout.LargestConfig)) {
 			name := entry.Value
 			if rest, ok := strings.CutPrefix(name, "~/"); ok && p.home != "" {
 				name = p.home + "/" + rest

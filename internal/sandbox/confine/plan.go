@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -19,7 +19,7 @@ import (
 type planner struct {
 	*Sandbox
 	kernel.Plan
-	place state.Place
+	place dirs.Place
 	tree  tree
 	home  string
 

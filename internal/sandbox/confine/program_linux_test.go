@@ -7,6 +7,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/config/trust"
 )
 
 func TestProgramStaysInItsRoot(t *testing.T) {
@@ -25,7 +26,7 @@ func TestProgramStaysInItsRoot(t *testing.T) {
 	const project = "[tools.shell]\npreset = \"coding\"\n[confine]\nwritable = [\"~/agent\", \"~/.local\"]\nreadable = [\"~/notes\"]\n"
 	s.write("ws/shellguard.toml", project)
 	place := s.load(config.Options{Preset: "coding"}).Place
-	fixture.Must(t, place.Accept(s.ws+"/shellguard.toml", []byte(project)))
+	fixture.Must(t, trust.Accept(place, s.ws+"/shellguard.toml", []byte(project)))
 	sandbox, err = ForProgram(s.load(config.Options{}).in("required"), s.ws)
 	fixture.Must(t, err)
 	s.expect(s.within(sandbox, "echo >~/agent/state && cat ~/notes && shellguard check ls && shellguard run --json 'cat notes.txt'"), 0, `"confined":true`)

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -23,7 +24,7 @@ func (s *Sandbox) installDir() string {
 	if !slices.ContainsFunc(s.ecosystems(), func(e toolchains.Ecosystem) bool { return e.Redirects != nil }) {
 		return ""
 	}
-	name := path.Base(s.terms.Project) + "-" + state.Digest([]byte(s.terms.Project))[:12]
+	name := path.Base(s.terms.Project) + "-" + files.Digest([]byte(s.terms.Project))[:12]
 	// It goes into PATH and MAVEN_OPTS, which are split at these.
 	name = strings.NewReplacer(":", "-", " ", "-").Replace(name)
 	return toolchains.Current(s.terms.Place, "/.cache/shellguard/tools") + "/" + name
@@ -45,7 +46,7 @@ func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
 
 // withInstallDir points the toolchains at the project's folder of tools.
 func (s *Sandbox) withInstallDir(env []string) []string {
-	dir, given := s.installDir(), state.Place{Env: env}
+	dir, given := s.installDir(), dirs.Place{Env: env}
 	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
 		return env
 	}
@@ -77,9 +78,9 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 // writeExcerpt writes an excerpt into dir and returns its path. It returns ""
 // if the user has no such file, or the policy has its own word on it.
 func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
-	var files tree
+	var view tree
 	name := toolchains.Current(s.terms.Place, excerpt.File)
-	file := files.resolve(name)
+	file := view.resolve(name)
 	isGranted := slices.ContainsFunc(slices.Concat(s.grants.ToolsRead, s.grants.ReadOnly), func(g policy.Grant) bool {
 		return pathcheck.Within(file, g.Path)
 	})
@@ -97,7 +98,7 @@ func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
 	defer tools.Close()
 	kept := []byte(excerpt.Of(string(text)))
 	// Named for its content, it follows the user's changes, and is never rewritten beneath a running call.
-	written := path.Base(excerpt.File) + "-" + state.Digest(kept)[:12]
+	written := path.Base(excerpt.File) + "-" + files.Digest(kept)[:12]
 	if createOnce(tools, written, kept) != nil {
 		return ""
 	}

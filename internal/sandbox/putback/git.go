@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
@@ -34,7 +34,7 @@ func (s *Saved) restoreConfigs(o Options, keep keeper) (notes []string) {
 
 func replace(file, text, what string, keep keeper, now snapshot) string {
 	kept, _ := keep.save(file, now) // the note says what there was
-	if err := atomicfile.Write(file, []byte(text), 0o644); err != nil {
+	if err := files.Write(file, []byte(text), 0o644); err != nil {
 		return fmt.Sprintf("%s in %s would run outside the guard, and could not be taken out; tell the user: %v", what, file, err)
 	}
 	return fmt.Sprintf("%s in %s would run outside the guard, so it was put back as it was; only the user may set that (the changed file is kept as %s)", what, file, kept)
@@ -76,7 +76,7 @@ func positionOf(r gitlayout.Repository) position {
 		}
 		return info.Size()
 	}
-	return position{gitlayout.ReadStart(r.GitDir+"/HEAD", 4096), size(r.HeadLog()), size(r.StashLog()), r.InProgress()}
+	return position{files.ReadStart(r.GitDir+"/HEAD", 4096), size(r.HeadLog()), size(r.StashLog()), r.InProgress()}
 }
 
 // goBack has git undo its last operation since the position, so that the tree is

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
@@ -27,19 +28,19 @@ type Saved struct {
 	position   position
 }
 
-// Save records files, each with all beneath it, and a repository's configuration.
+// Save records paths, each with all beneath it, and a repository's configuration.
 // A file that is not in use is a copy in another checkout, and may go with that checkout.
-func Save(files []string, isInUse func(string) bool, repository gitlayout.Repository) *Saved {
+func Save(paths []string, isInUse func(string) bool, repository gitlayout.Repository) *Saved {
 	s := &Saved{files: map[string]snapshot{}, isInUse: isInUse, repository: repository, configs: map[string]string{}}
 	if repository.CommonDir != "" {
 		// commondir would send git to another configuration altogether.
-		files = append(files, repository.HooksDir(), repository.GitDir+"/commondir")
+		paths = append(paths, repository.HooksDir(), repository.GitDir+"/commondir")
 		for _, file := range repository.ConfigFiles() {
-			s.configs[file] = gitlayout.ReadStart(file, gitlayout.LargestConfig)
+			s.configs[file] = files.ReadStart(file, gitlayout.LargestConfig)
 		}
 		s.position = positionOf(repository)
 	}
-	for _, file := range files {
+	for _, file := range paths {
 		s.files[file] = take(file)
 	}
 	return s

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // Settings and hooks are small. Past these, a snapshot can tell that they have changed, but not restore them.
@@ -60,7 +59,7 @@ func (s *snapshot) read(path string, info fs.FileInfo) entry {
 	case e.mode&fs.ModeSymlink != 0:
 		e.content, _ = os.Readlink(path)
 	case e.mode.IsRegular():
-		e.size, e.content = info.Size(), gitlayout.ReadStart(path, maxFileBytes)
+		e.size, e.content = info.Size(), files.ReadStart(path, maxFileBytes)
 		s.partial = s.partial || int64(len(e.content)) != e.size
 	}
 	return e
@@ -119,7 +118,7 @@ func (s snapshot) write(top string) (err error) {
 			_ = os.Remove(path) // it may not exist
 			err = errors.Join(err, os.Symlink(e.content, path))
 		case e.mode.IsRegular():
-			err = errors.Join(err, atomicfile.Write(path, []byte(e.content), e.mode.Perm()), os.Chmod(path, e.mode.Perm()))
+			err = errors.Join(err, files.Write(path, []byte(e.content), e.mode.Perm()), os.Chmod(path, e.mode.Perm()))
 		}
 	}
 	return err

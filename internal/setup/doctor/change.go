@@ -3,27 +3,28 @@ package doctor
 import (
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/config/trust"
 )
 
 // DescribeChange says what trusting content as the project file would change.
 // The first time, that is all that the file says.
-func DescribeChange(place state.Place, file string, content []byte) ([]string, error) {
+func DescribeChange(place dirs.Place, file string, content []byte) ([]string, error) {
 	after, err := config.LoadAsTrusted(place, file, content)
 	if err != nil {
 		return nil, err
 	}
-	trust, err := place.TrustIn(file)
+	accepted, err := trust.In(place, file)
 	if err != nil {
 		return nil, err
 	}
-	if trust.Accepts(content) {
+	if accepted.Accepts(content) {
 		return []string{file + " is trusted as it is."}, nil
 	}
 	t := &text{}
-	before, err := config.LoadAsTrusted(place, file, trust.Latest)
-	if trust.Latest == nil || err != nil {
+	before, err := config.LoadAsTrusted(place, file, accepted.Latest)
+	if accepted.Latest == nil || err != nil {
 		isInFile := func(e *config.Entry) bool { return e.Origin.Source != nil && e.Origin.Source.File == file }
 		t.heading(file + " says:")
 		t.describeEntries(after, isInFile)
@@ -43,7 +44,7 @@ func DescribeChange(place state.Place, file string, content []byte) ([]string, e
 	return t.lines, nil
 }
 
-func (t *text) describePresets(place state.Place, after *config.Config) {
+func (t *text) describePresets(place dirs.Place, after *config.Config) {
 	if users, projects := config.UsersPreset(place), after.Text(config.Preset); users != "" && users != projects {
 		t.say("Its preset, %s, replaces yours, %s, in this project. `shellguard doctor` will show what that leaves.", projects, users)
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
@@ -31,7 +31,7 @@ type Report struct {
 	// AuditLog is the log's path, or "" if it is off.
 	AuditLog string `json:"audit_log"`
 
-	place state.Place
+	place dirs.Place
 }
 
 // A Verdict sums up the harnesses that the user has.
@@ -74,7 +74,7 @@ type Checkpoints struct {
 }
 
 // Examine reports on each layer. If the policy did not load, notLoaded says why.
-func Examine(place state.Place, setup call.Setup, notLoaded error) *Report {
+func Examine(place dirs.Place, setup call.Setup, notLoaded error) *Report {
 	r := &Report{Version: reportVersion, Directory: place.Dir, Problems: []Problem{}, Notes: []string{}, place: place}
 	r.Harnesses = r.examineHarnesses()
 	r.Confinement.Protections = []Protection{}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/install"
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -129,7 +129,7 @@ func checkpointLayer(c *config.Config) Layer {
 }
 
 // isStoreWritable looks at the nearest of the store's folders that exists.
-func isStoreWritable(place state.Place) bool {
+func isStoreWritable(place dirs.Place) bool {
 	for dir := place.StateDir() + "/workspace"; ; dir = filepath.Dir(dir) {
 		if err := unix.Access(dir, unix.W_OK|unix.X_OK); !errors.Is(err, fs.ErrNotExist) {
 			return err == nil

@@ -10,18 +10,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // An asker runs the user's own tools where the project has no say in what they do.
 type asker struct {
-	state.Place        // without the variables and the PATH entries that lead into the project
-	project     string // "" if there is none
+	dirs.Place        // without the variables and the PATH entries that lead into the project
+	project    string // "" if there is none
 }
 
-func newAsker(place state.Place) asker {
+func newAsker(place dirs.Place) asker {
 	a := asker{Place: place}
 	if top, ok := projectTop(place); ok {
 		a.project = top

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
 // Installed returns the user's toolchains, each by the name of its program, and what
 // they need in the home directory. It starts no program.
-func Installed(place state.Place) (names []string, needs []Need) {
+func Installed(place dirs.Place) (names []string, needs []Need) {
 	a := newAsker(place)
 	for _, t := range tools {
 		program := strings.Fields(t.programs)[0]

@@ -8,14 +8,14 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // Project returns what the project in the runtime directory needs. It starts no program.
-func Project(place state.Place) (needs []Need) {
+func Project(place dirs.Place) (needs []Need) {
 	top, ok := projectTop(place)
 	if !ok {
 		return nil
@@ -31,7 +31,7 @@ func Project(place state.Place) (needs []Need) {
 }
 
 // projectTop returns the repository's top, or else the directory. The home directory is no project.
-func projectTop(place state.Place) (string, bool) {
+func projectTop(place dirs.Place) (string, bool) {
 	home := new(config.Resolver).Resolve(place.Home)
 	if repository, ok := gitlayout.Find(place.Dir); ok && !pathcheck.Within(home, repository.Top) {
 		return repository.Top, true
@@ -102,7 +102,7 @@ func (t tool) evidence(files listing, pinned map[string]string) string {
 	return ""
 }
 
-func (t tool) needs(place state.Place, why string) (needs []Need) {
+func (t tool) needs(place dirs.Place, why string) (needs []Need) {
 	if t.caution != "" {
 		why += ", but " + t.caution
 	}

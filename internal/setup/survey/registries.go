@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shellguard/shellguard/internal/base/state"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 // Registries returns the hosts that the user's installed tools fetch packages from.
 // The error lists the tools that did not answer; the others' hosts come with it.
-func Registries(ctx context.Context, place state.Place) ([]Need, error) {
+func Registries(ctx context.Context, place dirs.Place) ([]Need, error) {
 	a := newAsker(place)
 	questions := []struct {
 		why  string

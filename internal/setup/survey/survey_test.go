@@ -7,19 +7,19 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
 // lay writes files into a home directory, and returns the place of its folder "app".
-func lay(t *testing.T, files map[string]string) state.Place {
+func lay(t *testing.T, files map[string]string) dirs.Place {
 	home := fixture.Dir(t)
 	fixture.Must(t, os.Mkdir(home+"/app", 0o755))
 	for name, text := range files {
 		fixture.Write(t, home+"/"+name, text)
 	}
-	place, err := state.NewPlace(home+"/app", []string{"HOME=" + home, "PATH=" + home + "/bin"})
+	place, err := dirs.NewPlace(home+"/app", []string{"HOME=" + home, "PATH=" + home + "/bin"})
 	fixture.Must(t, err)
 	return place
 }

@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/policy"
@@ -99,7 +99,7 @@ func stageSeesViolations(t *testing.T, s *stage) {
 func TestArgumentsMatch(t *testing.T) { inEachShell(t, argumentsMatch) }
 
 func argumentsMatch(t *testing.T, s *stage) {
-	place, compared := state.Place{Env: fixture.Env(s.root)}, 0
+	place, compared := dirs.Place{Env: fixture.Env(s.root)}, 0
 	check(t, s.shell, func(r *rapid.T) string {
 		command := s.shell.grammar.generate(r, "{ <assign>; <assign>; <assign>; <option>; } >/dev/null; argv <word> <word>")
 		found := effects.Walk(effects.Input{

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
-	"github.com/shellguard/shellguard/internal/base/state"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -91,7 +91,7 @@ func compareWithStrace(t *testing.T, walked, run string) (observed int, unforese
 		inWorkspace(t, root, "sh", "-c", "rm -r .git; git init -q; git add -A; git commit -qm start")
 	}
 	found := effects.Walk(effects.Input{
-		Command: walked, Dir: root + "/ws", LookupEnv: state.Place{Env: fixture.Env(root)}.LookupEnv,
+		Command: walked, Dir: root + "/ws", LookupEnv: dirs.Place{Env: fixture.Env(root)}.LookupEnv,
 		MayList: func(string) bool { return true },
 	})
 	foreseen := foreseenEffects(found)

@@ -1,6 +1,6 @@
-// Package atomicfile replaces a file so that a reader, or a crash, finds either
-// the old content or the new.
-package atomicfile
+// Package files reads and writes files for the other packages: within a limit,
+// and so that a reader, or a crash, finds either the old content or the new.
+package files
 
 import (
 	"errors"

@@ -1,4 +1,5 @@
-package state
+// Package approvals stores what a person has said yes to, or is being asked about, between two processes of one call.
+package approvals
 
 import (
 	"crypto/rand"
@@ -11,7 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/atomicfile"
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
+	"github.com/shellguard/shellguard/internal/config"
 )
 
 // An Approval lets one call go ahead despite an ask. A hook that wraps a command
@@ -23,8 +26,8 @@ type Approval struct {
 	Call string `json:"call"`
 	// Questions are the findings that the person was shown.
 	Questions []Question `json:"questions"`
-	// Grants are what a yes adds to the policy, each with only its key and text.
-	Grants []Grant `json:"grants,omitempty"`
+	// Grants are what a yes adds to the policy.
+	Grants []config.Grant `json:"grants,omitempty"`
 	// Once says that it comes from "shellguard allow once", and is not to be remembered.
 	Once bool `json:"once,omitempty"`
 	// Command and Dir show the person which call it is.
@@ -42,15 +45,15 @@ type Question struct {
 }
 
 const (
-	approvalVersion = 1
+	version = 1
 	// A prompt may wait for its answer over a weekend.
-	approvalLifetime = 72 * time.Hour
+	lifetime = 72 * time.Hour
 )
 
 // ErrNoApproval says that a token is unknown, used up or expired.
 var ErrNoApproval = errors.New("the approval is unknown, used up or expired; make the call again")
 
-func (p Place) approvalsDir() string { return p.StateDir() + "/approvals" }
+func dir(place dirs.Place) string { return place.StateDir() + "/approvals" }
 
 // A Stage is how far an approval has come. A name that is known at one stage claims nothing at another.
 type Stage string
@@ -67,39 +70,41 @@ const (
 )
 
 // approvalFile is named by a digest, so that a listing gives no token away.
-func (p Place) approvalFile(stage Stage, name string) string {
-	return p.approvalsDir() + "/" + string(stage) + Digest([]byte(name)) + ".json"
+func approvalFile(place dirs.Place, stage Stage, name string) string {
+	return dir(place) + "/" + string(stage) + files.Digest([]byte(name)) + ".json"
 }
 
-// LeaveApproval stores an approval, and returns the token that claims it.
-func (p Place) LeaveApproval(a Approval) (token string, err error) {
+// LeaveWithToken stores an approval, and returns the token that claims it.
+func LeaveWithToken(place dirs.Place, a Approval) (token string, err error) {
 	token = strings.ToLower(rand.Text())
-	return token, p.Leave(byToken, token, a)
+	return token, Leave(place, byToken, token, a)
 }
 
-// ClaimApproval returns an approval, and uses it up.
-func (p Place) ClaimApproval(token string) (Approval, error) { return p.Claim(byToken, token) }
+// ClaimByToken returns an approval, and uses it up.
+func ClaimByToken(place dirs.Place, token string) (Approval, error) {
+	return Claim(place, byToken, token)
+}
 
 // Leave stores an approval under a name.
-func (p Place) Leave(stage Stage, name string, a Approval) error {
-	sweep(p.approvalsDir(), approvalLifetime)
-	a.Version, a.Expires = approvalVersion, time.Now().Add(approvalLifetime)
-	return writeRecord(p.approvalFile(stage, name), a)
+func Leave(place dirs.Place, stage Stage, name string, a Approval) error {
+	files.Sweep(dir(place), lifetime)
+	a.Version, a.Expires = version, time.Now().Add(lifetime)
+	return files.WriteRecord(approvalFile(place, stage, name), a)
 }
 
 // Claim returns what Leave stored, and uses it up.
-func (p Place) Claim(stage Stage, name string) (Approval, error) {
+func Claim(place dirs.Place, stage Stage, name string) (Approval, error) {
 	var a Approval
-	stored, err := os.ReadFile(p.approvalFile(stage, name))
+	stored, err := os.ReadFile(approvalFile(place, stage, name))
 	if err != nil || json.Unmarshal(stored, &a) != nil {
 		return Approval{}, ErrNoApproval
 	}
-	if a.Version != approvalVersion || time.Now().After(a.Expires) {
+	if a.Version != version || time.Now().After(a.Expires) {
 		return Approval{}, ErrNoApproval
 	}
 	// Of two claims, only one removes the file. A harness's own sandbox lets
 	// neither, and there the approval is still good for that one command only.
-	err = os.Remove(p.approvalFile(stage, name))
+	err = os.Remove(approvalFile(place, stage, name))
 	inSandbox := stage == byToken && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
 	if err != nil && !inSandbox {
 		return Approval{}, ErrNoApproval
@@ -107,24 +112,26 @@ func (p Place) Claim(stage Stage, name string) (Approval, error) {
 	return a, nil
 }
 
-func (p Place) commandFile(digest string) string { return p.approvalsDir() + "/" + digest + ".command" }
+func commandFile(place dirs.Place, digest string) string {
+	return dir(place) + "/" + digest + ".command"
+}
 
 // LeaveCommand stores a command that is too long to be an argument, and returns its digest.
-func (p Place) LeaveCommand(command string) (digest string, err error) {
-	sweep(p.approvalsDir(), approvalLifetime)
-	if err := os.MkdirAll(p.approvalsDir(), 0o700); err != nil {
+func LeaveCommand(place dirs.Place, command string) (digest string, err error) {
+	files.Sweep(dir(place), lifetime)
+	if err := os.MkdirAll(dir(place), 0o700); err != nil {
 		return "", err
 	}
-	digest = Digest([]byte(command))
-	return digest, atomicfile.Write(p.commandFile(digest), []byte(command), 0o600)
+	digest = files.Digest([]byte(command))
+	return digest, files.Write(commandFile(place, digest), []byte(command), 0o600)
 }
 
 // ClaimCommand returns what LeaveCommand stored.
-func (p Place) ClaimCommand(digest string) (string, error) {
-	command, err := os.ReadFile(p.commandFile(filepath.Base(digest)))
-	if err != nil || Digest(command) != digest {
+func ClaimCommand(place dirs.Place, digest string) (string, error) {
+	command, err := os.ReadFile(commandFile(place, filepath.Base(digest)))
+	if err != nil || files.Digest(command) != digest {
 		return "", errors.New("the stored command is gone; make the call again")
 	}
-	_ = os.Remove(p.commandFile(digest)) // otherwise the sweep does
+	_ = os.Remove(commandFile(place, digest)) // otherwise the sweep does
 	return string(command), nil
 }

@@ -1,6 +1,6 @@
-// Package state keeps what shellguard remembers between calls: which project
-// files the user trusts, and which calls they have approved.
-package state
+// Package dirs finds the directories that shellguard works with: the current one,
+// the home directory, and its own under the XDG directories.
+package dirs
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/home"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -39,7 +38,7 @@ func NewPlace(dir string, env []string) (Place, error) {
 		return Place{}, err
 	}
 	p := Place{Dir: resolved, Env: slices.Clone(env)}
-	p.Home, err = home.Dir(p.Getenv)
+	p.Home, err = Home(p.Getenv)
 	return p, err
 }
 
@@ -78,6 +77,9 @@ func (p Place) DataHome() string { return p.xdg("XDG_DATA_HOME", ".local/share")
 
 // StateDir returns shellguard's own directory under $XDG_STATE_HOME. It may not exist yet.
 func (p Place) StateDir() string { return p.xdg("XDG_STATE_HOME", ".local/state") + "/shellguard" }
+
+// TrustDir returns the directory of the trust records.
+func (p Place) TrustDir() string { return p.StateDir() + "/trust" }
 
 func (p Place) xdg(variable, fallback string) string {
 	if dir := p.Getenv(variable); filepath.IsAbs(dir) {

@@ -1,0 +1,19 @@
+package files
+
+import (
+	"io"
+	"os"
+	"syscall"
+)
+
+// ReadStart returns the beginning of a regular file, or "". It follows no
+// final link, and never waits on a FIFO.
+func ReadStart(name string, size int64) string {
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.NewSectionReader(file, 0, size)) // only a regular file has offsets
+	return string(text)
+}
