@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,11 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/base/jsonscan"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/shellguard/shellguard/internal/base/files"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
@@ -22,7 +25,7 @@ import (
 const maxLine = 6*parser.MaxBytes + 1<<20
 
 type batchAnswer struct {
-	ID json.RawMessage `json:"id"`
+	ID jsontext.Value `json:"id"`
 	policy.Verdict
 }
 
@@ -63,7 +66,7 @@ func answer(one call.Call, line []byte) batchAnswer {
 	if len(line) > maxLine {
 		return batchAnswer{Verdict: policy.Refusal(policy.LimitExceeded, "the line is longer than the limit of 25 MiB", "Split it into smaller commands.")}
 	}
-	id, err := readRequest(bytes.TrimPrefix(line, []byte("\uFEFF")), &one.Request)
+	id, err := readRequest(line, &one.Request)
 	if err != nil {
 		return batchAnswer{id, policy.Refusal(policy.BadRequest, "the line is not a request: "+err.Error(),
 			`Send one JSON object a line: {"id": "1", "command": "ls", "cwd": "src", "env": {"NAME": "value"}}.`)}
@@ -77,42 +80,48 @@ func answer(one call.Call, line []byte) batchAnswer {
 
 // readRequest is strict about keys: with "Command" or "cdw" let through, the
 // caller would run something other than what was judged.
-func readRequest(line []byte, r *policy.Request) (id json.RawMessage, err error) {
-	if line = bytes.TrimSpace(line); !json.Valid(line) || line[0] != '{' {
-		return nil, errors.New("it is not a JSON object")
+func readRequest(line []byte, r *policy.Request) (id jsontext.Value, err error) {
+	if line, err = files.DecodeText(line); err != nil {
+		return nil, err
 	}
-	parts, err := jsonscan.Split(line)
-	var keys []string
-	for pair := range slices.Chunk(parts, 2) {
-		key, value := jsonscan.Unquote(pair[0]), pair[1]
-		if slices.Contains(keys, key) {
-			err = fmt.Errorf("it has the key %q twice", key)
-		} else if keys = append(keys, key); key == "id" {
-			id = value
-		} else {
-			err = cmp.Or(err, readField(key, value, r))
-		}
+	fields, err := jsonobject.Parse(line)
+	if err != nil {
+		return idOfRefused(line), err
 	}
-	if err == nil && !slices.Contains(keys, "command") {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		err = cmp.Or(err, readField(fields, key, r))
+	}
+	if err == nil && fields["command"] == nil {
 		err = errors.New(`it has no "command"`)
 	}
-	return id, err
+	return fields["id"], err
 }
 
-func readField(key string, value []byte, r *policy.Request) error {
-	var env map[string]string
-	switch isText := value[0] == '"'; {
-	case key != "command" && key != "cwd" && key != "env":
-		return fmt.Errorf("unknown key %q", key)
-	case string(value) == "null":
-	case key == "command" && isText:
-		r.Command = jsonscan.Unquote(value)
-	case key == "cwd" && isText:
-		r.Dir = jsonscan.Unquote(value)
-	case key == "env" && json.Unmarshal(value, &env) == nil:
+// idOfRefused returns the id of a line that is JSON but repeats a key, and nil for any other refused line.
+func idOfRefused(line []byte) jsontext.Value {
+	var fields jsonobject.Object
+	if json.Unmarshal(line, &fields, jsontext.AllowDuplicateNames(true)) != nil {
+		return nil
+	}
+	return fields["id"]
+}
+
+func readField(fields jsonobject.Object, key string, r *policy.Request) (err error) {
+	switch key {
+	case "id":
+	case "command":
+		err = fields.Text(key, &r.Command)
+	case "cwd":
+		err = fields.Text(key, &r.Dir)
+	case "env":
+		var env map[string]string
+		err = jsonobject.Unmarshal(fields[key], &env)
 		r.Env = maps.Clone(r.Env)
 		maps.Copy(r.Env, env)
 	default:
+		return fmt.Errorf("unknown key %q", key)
+	}
+	if err != nil {
 		return fmt.Errorf("%q has the wrong type", key)
 	}
 	return nil

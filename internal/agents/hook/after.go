@@ -1,11 +1,12 @@
 package hook
 
 import (
-	"encoding/json"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/shellguard/shellguard/internal/base/files"
-	"github.com/shellguard/shellguard/internal/base/jsonscan"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
 )
 
@@ -41,13 +42,11 @@ func (h Hook) newCall(guard call.Setup, tc toolCall) *call.Call {
 }
 
 // canonical is the same for one input, however its keys are ordered and spaced.
-func canonical(input []byte) string {
-	if len(input) > 0 && input[0] == '"' {
-		input = []byte(jsonscan.Unquote(input))
+func canonical(input jsontext.Value) string {
+	if text, isString := jsonobject.Unquote(input); isString {
+		input = jsontext.Value(text)
 	}
-	var value any
-	if json.Unmarshal(input, &value) != nil {
-		return string(input)
-	}
-	return string(marshal(value))
+	input = input.Clone()
+	_ = input.Canonicalize(jsontext.AllowInvalidUTF8(true)) // what is not JSON stays as it is
+	return string(input)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
 
 // Claude is Claude Code. Copilot CLI and Cursor may run its hooks too, with
@@ -35,28 +36,31 @@ var claudeTools = []tool{
 	{names: "Glob", searches: "path paths", globs: "pattern"},
 }
 
-func decodeClaude(payload object) (toolCall, error) {
+func decodeClaude(payload jsonobject.Object) (toolCall, error) {
 	c, err := decodeCommon(payload)
 	// The payload's directory follows the model's cd.
 	c.root = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), c.dir)
 	if c.event == "preToolUse" { // Cursor's spelling
 		c.lacks = Abilities{Asks: true, Rewrites: true}
 	}
-	if string(payload.get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
+	if string(payload.Get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
 		c.lacks.Approves = true
 	}
 	// Only the user may let a command out of Claude Code's own sandbox.
-	if input, _ := parseObject(c.input); string(input.get("dangerouslyDisableSandbox")) == "true" {
+	if input, _ := jsonobject.Parse(c.input); string(input.Get("dangerouslyDisableSandbox")) == "true" {
 		c.lacks.Approves = true
 	}
 	return c, err
 }
 
 // decodeCommon reads the fields that most harnesses took over from Claude Code.
-func decodeCommon(payload object) (toolCall, error) {
-	c := toolCall{input: payload.get("tool_input")}
-	err := payload.texts(field{"hook_event_name", &c.event}, field{"session_id", &c.session}, field{"tool_name", &c.tool}, field{"cwd", &c.dir})
-	_ = payload.texts(field{"tool_use_id", &c.id}) // the input then stands in for it
+func decodeCommon(payload jsonobject.Object) (toolCall, error) {
+	c := toolCall{input: payload.Get("tool_input")}
+	err := cmp.Or(
+		payload.Text("hook_event_name", &c.event), payload.Text("session_id", &c.session),
+		payload.Text("tool_name", &c.tool), payload.Text("cwd", &c.dir),
+	)
+	_ = payload.Text("tool_use_id", &c.id) // the input then stands in for it
 	c.root = c.dir
 	return c, err
 }

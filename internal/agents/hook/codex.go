@@ -1,6 +1,9 @@
 package hook
 
-import "github.com/shellguard/shellguard/internal/base/harnessfiles"
+import (
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+)
 
 // Codex is OpenAI's Codex CLI. It takes an ask, or an allow without a rewrite,
 // for a failure of the hook.
@@ -15,7 +18,7 @@ var Codex = Harness{
 		{names: "view_image", reads: "path"},
 	},
 	trial: commonTrial("Bash", "PreToolUse", "PostToolUse"),
-	decode: func(payload object) (toolCall, error) {
+	decode: func(payload jsonobject.Object) (toolCall, error) {
 		c, err := decodeCommon(payload)
 		c.root = "" // the model chooses the payload's directory; the hook starts in the session's
 		return c, err

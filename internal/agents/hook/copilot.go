@@ -1,6 +1,11 @@
 package hook
 
-import "github.com/shellguard/shellguard/internal/base/harnessfiles"
+import (
+	"cmp"
+
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+)
 
 // Copilot is GitHub Copilot CLI. A hook that is registered as PreToolUse, with
 // a capital, gets Claude Code's dialect in place of its own.
@@ -25,20 +30,23 @@ var Copilot = Harness{
 	encode: encodeCopilot,
 }
 
-func decodeCopilot(payload object) (toolCall, error) {
-	if payload.get("tool_name") != nil {
+func decodeCopilot(payload jsonobject.Object) (toolCall, error) {
+	if payload.Get("tool_name") != nil {
 		c, err := decodeCommon(payload)
 		if c.event == "" {
 			c.event = "PreToolUse"
 		}
 		return c, err
 	}
-	c := toolCall{input: payload.get("toolArgs")}
-	err := payload.texts(field{"sessionId", &c.session}, field{"toolName", &c.tool}, field{"cwd", &c.dir})
+	c := toolCall{input: payload.Get("toolArgs")}
+	err := cmp.Or(
+		payload.Text("sessionId", &c.session), payload.Text("toolName", &c.tool),
+		payload.Text("cwd", &c.dir),
+	)
 	c.root = c.dir
-	if payload.get("toolResult") != nil { // its own dialect names no event
-		result, _ := payload.object("toolResult")
-		c.event, c.mayNotHaveRun = "postToolUse", string(result.get("resultType")) != `"success"`
+	if payload.Get("toolResult") != nil { // its own dialect names no event
+		result, _ := payload.Object("toolResult")
+		c.event, c.mayNotHaveRun = "postToolUse", string(result.Get("resultType")) != `"success"`
 	}
 	return c, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -28,17 +29,17 @@ var Cursor = Harness{
 	encode: encodeCursor,
 }
 
-func decodeCursor(payload object) (toolCall, error) {
+func decodeCursor(payload jsonobject.Object) (toolCall, error) {
 	c, err := decodeCommon(payload)
-	roots, rootsErr := payload.list("workspace_roots")
-	if err = errors.Join(err, rootsErr, payload.texts(field{"conversation_id", &c.session})); err != nil {
+	roots, rootsErr := payload.List("workspace_roots")
+	if err = errors.Join(err, rootsErr, payload.Text("conversation_id", &c.session)); err != nil {
 		return c, err
 	}
 	switch c.lacks.Asks = true; {
 	case c.event == "beforeReadFile":
-		c.tool, c.input = "Read", payload.only("file_path").json()
+		c.tool, c.input = "Read", jsonobject.Marshal(jsonobject.Object{"file_path": payload["file_path"]})
 	case c.event == "beforeShellExecution" || c.tool == "" && c.event == "":
-		c.tool, c.input, c.lacks = "Shell", payload.only("command").json(), Abilities{Rewrites: true}
+		c.tool, c.input, c.lacks = "Shell", jsonobject.Marshal(jsonobject.Object{"command": payload["command"]}), Abilities{Rewrites: true}
 	}
 	if c.root = ""; len(roots) > 0 {
 		holding := slices.IndexFunc(roots, func(root string) bool { return pathcheck.Within(filepath.Clean(c.dir), root) })

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -25,7 +26,7 @@ type Harness struct {
 	// AfterEvents say that a call is over. Of those, ranEvents come only if it has run.
 	AfterEvents, ranEvents []string
 	tools                  []tool
-	decode                 func(payload object) (toolCall, error)
+	decode                 func(payload jsonobject.Object) (toolCall, error)
 	// encode returns the answer as a JSON value, or nil to print nothing.
 	encode func(toolCall, answer) any
 	// trial returns the payload for a made-up call, before it runs or once it is over.
@@ -101,7 +102,7 @@ type answer struct {
 	// approve makes an Allow explicit; without it, an Allow is no opinion.
 	approve bool
 	// input, if set, replaces the tool's arguments.
-	input object
+	input jsonobject.Object
 }
 
 // permission returns the fields that Claude Code and its imitators use for a decision.

@@ -11,10 +11,12 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -64,7 +66,7 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 		a = answer{reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
 	}
 	if output := h.Harness.encode(tc, a); output != nil {
-		return append(marshal(output), '\n'), nil
+		return append(jsonobject.Marshal(output), '\n'), nil
 	}
 	return nil, nil
 }
@@ -91,6 +93,20 @@ func within[T any](expired <-chan time.Time, step func() (T, error)) (zero T, _ 
 	}
 }
 
+// maxPayload leaves room for a command of the largest size with every byte escaped.
+const maxPayload = 6*parser.MaxBytes + 1<<20
+
+func readPayload(in io.Reader) (jsonobject.Object, error) {
+	text, err := io.ReadAll(io.LimitReader(in, maxPayload+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > maxPayload:
+		return nil, errors.New("it is larger than the limit of 25 MiB")
+	}
+	return jsonobject.Parse(text)
+}
+
 func (h Hook) read(in io.Reader) (tc toolCall, err error) {
 	payload, err := readPayload(in)
 	if err == nil {
@@ -112,7 +128,7 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 		return answer{decision: policy.Allow}, nil
 	}
 	t, input, unreadable := t.arguments(tc.input)
-	if t.instead != "" && input.get(t.instead) != nil && input.get(t.command) == nil {
+	if t.instead != "" && input.Get(t.instead) != nil && input.Get(t.command) == nil {
 		return answer{decision: policy.Allow}, nil
 	}
 	h.Policy.Dir = tc.root
@@ -169,7 +185,8 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 		return a, nil
 	}
 	command, err := wrapped(one, h.Policy, admission.Verdict)
-	a.input = input.with(t.command, command)
+	input[t.command] = jsonobject.Marshal(command)
+	a.input = input
 	return a, err
 }
 

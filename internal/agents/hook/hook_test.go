@@ -164,25 +164,6 @@ func TestDecisionsAreLogged(t *testing.T) {
 	}
 }
 
-// FuzzPayload holds the splitter to what encoding/json reads.
-func FuzzPayload(f *testing.F) {
-	for _, seed := range []string{`{}`, ` { "a" : [1, {"b": "}\\"}] , "\u0062": "x\"," } `, `{"a":{},"b":[],"c":""}`, shellPayload("claude", "ls")} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		got, err := readPayload(bytes.NewReader(text))
-		if err != nil {
-			return
-		}
-		var want, again map[string]json.RawMessage
-		fixture.Must(t, json.Unmarshal(text, &want))
-		fixture.Must(t, json.Unmarshal(got.json(), &again))
-		if !reflect.DeepEqual(again, want) {
-			t.Errorf("%s was read as %s", text, got.json())
-		}
-	})
-}
-
 func BenchmarkHook(b *testing.B) {
 	p := newProject(b, "")
 	hook := Hook{Harness: &Gemini, Policy: policy.Options{Preset: "coding", Env: p.env}}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m, "shellguard") }
@@ -99,7 +100,7 @@ func decodeOnly(t testing.TB, text []byte, into map[string]any) {
 
 // shellPayload returns a harness's call of its shell tool from the workspace.
 func shellPayload(name, command string) string {
-	input := `{"description":"<é>","command":` + string(marshal(command)) + `,"timeout":12345678901234567890,"more":{"a":[1.0,null]}}`
+	input := `{"description":"<é>","command":` + string(jsonobject.Marshal(command)) + `,"timeout":12345678901234567890,"more":{"a":[1.0,null]}}`
 	switch name {
 	case "gemini":
 		return `{"hook_event_name":"BeforeTool","cwd":"@ROOT@/ws","tool_name":"run_shell_command","tool_input":` + input + `}`

@@ -1,9 +1,10 @@
 package hook
 
 import (
-	"errors"
+	"cmp"
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -35,16 +36,18 @@ var OpenCode = Harness{
 	},
 }
 
-func decodeOpenCode(payload object) (c toolCall, err error) {
-	var context, input, output object
-	for i, part := range []*object{&context, &input, &output} {
-		if *part, err = payload.object([]string{"ctx", "input", "output"}[i]); err != nil {
-			return c, err
-		}
+func decodeOpenCode(payload jsonobject.Object) (c toolCall, err error) {
+	context, contextErr := payload.Object("ctx")
+	input, inputErr := payload.Object("input")
+	output, outputErr := payload.Object("output")
+	if err := cmp.Or(contextErr, inputErr, outputErr); err != nil {
+		return c, err
 	}
-	err = errors.Join(context.texts(field{"directory", &c.dir}), input.texts(field{"tool", &c.tool}, field{"sessionID", &c.session}))
-	err = errors.Join(err, input.texts(field{"callID", &c.id}), payload.texts(field{"event", &c.event}))
-	c.root, c.input = c.dir, output.get("args")
+	err = cmp.Or(
+		payload.Text("event", &c.event), context.Text("directory", &c.dir),
+		input.Text("tool", &c.tool), input.Text("sessionID", &c.session), input.Text("callID", &c.id),
+	)
+	c.root, c.input = c.dir, output.Get("args")
 	return c, err
 }
 

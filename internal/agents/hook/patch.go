@@ -23,7 +23,7 @@ func patchFiles(patch string) (files []policy.File, err error) {
 			}
 			files = append(files, policy.File{Path: name, Write: true})
 		}
-		if len(files) > maxItems {
+		if len(files) > maxPaths {
 			return nil, errTooManyPaths
 		}
 	}

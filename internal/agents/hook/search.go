@@ -7,12 +7,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // searched returns where a search starts, by which a recursive read is judged,
 // and the files that its patterns name.
-func (t tool) searched(input object) (files []policy.File, err error) {
+func (t tool) searched(input jsonobject.Object) (files []policy.File, err error) {
 	dirs, dirsErr := paths(input, t.searches)
 	patterns, patternsErr := paths(input, t.globs)
 	filters, filtersErr := paths(input, t.filters)
@@ -24,7 +25,7 @@ func (t tool) searched(input object) (files []policy.File, err error) {
 	if len(dirs) == 0 {
 		dirs = []string{"."}
 	}
-	if globbedErr != nil || filteredErr != nil || len(dirs)*(1+len(patterns)+len(globbed)+len(filtered)) > maxItems {
+	if globbedErr != nil || filteredErr != nil || len(dirs)*(1+len(patterns)+len(globbed)+len(filtered)) > maxPaths {
 		return nil, errTooManyPaths
 	}
 	for _, dir := range dirs {
@@ -99,7 +100,7 @@ func withoutBraces(patterns []string) (plain []string, err error) {
 		for choice := range strings.SplitSeq(choices, ",") {
 			pending = append(pending, pattern[:open]+choice+rest)
 		}
-		if len(plain)+len(pending) > maxItems {
+		if len(plain)+len(pending) > maxPaths {
 			return nil, errTooManyPaths
 		}
 	}

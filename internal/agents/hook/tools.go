@@ -1,8 +1,6 @@
 package hook
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/jsonscan"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -51,16 +49,14 @@ func (h *Harness) toolFor(c toolCall) (tool, bool) {
 
 // arguments returns a tool's input. Copilot may send it as a string, which holds
 // either JSON or a patch; the tool then is what that makes it.
-func (t tool) arguments(input []byte) (tool, object, error) {
-	if len(input) > 0 && input[0] == '"' {
-		if !bytes.HasPrefix(input, []byte(`"{`)) && t.patch+t.writes != "" {
-			return tool{patch: "patch"}, object{{"patch", input}}, nil
+func (t tool) arguments(input []byte) (tool, jsonobject.Object, error) {
+	if text, isString := jsonobject.Unquote(input); isString {
+		if !strings.HasPrefix(text, "{") && t.patch+t.writes != "" {
+			return tool{patch: "patch"}, jsonobject.Object{"patch": input}, nil
 		}
-		if text := bytes.TrimSpace([]byte(jsonscan.Unquote(input))); json.Valid(text) {
-			input = text
-		}
+		input = []byte(text)
 	}
-	arguments, err := parseObject(input)
+	arguments, err := jsonobject.Parse(input)
 	if err != nil {
 		return t, nil, fmt.Errorf("its input: %w", err)
 	}
@@ -68,7 +64,7 @@ func (t tool) arguments(input []byte) (tool, object, error) {
 }
 
 // request says what a call of the tool from dir would do.
-func (t tool) request(input object, dir string) (r policy.Request, err error) {
+func (t tool) request(input jsonobject.Object, dir string) (r policy.Request, err error) {
 	r = policy.Request{Dir: dir, HiddenEnv: true}
 	switch {
 	case t.foreign:
@@ -78,11 +74,11 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 		return r, err
 	case t.command != "":
 		var chosen string
-		if err := input.texts(field{t.command, &r.Command}); err != nil {
+		if err := input.Text(t.command, &r.Command); err != nil {
 			return r, err
 		}
 		if t.dir != "" {
-			err = input.texts(field{t.dir, &chosen})
+			err = input.Text(t.dir, &chosen)
 		}
 		if err == nil && chosen != "" {
 			r.Dir, err = directory(dir, chosen)
@@ -104,7 +100,7 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 		for _, file.Path = range names {
 			r.Files = append(r.Files, file)
 		}
-		if len(r.Files) > 2*maxItems { // a few readings of each are usual, but not dozens
+		if len(r.Files) > 2*maxPaths { // a few readings of each are usual, but not dozens
 			return r, errTooManyPaths
 		}
 	}
@@ -115,11 +111,11 @@ func (t tool) request(input object, dir string) (r policy.Request, err error) {
 }
 
 // files returns the paths in the input, as they are written.
-func (t tool) files(input object, dir string) ([]policy.File, error) {
+func (t tool) files(input jsonobject.Object, dir string) ([]policy.File, error) {
 	switch {
 	case t.patch != "":
 		var patch string
-		if err := input.texts(field{t.patch, &patch}); err != nil {
+		if err := input.Text(t.patch, &patch); err != nil {
 			return nil, err
 		}
 		return patchFiles(patch)
@@ -140,8 +136,8 @@ func (t tool) files(input object, dir string) ([]policy.File, error) {
 	return files, err
 }
 
-func (t tool) guesses(input object, dir, name string) bool {
-	if t.guessesWith == "" || filepath.IsAbs(name) || string(input.get(t.guessesWith)) == `""` {
+func (t tool) guesses(input jsonobject.Object, dir, name string) bool {
+	if t.guessesWith == "" || filepath.IsAbs(name) || string(input.Get(t.guessesWith)) == `""` {
 		return false
 	}
 	_, err := os.Stat(filepath.Join(dir, name))
@@ -149,10 +145,10 @@ func (t tool) guesses(input object, dir, name string) bool {
 }
 
 // urls returns the "url" field whole, and of any other the words that look like one.
-func urls(input object, keys string) (found []string, err error) {
+func urls(input jsonobject.Object, keys string) (found []string, err error) {
 	for key := range strings.FieldsSeq(keys) {
 		var text string
-		if err := input.texts(field{key, &text}); err != nil {
+		if err := input.Text(key, &text); err != nil {
 			return nil, err
 		}
 		if key == "url" && text != "" {
@@ -171,11 +167,14 @@ func urls(input object, keys string) (found []string, err error) {
 	return found, nil
 }
 
+// maxPaths bounds the paths of one call.
+const maxPaths = 1000
+
 var errTooManyPaths = errors.New("it names more than the limit of 1,000 paths")
 
-func paths(input object, keys string) (names []string, err error) {
+func paths(input jsonobject.Object, keys string) (names []string, err error) {
 	for key := range strings.FieldsSeq(keys) {
-		more, err := input.list(key)
+		more, err := input.List(key)
 		if err != nil {
 			return nil, err
 		}

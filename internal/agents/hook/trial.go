@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -14,14 +15,14 @@ type Trial struct{ Command, Dir, ID string }
 const trialSession = "shellguard-setup"
 
 // Before returns the payload with which the harness would put the call to its hook.
-func (h *Harness) Before(t Trial) []byte { return marshal(h.trial(t, false)) }
+func (h *Harness) Before(t Trial) []byte { return jsonobject.Marshal(h.trial(t, false)) }
 
 // After returns the payload that says that the call is over, or nil if the harness sends none.
 func (h *Harness) After(t Trial) []byte {
 	if h.AfterEvents == nil {
 		return nil
 	}
-	return marshal(h.trial(t, true))
+	return jsonobject.Marshal(h.trial(t, true))
 }
 
 // commonTrial is the inverse of decodeCommon.

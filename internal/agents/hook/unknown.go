@@ -3,11 +3,13 @@ package hook
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -24,14 +26,14 @@ func hasAny(words string, has func(text, word string) bool, text string) bool {
 
 // guessTool describes a built-in tool that no table has by the fields of its input that look like paths.
 func guessTool(name string, input []byte) (t tool, hasPaths bool) {
-	arguments, err := parseObject(input)
+	arguments, err := jsonobject.Parse(input)
 	if err != nil || hasAny(foreignPrefixes, strings.HasPrefix, name) {
 		return t, false
 	}
-	for _, m := range arguments {
-		values, _ := arguments.list(m.key) // a number or an object is no path
-		if len(values) > 0 && hasAny(pathKeyEndings, strings.HasSuffix, m.key) && !strings.ContainsAny(m.key, " \t\n") {
-			t.reads += " " + m.key
+	for _, key := range slices.Sorted(maps.Keys(arguments)) {
+		values, _ := arguments.List(key) // a number or an object is no path
+		if len(values) > 0 && hasAny(pathKeyEndings, strings.HasSuffix, key) && !strings.ContainsAny(key, " \t\n") {
+			t.reads += " " + key
 		}
 	}
 	if hasAny(writingVerbs, strings.Contains, name) {
