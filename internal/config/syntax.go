@@ -1,19 +1,19 @@
 package config
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A document is a policy file as plain values, with spaces trimmed from its
@@ -28,51 +28,39 @@ type document struct {
 }
 
 func parse(name string, content []byte) (*document, error) {
-	doc := &document{name: name, text: toUTF8(content)}
+	text, err := files.DecodeText(content)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	doc := &document{name: name, text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))}
 	notText := func(r rune) bool { return r == utf8.RuneError || r == 0 }
 	if at := strings.IndexFunc(doc.text, notText); at >= 0 {
 		return nil, doc.errorOn(at, errors.New("this is not UTF-8 text; save the file as UTF-8"))
 	}
-	lower := strings.ToLower(name)
-	looksLikeJSON := strings.HasPrefix(strings.TrimSpace(doc.text), "{")
-	doc.json = strings.HasSuffix(lower, ".json") || !strings.HasSuffix(lower, ".toml") && looksLikeJSON
-	read := doc.readTOML
-	if doc.json {
-		read = doc.readJSON
-	}
-	if err := read(); err != nil {
+	if err := doc.read(); err != nil {
 		return nil, err
 	}
 	doc.lines = findLines(doc.text, doc.json)
-	_, err := doc.trim(doc.root, nil)
+	_, err = doc.trim(doc.root, nil)
 	return doc, err
 }
 
-// toUTF8 undoes what editors add: UTF-16, a byte order mark, other line ends.
-func toUTF8(content []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case len(content) < 2 || len(content)%2 == 1:
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}), content[0] != 0 && content[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}), content[0] == 0 && content[1] != 0:
-		order = binary.BigEndian
+// read goes by the file's name. A policy with neither ending, such as one from
+// a pipe, is TOML unless it is valid JSON.
+func (d *document) read() error {
+	switch ending := strings.ToLower(filepath.Ext(d.name)); {
+	case ending == ".toml":
+		return d.readTOML("not valid TOML")
+	case ending == ".json", json.Valid([]byte(d.text)):
+		return d.readJSON()
 	}
-	text := string(content)
-	if order != nil {
-		units := make([]uint16, len(content)/2)
-		for i := range units {
-			units[i] = order.Uint16(content[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	}
-	text = strings.ReplaceAll(strings.TrimLeft(text, "\uFEFF"), "\r\n", "\n")
-	return strings.ReplaceAll(text, "\r", "\n")
+	return d.readTOML("not valid JSON, and not valid TOML")
 }
 
 const maxNesting = 100
 
-func (d *document) readTOML() error {
+// readTOML puts complaint before a syntax error.
+func (d *document) readTOML(complaint string) error {
 	// The TOML library recurses on brackets.
 	depth := 0
 	for i, c := range []byte(d.text) {
@@ -88,10 +76,10 @@ func (d *document) readTOML() error {
 	}
 	_, err := toml.Decode(d.text, &d.root)
 	if cause, ok := errors.AsType[toml.ParseError](err); ok {
-		return &Error{File: d.name, Line: max(1, cause.Position.Line), Err: errors.New("not valid TOML: " + cause.Message)}
+		return &Error{File: d.name, Line: max(1, cause.Position.Line), Err: errors.New(complaint + ": " + cause.Message)}
 	}
 	if err != nil {
-		return fileError(Invalid, d.name, "%s: not valid TOML: %w", d.name, err)
+		return fileError(Invalid, d.name, "%s: %s: %w", d.name, complaint, err)
 	}
 	return nil
 }
@@ -99,29 +87,18 @@ func (d *document) readTOML() error {
 func (d *document) readJSON() error {
 	var whole any
 	if err := json.Unmarshal([]byte(d.text), &whole); err != nil {
-		return d.jsonError(err)
+		at := len(d.text)
+		if cause, ok := errors.AsType[*json.SyntaxError](err); ok {
+			at = max(0, int(cause.Offset)-1)
+		}
+		return d.errorOn(at, fmt.Errorf("not valid JSON: %w (note that JSON has no comments or trailing commas)", err))
 	}
 	root, ok := whole.(map[string]any)
 	if !ok {
 		return d.errorOn(0, errors.New("a policy is a JSON object, with a \"tools\" key"))
 	}
-	d.root = root
+	d.root, d.json = root, true
 	return d.duplicateKeys(json.NewDecoder(strings.NewReader(d.text)))
-}
-
-func (d *document) jsonError(err error) error {
-	at := len(d.text)
-	if cause, ok := errors.AsType[*json.SyntaxError](err); ok {
-		at = max(0, int(cause.Offset)-1)
-	}
-	before, rest := strings.TrimSpace(d.text[:at]), d.text[at:]
-	switch {
-	case strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#"):
-		err = errors.New("JSON has no comments; remove this one, or write the policy in TOML")
-	case strings.HasSuffix(before, ",") && (strings.HasPrefix(rest, "]") || strings.HasPrefix(rest, "}")):
-		at, err = strings.LastIndexByte(d.text[:at], ','), errors.New("JSON does not allow a trailing comma")
-	}
-	return d.errorOn(at, fmt.Errorf("not valid JSON: %w", err))
 }
 
 // duplicateKeys reads one value, and refuses an object that has a key twice.
@@ -159,7 +136,7 @@ func (d *document) trim(value any, at address) (any, error) {
 	}
 	switch value := value.(type) {
 	case string:
-		return strings.Trim(strings.TrimSpace(value), "\u200b\uFEFF"), nil
+		return strings.TrimSpace(value), nil
 	case []map[string]any:
 		return trimList(d, value, at)
 	case []any:

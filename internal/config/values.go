@@ -11,6 +11,9 @@ func (d *document) readString(at address, value any) (string, error) {
 	if !ok {
 		return "", d.wrongType(at, "a string", value)
 	}
+	if strings.Trim(text, "\u200b\uFEFF") != text { // a denial would match nothing, and look right
+		return "", d.errorAt(at, fmt.Errorf("%q begins or ends with a zero-width space; delete it", text))
+	}
 	return text, nil
 }
 

@@ -78,7 +78,7 @@ func onlyDocument(text string) (only *yaml.Node, err error) {
 		case errors.Is(err, io.EOF):
 			return only, nil
 		case err != nil:
-			return nil, syntaxError(err, text)
+			return nil, fmt.Errorf("not valid YAML: %s (note that a tab or a no-break space is not a space)", strings.TrimPrefix(err.Error(), "yaml: "))
 		case source.Content[0].Tag == "!!null" && source.Content[0].Value == "": // a stray "---"
 		case only != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document begins; expected one", source.Line)
@@ -86,22 +86,6 @@ func onlyDocument(text string) (only *yaml.Node, err error) {
 			only = &source
 		}
 	}
-}
-
-// syntaxError adds a cause that an editor does not show.
-func syntaxError(err error, text string) error {
-	message, number := "not valid YAML: "+strings.TrimPrefix(err.Error(), "yaml: "), 0
-	for line := range strings.Lines(text) {
-		number++
-		switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]; {
-		case strings.TrimSpace(line) == "":
-		case strings.Contains(indent, "\t"):
-			return fmt.Errorf("%s (line %d is indented with a tab; use spaces)", message, number)
-		case strings.Contains(indent, "\u00a0") || strings.Contains(line, ":\u00a0"):
-			return fmt.Errorf("%s (line %d has a no-break space; use an ordinary one)", message, number)
-		}
-	}
-	return errors.New(message)
 }
 
 func wrongType(n *node, what, want string) error {

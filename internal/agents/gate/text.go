@@ -1,14 +1,13 @@
 package gate
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // ReadAll reads a file for [Apply]. It stops one byte past the size limit,
@@ -20,14 +19,11 @@ func decodeText(content []byte) (string, error) {
 	if len(content) > maxBytes {
 		return "", errors.New("it is larger than the limit of 4 MiB")
 	}
-	text := string(content)
-	switch {
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}):
-		text = decodeUTF16(content, binary.LittleEndian)
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}):
-		text = decodeUTF16(content, binary.BigEndian)
+	decoded, err := files.DecodeText(content)
+	if err != nil {
+		return "", err
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(text, "\uFEFF"))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
@@ -35,14 +31,6 @@ func decodeText(content []byte) (string, error) {
 		}
 	}
 	return text, nil
-}
-
-func decodeUTF16(content []byte, order binary.ByteOrder) string {
-	units := make([]uint16, (len(content)+1)/2) // half a unit becomes a NUL, which is refused
-	for i := range len(content) / 2 {
-		units[i] = order.Uint16(content[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 // comments returns the lines of text that are comments.

@@ -34,13 +34,15 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, input := range map[string]string{
-		"Windows":       "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"),
-		"UTF-16":        string(wide),
-		"markers":       "---\n" + text + "...\n",
-		"directive":     "%YAML 1.2\n---\n" + text,
-		"stray marker":  text + "---\n",
-		"fence":         " ```yaml\n" + text + "```",
-		"fence in talk": "Sure! Here it is:\n\n```\n" + text + "```\nNote: enjoy.\n",
+		"Windows":         "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"UTF-16":          string(wide),
+		"old Mac":         strings.ReplaceAll(text, "\n", "\r"),
+		"no last newline": strings.TrimSuffix(text, "\n"),
+		"markers":         "---\n" + text + "...\n",
+		"directive":       "%YAML 1.2\n---\n" + text,
+		"stray marker":    text + "---\n",
+		"fence":           " ```yaml\n" + text + "```",
+		"fence in talk":   "Sure! Here it is:\n\n```\n" + text + "```\nNote: enjoy.\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, _ := gated(t, input, options(t, researchTopic))
@@ -83,8 +85,8 @@ func TestRefusals(t *testing.T) {
 		{"I cannot help with that.", "the file must be a mapping"},
 		{"# nothing\n", "no YAML"},
 		{"a: [", "not valid YAML"},
-		{"a:\n\tb: c", "line 2 is indented with a tab"},
-		{"a:\u00a0b\nc: d", "line 1 has a no-break space"},
+		{"a:\n\tb: c", "line 2: found character that cannot start any token (note that a tab"},
+		{"a:\u00a0b\nc: d", "line 2: mapping values are not allowed"},
 		{"a: 1\n---\nb: 2", "line 2: a second YAML document"},
 		{"```\na: 1\n```\n```\nb: 2\n```", "second code fence"},
 		{"```yaml\na: 1\n", "never closed"},
@@ -92,6 +94,7 @@ func TestRefusals(t *testing.T) {
 		{"!!binary dG9vbHM=: [x]", "tag !!binary is refused"},
 		{"a: !!str {=: x}", "tag !!str is refused"},
 		{"a: 1\nb: caf\xe9", "line 2: this is not UTF-8"},
+		{"a\x00:\x00 \x001\x00", "line 1: this is not UTF-8"},
 		{"a: &a [*a]", "contains itself"},
 		{bomb, "aliases expand past"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [*a, *a, *a, *a, *a]", "aliases expand past"},

@@ -1,8 +1,11 @@
 package mask
 
 import (
+	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // FromFile returns the secret-looking values of a dotenv file.
@@ -11,11 +14,15 @@ import (
 // A value with escapes is returned both as grep would print it and as a program would.
 // Each long line of a value with several is also returned alone, as grep prints single lines.
 func FromFile(content []byte) []Secret {
-	text := strings.TrimPrefix(string(content), "\ufeff")
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	decoded, _ := files.DecodeText(content) // what it cannot decode is still read below
+	assignments := readAssignments(string(decoded))
+	if !bytes.Equal(decoded, content) {
+		// A shell's >> appends UTF-8 even to a file that began as UTF-16.
+		assignments = append(assignments, readAssignments(string(content))...)
+	}
 	var secrets []Secret
 	seen := map[string]bool{}
-	for _, a := range readAssignments(text) {
+	for _, a := range assignments {
 		for _, value := range secretsIn(a) {
 			if !seen[value] && !isTrivial(value) {
 				seen[value] = true
@@ -30,6 +37,7 @@ func FromFile(content []byte) []Secret {
 type assignment struct{ name, value string }
 
 func readAssignments(text string) []assignment {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	var all []assignment
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")

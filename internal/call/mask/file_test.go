@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
 const random = "d0u1m2m3y4D5U6M7M8Y9d0u1m2m3y4"
@@ -35,6 +39,33 @@ func TestFromFileFinds(t *testing.T) {
 		if got := FromFile([]byte(content)); !slices.Equal(got, want) {
 			t.Errorf("FromFile(%q) = %q, want %q", content, got, want)
 		}
+	}
+}
+
+func TestFromFileAsPeopleSaveIt(t *testing.T) {
+	const clean = "API_KEY=dummy-café\nDB_PASS='dummy-two'\n"
+	windows := strings.ReplaceAll(clean, "\n", "\r\n")
+	inUTF16 := func(order unicode.Endianness, text string) string {
+		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+		fixture.Must(t, err)
+		return encoded
+	}
+	want := []Secret{{"API_KEY", "dummy-café"}, {"DB_PASS", "dummy-two"}}
+	for form, content := range map[string]string{
+		"BOM":                "\uFEFF" + clean,
+		"CRLF":               windows,
+		"no last newline":    strings.TrimSpace(clean),
+		"UTF-16LE":           inUTF16(unicode.LittleEndian, windows),
+		"UTF-16BE":           inUTF16(unicode.BigEndian, clean),
+		"UTF-16, then UTF-8": inUTF16(unicode.LittleEndian, "PORT=80\r\n") + "\n" + clean,
+	} {
+		if got := FromFile([]byte(content)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", form, got)
+		}
+	}
+	// Bytes that are not UTF-8 are printed as they are, so they must be masked as they are.
+	if got := FromFile([]byte("\uFEFFAPI_KEY=dummy-caf\xe9")); !slices.Equal(got, []Secret{{"API_KEY", "dummy-caf\xe9"}}) {
+		t.Errorf("Latin-1: got %q", got)
 	}
 }
 

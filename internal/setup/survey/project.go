@@ -9,6 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -80,7 +81,8 @@ func isOwnCode(folder string) bool {
 // read returns the text of a regular file of modest size, or "".
 func read(path string) string {
 	content, _ := config.ReadProjectFile(path)
-	return strings.TrimPrefix(string(content), "\uFEFF")
+	text, _ := files.DecodeText(content)
+	return string(text)
 }
 
 // evidence returns the file that calls for the tool, as the table spells it, or "".
