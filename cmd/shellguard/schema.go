@@ -24,7 +24,6 @@ func printSchema(c *cli.Context) error {
 		return err
 	}
 	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(config.FileSchema())
 }

@@ -1,56 +1,37 @@
 package config
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/shellguard/shellguard/internal/base/toolchains"
 )
 
-// A Schema is a JSON Schema, or a part of one. It is not a library's type, as
-// linking one would slow every start.
-type Schema struct {
-	Draft       string `json:"$schema,omitempty"`
-	Title       string `json:"title,omitempty"`
-	Description string `json:"description,omitempty"`
-
-	Type      string  `json:"type,omitempty"`
-	Enum      []any   `json:"enum,omitempty"`
-	Default   any     `json:"default,omitempty"`
-	Pattern   string  `json:"pattern,omitempty"`
-	MinLength int     `json:"minLength,omitempty"`
-	Items     *Schema `json:"items,omitempty"`
-
-	Properties map[string]*Schema `json:"properties,omitempty"`
-	// OtherProperties is false, or the schema of every key that Properties lacks.
-	OtherProperties any      `json:"additionalProperties,omitempty"`
-	Required        []string `json:"required,omitempty"`
-	// Dependencies has, for a key, what the table must also meet if that key is present.
-	Dependencies map[string]*Schema `json:"dependencies,omitempty"`
-	If           *Schema            `json:"if,omitempty"`
-	Else         *Schema            `json:"else,omitempty"`
-}
-
 // FileSchema describes a policy file, from the same tables that the loader reads.
 // It covers shape: what depends on the machine or on other files is left to the loader.
-func FileSchema() *Schema {
+func FileSchema() *jsonschema.Schema {
 	root := closedTable()
-	root.Draft = "http://json-schema.org/draft-07/schema#" // the latest that every editor reads
+	root.Schema = "http://json-schema.org/draft-07/schema#" // the latest that every editor reads
 	root.Title = "shellguard policy"
 	root.Description = "What an AI agent's shell commands may run and touch."
 	for _, key := range Keys() {
-		root.put(key.String(), keySchema(key))
+		putKey(root, key.String(), keySchema(key))
 	}
-	root.put("policy_version", &Schema{Enum: []any{1, FormatVersion}})
-	root.put("inherit", &Schema{Type: "boolean"})
-	root.put("locked", listOf(oneOf(lockableNames()...)))
-	root.Dependencies = map[string]*Schema{"inherit": having("policy_version", FormatVersion)}
-	root.describe("")
+	putKey(root, "policy_version", &jsonschema.Schema{Enum: []any{1, FormatVersion}})
+	putKey(root, "inherit", &jsonschema.Schema{Type: "boolean"})
+	putKey(root, "locked", listOf(oneOf(lockableNames()...)))
+	root.DependencySchemas = map[string]*jsonschema.Schema{"inherit": having("policy_version", FormatVersion)}
+	addDescriptions(root, "")
 	return root
 }
 
-// put adds a key such as "confine.mode", and the tables on the way to it.
-func (s *Schema) put(name string, value *Schema) {
+// putKey adds a key such as "confine.mode", and the tables on the way to it.
+func putKey(s *jsonschema.Schema, name string, value *jsonschema.Schema) {
 	table, rest, isNested := strings.Cut(name, ".")
 	if !isNested {
 		s.Properties[name] = value
@@ -59,13 +40,13 @@ func (s *Schema) put(name string, value *Schema) {
 	if s.Properties[table] == nil {
 		s.Properties[table] = closedTable()
 	}
-	s.Properties[table].put(rest, value)
+	putKey(s.Properties[table], rest, value)
 }
 
-// describe gives a description to every key beneath s. Their names begin with prefix.
-func (s *Schema) describe(prefix string) {
+// addDescriptions gives a description to every key beneath s. Their names begin with prefix.
+func addDescriptions(s *jsonschema.Schema, prefix string) {
 	if s.Items != nil {
-		s.Items.describe(prefix)
+		addDescriptions(s.Items, prefix)
 	}
 	for name, value := range s.Properties {
 		if key, isKey := keyNamed(prefix + name); isKey {
@@ -73,32 +54,32 @@ func (s *Schema) describe(prefix string) {
 		} else {
 			value.Description = describeOther(prefix + name)
 		}
-		value.describe(prefix + name + ".")
+		addDescriptions(value, prefix+name+".")
 	}
 }
 
-func keySchema(key Key) *Schema {
+func keySchema(key Key) *jsonschema.Schema {
 	spec, entry := specs[key], entrySchema(key)
 	switch {
 	case spec.byCategory:
-		return &Schema{Type: "object", OtherProperties: listOf(entry)}
+		return &jsonschema.Schema{Type: "object", AdditionalProperties: listOf(entry)}
 	case key.IsList():
 		return listOf(entry)
 	case spec.form == boolean:
-		entry.Default = spec.fallback == "true"
+		entry.Default = json.RawMessage(cmp.Or(spec.fallback, "false"))
 	case spec.fallback != "":
-		entry.Default = spec.fallback
+		entry.Default = json.RawMessage(strconv.Quote(spec.fallback))
 	}
 	return entry
 }
 
 // entrySchema describes a key's value, or each entry of its list.
-func entrySchema(key Key) *Schema {
+func entrySchema(key Key) *jsonschema.Schema {
 	switch specs[key].form {
 	case choice:
 		return oneOf(key.Choices()...)
 	case boolean:
-		return &Schema{Type: "boolean"}
+		return &jsonschema.Schema{Type: "boolean"}
 	case duration:
 		return matching(`^(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`)
 	case byteSize:
@@ -120,29 +101,29 @@ func entrySchema(key Key) *Schema {
 	}
 }
 
-func ruleSchema() *Schema {
+func ruleSchema() *jsonschema.Schema {
 	s := closedTable()
-	s.put("command", someText())
-	s.put("decision", oneOf("deny", "ask", "allow"))
-	s.put("reason", &Schema{Type: "string"})
-	s.put("exact", &Schema{Type: "boolean", Default: false})
-	s.put("unless", oneOf(UnlessCheckpoint))
-	s.put("match", listOf(&Schema{Type: "string"}))
-	s.put("not_match", listOf(&Schema{Type: "string"}))
+	putKey(s, "command", someText())
+	putKey(s, "decision", oneOf("deny", "ask", "allow"))
+	putKey(s, "reason", &jsonschema.Schema{Type: "string"})
+	putKey(s, "exact", &jsonschema.Schema{Type: "boolean", Default: json.RawMessage("false")})
+	putKey(s, "unless", oneOf(UnlessCheckpoint))
+	putKey(s, "match", listOf(&jsonschema.Schema{Type: "string"}))
+	putKey(s, "not_match", listOf(&jsonschema.Schema{Type: "string"}))
 	s.Required = []string{"command"}
-	s.Dependencies = map[string]*Schema{"unless": having("decision", "ask")}
+	s.DependencySchemas = map[string]*jsonschema.Schema{"unless": having("decision", "ask")}
 	// Only a rule that lifts another, as {command = "!git push"} does, needs no decision.
-	s.If = &Schema{Properties: map[string]*Schema{"command": matching("^!")}}
-	s.Else = &Schema{Required: []string{"decision"}}
+	s.If = &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"command": matching("^!")}}
+	s.Else = &jsonschema.Schema{Required: []string{"decision"}}
 	return s
 }
 
-func credentialSchema() *Schema {
+func credentialSchema() *jsonschema.Schema {
 	s := closedTable()
-	s.put("program", matching(`^[^/ *|]+$`))
-	s.put("paths", listOf(matching(`^~?/`)))
-	s.put("writable", listOf(matching(`^~?/`)))
-	s.put("env", listOf(matching(`^[A-Za-z0-9_]+$`)))
+	putKey(s, "program", matching(`^[^/ *|]+$`))
+	putKey(s, "paths", listOf(matching(`^~?/`)))
+	putKey(s, "writable", listOf(matching(`^~?/`)))
+	putKey(s, "env", listOf(matching(`^[A-Za-z0-9_]+$`)))
 	s.Required = []string{"program"}
 	return s
 }
@@ -167,25 +148,30 @@ func withLifts(names []string) []string {
 }
 
 // closedTable returns a table that refuses every key but those that are put in it.
-func closedTable() *Schema {
-	return &Schema{Type: "object", Properties: map[string]*Schema{}, OtherProperties: false}
+func closedTable() *jsonschema.Schema {
+	never := &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	return &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: never}
 }
 
 // having is met by a table in which the key has that value.
-func having(key string, value any) *Schema {
-	return &Schema{Required: []string{key}, Properties: map[string]*Schema{key: {Enum: []any{value}}}}
+func having(key string, value any) *jsonschema.Schema {
+	return &jsonschema.Schema{Required: []string{key}, Properties: map[string]*jsonschema.Schema{key: {Enum: []any{value}}}}
 }
 
-func oneOf(choices ...string) *Schema {
-	s := &Schema{Type: "string"}
+func oneOf(choices ...string) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "string"}
 	for _, choice := range choices {
 		s.Enum = append(s.Enum, choice)
 	}
 	return s
 }
 
-func listOf(entry *Schema) *Schema { return &Schema{Type: "array", Items: entry} }
+func listOf(entry *jsonschema.Schema) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "array", Items: entry}
+}
 
-func matching(pattern string) *Schema { return &Schema{Type: "string", Pattern: pattern} }
+func matching(pattern string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Pattern: pattern}
+}
 
-func someText() *Schema { return &Schema{Type: "string", MinLength: 1} }
+func someText() *jsonschema.Schema { return &jsonschema.Schema{Type: "string", MinLength: new(1)} }

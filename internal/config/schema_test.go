@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"slices"
@@ -15,11 +14,7 @@ import (
 
 // validator returns a library's check of a TOML policy against the schema.
 func validator(t *testing.T) func(content string) error {
-	text, err := json.Marshal(FileSchema())
-	fixture.Must(t, err)
-	var schema jsonschema.Schema
-	fixture.Must(t, json.Unmarshal(text, &schema))
-	resolved, err := schema.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
+	resolved, err := FileSchema().Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 	fixture.Must(t, err)
 	return func(content string) error {
 		doc, err := parse("policy.toml", []byte(content))
@@ -36,8 +31,8 @@ func readAlone(role Role, content string) error {
 }
 
 func TestSchemaDescribesEveryKey(t *testing.T) {
-	var visit func(prefix string, s *Schema)
-	visit = func(prefix string, s *Schema) {
+	var visit func(prefix string, s *jsonschema.Schema)
+	visit = func(prefix string, s *jsonschema.Schema) {
 		if s.Items != nil {
 			visit(prefix, s.Items)
 		}
@@ -52,7 +47,7 @@ func TestSchemaDescribesEveryKey(t *testing.T) {
 }
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
-	for schema, keys := range map[*Schema][]string{
+	for schema, keys := range map[*jsonschema.Schema][]string{
 		FileSchema():       slices.Concat(firstRootKeys, laterRootKeys),
 		ruleSchema():       ruleKeys,
 		credentialSchema(): credentialKeys,
