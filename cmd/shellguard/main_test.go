@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -33,7 +31,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 }
 
 // scriptParams runs the transcripts, each in $WORK with $WORK/home as HOME and
-// $WORK/tmp as TMPDIR. "status N program args..." is exec with an exact exit status.
+// $WORK/tmp as TMPDIR. They have the commands of script_test.go.
 func scriptParams(dir string, variables ...string) testscript.Params {
 	return testscript.Params{
 		Dir:                 dir,
@@ -43,26 +41,10 @@ func scriptParams(dir string, variables ...string) testscript.Params {
 			env.Setenv("PATH", fixture.Bin+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", home)
 			env.Setenv("TMPDIR", tmp)
+			env.Values[testKey{}] = env.T()
 			env.Vars = append(env.Vars, variables...)
 			return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(tmp, 0o755))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": execWithStatus},
-	}
-}
-
-func execWithStatus(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: status N program args...")
-	}
-	got := 0
-	if err := ts.Exec(args[1], args[2:]...); err != nil {
-		exited, ok := errors.AsType[*exec.ExitError](err)
-		if !ok {
-			ts.Fatalf("%v", err)
-		}
-		got = exited.ExitCode()
-	}
-	if strconv.Itoa(got) != args[0] {
-		ts.Fatalf("exit status %d, want %s", got, args[0])
+		Cmds: scriptCommands,
 	}
 }
