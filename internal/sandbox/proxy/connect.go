@@ -19,19 +19,18 @@ const (
 	hurriedDialTimeout = 4 * time.Second
 )
 
-// connect judges a request's target and opens a way to it.
+// connect judges a request's target and opens a way to it. The scheme is "" for a tunnel.
 // If via is not nil, the connection is to that HTTP proxy, which awaits the plain request.
-func (p *Proxy) connect(r *request) (server peer, via *upstream, err error) {
-	t := r.target
+func (p *Proxy) connect(t hosts.Target, scheme string) (server *peer, via *upstream, err error) {
 	if p.Judge == nil {
-		return peer{}, nil, &refusal{errors.New("the proxy has no policy")}
+		return nil, nil, &refusal{errors.New("the proxy has no policy")}
 	}
 	if err := p.Judge.Host(t); err != nil {
-		return peer{}, nil, &refusal{err}
+		return nil, nil, &refusal{err}
 	}
-	u, err := p.upstreamFor(r)
+	u, err := p.upstreamFor(t, scheme)
 	if err != nil {
-		return peer{}, nil, err
+		return nil, nil, err
 	}
 	// Behind a company's proxy, this machine often cannot resolve outside names at all.
 	destinations := []hosts.Target{t}
@@ -39,10 +38,10 @@ func (p *Proxy) connect(r *request) (server peer, via *upstream, err error) {
 	if u == nil || u.kind == socksByAddress || isAddress {
 		destinations, err = p.permittedAddresses(t)
 		if err != nil {
-			return peer{}, nil, err
+			return nil, nil, err
 		}
 	}
-	if u != nil && u.kind == httpProxy && !r.isTunnel() {
+	if u != nil && u.kind == httpProxy && scheme == "http" {
 		server, err = p.dialUpstream(u)
 		return server, u, err
 	}
@@ -111,7 +110,7 @@ func OwnAddresses() ([]netip.Addr, error) {
 }
 
 // dialFirst connects to the first destination that answers, through u if that is not nil.
-func (p *Proxy) dialFirst(destinations []hosts.Target, u *upstream) (server peer, err error) {
+func (p *Proxy) dialFirst(destinations []hosts.Target, u *upstream) (server *peer, err error) {
 	for i, to := range destinations {
 		switch {
 		case u != nil:
@@ -128,28 +127,28 @@ func (p *Proxy) dialFirst(destinations []hosts.Target, u *upstream) (server peer
 	return server, err
 }
 
-func (p *Proxy) dialThrough(u *upstream, to hosts.Target) (peer, error) {
+func (p *Proxy) dialThrough(u *upstream, to hosts.Target) (*peer, error) {
 	server, err := p.dialUpstream(u)
 	if err != nil {
-		return peer{}, err
+		return nil, err
 	}
 	if err := u.openTunnel(server, to); err != nil {
-		server.conn.Close()
-		return peer{}, fmt.Errorf("%s did not connect to %s: %w", u, to, err)
+		server.Close()
+		return nil, fmt.Errorf("%s did not connect to %s: %w", u, to, err)
 	}
 	return server, nil
 }
 
 // dialUpstream does not ask the Judge: the user chose this address, not the command.
-func (p *Proxy) dialUpstream(u *upstream) (peer, error) {
-	server, err := p.dialDirect(u.address, dialTimeout)
+func (p *Proxy) dialUpstream(u *upstream) (*peer, error) {
+	server, err := p.dialDirect(u.url.Host, dialTimeout)
 	if err != nil {
-		return peer{}, fmt.Errorf("reaching %s: %w", u, err)
+		return nil, fmt.Errorf("reaching %s: %w", u, err)
 	}
 	return server, nil
 }
 
-func (p *Proxy) dialDirect(address string, timeout time.Duration) (peer, error) {
+func (p *Proxy) dialDirect(address string, timeout time.Duration) (*peer, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	dial := p.dial
@@ -158,7 +157,7 @@ func (p *Proxy) dialDirect(address string, timeout time.Duration) (peer, error) 
 	}
 	conn, err := dial(ctx, address)
 	if err != nil {
-		return peer{}, err
+		return nil, err
 	}
 	return newPeer(conn), nil
 }

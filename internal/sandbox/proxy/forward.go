@@ -1,141 +1,99 @@
 package proxy
 
 import (
-	"bufio"
-	"errors"
+	"context"
 	"fmt"
-	"io"
-	"strconv"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/shellguard/shellguard/internal/base/hosts"
 )
 
-const (
-	statusSwitching   = 101
-	statusProxyLogin  = 407
-	maxChunkSizeLine  = 4 << 10
-	firstFinalStatus  = 200
-	firstFailedStatus = 300
-)
-
-// forward passes one plain request on, and its response back.
-// What the client sends after that request reaches the server only once both have switched protocols.
-func (p *Proxy) forward(r *request, client, server peer, via *upstream) {
-	switched := make(chan bool, 1)
-	uploaded := make(chan struct{})
-	// The upload runs beside the response, which may be "100 Continue" or an early error.
-	go func() {
-		defer close(uploaded)
-		err := sendRequest(server.conn, r, client.in, via)
-		if err != nil {
-			server.closeWrite()
-		} else if r.upgrade() != "" && <-switched {
-			p.relay(server, client)
-			return
+// forward passes a request for a URL on to server, and its response back.
+// If via is not nil, server is that HTTP proxy.
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t hosts.Target, server *peer, via *upstream) {
+	forwarder := &httputil.ReverseProxy{
+		Transport:     p.transportOver(server, via),
+		FlushInterval: -1, // after every write
+		Rewrite:       func(request *httputil.ProxyRequest) { rewrite(request, t) },
+		ModifyResponse: func(response *http.Response) error {
+			if via != nil && response.StatusCode == http.StatusProxyAuthRequired {
+				return fmt.Errorf("%s answered %q", via, response.Status)
+			}
+			// Without these entries, net/http would make up the headers that the server left out.
+			w.Header()["Content-Type"] = nil
+			w.Header()["Date"] = nil
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			p.reject(w, t, http.StatusBadGateway, err)
+		},
+	}
+	// The response may begin before the upload ends.
+	_ = http.NewResponseController(w).EnableFullDuplex()
+	// A client that closes its half still awaits the response, though net/http cancels its context.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
+	// ReverseProxy panics when a body breaks off. To an HTTP/1.0 client, a plain close would mean success.
+	defer func() {
+		if aborted := recover(); aborted != nil {
+			reset(ctx.Value(clientKey{}).(net.Conn))
 		}
-		_, _ = io.Copy(io.Discard, client.in)
-		server.closeWrite()
 	}()
-
-	hasSwitched, err := passResponseHead(client.conn, server.in, r, via)
-	switched <- hasSwitched
-	if err != nil {
-		p.answer(client, r.target, "502 Bad Gateway", err)
-		client.closeWrite()
-	} else {
-		p.relay(client, server)
-	}
-	if !hasSwitched {
-		server.conn.Close()
-		client.expireSoon()
-	}
-	<-uploaded
+	forwarder.ServeHTTP(w, r.WithContext(ctx))
 }
 
-// sendRequest sends the head and the body, and not a byte more.
-func sendRequest(out io.Writer, r *request, in *bufio.Reader, via *upstream) error {
-	if _, err := io.WriteString(out, r.outgoing(via).String()); err != nil {
-		return err
+// transportOver returns a transport for one request. It can reach nothing but server, which has been judged.
+func (p *Proxy) transportOver(server *peer, via *upstream) *http.Transport {
+	transport := &http.Transport{
+		DialContext:           func(context.Context, string, string) (net.Conn, error) { return server, nil },
+		DisableKeepAlives:     true,
+		DisableCompression:    true,
+		TLSClientConfig:       p.tlsConfig,
+		TLSHandshakeTimeout:   headTimeout,
+		ExpectContinueTimeout: time.Second,
 	}
-	if r.isChunked {
-		return sendChunks(out, in)
+	if via != nil {
+		transport.Proxy = http.ProxyURL(via.url)
 	}
-	_, err := io.CopyN(out, in, r.length)
-	return err
+	return transport
 }
 
-// sendChunks frames each chunk anew, without extensions or trailers, so no server can read it another way.
-func sendChunks(out io.Writer, in *bufio.Reader) error {
-	for {
-		line, err := readLine(in, maxChunkSizeLine)
-		if err != nil {
-			return err
-		}
-		digits, _, _ := strings.Cut(line, ";")
-		size, err := strconv.ParseUint(strings.TrimRight(digits, " \t"), 16, 63)
-		if err != nil {
-			return err
-		}
-		if size == 0 {
-			break
-		}
-		if err := sendChunk(out, in, int64(size)); err != nil {
-			return err
-		}
+// rewrite makes a request name no host but t, and otherwise leaves it as the client wrote it.
+func rewrite(r *httputil.ProxyRequest, t hosts.Target) {
+	if t.Port == defaultPorts[r.In.URL.Scheme] {
+		t.Port = 0
 	}
-	if _, err := readFields(in, maxHead); err != nil {
-		return err
-	}
-	_, err := io.WriteString(out, "0\r\n\r\n")
-	return err
-}
+	r.Out.Host = t.String()
+	r.Out.URL.Host = t.String()
+	r.Out.Trailer = nil // a server might take a trailer for a header
+	limitUpgrade(r.Out)
 
-func sendChunk(out io.Writer, in *bufio.Reader, size int64) error {
-	if _, err := fmt.Fprintf(out, "%x\r\n", size); err != nil {
-		return err
-	}
-	if _, err := io.CopyN(out, in, size); err != nil {
-		return err
-	}
-	if rest, err := readLine(in, len("\r\n")); err != nil || rest != "" {
-		return errors.New("a chunk is longer than it says")
-	}
-	_, err := io.WriteString(out, "\r\n")
-	return err
-}
-
-// passResponseHead passes on any interim responses, and then the head of the final one.
-func passResponseHead(out io.Writer, in *bufio.Reader, r *request, via *upstream) (hasSwitched bool, err error) {
-	for {
-		h, code, err := readResponse(in)
-		if err != nil {
-			return false, fmt.Errorf("reading the response of %s: %w", r.target, err)
-		}
-		passed := head{h.start, h.without()}
-		switch {
-		case code == statusProxyLogin && via != nil:
-			return false, fmt.Errorf("%s answered %q", via, h.start)
-		case code == statusSwitching && r.upgrade() == "":
-			return false, fmt.Errorf("%s switched protocols unasked", r.target)
-		case code == statusSwitching:
-			passed.add("Upgrade", strings.Join(h.list("Upgrade"), ", "))
-			passed.add("Connection", "Upgrade")
-		case code >= firstFinalStatus:
-			passed.add("Connection", "close")
-		}
-		if _, err := io.WriteString(out, passed.String()); err != nil {
-			return false, err
-		}
-		if code == statusSwitching || code >= firstFinalStatus {
-			return code == statusSwitching, nil
-		}
+	// ReverseProxy has cleaned these away, as suits a proxy in front of one's own servers.
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		r.Out.Header[name] = r.In.Header[name]
 	}
 }
 
-func readResponse(in *bufio.Reader) (h head, code int, err error) {
-	h, err = readHead(in)
-	if err != nil {
-		return h, 0, err
+// limitUpgrade leaves a request the first protocol that it may switch to, if any.
+func limitUpgrade(r *http.Request) {
+	offered := strings.Fields(strings.ReplaceAll(r.Header.Get("Upgrade"), ",", " "))
+	allowed := slices.DeleteFunc(offered, carriesRequests)
+	if hasBody := r.ContentLength != 0; hasBody || len(allowed) == 0 {
+		r.Header.Del("Upgrade")
+		r.Header.Del("Connection")
+		return
 	}
-	code, err = h.status()
-	return h, code, err
+	r.Header.Set("Upgrade", allowed[0])
+}
+
+// carriesRequests reports whether a protocol could go on to ask for other virtual hosts.
+func carriesRequests(protocol string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(protocol), "/")
+	return slices.Contains([]string{"h2", "h2c", "http", "tls"}, name)
 }

@@ -1,11 +1,13 @@
 package proxy
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"sync"
@@ -26,12 +28,11 @@ type stage struct {
 	events []string
 }
 
-func newStage(t testing.TB, serve func(peer), env ...string) *stage {
+func newStage(t testing.TB, serve func(wire), env ...string) *stage {
 	s := &stage{server: startServer(t, serve)}
 	s.proxy = &Proxy{
 		Judge:   s,
 		Getenv:  func(name string) string { return lookup(env, name) },
-		Refused: func(t hosts.Target, _ error) { s.note("refused", t) },
 		Failed:  func(t hosts.Target, _ error) { s.note("failed", t) },
 		resolve: s.resolve,
 		dial:    s.dial,
@@ -44,6 +45,7 @@ func newStage(t testing.TB, serve func(peer), env ...string) *stage {
 
 func (s *stage) Host(t hosts.Target) error {
 	if t.Host == "denied.test" {
+		s.note("refused", t)
 		return errors.New("denied.test is not listed")
 	}
 	return nil
@@ -54,6 +56,7 @@ func (s *stage) Address(_ hosts.Target, addr netip.Addr, isOwn bool) error {
 		s.note("own", addr)
 	}
 	if addr.String() == "203.0.113.66" {
+		s.note("refused", addr)
 		return errors.New("that address is closed")
 	}
 	return nil
@@ -63,6 +66,7 @@ func (s *stage) resolve(_ context.Context, name string) ([]netip.Addr, error) {
 	s.note("resolve", name)
 	known := map[string]string{
 		"site.test":   "203.0.113.1",
+		"example.com": "203.0.113.1",
 		"closed.test": "::ffff:203.0.113.66",
 		"mixed.test":  "203.0.113.66 203.0.113.9 203.0.113.1 203.0.113.2",
 		"down.test":   "203.0.113.9",
@@ -98,8 +102,47 @@ func (s *stage) history() string {
 func (s *stage) ask(t testing.TB, text string) string {
 	client := connectTo(t, s.address)
 	send(client, text)
-	client.closeWrite()
+	_ = client.conn.CloseWrite()
 	return readAll(client)
+}
+
+// fetch sends a request to the proxy, and returns the response with its body.
+func (s *stage) fetch(t testing.TB, request string) (*http.Response, string) {
+	t.Helper()
+	response := readResponse(t, bufio.NewReader(strings.NewReader(s.ask(t, crlf(request)))))
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Errorf("%q: %v", request, err)
+	}
+	return response, string(body)
+}
+
+func readResponse(t testing.TB, in *bufio.Reader) *http.Response {
+	t.Helper()
+	response, err := http.ReadResponse(in, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return response
+}
+
+// A wire is the test's end of a connection.
+type wire struct {
+	conn *net.TCPConn
+	in   *bufio.Reader
+}
+
+func newWire(conn net.Conn) wire { return wire{conn.(*net.TCPConn), bufio.NewReader(conn)} }
+
+func readHead(from wire) (head string) {
+	for !strings.HasSuffix(head, "\r\n\r\n") {
+		line, err := from.in.ReadString('\n')
+		if err != nil {
+			break
+		}
+		head += line
+	}
+	return head
 }
 
 func listen(t testing.TB) net.Listener {
@@ -111,7 +154,7 @@ func listen(t testing.TB) net.Listener {
 	return l
 }
 
-func startServer(t testing.TB, serve func(peer)) string {
+func startServer(t testing.TB, serve func(wire)) string {
 	l := listen(t)
 	go func() {
 		for {
@@ -121,31 +164,31 @@ func startServer(t testing.TB, serve func(peer)) string {
 			}
 			go func() {
 				defer conn.Close()
-				serve(newPeer(conn))
+				serve(newWire(conn))
 			}()
 		}
 	}()
 	return l.Addr().String()
 }
 
-func connectTo(t testing.TB, address string) peer {
+func connectTo(t testing.TB, address string) wire {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	return newPeer(conn)
+	return newWire(conn)
 }
 
-func send(to peer, text string) { _, _ = io.WriteString(to.conn, text) }
+func send(to wire, text string) { _, _ = io.WriteString(to.conn, text) }
 
-func readAll(from peer) string {
+func readAll(from wire) string {
 	text, _ := io.ReadAll(from.in)
 	return string(text)
 }
 
-func expect(t testing.TB, from peer, want string) {
+func expect(t testing.TB, from wire, want string) {
 	t.Helper()
 	got := make([]byte, len(want))
 	if n, err := io.ReadFull(from.in, got); string(got) != want {
@@ -153,15 +196,28 @@ func expect(t testing.TB, from peer, want string) {
 	}
 }
 
-func echo(c peer) { _, _ = io.Copy(c.conn, c.in) }
+func echo(c wire) { _, _ = io.Copy(c.conn, c.in) }
 
-// mirror answers with all that it was sent, once the sender has finished.
-func mirror(c peer) { send(c, "HTTP/1.1 200 OK\r\n\r\n"+readAll(c)) }
+// mirror answers a request with the bytes that it was sent.
+func mirror(c wire) {
+	var sent strings.Builder
+	if request, err := http.ReadRequest(bufio.NewReader(io.TeeReader(c.in, &sent))); err == nil {
+		_, _ = io.Copy(io.Discard, request.Body)
+		send(c, crlf("HTTP/1.1 200 OK||")+sent.String())
+	}
+}
 
-const (
-	mirrored    = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
-	established = "HTTP/1.1 200 Connection established\r\n\r\n"
-)
+// answering returns a server that answers every request with text.
+func answering(text string) func(wire) {
+	return func(c wire) {
+		readHead(c)
+		send(c, crlf(text))
+	}
+}
+
+const established = "HTTP/1.1 200 Connection established\r\n\r\n"
+
+func get(url string) string { return crlf("GET " + url + " HTTP/1.1|Host: other.test||") }
 
 func connect(hostport string) string { return "CONNECT " + hostport + " HTTP/1.1\r\n\r\n" }
 

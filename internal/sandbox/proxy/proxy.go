@@ -3,30 +3,28 @@
 //
 // It never looks inside a tunnel. So it controls which server is reached, but not
 // which of that server's virtual hosts a tunnel asks for.
-//
-// It imports neither net/http nor crypto/tls, which would slow the start of every check.
 package proxy
 
 import (
-	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
+	"log"
 	"net"
+	"net/http"
 	"net/netip"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/hosts"
 )
 
 const (
-	headTimeout = 30 * time.Second // for a request's head, and for a handshake with another proxy
-	lingerTime  = time.Second
-	acceptPause = 50 * time.Millisecond
+	headTimeout = 30 * time.Second // for a request's head, and for a handshake
+	maxHead     = 64 << 10
 )
+
+var defaultPorts = map[string]int{"http": 80, "https": 443}
 
 // A Judge decides what may be reached. Any error refuses, and its text tells the client why.
 // Its methods are called from many goroutines at once.
@@ -45,124 +43,85 @@ type Proxy struct {
 	Judge Judge
 	// Getenv reads the user's own environment, which may name an upstream proxy.
 	Getenv func(name string) string
-	// Refused is told of each refusal, with the Judge's own error, before the client is.
-	Refused func(hosts.Target, error)
-	// Failed is told why any other request was not served, as clients seldom print that.
-	// The target is zero if the request could not be read.
+	// Failed is told why a request that was not refused was not served, as clients seldom print that.
+	// The target is zero if the request names none.
 	Failed func(hosts.Target, error)
 
 	// Tests replace these.
 	resolve   func(ctx context.Context, name string) ([]netip.Addr, error)
 	dial      func(ctx context.Context, address string) (net.Conn, error)
-	headLimit time.Duration
-
-	splices atomic.Int32 // how many are under way
+	tlsConfig *tls.Config
 }
 
 // A refusal is the Judge's no, as opposed to a failure.
 type refusal struct{ error }
 
-// Serve serves each connection of l, and returns nil once l is closed.
+// clientKey finds the client's connection in a request's context.
+type clientKey struct{}
+
+// Serve serves one request on each connection of l, and returns nil once l is closed.
 // Connections that are open then carry on.
+//
+// It silences the standard logger, through which net/http would write to the command's stderr.
 func (p *Proxy) Serve(l net.Listener) error {
-	for {
-		client, err := l.Accept()
-		switch {
-		case err == nil:
-			go p.ServeConn(client)
-		case errors.Is(err, net.ErrClosed):
-			return nil
-		case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
-			time.Sleep(acceptPause) // until another connection ends
-		default:
-			return err
+	log.SetOutput(io.Discard) // an http.Transport cannot be given a logger of its own
+	server := &http.Server{
+		Handler:                      http.HandlerFunc(p.handle),
+		ReadHeaderTimeout:            headTimeout,
+		MaxHeaderBytes:               maxHead,
+		DisableGeneralOptionsHandler: true,
+		ConnContext: func(ctx context.Context, client net.Conn) context.Context {
+			return context.WithValue(ctx, clientKey{}, client)
+		},
+	}
+	server.SetKeepAlivesEnabled(false)
+	if err := server.Serve(l); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
+	t, err := targetOf(r)
+	if err != nil {
+		p.reject(w, hosts.Target{}, http.StatusBadRequest, err)
+		return
+	}
+	server, via, err := p.connect(t, r.URL.Scheme)
+	if err != nil {
+		p.reject(w, t, http.StatusBadGateway, err)
+		return
+	}
+	defer server.Close()
+	if r.Method == http.MethodConnect {
+		tunnel(w, server)
+		return
+	}
+	p.forward(w, r, t, server, via)
+}
+
+// targetOf returns the host in the request's first line. The Host header has no say.
+func targetOf(r *http.Request) (hosts.Target, error) {
+	if r.Method == http.MethodConnect {
+		t, err := hosts.Parse(r.RequestURI, 0)
+		if err == nil && t.Port == 0 {
+			return t, errors.New("CONNECT needs a port")
 		}
+		return t, err
 	}
+	port, isKnown := defaultPorts[r.URL.Scheme]
+	if !isKnown {
+		return hosts.Target{}, errors.New("this is a proxy: ask it for a whole http:// or https:// URL, or use CONNECT")
+	}
+	return hosts.Parse(r.URL.Host, port)
 }
 
-// ServeConn serves one request, and closes the connection.
-func (p *Proxy) ServeConn(conn net.Conn) {
-	defer conn.Close()
-	client := newPeer(conn)
-	r, err := p.awaitRequest(client)
-	if errors.Is(err, io.EOF) {
-		return // a connection that was opened ahead and never used
+// reject tells the client why it is not served. A refusal is always a 403.
+func (p *Proxy) reject(w http.ResponseWriter, t hosts.Target, status int, why error) {
+	if _, isRefusal := errors.AsType[*refusal](why); isRefusal {
+		status = http.StatusForbidden
+	} else if p.Failed != nil {
+		p.Failed(t, why)
 	}
-	if err != nil {
-		p.reject(client, hosts.Target{}, "400 Bad Request", err)
-		return
-	}
-	server, via, err := p.connect(r)
-	if err != nil {
-		p.reject(client, r.target, "502 Bad Gateway", err)
-		return
-	}
-	defer server.conn.Close()
-	if !r.isTunnel() {
-		p.forward(r, client, server, via)
-		return
-	}
-	if _, err := io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n"); err == nil {
-		p.join(client, server)
-	}
-}
-
-func (p *Proxy) awaitRequest(client peer) (*request, error) {
-	limit := headTimeout
-	if p.headLimit != 0 {
-		limit = p.headLimit
-	}
-	_ = client.conn.SetReadDeadline(time.Now().Add(limit))
-	defer client.clearDeadline()
-	if _, err := client.in.Peek(1); err != nil {
-		return nil, io.EOF
-	}
-	return readRequest(client.in)
-}
-
-// reject answers with an error, and lets the client read it.
-func (p *Proxy) reject(client peer, t hosts.Target, status string, why error) {
-	p.answer(client, t, status, why)
-	// Closing with input unread resets the connection, which can destroy the answer.
-	client.closeWrite()
-	client.expireSoon()
-	_, _ = io.Copy(io.Discard, client.in)
-}
-
-// answer reports an error and sends it to the client. A refusal is always a 403.
-func (p *Proxy) answer(client peer, t hosts.Target, status string, why error) {
-	tell := p.Failed
-	if refused, ok := errors.AsType[*refusal](why); ok {
-		tell, status, why = p.Refused, "403 Forbidden", refused.error
-	}
-	if tell != nil {
-		tell(t, why)
-	}
-	body := "shellguard: " + why.Error() + "\n"
-	h := head{start: "HTTP/1.1 " + status}
-	h.add("Content-Type", "text/plain; charset=utf-8")
-	h.add("Content-Length", fmt.Sprint(len(body)))
-	h.add("Connection", "close")
-	_, _ = io.WriteString(client.conn, h.String()+body)
-}
-
-// A peer is a connection, with the bytes that were read ahead from it.
-type peer struct {
-	conn net.Conn
-	in   *bufio.Reader
-}
-
-func newPeer(conn net.Conn) peer { return peer{conn, bufio.NewReader(conn)} }
-
-func (p peer) clearDeadline() { _ = p.conn.SetDeadline(time.Time{}) }
-
-func (p peer) expireSoon() { _ = p.conn.SetDeadline(time.Now().Add(lingerTime)) }
-
-// closeWrite tells the other end that nothing more will come.
-func (p peer) closeWrite() {
-	if half, ok := p.conn.(interface{ CloseWrite() error }); ok {
-		_ = half.CloseWrite()
-		return
-	}
-	p.conn.Close()
+	http.Error(w, "shellguard: "+why.Error(), status)
 }

@@ -2,14 +2,11 @@ package proxy
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/shellguard/shellguard/internal/base/hosts"
 )
@@ -17,9 +14,8 @@ import (
 // An upstream is the user's own proxy.
 type upstream struct {
 	kind     upstreamKind
-	variable string // that names it
-	address  string
-	user     *url.Userinfo // or nil
+	variable string   // that names it
+	url      *url.URL // with a port
 }
 
 type upstreamKind int
@@ -31,19 +27,19 @@ const (
 )
 
 // String leaves the credentials out, as errors are shown to the command.
-func (u *upstream) String() string { return "the proxy in " + u.variable + " (" + u.address + ")" }
+func (u *upstream) String() string { return "the proxy in " + u.variable + " (" + u.url.Host + ")" }
 
 // upstreamFor returns the proxy that the user's environment names for a request, or nil.
-func (p *Proxy) upstreamFor(r *request) (*upstream, error) {
-	if p.Getenv == nil || r.target.IsLoopback() {
+func (p *Proxy) upstreamFor(t hosts.Target, scheme string) (*upstream, error) {
+	if p.Getenv == nil || t.IsLoopback() {
 		return nil, nil
 	}
-	if isExempt(r.target, cmp.Or(p.Getenv("no_proxy"), p.Getenv("NO_PROXY"))) {
+	if isExempt(t, cmp.Or(p.Getenv("no_proxy"), p.Getenv("NO_PROXY"))) {
 		return nil, nil
 	}
 	variables := []string{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}
-	// Node uses CONNECT for http:// too.
-	if !r.isTunnel() || r.target.Port == httpPort {
+	isTunnelForHTTP := scheme == "" && t.Port == defaultPorts["http"] // as Node makes
+	if scheme == "http" || isTunnelForHTTP {
 		variables = []string{"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}
 	}
 	for _, variable := range variables {
@@ -64,7 +60,7 @@ func parseUpstream(variable, value string) (*upstream, error) {
 		// The parser's error would quote the password.
 		return nil, fmt.Errorf("%s is not a proxy's URL, such as http://proxy.example.com:3128", variable)
 	}
-	u := &upstream{variable: variable, user: parsed.User}
+	u := &upstream{variable: variable, url: parsed}
 	port := "1080"
 	switch parsed.Scheme {
 	case "http":
@@ -77,7 +73,7 @@ func parseUpstream(variable, value string) (*upstream, error) {
 		const supported = "http://, socks5:// and socks5h://"
 		return nil, fmt.Errorf("%s names a %s:// proxy; only %s are supported", variable, parsed.Scheme, supported)
 	}
-	u.address = net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), port))
+	u.url.Host = net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), port))
 	return u, nil
 }
 
@@ -108,34 +104,4 @@ func exempts(entry string, t hosts.Target) bool {
 		return false
 	}
 	return t.Host == listed.Host || strings.HasSuffix(t.Host, "."+listed.Host)
-}
-
-// authorize adds the user's credentials to a request for an HTTP proxy.
-func (u *upstream) authorize(h *head) {
-	if u.user == nil {
-		return
-	}
-	password, _ := u.user.Password()
-	login := base64.StdEncoding.EncodeToString([]byte(u.user.Username() + ":" + password))
-	h.add("Proxy-Authorization", "Basic "+login)
-}
-
-// openTunnel asks the proxy, which server is connected to, for a tunnel to t.
-func (u *upstream) openTunnel(server peer, t hosts.Target) error {
-	_ = server.conn.SetDeadline(time.Now().Add(headTimeout))
-	defer server.clearDeadline()
-	if u.kind != httpProxy {
-		return socksConnect(server, t, u.user)
-	}
-	h := &head{start: "CONNECT " + t.String() + " HTTP/1.1"}
-	h.add("Host", t.String())
-	u.authorize(h)
-	if _, err := io.WriteString(server.conn, h.String()); err != nil {
-		return err
-	}
-	answer, code, err := readResponse(server.in)
-	if err == nil && (code < firstFinalStatus || code >= firstFailedStatus) {
-		return fmt.Errorf("it answered %q", answer.start)
-	}
-	return err
 }

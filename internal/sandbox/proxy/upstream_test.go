@@ -17,10 +17,10 @@ func TestWhichWayARequestGoes(t *testing.T) {
 		{"all_proxy=up.test:1 NO_PROXY=a.test,site.test", "site.test:443", direct},
 		{"all_proxy=up.test:1", "127.0.0.1:1", "own 127.0.0.1, dial 127.0.0.1:1"},
 		{"all_proxy=up.test:1", "denied.test:1", "refused denied.test:1"},
-		{"all_proxy=up.test:1", "203.0.113.66:1", "refused 203.0.113.66:1"},
-		{"all_proxy=socks5://up.test", "closed.test:1", "resolve closed.test, refused closed.test:1"},
+		{"all_proxy=up.test:1", "203.0.113.66:1", "refused 203.0.113.66"},
+		{"all_proxy=socks5://up.test", "closed.test:1", "resolve closed.test, refused 203.0.113.66"},
 	} {
-		s := newStage(t, func(c peer) {
+		s := newStage(t, func(c wire) {
 			send(c, established)
 			readAll(c)
 		}, strings.Fields(c.env)...)
@@ -33,11 +33,11 @@ func TestWhichWayARequestGoes(t *testing.T) {
 
 func TestHTTPUpstream(t *testing.T) {
 	const env, login = "ALL_PROXY=http://me:du%6Dmy@up.test:1", "Proxy-Authorization: Basic bWU6ZHVtbXk=|"
-	got := newStage(t, mirror, env).ask(t, crlf("GET http://site.test/a HTTP/1.1|Proxy-Authorization: x||"))
-	if want := crlf("GET http://site.test/a HTTP/1.1|Host: site.test|" + login + "Connection: close||"); got != mirrored+want {
+	_, got := newStage(t, mirror, env).fetch(t, "GET http://site.test/a HTTP/1.1|Host: a|Proxy-Authorization: x||")
+	if got != crlf("GET http://site.test/a HTTP/1.1|Host: site.test|Connection: close|"+login+"|") {
 		t.Errorf("plain: %q", got)
 	}
-	got = newStage(t, func(c peer) {
+	got = newStage(t, func(c wire) {
 		expect(t, c, crlf("CONNECT site.test:22 HTTP/1.1|Host: site.test:22|"+login+"|"))
 		send(c, established+"banner ")
 		echo(c)
@@ -59,7 +59,7 @@ func TestSOCKSUpstream(t *testing.T) {
 			"\x05\x01\x00\x03\x09site.test\x00\x16", "\x05\x00\x00\x03\x02abpp",
 		},
 	} {
-		s := newStage(t, func(c peer) {
+		s := newStage(t, func(c wire) {
 			for i := 0; i < len(dialogue); i += 2 {
 				expect(t, c, dialogue[i])
 				send(c, dialogue[i+1])
@@ -79,12 +79,13 @@ func TestUpstreamErrorsAreClearAndKeepThePassword(t *testing.T) {
 		{"http://dummy:1/a@up.test", "", "not a proxy's URL"},
 		{"http://me:dummy@203.0.113.9", "", "reaching the proxy in ALL_PROXY"},
 		{"http://me:dummy@up.test", crlf("HTTP/1.1 407 Login||"), "407 Login"},
-		{"socks5h://me:dummy@up.test", "\x05\x02\x01\x01", "refused the name"},
-		{"socks5h://up.test", "\x05\xff", "wants a login"},
-		{"socks5h://up.test", "\x05\x00\x05\x02\x00\x01a", "SOCKS error 2"},
+		{"socks5h://me:dummy@up.test", "\x05\x02\x01\x01", "authentication failed"},
+		{"socks5h://up.test", "\x05\xff", "no acceptable authentication"},
+		{"socks5h://up.test", "\x05\x00\x05\x02\x00\x01a", "not allowed by ruleset"},
 	} {
-		for _, request := range []string{connect("site.test:443"), crlf("GET http://site.test/ HTTP/1.1||")} {
-			got := newStage(t, func(server peer) {
+		for _, request := range []string{connect("site.test:443"), get("http://site.test/")} {
+			got := newStage(t, func(server wire) {
+				_, _ = server.in.Peek(1)
 				send(server, c.answer)
 				readAll(server)
 			}, "ALL_PROXY="+c.proxy).ask(t, request)
