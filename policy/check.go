@@ -93,10 +93,12 @@ func (c *checker) report(at partial.Span, f Finding) {
 	f.Start, f.End = at.Start, at.End
 	// An approval or report_only must not pass over a finding that was left out.
 	mustShow := f.Decision < c.verdict.Decision || isAlwaysEnforced(f) && !c.hasEnforced
-	if !c.reported[f] && !mustShow && c.perSpan[at] >= maxPerSpan {
+	content := f
+	content.Origin = "" // two layers may say the same
+	if !c.reported[content] && !mustShow && c.perSpan[at] >= maxPerSpan {
 		c.verdict.isCutShort = c.verdict.isCutShort || f.Decision == Deny
-	} else if !c.reported[f] {
-		c.reported[f] = true
+	} else if !c.reported[content] {
+		c.reported[content] = true
 		c.perSpan[at]++
 		c.hasEnforced = c.hasEnforced || isAlwaysEnforced(f)
 		if grant, ok := c.cureFor(f); ok {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/shellguard/shellguard/templates"
@@ -19,11 +18,24 @@ type part struct {
 	layer
 	// restrictsOnly marks the keys in which it may tighten the policy, and not loosen it.
 	restrictsOnly [keyCount]bool
-	// closedTo is a file that may not lift this preset's entries.
-	closedTo *Source
+
+	// The rest is for a preset.
+
+	// namedBy are the files that name it.
+	namedBy []*part
+	// isDisplaced says that a higher file names another preset.
+	isDisplaced bool
 }
 
 func (p *part) isPreset() bool { return p.source.Role == FromPreset }
+
+func (p *part) isNamedBy(file *part) bool { return slices.Contains(p.namedBy, file) }
+
+func (p *part) withholdGrants(keys ...Key) {
+	for _, key := range keys {
+		p.restrictsOnly[key] = true
+	}
+}
 
 func partOf(l *layer) *part {
 	if l == nil {
@@ -36,41 +48,63 @@ func present(parts ...*part) []*part {
 	return slices.DeleteFunc(parts, func(p *part) bool { return p == nil })
 }
 
-// arrange returns the presets and then the files, lowest first, and the user's
-// entries that were replaced on the way.
-func (s stack) arrange() (parts []*part, replaced []*Entry) {
-	user, project := partOf(s.user), partOf(s.project)
-	higher := present(project, partOf(s.local), partOf(s.admin))
-	usersPreset, preset := s.presetOf(present(user)), s.presetOf(higher)
-	switch {
-	case user != nil && project != nil && project.source.Version == 1:
-		replaced = replaceSections(user, usersPreset, project, preset)
-	case preset != nil:
-		if usersPreset != nil && usersPreset.source != preset.source {
-			replaced = user.entries[Preset]
-		}
-		usersPreset = nil
-	}
-	if project != nil && project.ownGrantsOnly {
-		for _, p := range present(user, usersPreset) {
-			p.withholdGrants(Keys())
-		}
-	}
-	parts = append(present(usersPreset, preset, user), higher...)
-	if s.admin != nil {
-		s.applyLocks(parts)
-	}
-	return parts, replaced
+// An arrangement is the parts of a merge. Each list has the lowest first.
+type arrangement struct {
+	presets, files []*part
+	// user and project are among the files, or nil.
+	user, project *part
 }
 
-// presetOf returns the preset that the highest of the files names, or nil.
-func (s stack) presetOf(files []*part) *part {
-	for _, file := range slices.Backward(files) {
-		if name := file.presetName(); name != "" {
-			return partOf(presetLayer(name, s.values))
+// arrange returns the layers, each marked with the keys in which it may only restrict.
+func (s stack) arrange() arrangement {
+	a := arrangement{user: partOf(s.user), project: partOf(s.project)}
+	a.files = present(a.user, a.project, partOf(s.local), partOf(s.admin))
+	a.presets = s.presetsOf(a.files)
+	for _, preset := range a.presets {
+		if preset.isDisplaced {
+			preset.withholdGrants(keysIn(a.presets[len(a.presets)-1].tables)...)
 		}
 	}
+	if a.user != nil && a.project != nil {
+		a.user.withholdGrants(a.project.ownGrantsIn...)
+		if preset := a.presetOf(a.user); preset != nil && len(preset.namedBy) == 1 {
+			preset.withholdGrants(a.project.ownGrantsIn...)
+		}
+		a.project.withholdGrants(ReportOnly)
+	}
+	a.keepLimitedLists()
+	if s.admin != nil {
+		s.applyLocks(a.parts())
+	}
+	return a
+}
+
+func (a arrangement) parts() []*part { return slices.Concat(a.presets, a.files) }
+
+// presetOf returns the preset that a file names, or nil.
+func (a arrangement) presetOf(file *part) *part {
+	if i := slices.IndexFunc(a.presets, func(p *part) bool { return p.isNamedBy(file) }); i >= 0 {
+		return a.presets[i]
+	}
 	return nil
+}
+
+// presetsOf returns each preset that the files name, once. The highest file's comes last.
+func (s stack) presetsOf(files []*part) (presets []*part) {
+	for _, file := range slices.Backward(files) {
+		name := file.presetName()
+		if name == "" {
+			continue
+		}
+		i := slices.IndexFunc(presets, func(p *part) bool { return p.source.Preset == name })
+		if i < 0 {
+			i = len(presets)
+			presets = append(presets, &part{layer: *presetLayer(name, s.values), isDisplaced: i > 0})
+		}
+		presets[i].namedBy = append(presets[i].namedBy, file)
+	}
+	slices.Reverse(presets)
+	return presets
 }
 
 // presetName returns the preset that a layer names, or "". The layer may be nil.
@@ -81,9 +115,33 @@ func (l *layer) presetName() string {
 	return l.entries[Preset][0].Text
 }
 
-func (p *part) withholdGrants(keys []Key) {
-	for _, key := range keys {
-		p.restrictsOnly[key] = true
+// keepLimitedLists leaves a limit together with its list. Where the project and
+// the highest preset permit every host, the user's limit on hosts holds, and
+// the hosts in it are then no grant. The same goes for programs and for writes.
+func (a arrangement) keepLimitedLists() {
+	isLimited := func(key Key, isLimit func(*Entry) bool) bool {
+		return slices.ContainsFunc(a.parts(), func(p *part) bool {
+			mayGrant := (p == a.project || p.isPreset()) && !p.restrictsOnly[key]
+			return mayGrant && slices.ContainsFunc(p.entries[key], isLimit)
+		})
+	}
+	limits := func(e *Entry) bool { return e.limits }
+	isOn := func(e *Entry) bool { return e.Text == "true" }
+
+	var kept []Key
+	if !isLimited(AllowedDomains, limits) {
+		kept = append(kept, AllowedDomains)
+	}
+	if !isLimited(WorkspaceAllow, limits) && !isLimited(WorkspaceMode, func(e *Entry) bool { return e.Text == "strict" }) {
+		kept = append(kept, WorkspaceAllow)
+	}
+	if !isLimited(AllowlistEnabled, isOn) && !isLimited(OnlyAllowedCommands, isOn) {
+		kept = append(kept, AllowlistEnabled, AllowedCommands, OnUnlisted)
+	}
+	for _, p := range a.parts() {
+		for _, key := range kept {
+			p.restrictsOnly[key] = false
+		}
 	}
 }
 
@@ -95,54 +153,25 @@ func (s stack) applyLocks(parts []*part) {
 		case chosenByAdmin:
 			p.denyAccountsHomeToo(s.values)
 		case p.source != s.admin.source:
-			p.withholdGrants(s.admin.locked)
+			p.withholdGrants(s.admin.locked...)
 		}
 	}
 }
 
-// replaceSections is how a version 1 file or --preset goes on top: each of its
-// sections, and of its preset's, replaces the user's. Denied paths and deny
-// rules stay. It returns what it took out. Either preset may be nil.
-func replaceSections(user, usersPreset, project, preset *part) (replaced []*Entry) {
-	sections := project.sections
-	if preset != nil {
-		sections = slices.Concat(sections, preset.sections)
-		preset.closedTo = user.source
-	}
-	if usersPreset != nil {
-		usersPreset.closedTo = project.source
-		// Now, since the user's rule that replaces one of the preset's may itself go.
-		usersPreset.entries[Rules] = without(usersPreset.entries[Rules], func(e *Entry) bool { return user.removes(e, usersPreset) })
-	}
-	if usersPreset != nil && preset != nil && preset.source == usersPreset.source {
-		// The same denials twice would cancel the project's exceptions to them.
-		usersPreset.entries[DeniedPaths] = nil
-	}
-	for _, p := range present(usersPreset, user) {
-		for key := range keyCount {
-			if key == DeniedPaths || !slices.Contains(sections, key.section()) {
-				continue
-			}
-			replaced = append(replaced, p.entries[key]...)
-			p.entries[key] = without(p.entries[key], func(e *Entry) bool { return !e.decides("deny") })
+// withReadonlyOnTop returns the stack as it would be if no file named a preset
+// above the one that names readonly. That preset restricts by what it leaves
+// out, which its entries alone would not show.
+func (s stack) withReadonlyOnTop() (_ stack, isDisplaced bool) {
+	isAbove := false
+	for _, file := range []**layer{&s.user, &s.project, &s.local, &s.admin} {
+		switch name := (*file).presetName(); {
+		case name == readonly.Preset:
+			isAbove = true
+		case name != "" && isAbove:
+			unnamed := **file
+			unnamed.entries[Preset], unnamed.ownGrantsIn = nil, nil
+			*file, isDisplaced = &unnamed, true
 		}
 	}
-	return replaced
-}
-
-// withReadonlyOnTop is for a user or a project that asks for the readonly preset
-// beneath a higher file that names another. That is a restriction, and must not
-// be lost. It returns the stack as it would be if the higher files named none.
-func (s stack) withReadonlyOnTop() (_ stack, isOverruled bool) {
-	if cmp.Or(s.project.presetName(), s.user.presetName()) != readonly.Preset {
-		return s, false
-	}
-	for _, higher := range []**layer{&s.local, &s.admin} {
-		if *higher != nil && (*higher).presetName() != "" {
-			unnamed := **higher
-			unnamed.entries[Preset] = nil
-			*higher, isOverruled = &unnamed, true
-		}
-	}
-	return s, isOverruled
+	return s, isDisplaced
 }

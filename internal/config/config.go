@@ -34,8 +34,6 @@ type Config struct {
 	Notices []string
 	// Problems are the entries that do nothing, each with the reason.
 	Problems []*Error
-	// Dropped are the user's restrictions that a version 1 file or --preset has replaced.
-	Dropped []*Entry
 	// Granted is what approvals have added to the files' entries.
 	Granted []Grant
 

@@ -14,12 +14,16 @@ import (
 type layer struct {
 	source  *Source
 	entries table
-	// sections are the root tables that it has, even if they are empty.
-	sections []string
-	// ownGrantsOnly is inherit = false.
-	ownGrantsOnly bool
-	locked        []Key
-	problems      []*Error
+	// tables are the root tables that it has, even if they are empty.
+	tables []string
+	// hasRoots says that it has a list of roots, even an empty one.
+	hasRoots bool
+	// ownGrantsIn are the keys in which it takes no grants from the user's file. With inherit = false, that is all.
+	ownGrantsIn []Key
+	// keepsToOwnPreset says that it makes no exception to the user's preset, unless it names the same.
+	keepsToOwnPreset bool
+	locked           []Key
+	problems         []*Error
 }
 
 // The root keys of version 1, and those that came later. An agent profile may
@@ -32,7 +36,8 @@ var (
 type decoder struct {
 	*document
 	*layer
-	values templates.Values
+	version int
+	values  templates.Values
 }
 
 // decode reads one policy file.
@@ -41,10 +46,11 @@ func decode(source Source, content []byte, values templates.Values) (*layer, err
 	if err != nil {
 		return nil, err
 	}
-	d := decoder{doc, &layer{source: &source}, values}
-	if err := d.readVersion(); err != nil {
+	d := decoder{document: doc, layer: &layer{source: &source}, values: values}
+	if d.version, err = doc.version(source.Role); err != nil {
 		return nil, err
 	}
+	source.Watched = source.Role == FromProject && d.version > 1
 	for _, name := range sortedKeys(d.root) {
 		if err := d.readRootKey(name); err != nil {
 			return nil, err
@@ -53,30 +59,32 @@ func decode(source Source, content []byte, values templates.Values) (*layer, err
 	if err := d.checkWorkspace(); err != nil {
 		return nil, err
 	}
+	if d.version == 1 {
+		d.translateVersion1()
+	}
 	return d.layer, nil
 }
 
-func (d decoder) readVersion() error {
-	d.source.Version = 1
-	if d.source.Role == FromLocal || d.source.Role == FromAdmin { // these came with version 2
-		d.source.Version = 2
-	}
+// version returns the version of the format that a file in some role has.
+func (d *document) version(role Role) (int, error) {
 	value, stated := d.root["policy_version"]
-	if !stated {
-		return nil
+	switch {
+	case !stated && (role == FromLocal || role == FromAdmin): // these came with version 2
+		return 2, nil
+	case !stated:
+		return 1, nil
 	}
 	for version := 1; version <= FormatVersion; version++ {
 		if value == int64(version) || value == float64(version) {
-			d.source.Version = version
-			return nil
+			return version, nil
 		}
 	}
 	err := fmt.Errorf("this shellguard reads versions 1 and %d, not %#v; write the number without quotes", FormatVersion, value)
-	return d.errorAt(address{"policy_version"}, err)
+	return 0, d.errorAt(address{"policy_version"}, err)
 }
 
 // isProfile reports whether the file may be a Skiller agent profile, which has keys that are not ours.
-func (d decoder) isProfile() bool { return d.json && d.source.Version == 1 }
+func (d decoder) isProfile() bool { return d.json && d.version == 1 }
 
 func (d decoder) readRootKey(name string) error {
 	at, value := address{name}, d.root[name]
@@ -88,7 +96,7 @@ func (d decoder) readRootKey(name string) error {
 	case d.isProfile() && slices.Contains(laterRootKeys, name) && !hasOurKey(name, value):
 		return nil
 	case name == "credentials":
-		d.sections = append(d.sections, name)
+		d.tables = append(d.tables, name)
 		return d.readKey(Credentials, at, value)
 	case name == "report_only":
 		return d.readKey(ReportOnly, at, value)
@@ -119,12 +127,13 @@ func (d decoder) readInherit(at address, value any) error {
 	switch {
 	case !ok:
 		return d.wrongType(at, "true or false", value)
-	case d.source.Version == 1:
+	case d.version == 1:
 		return d.errorAt(at, errors.New("this needs policy_version = 2"))
-	case !slices.Contains([]Role{FromProject, FromFlag, FromVariable}, d.source.Role):
+	case !d.source.Role.isProject():
 		return d.errorAt(at, errors.New("only a project's file has this key"))
+	case !inherit:
+		d.ownGrantsIn = Keys()
 	}
-	d.ownGrantsOnly = !inherit
 	return nil
 }
 
@@ -205,13 +214,18 @@ func (d decoder) readTable(at address, value any) error {
 	if !ok {
 		return d.wrongType(at, "a table", value)
 	}
-	d.sections = append(d.sections, at[0].(string))
+	d.tables = append(d.tables, at[0].(string))
 	for _, name := range sortedKeys(table) {
-		key, known := keyNamed(at.String() + "." + name)
-		if !known {
-			return d.unknownKey(at, name, namesIn(at.String()))
+		var err error
+		switch key, known := keyNamed(at.String() + "." + name); {
+		case known:
+			err = d.readKey(key, at.at(name), table[name])
+		case d.version == 1 && at.at(name).String() == olderRootKey:
+			err = d.readOlderRoot(at.at(name), table[name])
+		default:
+			err = d.unknownKey(at, name, namesIn(at.String()))
 		}
-		if err := d.readKey(key, at.at(name), table[name]); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -230,6 +244,7 @@ func (d decoder) unknownKey(table address, name string, known []string) error {
 }
 
 func (d decoder) readKey(key Key, at address, value any) error {
+	d.hasRoots = d.hasRoots || key == AllowedPaths || key == ReadOnlyPaths
 	switch {
 	case !key.IsList():
 		return d.readEntry(Entry{Key: key}, at, value)
@@ -274,16 +289,17 @@ func (d decoder) readEntry(e Entry, at address, value any) error {
 		at = at.at("command")
 	}
 	e.Origin = Origin{d.source, d.lineOf(at)}
-	mayLift := specs[e.Key].liftsInVersion1 || e.Key.IsList() && d.source.Version > 1
+	mayLift := specs[e.Key].liftsInVersion1 || e.Key.IsList() && d.version > 1
 	if rest, ok := strings.CutPrefix(e.Text, "!"); ok && mayLift {
 		e.Text, e.lifts = strings.TrimSpace(rest), true
 	}
 	if err := e.interpret(d.values); err != nil {
 		return e.fault("%w", err)
 	}
+	e.followsWorktrees = d.source.Watched && strings.IndexAny(e.Text, "/~{<") != 0
 	if why := e.neverMatches(); why != "" {
 		problem := e.fault("%q can never match: %s", e.Text, why)
-		if d.source.Version > 1 {
+		if d.version > 1 {
 			return problem
 		}
 		d.problems = append(d.problems, problem)

@@ -27,12 +27,14 @@ const (
 	FromApproval Role = "an approval"
 )
 
+// isProject reports whether a file in this role is the project's layer.
+func (r Role) isProject() bool { return r == FromProject || r == FromFlag || r == FromVariable }
+
 // A Source is a policy file or a preset.
 type Source struct {
-	File    string // absolute
-	Preset  string
-	Role    Role
-	Version int
+	File   string // absolute
+	Preset string
+	Role   Role
 	// Watched says that a change to the file grants nothing until the user has
 	// trusted it, and that work goes on meanwhile.
 	Watched bool
@@ -77,6 +79,11 @@ type Entry struct {
 	lifts bool // it was written with "!"
 	// limits marks that the list is present, and is no entry of it. See [Config.Limits].
 	limits bool
+	// standsAlone marks a rule that takes the place of a preset's rule with the
+	// same command, and that neither makes nor has an exception.
+	standsAlone bool
+	// followsWorktrees marks a path that is the project's by name, and not by where shellguard started.
+	followsWorktrees bool
 }
 
 // UnlessCheckpoint lifts a rule from a call if a checkpoint holds all that it could destroy.
@@ -150,7 +157,7 @@ func (e *Entry) namesSame(other *Entry) bool {
 // meansSame reports whether either entry could stand for the other, exceptions aside.
 func (e *Entry) meansSame(other *Entry) bool {
 	if e.Rule != nil || e.Credential != nil {
-		return e.String() == other.String()
+		return e.Text == other.Text && e.String() == other.String()
 	}
 	return e.namesSame(other) && e.lifts == other.lifts && e.limits == other.limits
 }

@@ -14,7 +14,7 @@ type Flag struct {
 	Text string
 }
 
-var commandLine = &Source{Role: FromCommandLine, Version: 1}
+var commandLine = &Source{Role: FromCommandLine}
 
 // WithFlags returns the policy with flags laid over it. A value replaces the
 // files', and an entry adds to their list, but none loosens the administrator's.
@@ -96,7 +96,7 @@ func (c *Config) WithGuardFlags(flags ...Flag) (*Config, error) {
 
 func (c *Config) resetWorkspace() {
 	for key := range keyCount {
-		if key.section() != "workspace" {
+		if key.table() != "workspace" {
 			continue
 		}
 		c.entries[key] = without(c.entries[key], func(e *Entry) bool { return e.Origin.Source.Role != FromAdmin })

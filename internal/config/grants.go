@@ -86,7 +86,7 @@ func (c *Config) CheckGrant(g Grant) error {
 	return nil
 }
 
-var approved = &Source{Role: FromApproval, Version: 2}
+var approved = &Source{Role: FromApproval}
 
 // WithGrants returns the policy with a person's grants added. One that could
 // not be an entry is left out, and so is a host where none is limited.

@@ -31,10 +31,19 @@ func intersectList(key Key, a, b *Config, r *Resolver) (kept []*Entry) {
 	for _, sides := range [][2]*Config{{a, b}, {b, a}} {
 		own, other := sides[0], sides[1]
 		for _, e := range own.entries[key] {
-			stays := e.direction() == restricts || other.alsoGrants(e, r)
-			if stays && !slices.ContainsFunc(kept, e.isTwin) {
+			if e.direction() == restricts || other.alsoGrants(e, r) {
 				kept = append(kept, e)
 			}
+		}
+	}
+	return withoutTwins(kept)
+}
+
+// withoutTwins keeps the first of each set of twins.
+func withoutTwins(entries []*Entry) (kept []*Entry) {
+	for _, e := range entries {
+		if !slices.ContainsFunc(kept, e.isTwin) {
+			kept = append(kept, e)
 		}
 	}
 	return kept

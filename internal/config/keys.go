@@ -222,10 +222,15 @@ func (k Key) IsList() bool { return specs[k].list != notAList }
 // Choices lists the values that the key may have, strictest first, if there are just a few.
 func (k Key) Choices() []string { return slices.Clone(specs[k].strictestFirst) }
 
-// section returns the root table that the key is in.
-func (k Key) section() string {
-	section, _, _ := strings.Cut(specs[k].name, ".")
-	return section
+// table returns the root table that the key is in.
+func (k Key) table() string {
+	table, _, _ := strings.Cut(specs[k].name, ".")
+	return table
+}
+
+// keysIn returns the keys of some root tables.
+func keysIn(tables []string) []Key {
+	return slices.DeleteFunc(Keys(), func(key Key) bool { return !slices.Contains(tables, key.table()) })
 }
 
 func keyNamed(name string) (Key, bool) {

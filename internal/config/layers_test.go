@@ -29,6 +29,7 @@ type site struct {
 	*testing.T
 	dirs.Place
 	root, admin string
+	options     config.Options
 }
 
 type files struct{ user, project, local, admin string }
@@ -66,7 +67,8 @@ func (s *site) trust(content string) {
 
 func (s *site) load() *config.Config {
 	s.Helper()
-	c, err := config.LoadWithAdmin(config.Options{Place: s.Place}, s.admin)
+	s.options.Place = s.Place
+	c, err := config.LoadWithAdmin(s.options, s.admin)
 	fixture.Must(s, err)
 	return c
 }
@@ -106,9 +108,9 @@ func TestLayers(t *testing.T) {
 			files{user: strictUser, project: v2 + coding + "[confine]\nmode = 'auto'"},
 			[]string{"deny touch docs/x", "allow touch x", "ask make deploy", "allow deployer", "confine.network false", "confine.mode required"},
 		},
-		"version 1 replaces it": {
+		"version 1 takes its restrictions, and none of its grants": {
 			files{user: strictUser, project: v1 + coding},
-			[]string{"allow touch docs/x", "allow make deploy", "ask deployer", "confine.network true", "confine.mode auto"},
+			[]string{"deny touch docs/x", "allow touch x", "ask make deploy", "ask deployer", "confine.network false", "confine.mode required"},
 		},
 		"naming the preset cancels no exception": {
 			files{user: v1 + coding, project: v2 + coding + "denied_paths = ['!.env']"},
@@ -120,7 +122,7 @@ func TestLayers(t *testing.T) {
 		},
 		"version 1 without a preset keeps the denials of the user's": {
 			files{user: v1 + coding, project: v1 + "allowed_paths = ['.']\ndenied_paths = ['!.env']"},
-			[]string{"deny cat .env", "deny sudo ls", "allow git push"},
+			[]string{"deny cat .env", "deny sudo ls", "ask git push", "allow git status"},
 		},
 		"in version 1 a rule replaces the preset's": {
 			files{project: v1 + coding + rule("allow", "git  push") + rule("allow", "git reset --hard HEAD")},

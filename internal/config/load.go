@@ -239,12 +239,12 @@ func (l *loader) projectLayer() (project, error) {
 	return project{layer: decoded, content: content}, err
 }
 
-// presetAsProject takes --preset for a version 1 file that only names it.
+// presetAsProject takes --preset for a file that only names it, and takes no grants from the user's in its tables.
 func (l *loader) presetAsProject() (project, error) {
 	if err := CheckPreset(l.Preset); err != nil {
 		return project{}, &Error{Kind: BadOptions, Err: err}
 	}
-	flag := &layer{source: commandLine}
+	flag := &layer{source: commandLine, ownGrantsIn: keysIn(presetNamed(l.Preset).tables())}
 	flag.add(&Entry{Key: Preset, Text: l.Preset, Origin: Origin{Source: commandLine}})
 	return project{layer: flag}, nil
 }

@@ -8,20 +8,19 @@ import (
 
 // merge turns the layers into one policy:
 //
-//   - The preset is the one that the highest file names.
 //   - Lists and rules add up, grants and restrictions alike.
-//   - Of a value that several files set, the strictest holds. Any file's value beats a preset's.
-//   - "!entry" lifts an entry of the preset or of its own file, never one of another file.
+//   - Of a value that several files set, the strictest holds. Any file's value
+//     beats a preset's, but a project's does not loosen the user's preset.
+//   - "!entry" lifts an entry of a preset or of its own file, never one of another file.
 //
-// First, arrange takes out the user's sections that a version 1 project file
-// replaces, and marks what may only restrict: the user's file under
-// inherit = false, and every other layer in a list that the administrator locks.
+// No restriction is left out. First, arrange marks whose grants are: those of a
+// preset beneath another, the user's under inherit = false, and everyone's but
+// the administrator's in a locked list.
 func merge(s stack) *Config {
-	parts, replaced := s.arrange()
-	m := merger{Config: &Config{admin: s.admin}, parts: parts}
-	for _, p := range parts {
+	m := merger{Config: &Config{admin: s.admin}, arrangement: s.arrange()}
+	for _, p := range m.parts() {
 		m.Problems = append(m.Problems, p.problems...)
-		if p.source.Role != FromCommandLine && !slices.Contains(m.Sources, p.source) {
+		if p.source.Role != FromCommandLine {
 			m.Sources = append(m.Sources, p.source)
 		}
 	}
@@ -33,14 +32,13 @@ func merge(s stack) *Config {
 		}
 	}
 	m.keepWhereItRestricts(m.withheldReadOnly)
-	m.Dropped = without(replaced, func(e *Entry) bool { return !m.wouldRestrict(e) })
 	return m.Config
 }
 
 // A merger is one call of merge.
 type merger struct {
 	*Config
-	parts            []*part
+	arrangement
 	withheldReadOnly []*Entry
 	resolver         Resolver
 }
@@ -49,11 +47,15 @@ func (m *merger) mergeValue(key Key) *Entry {
 	value := m.Value(key) // the default
 	setByFile := false
 	var tightenings []*Entry
-	for _, p := range m.parts {
+	for _, p := range m.parts() {
 		if len(p.entries[key]) == 0 {
 			continue
 		}
-		switch own := p.entries[key][0]; {
+		own := p.entries[key][0]
+		if m.isFloor(p, key) {
+			tightenings = append(tightenings, own)
+		}
+		switch {
 		case p.restrictsOnly[key] && p.isPreset():
 			value = stricter(value, own)
 		case p.restrictsOnly[key] && key.isRanked():
@@ -70,17 +72,24 @@ func (m *merger) mergeValue(key Key) *Entry {
 	return value
 }
 
+// isFloor reports whether nothing may loosen a preset's value. That is so if the
+// preset is the user's or lies beneath another, and no file but the project's sets the key.
+func (m *merger) isFloor(preset *part, key Key) bool {
+	setsKey := func(file *part) bool { return file != m.project && len(file.entries[key]) > 0 }
+	return (preset.isDisplaced || preset.isNamedBy(m.user)) && !slices.ContainsFunc(m.files, setsKey)
+}
+
 func (k Key) isRanked() bool { return specs[k].strictestFirst != nil || specs[k].form == duration }
 
 func (m *merger) mergeList(key Key) {
 	// Most files remove nothing, and a preset's lists are long.
-	removers := slices.DeleteFunc(slices.Clone(m.parts), func(p *part) bool {
+	removers := slices.DeleteFunc(m.parts(), func(p *part) bool {
 		return key != Rules && !slices.ContainsFunc(p.entries[key], func(e *Entry) bool { return e.lifts })
 	})
-	for _, p := range m.parts {
+	for _, p := range m.parts() {
 		exceptions := m.exceptionsTo(p, key)
 		for _, e := range p.entries[key] {
-			removed := slices.ContainsFunc(removers, func(by *part) bool { return by.removes(e, p) })
+			removed := slices.ContainsFunc(removers, func(by *part) bool { return m.removes(by, e, p) })
 			switch {
 			case e.lifts, removed: // a lift is no entry of the merged list
 			case !p.restrictsOnly[key], e.direction() == restricts:
@@ -92,6 +101,9 @@ func (m *merger) mergeList(key Key) {
 			}
 		}
 	}
+	if len(m.presets) > 1 {
+		m.entries[key] = withoutTwins(m.entries[key])
+	}
 }
 
 // IsLocked reports whether the administrator lets no other file loosen a list.
@@ -100,31 +112,35 @@ func (c *Config) IsLocked(key Key) bool {
 }
 
 // mayOverrule reports whether an entry of p may lift, replace or make an exception to one of owner.
-// It may if both are of one file, or if owner is the preset:
+// It may if both are of one file, or if owner is a preset:
 //
 //   - The project's "!.env" opens what the preset denies, and not what the user denies.
 //   - The preset's "!**/.env.test" does not open what a file denies.
 //   - A file that may only restrict can say "!gh", which takes a grant away, and not "!.env".
-func (p *part) mayOverrule(by *Entry, owner *part) bool {
-	if p == owner {
+func (m *merger) mayOverrule(p *part, by *Entry, owner *part) bool {
+	switch {
+	case p == owner:
 		return true
-	}
-	if !owner.isPreset() || p.isPreset() || owner.closedTo == p.source {
+	case !owner.isPreset(), p.isPreset():
 		return false
+	case p.keepsToOwnPreset && !owner.isNamedBy(p) && owner.isNamedBy(m.user):
+		return false
+	case p == m.user && owner.isNamedBy(p) && owner.restrictsOnly[by.Key] && !m.IsLocked(by.Key):
+		return true // what the user has lifted is no restriction of theirs
 	}
 	takesGrantAway := by.lifts && by.direction() == restricts
 	return takesGrantAway || !p.restrictsOnly[by.Key]
 }
 
 // removes reports whether p takes an entry of owner out of its list.
-func (p *part) removes(e *Entry, owner *part) bool {
+func (m *merger) removes(p *part, e *Entry, owner *part) bool {
 	if specs[e.Key].hasExceptions || e.limits {
 		return false
 	}
-	// In version 1, a rule replaces the preset's rule that has the same command.
-	replacesRules := e.Key == Rules && p.source.Version == 1 && p != owner
+	isUsersDenial := e.decides("deny") && owner.isNamedBy(m.user)
+	mayReplace := p != owner && (p != m.project || !isUsersDenial)
 	return slices.ContainsFunc(p.entries[e.Key], func(by *Entry) bool {
-		return (by.lifts || replacesRules) && by.namesSame(e) && p.mayOverrule(by, owner)
+		return (by.lifts || by.standsAlone && mayReplace) && by.namesSame(e) && m.mayOverrule(p, by, owner)
 	})
 }
 
@@ -133,9 +149,9 @@ func (m *merger) exceptionsTo(owner *part, key Key) (exceptions []*Entry) {
 	if !specs[key].hasExceptions && key != Rules {
 		return nil
 	}
-	for _, p := range m.parts {
+	for _, p := range m.parts() {
 		for _, candidate := range p.entries[key] {
-			if p.makesException(candidate, owner) {
+			if m.makesException(p, candidate, owner) {
 				exceptions = append(exceptions, candidate)
 			}
 		}
@@ -145,7 +161,8 @@ func (m *merger) exceptionsTo(owner *part, key Key) (exceptions []*Entry) {
 
 // withExceptions returns an entry with its exceptions. Of the rules, only an ask has any.
 func withExceptions(e *Entry, exceptions []*Entry) *Entry {
-	if len(exceptions) == 0 || e.Key == Rules && !e.decides("ask") {
+	takesExceptions := e.Key != Rules || e.decides("ask") && !e.standsAlone
+	if len(exceptions) == 0 || !takesExceptions {
 		return e
 	}
 	merged := *e
@@ -155,38 +172,23 @@ func withExceptions(e *Entry, exceptions []*Entry) *Entry {
 
 // makesException reports whether an entry of p is an exception to those of owner:
 // a "!" pattern, or an allow rule that may beat an ask.
-func (p *part) makesException(candidate *Entry, owner *part) bool {
+func (m *merger) makesException(p *part, candidate *Entry, owner *part) bool {
 	switch {
 	case candidate.Key != Rules:
-		return candidate.lifts && p.mayOverrule(candidate, owner)
-	case candidate.lifts, !candidate.decides("allow"), p.source.Version == 1: // there the strictest rule wins
+		return candidate.lifts && m.mayOverrule(p, candidate, owner)
+	case candidate.lifts, !candidate.decides("allow"), candidate.standsAlone:
 		return false
 	case p.isPreset() && p != owner: // readonly's allow of "git log", against a file's ask about "git"
-		return owner.source.Version > 1 && owner.presetName() == p.source.Preset
+		return p.isNamedBy(owner)
 	}
-	return p.mayOverrule(candidate, owner)
+	return m.mayOverrule(p, candidate, owner)
 }
 
 // keepWhereItRestricts adds the read-only roots that lie in what is granted anyway.
 func (m *merger) keepWhereItRestricts(readOnly []*Entry) {
 	for _, e := range readOnly {
-		if m.wouldRestrict(e) {
+		if m.resolver.access(m.resolver.roots(&m.entries), e) == pathcheck.Writable {
 			m.entries[ReadOnlyPaths] = append(m.entries[ReadOnlyPaths], e)
 		}
 	}
-}
-
-// wouldRestrict reports whether an entry that is not in force would make the policy stricter.
-func (m *merger) wouldRestrict(e *Entry) bool {
-	switch {
-	case e.Key == Preset:
-		return e.Text != m.Text(Preset)
-	case e.lifts:
-		return e.direction() == restricts && slices.ContainsFunc(m.entries[e.Key], e.namesSame)
-	case !e.Key.IsList():
-		return e.laxity() < m.Value(e.Key).laxity()
-	case e.direction() == grantsAndRestricts:
-		return m.resolver.access(m.resolver.roots(&m.entries), e) == pathcheck.Writable
-	}
-	return e.direction() == restricts && !e.isAmong(m.entries[e.Key])
 }

@@ -37,10 +37,20 @@ func CheckPreset(name string) error {
 	return fmt.Errorf("there is no preset %q, only %s%s", name, listed, suggestion(name, names))
 }
 
-// presetLayer takes a name that CheckPreset has passed.
+// presetNamed takes a name that CheckPreset has passed.
+func presetNamed(name string) preset { return presets[slices.Index(PresetNames(), name)] }
+
+// tables returns the root tables that the preset has.
+func (p preset) tables() (tables []string) {
+	for i := range p.entries {
+		tables = append(tables, p.entries[i].Key.table())
+	}
+	return slices.Compact(tables)
+}
+
 func presetLayer(name string, values templates.Values) *layer {
-	p := presets[slices.Index(PresetNames(), name)]
-	l := &layer{source: p.source}
+	p := presetNamed(name)
+	l := &layer{source: p.source, tables: p.tables()}
 	for i := range p.entries {
 		e := &p.entries[i]
 		if form := specs[e.Key].form; form == path || form == pathPattern {
@@ -50,9 +60,6 @@ func presetLayer(name string, values templates.Values) *layer {
 			}
 		}
 		l.add(e)
-		if !slices.Contains(l.sections, e.Key.section()) {
-			l.sections = append(l.sections, e.Key.section())
-		}
 	}
 	return l
 }

@@ -3,9 +3,9 @@
 package config
 
 var (
-	coding    = &Source{Preset: "coding", Role: FromPreset, Version: FormatVersion}
-	readonly  = &Source{Preset: "readonly", Role: FromPreset, Version: FormatVersion}
-	sandboxed = &Source{Preset: "sandboxed", Role: FromPreset, Version: FormatVersion}
+	coding    = &Source{Preset: "coding", Role: FromPreset}
+	readonly  = &Source{Preset: "readonly", Role: FromPreset}
+	sandboxed = &Source{Preset: "sandboxed", Role: FromPreset}
 )
 
 var presets = []preset{

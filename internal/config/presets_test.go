@@ -32,7 +32,7 @@ func TestPresetsAreCompiled(t *testing.T) {
 			l = flatten(decoded[base], l)
 		}
 		decoded[name] = l
-		sources += fmt.Sprintf("%s = &Source{Preset: %q, Role: FromPreset, Version: FormatVersion}\n", name, name)
+		sources += fmt.Sprintf("%s = &Source{Preset: %q, Role: FromPreset}\n", name, name)
 		list += fmt.Sprintf("{%s, []Entry{\n%s}},\n", name, compile(t, l, name))
 	}
 	want, err := format.Source([]byte("// Code generated from presets/*.toml by go generate. DO NOT EDIT.\n\npackage config\n\n" +

@@ -6,7 +6,6 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config/trust"
-	"github.com/shellguard/shellguard/templates"
 )
 
 // A project is the project's layer as the user has accepted it.
@@ -49,8 +48,8 @@ func isWatched(path string, content []byte) bool {
 	if err != nil {
 		return false
 	}
-	d := decoder{doc, &layer{source: &Source{}}, templates.Values{}}
-	return d.readVersion() == nil && d.source.Version > 1
+	version, err := doc.version(FromProject)
+	return err == nil && version > 1
 }
 
 func (l *loader) foundProject() (project, error) {
@@ -67,13 +66,9 @@ func (l *loader) foundProject() (project, error) {
 	switch {
 	case err == nil && accepted.Accepts(content):
 		trust.NoteInUse(l.Place, path, accepted, content)
-		accepted, err := l.decodeBeside(source, content)
-		if err == nil {
-			accepted.source.Watched = accepted.source.Version > 1
-		}
-		return project{layer: accepted}, err
+		decoded, err := l.decodeBeside(source, content)
+		return project{layer: decoded}, err
 	case isWatched(path, accepted.Latest):
-		source.Watched = true
 		return l.changedProject(source, accepted.Latest, content)
 	case err != nil:
 		return project{}, err

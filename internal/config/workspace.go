@@ -54,11 +54,11 @@ func (c *Config) AllNoExec() []*Entry {
 // checkWorkspace refuses a section that does not say one clear thing. A version
 // 2 file may leave the mode to another file.
 func (d decoder) checkWorkspace() error {
-	if !slices.Contains(d.sections, "workspace") {
+	if !slices.Contains(d.tables, "workspace") {
 		return nil
 	}
 	own := &Config{entries: d.entries}
-	if d.source.Version > 1 && !own.GuardsWorkspace() {
+	if d.version > 1 && !own.GuardsWorkspace() {
 		return nil
 	}
 	if err := checkWorkspaceMode(own.Text(WorkspaceMode), own); err != nil {
@@ -94,7 +94,7 @@ func (c *Config) checkMergedWorkspace() error {
 		}
 	}
 	for key := range keyCount {
-		if key.section() == "workspace" && len(c.entries[key]) > 0 && !c.GuardsWorkspace() {
+		if key.table() == "workspace" && len(c.entries[key]) > 0 && !c.GuardsWorkspace() {
 			return c.entries[key][0].fault("%w", errNoMode)
 		}
 	}

@@ -68,10 +68,8 @@ func (c *Config) reachWorktrees() {
 // reachesWorktrees is true of every restriction. A grant reaches them if it is
 // the project's by name, and not by where shellguard happened to start.
 func (c *Config) reachesWorktrees(e, twin *Entry, r *Resolver) bool {
-	isRelative := !strings.ContainsAny(e.Text[:1], "/~{<")
-	ofProject := e.usesProjectRoot() || isRelative && e.Origin.Source.Role == FromProject && e.Origin.Source.Version > 1
 	switch {
-	case ofProject, e.direction() == restricts:
+	case e.usesProjectRoot(), e.followsWorktrees, e.direction() == restricts:
 		return true
 	case e.direction() == grantsAndRestricts:
 		return r.access(r.roots(&c.entries), twin) == pathcheck.Writable

@@ -43,12 +43,6 @@ func (p Policy) describe(t *text) {
 	}
 	t.heading("What follows")
 	t.describeAllowlist(c, func(*config.Entry) bool { return true })
-	if len(c.Dropped) > 0 {
-		t.say("A higher file's preset replaces yours, and --preset or a version 1 file replaces your sections. That drops:")
-	}
-	for _, e := range c.Dropped {
-		t.say("  %s: %s (%s)", e.Key.ShortName(), e, e.Origin)
-	}
 	examples, wrong := p.setup.Policy.VerifyExamples()
 	t.say("rule examples: %d of %d hold", examples-len(wrong), examples)
 }

@@ -105,18 +105,14 @@ func (r *Report) examineHook(h *hook.Harness, hook install.Installation, isWrapp
 	return layers
 }
 
-// examinePreset finds what a hook's --preset puts out of force.
+// examinePreset finds a project's file that a hook's --preset puts out of force.
 func (r *Report) examinePreset(h *hook.Harness, hook install.Installation, c *config.Config) {
 	preset := hook.Flags.Preset
 	if preset == "" {
 		return
 	}
-	var ignored string
-	if project, _ := config.FindProject(r.place); project != "" { // if that fails, so does doctor's own load
-		ignored = project
-	} else if len(c.Dropped) > 0 {
-		ignored = "restrictions of your own policy, such as those of " + c.Dropped[0].Origin.String()
-	} else {
+	ignored, _ := config.FindProject(r.place) // if that fails, so does doctor's own load
+	if ignored == "" {
 		return
 	}
 	hook.Flags.Preset = ""

@@ -18,8 +18,6 @@ type Policy struct {
 	Error   string    `json:"error,omitempty"`
 	Sources []Source  `json:"sources"`
 	Entries []Setting `json:"entries"`
-	// Dropped are the user's restrictions that a preset or a version 1 file has replaced.
-	Dropped []Setting `json:"dropped"`
 
 	setup call.Setup
 }
@@ -44,7 +42,7 @@ const (
 )
 
 func (r *Report) examinePolicy(setup call.Setup, notLoaded error) {
-	r.Policy = Policy{Sources: []Source{}, Entries: []Setting{}, Dropped: []Setting{}, setup: setup}
+	r.Policy = Policy{Sources: []Source{}, Entries: []Setting{}, setup: setup}
 	if notLoaded != nil {
 		r.Policy.Error = notLoaded.Error()
 		r.problem(loadFailure(notLoaded))
@@ -63,7 +61,6 @@ func (r *Report) examinePolicy(setup call.Setup, notLoaded error) {
 	for _, key := range config.Keys() {
 		r.Policy.Entries = append(r.Policy.Entries, exported(entriesOf(c, key))...)
 	}
-	r.Policy.Dropped = append(r.Policy.Dropped, exported(c.Dropped)...)
 	for _, notice := range c.Notices {
 		r.problem(Problem{Message: notice, Cure: cureForNotice(c)})
 	}
