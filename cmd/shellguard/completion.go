@@ -1,16 +1,20 @@
 package main
 
 import (
+	"embed"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/base/manual"
-	"github.com/shellguard/shellguard/internal/config"
 )
+
+// The scripts ask [completeCommand] what to offer. Those of urfave/cli complete
+// no values, and its script for bash runs any $(...) in the line at each Tab.
+//
+//go:embed completions
+var completionScripts embed.FS
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
@@ -21,10 +25,12 @@ func completionCommand() *cli.Command {
 			"  source <(shellguard completion bash)\n" +
 			"  shellguard completion fish > ~/.config/fish/completions/shellguard.fish",
 		Action: func(c *cli.Context) error {
-			if c.NArg() != 1 {
-				return usageError(c, errors.New("expected one of bash, zsh, fish"))
+			script, err := completionScripts.ReadFile("completions/shellguard." + c.Args().First())
+			if err != nil || c.NArg() != 1 {
+				return usageError(c, errors.New("expected one shell; the shells are bash, zsh, fish"))
 			}
-			return manual.Completion(os.Stdout, c.Args().First(), newApp(), choices())
+			_, err = os.Stdout.Write(script)
+			return err
 		},
 	}
 }
@@ -37,16 +43,5 @@ func manualCommand() *cli.Command {
 		Usage:       "print the man page",
 		Description: "Example:\n  shellguard manual > shellguard.1",
 		Action:      func(*cli.Context) error { return manual.Page(os.Stdout, newApp()) },
-	}
-}
-
-func choices() manual.Choices {
-	return manual.Choices{
-		"--preset":         config.PresetNames(),
-		"--confine":        config.ConfineMode.Choices(),
-		"--decision":       {"allow", "deny", "ask"},
-		"--mode":           config.WorkspaceMode.Choices(),
-		"--code-execution": config.GateCodeExecution.Choices(),
-		"--via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(hook.Names(), "|")...),
 	}
 }

@@ -35,7 +35,7 @@ func commands() []*cli.Command {
 		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
 		gateCommand(),
-		schemaCommand(), completionCommand(), manualCommand(),
+		schemaCommand(), completionCommand(), completeCommand(), manualCommand(),
 	}
 }
 
