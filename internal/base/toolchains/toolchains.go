@@ -1,17 +1,14 @@
-// Package toolchains says where each ecosystem's tools keep their files. It
-// holds facts, and decides nothing.
+// Package toolchains holds the facts about each ecosystem's tools, one ecosystem
+// to a file. It decides nothing: the sandbox, the proxy and the survey read it.
 package toolchains
 
 import (
-	"os"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/shellguard/shellguard/internal/base/dirs"
-	"github.com/shellguard/shellguard/pathcheck"
 )
+
+// All are the ecosystems that [confine] toolchains can name.
+var All = []Ecosystem{golang, python, node, browsers, rust, java, ruby, php, dotnet, cFamily, versions, caches}
 
 // An Ecosystem is a family of tools. Its paths are in the home directory, and begin with a slash.
 //
@@ -19,6 +16,9 @@ import (
 // settings that a tool obeys.
 type Ecosystem struct {
 	Name string
+
+	// What a policy grants by naming the ecosystem. The later groups apply under any policy.
+
 	// Readable are installations and settings.
 	Readable []string
 	// Sources hold dependencies' code, which an agent may want to read by name.
@@ -28,76 +28,61 @@ type Ecosystem struct {
 	Redirects []Redirect
 	Excerpts  []Excerpt
 	Pins      []Pin
+
+	// Where its files are, and what an installed program needs in order to start.
+
+	Relocations []Relocation
+	// ProgramCaches hold programs, so the name does not grant them. They are made for a policy that lists them.
+	ProgramCaches []Cache
+	// Installation has folders beside a bin, such as "/pkg/tool", which show that their parent is an installation.
+	Installation []string
+	// Manifests are names of files at the top of a package, and PackageFolders of folders that hold packages.
+	Manifests, PackageFolders []string
+	Launchers                 []Launcher
+	Helpers                   []Helper
+
+	// How it reaches the network.
+
+	// CertificateVariables name files with a company's own certificates.
+	CertificateVariables []string
+	// ProxyEnv points its tools at the proxy. Each is NAME=value, or a bare NAME to unset. $PROXY is
+	// the proxy's URL, $PORT its port, and $DIRECT the hosts that are reached without it.
+	ProxyEnv []string
+
+	// How setup and init find out what the user and the project need of it.
+
+	Tools         []Tool
+	VersionFiles  []VersionFile
+	Registries    []Registry
+	RegistryFiles []RegistryFile
+	// QuietEnv keeps a tool that is asked for its registry from downloading anything, or leaving a log.
+	QuietEnv []string
+	Runners  []Runner
 }
 
-// A Cache is a directory that programs write to. The kernel can grant only what
-// exists, so it is made if one of Programs is installed.
-type Cache struct {
-	Programs string // with spaces between
-	Path     string
-}
+// A Launcher is a Program on PATH that starts the real ones, which are in Home.
+type Launcher struct{ Program, Home string }
 
-// A Redirect gives a project its own folder in place of one of the user's, which
-// holds credentials or programs that run later, outside the sandbox.
-type Redirect struct {
-	// Usual is the user's folder, and Own is its substitute, beneath the project's folder of tools.
-	Usual, Own string
-	// Env points the tool at the substitute. Each is NAME=value, where $OWN and
-	// $USUAL are the two folders, and any other variable has its present value.
-	Env []string
+// A Helper says what Programs execute as part of themselves: names on PATH, paths in their
+// installation ("./") and paths in the home directory ("~/"). Both are lists, with spaces between.
+type Helper struct{ Programs, Executes string }
 
-	// The rest are patterns beneath Usual, for what appears in Own under the same name.
-
-	// Lent is made readable and linked, which saves downloading it again.
-	Lent []string
-	// Shared is linked only if something else grants it: a Cache, or the user.
-	Shared []string
-	// Copied are indexes of what is lent, which the tool must be able to change.
-	Copied []string
-}
-
-// Variables returns Env with its values filled in. If usual is "", those that name it are left out.
-func (r Redirect) Variables(usual, own string, getenv func(string) string) map[string]string {
-	lookUp := func(name string) string {
-		switch name {
-		case "USUAL":
-			return usual
-		case "OWN":
-			return own
-		}
-		return getenv(name)
+// Gather joins one list of every ecosystem.
+func Gather[T any](list func(Ecosystem) []T) (joined []T) {
+	for _, e := range All {
+		joined = append(joined, list(e)...)
 	}
-	variables := map[string]string{}
-	for _, entry := range r.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		if usual != "" || !strings.Contains(value, "$USUAL") {
-			variables[name] = os.Expand(value, lookUp)
-		}
-	}
-	return variables
+	return joined
 }
 
-// A Pin sets Variable to a cache's Path, if Program is installed.
-type Pin struct{ Program, Variable, Path string }
-
-// An Excerpt is the harmless part of a file that mixes settings with tokens.
-type Excerpt struct {
-	// Variable points the tool at another file in place of File.
-	File, Variable string
-	// Lines are regular expressions for the whole lines to keep.
-	Lines []string
-}
-
-// Of returns the lines of a file's text that the excerpt keeps.
-func (e Excerpt) Of(text string) string {
-	harmless := regexp.MustCompile("^(" + strings.Join(e.Lines, "|") + ")$")
-	var kept strings.Builder
-	for line := range strings.Lines(text) {
-		if harmless.MatchString(strings.TrimSpace(line)) {
-			kept.WriteString(line)
+// HelpersOf returns what a program executes as part of itself, spelled as in a [Helper].
+func HelpersOf(program string) []string {
+	for _, helper := range Gather(func(e Ecosystem) []Helper { return e.Helpers }) {
+		if slices.Contains(strings.Fields(helper.Programs), program) {
+			return strings.Fields(helper.Executes)
 		}
 	}
-	return kept.String()
+	return nil
 }
 
 // Names lists the ecosystems.
@@ -111,24 +96,4 @@ func Names() (names []string) {
 // Named returns the ecosystems that have those names.
 func Named(names []string) []Ecosystem {
 	return slices.DeleteFunc(slices.Clone(All), func(e Ecosystem) bool { return !slices.Contains(names, e.Name) })
-}
-
-// Places returns where a path in the home directory is, and then where the environment moves it.
-func Places(place dirs.Place, inHome string) []string {
-	places := []string{place.Home + inHome}
-	for _, moved := range relocations {
-		if !pathcheck.Within(inHome, moved.usual) {
-			continue
-		}
-		if dir, _, _ := strings.Cut(place.Getenv(moved.variable), ":"); path.IsAbs(dir) {
-			places = append(places, dir+inHome[len(moved.usual):])
-		}
-	}
-	return places
-}
-
-// Current returns the one of [Places] that the tool uses.
-func Current(place dirs.Place, inHome string) string {
-	places := Places(place, inHome)
-	return places[len(places)-1]
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/files"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -19,24 +20,14 @@ func helpers(program string) []string {
 	switch program {
 	case "git":
 		return []string{"./lib/git-core", "./libexec/git-core"}
-	case "cc", "c++", "gcc", "g++", "clang", "clang++":
-		return []string{"./lib/gcc", "./libexec/gcc", "as", "ld", "ld.bfd", "ld.gold", "ld.lld"}
-	case "go":
-		return []string{"./pkg/tool"}
-	case "cargo":
-		return []string{"rustc", "rustdoc"}
-	case "rustc":
-		return []string{"~/.rustup/toolchains", "./lib/rustlib", "cc"}
-	case "java", "javac":
-		return []string{"./lib/jspawnhelper"}
-	case "make", "npm", "npx", "pnpm", "yarn":
+	case "make":
 		return []string{"sh"}
 	case "egrep", "fgrep":
 		return []string{"grep"}
 	case "gunzip", "zcat":
 		return []string{"gzip"}
 	}
-	return nil
+	return toolchains.HelpersOf(program)
 }
 
 // limitCommands lets only the shell, the listed programs and executable_paths be executed.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -20,7 +21,7 @@ var systemPaths = []string{
 }
 
 // certificateVariables name a company's own certificates, without which no program reaches its servers.
-var certificateVariables = []string{"SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
+var certificateVariables = []string{"SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"}
 
 var harmlessDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
@@ -28,7 +29,8 @@ func (p *planner) grantSystem() {
 	p.grantReadable(systemPaths...)
 	p.Writable = append(p.Writable, harmlessDevices...)
 	p.grantGitSettings()
-	for _, variable := range certificateVariables {
+	ofToolchains := toolchains.Gather(func(e toolchains.Ecosystem) []string { return e.CertificateVariables })
+	for _, variable := range slices.Concat(certificateVariables, ofToolchains) {
 		p.Readable = append(p.Readable, p.grantable(p.place.Getenv(variable)))
 	}
 	for _, dir := range p.searchPath() {
@@ -52,8 +54,10 @@ func (p *planner) grantToolchain(name string) {
 		return
 	}
 	p.Readable = append(p.Readable, dir, p.installation(dir))
-	if !within(dir, p.Writable) && p.tree.exists(dir+"/rustup") {
-		p.grantReadable(p.places("/.rustup")...)
+	for _, launcher := range toolchains.Gather(func(e toolchains.Ecosystem) []toolchains.Launcher { return e.Launchers }) {
+		if !within(dir, p.Writable) && p.tree.exists(dir+"/"+launcher.Program) {
+			p.grantReadable(p.places(launcher.Home)...)
+		}
 	}
 }
 
@@ -89,22 +93,33 @@ func (p *planner) grantLinkedInstalls(dir string) {
 
 // packageOf returns the directory that holds a program and the code that it loads, or "".
 func (p *planner) packageOf(file string) string {
-	if before, _, ok := strings.Cut(file, "/node_modules/"); ok {
-		return before + "/node_modules"
+	if folder := packageFolder(file); folder != "" {
+		return folder
 	}
 	if installed := p.installation(path.Dir(file)); installed != "" {
 		return installed
 	}
 	const mostLevels = 3
+	manifests := toolchains.Gather(func(e toolchains.Ecosystem) []string { return e.Manifests })
 	dir := path.Dir(file)
 	for range mostLevels {
 		if p.holdsUsersFiles(dir) {
 			break
 		}
-		if p.tree.exists(dir+"/package.json") || p.tree.exists(dir+"/pyproject.toml") {
+		if slices.ContainsFunc(manifests, func(name string) bool { return p.tree.exists(dir + "/" + name) }) {
 			return dir
 		}
 		dir = path.Dir(dir)
+	}
+	return ""
+}
+
+// packageFolder returns the folder of packages that a file is in, such as node_modules, or "".
+func packageFolder(file string) string {
+	for _, name := range toolchains.Gather(func(e toolchains.Ecosystem) []string { return e.PackageFolders }) {
+		if before, _, ok := strings.Cut(file, "/"+name+"/"); ok {
+			return before + "/" + name
+		}
 	}
 	return ""
 }
@@ -124,7 +139,8 @@ func (p *planner) installation(bin string) string {
 	if base := path.Base(bin); base != "bin" && base != "shims" || p.holdsUsersFiles(parent) || within(bin, p.Writable) {
 		return ""
 	}
-	for _, part := range []string{"/lib", "/libexec", "/pkg/tool", "/versions", "/installs"} {
+	parts := toolchains.Gather(func(e toolchains.Ecosystem) []string { return e.Installation })
+	for _, part := range append(parts, "/lib", "/libexec") {
 		if p.tree.exists(parent + part) {
 			return parent
 		}
@@ -144,8 +160,5 @@ func (p *planner) grantProgram(name string) {
 	if p.tree.kind(file) != pathcheck.File {
 		return
 	}
-	p.Readable = append(p.Readable, file, p.installation(path.Dir(file)))
-	if before, _, ok := strings.Cut(file, "/node_modules/"); ok {
-		p.Readable = append(p.Readable, before+"/node_modules")
-	}
+	p.Readable = append(p.Readable, file, p.installation(path.Dir(file)), packageFolder(file))
 }

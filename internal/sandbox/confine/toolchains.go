@@ -60,10 +60,7 @@ func (p *planner) makeCaches() {
 		return
 	}
 	isInstalled := func(program string) bool { return p.lookPath(program) != "" }
-	caches := slices.Clone(toolchains.ProgramCaches)
-	for _, ecosystem := range toolchains.All {
-		caches = append(caches, ecosystem.Caches...)
-	}
+	caches := toolchains.Gather(func(e toolchains.Ecosystem) []toolchains.Cache { return slices.Concat(e.ProgramCaches, e.Caches) })
 	for _, cache := range caches {
 		dir := p.tree.resolve(toolchains.Current(p.place, cache.Path))
 		isGranted := slices.Contains(p.Writable, dir) && !within(dir, p.roots.Writable)

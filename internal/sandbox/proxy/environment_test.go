@@ -20,11 +20,13 @@ func TestEnvironment(t *testing.T) {
 		"NO_PROXY":           loopbackNames,
 		"NODE_USE_ENV_PROXY": "1",
 		"GOPROXY":            "https://example.com",
-		"JAVA_TOOL_OPTIONS":  "-Xmx1g " + javaOptions("3128"),
 	} {
 		if got := lookup(env, name); got != want {
 			t.Errorf("%s=%s, want %s", name, got, want)
 		}
+	}
+	if got := lookup(env, "JAVA_TOOL_OPTIONS"); !strings.HasPrefix(got, "-Xmx1g -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=3128 ") {
+		t.Errorf("JAVA_TOOL_OPTIONS=%s", got)
 	}
 	if strings.Contains(strings.Join(env, " "), "up.test") {
 		t.Errorf("the user's own proxy is left in %q", env)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -26,8 +27,6 @@ func newAsker(place dirs.Place) asker {
 	if top, ok := projectTop(place); ok {
 		a.project = top
 	}
-	// "npm run" and npx hand the project's .npmrc on as variables.
-	underNPM := place.Getenv("npm_execpath") != ""
 	a.Env = nil
 	for _, variable := range place.Env {
 		name, value, _ := strings.Cut(variable, "=")
@@ -37,15 +36,21 @@ func newAsker(place dirs.Place) asker {
 				return !filepath.IsAbs(dir) || a.isInProject(dir)
 			})
 			a.Env = append(a.Env, "PATH="+strings.Join(dirs, ":"))
-		case underNPM && strings.HasPrefix(name, "npm_"):
+		case isFromRunner(place, name):
 		case !a.mentionsProject(value): // as PYTHONPATH and NODE_OPTIONS may
 			a.Env = append(a.Env, variable)
 		}
 	}
-	// None of them may download anything, or leave a log.
-	a.Env = append(a.Env, "GOTOOLCHAIN=local", "COREPACK_ENABLE_NETWORK=0", "YARN_IGNORE_PATH=1",
-		"npm_config_update_notifier=false", "npm_config_logs_max=0", "PIP_DISABLE_PIP_VERSION_CHECK=1")
+	a.Env = append(a.Env, toolchains.Gather(func(e toolchains.Ecosystem) []string { return e.QuietEnv })...)
 	return a
+}
+
+// isFromRunner reports whether a variable may hold the project's settings, as under "npm run".
+func isFromRunner(place dirs.Place, variable string) bool {
+	runners := toolchains.Gather(func(e toolchains.Ecosystem) []toolchains.Runner { return e.Runners })
+	return slices.ContainsFunc(runners, func(r toolchains.Runner) bool {
+		return place.Getenv(r.Sign) != "" && strings.HasPrefix(variable, r.Prefix)
+	})
 }
 
 func (a asker) isInProject(path string) bool {

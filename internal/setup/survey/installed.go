@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -12,15 +13,15 @@ import (
 // they need in the home directory. It starts no program.
 func Installed(place dirs.Place) (names []string, needs []Need) {
 	a := newAsker(place)
-	for _, t := range tools {
-		program := strings.Fields(t.programs)[0]
-		isToolchain := t.pinned != "" || t.readable != "" || t.writable != ""
-		if !isToolchain || t.caution != "" || a.find(program) == "" || slices.Contains(names, program) {
+	for _, t := range toolchains.Tools() {
+		program := strings.Fields(t.Programs)[0]
+		isToolchain := t.Pinned != "" || t.Readable != "" || t.Writable != ""
+		if !isToolchain || t.Caution != "" || a.find(program) == "" || slices.Contains(names, program) {
 			continue
 		}
 		names = append(names, program)
 		isCommand := func(n Need) bool { return n.Key == config.AllowedCommands }
-		needs = append(needs, slices.DeleteFunc(t.needs(place, "your "+program), isCommand)...)
+		needs = append(needs, slices.DeleteFunc(needsOf(t, place, "your "+program), isCommand)...)
 	}
 	return names, needs
 }

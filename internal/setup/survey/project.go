@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -23,9 +22,9 @@ func Project(place dirs.Place) (needs []Need) {
 	}
 	files := listFiles(place.Dir, top)
 	pinned := pinnedTools(files)
-	for _, t := range tools {
-		if why := t.evidence(files, pinned); why != "" {
-			needs = append(needs, t.needs(place, why)...)
+	for _, t := range toolchains.Tools() {
+		if why := evidence(t, files, pinned); why != "" {
+			needs = append(needs, needsOf(t, place, why)...)
 		}
 	}
 	return slices.Concat(needs, remotes(top), namedHosts(top))
@@ -86,8 +85,8 @@ func read(path string) string {
 }
 
 // evidence returns the file that calls for the tool, as the table spells it, or "".
-func (t tool) evidence(files listing, pinned map[string]string) string {
-	for marker := range strings.FieldsSeq(t.files) {
+func evidence(t toolchains.Tool, files listing, pinned map[string]string) string {
+	for marker := range strings.FieldsSeq(t.Files) {
 		pattern, text, _ := strings.Cut(marker, ":")
 		hasText := func(path string) bool { return text == "" || strings.Contains(read(path), text) }
 		for name, paths := range files {
@@ -96,7 +95,7 @@ func (t tool) evidence(files listing, pinned map[string]string) string {
 			}
 		}
 	}
-	for name := range strings.FieldsSeq(t.pinned) {
+	for name := range strings.FieldsSeq(t.Pinned) {
 		if file := pinned[name]; file != "" {
 			return file
 		}
@@ -104,12 +103,12 @@ func (t tool) evidence(files listing, pinned map[string]string) string {
 	return ""
 }
 
-func (t tool) needs(place dirs.Place, why string) (needs []Need) {
-	if t.caution != "" {
-		why += ", but " + t.caution
+func needsOf(t toolchains.Tool, place dirs.Place, why string) (needs []Need) {
+	if t.Caution != "" {
+		why += ", but " + t.Caution
 	}
-	for program := range strings.FieldsSeq(t.programs) {
-		needs = append(needs, Need{Key: config.AllowedCommands, Value: program, Why: why, Suggested: t.caution != ""})
+	for program := range strings.FieldsSeq(t.Programs) {
+		needs = append(needs, Need{Key: config.AllowedCommands, Value: program, Why: why, Suggested: t.Caution != ""})
 	}
 	inHome := func(key config.Key, names string) {
 		for name := range strings.FieldsSeq(names) {
@@ -118,39 +117,22 @@ func (t tool) needs(place dirs.Place, why string) (needs []Need) {
 			}
 		}
 	}
-	inHome(config.Readable, t.readable)
-	inHome(config.Writable, t.writable)
+	inHome(config.Readable, t.Readable)
+	inHome(config.Writable, t.Writable)
 	return needs
 }
 
-// pinnedTools returns the tools that asdf's and mise's files name, each with that file's name.
+// pinnedTools returns the tools that version managers' files name, each with that file's name.
 func pinnedTools(files listing) map[string]string {
 	pinned := map[string]string{}
-	for _, path := range files[".tool-versions"] {
-		for line := range strings.Lines(read(path)) {
-			if fields := strings.Fields(line); len(fields) > 0 {
-				pinned[fields[0]] = ".tool-versions"
-			}
-		}
-	}
-	for _, file := range []string{"mise.toml", ".mise.toml"} {
-		for _, path := range files[file] {
-			var mise struct{ Tools map[string]any }
-			decodeTOML(read(path), &mise)
-			for name := range mise.Tools {
-				pinned[name] = file
+	for _, file := range toolchains.Gather(func(e toolchains.Ecosystem) []toolchains.VersionFile { return e.VersionFiles }) {
+		for _, path := range files[file.Name] {
+			for _, name := range file.Pinned(read(path)) {
+				pinned[name] = file.Name
 			}
 		}
 	}
 	return pinned
-}
-
-// decodeTOML leaves a broken file for its own tool to report.
-func decodeTOML(text string, into any) {
-	const mostBrackets = 10_000 // the parser recurses on them
-	if strings.Count(text, "[")+strings.Count(text, "{") < mostBrackets {
-		_, _ = toml.Decode(text, into)
-	}
 }
 
 // mostHosts bounds what one file can put before the user.
@@ -177,11 +159,10 @@ func namedHosts(top string) (needs []Need) {
 			needs = append(needs, hostNeed(setting.Value, "named by the project's .gitmodules")...)
 		}
 	}
-	for _, url := range npmRegistries(read(top + "/.npmrc")) {
-		needs = append(needs, hostNeed(url, "named by the project's .npmrc")...)
-	}
-	for _, url := range readCargo(top + "/.cargo").urls() {
-		needs = append(needs, hostNeed(url, "named by the project's .cargo")...)
+	for _, file := range toolchains.Gather(func(e toolchains.Ecosystem) []toolchains.RegistryFile { return e.RegistryFiles }) {
+		for _, url := range file.URLs(read, top+"/"+file.Name) {
+			needs = append(needs, hostNeed(url, "named by the project's "+file.Name)...)
+		}
 	}
 	var distinct []Need
 	for _, need := range needs {
