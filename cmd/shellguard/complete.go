@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -123,6 +123,6 @@ func flagChoices() map[string][]string {
 		"decision":       {"allow", "deny", "ask"},
 		"mode":           config.WorkspaceMode.Choices(),
 		"code-execution": config.GateCodeExecution.Choices(),
-		"via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(hook.Names(), "|")...),
+		"via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(harness.Names(), "|")...),
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/hook"
 )
 
@@ -16,7 +18,7 @@ func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",
 		Usage:     "answer one tool call of an agent harness",
-		ArgsUsage: hook.Names(),
+		ArgsUsage: harness.Names(),
 		Description: "Reads the harness's JSON from stdin, and prints its form of denial, or nothing for a pass.\n" +
 			"`shellguard install` has the harness call it.\n\n" +
 			"Example:\n" +
@@ -27,20 +29,22 @@ func hookCommand() *cli.Command {
 }
 
 func hookFlags(more ...cli.Flag) []cli.Flag {
+	approving := harness.NamesWhere(func(h *harness.Harness) bool { return h.Approves })
+	notRewriting := harness.NamesWhere(func(h *harness.Harness) bool { return !h.Rewrites })
 	return append(policyFlags(
-		boolFlag("approve", "skip the harness's own prompt for a call that passes (claude, copilot)"),
+		boolFlag("approve", "skip the harness's own prompt for a call that passes ("+strings.Join(approving, ", ")+")"),
 		boolFlag("approve-contained", "skip it only if the kernel holds the call, or the check saw its every effect"),
 		shellFlag("$SHELL"),
-		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but qwen)"),
+		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but "+strings.Join(notRewriting, ", ")+")"),
 	), more...)
 }
 
 // harnessOperand returns the harness that the one operand names.
-func harnessOperand(c *cli.Context) (*hook.Harness, error) {
+func harnessOperand(c *cli.Context) (*harness.Harness, error) {
 	if c.NArg() != 1 {
-		return nil, usageError(c, fmt.Errorf("expected one of %s", hook.Names()))
+		return nil, usageError(c, fmt.Errorf("expected one of %s", harness.Names()))
 	}
-	return hook.Named(c.Args().First())
+	return harness.Named(c.Args().First())
 }
 
 func approvalFlags(c *cli.Context) (all, contained bool, err error) {
@@ -62,7 +66,7 @@ func answerHook(c *cli.Context) (err error) {
 	if h.Policy, err = policyOptions(c); err != nil {
 		return err
 	}
-	if h.MayBeZsh, err = mayBeZsh(c, cmp.Or(os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL"))); err != nil {
+	if h.MayBeZsh, err = mayBeZsh(c, cmp.Or(os.Getenv(h.Harness.ShellVariable), os.Getenv("SHELL"))); err != nil {
 		return err
 	}
 	answer, err := h.Answer(os.Stdin)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -17,7 +17,7 @@ func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "install",
 		Usage:     "have an agent harness put its tool calls to shellguard",
-		ArgsUsage: hook.Names(),
+		ArgsUsage: harness.Names(),
 		Description: "Adds the hook to the harness's settings, and keeps all else in them. The policy flags,\n" +
 			"--approve, --approve-contained and --wrap are passed on to the hook.\n\n" +
 			"Examples:\n" +
@@ -32,7 +32,7 @@ func uninstallCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "uninstall",
 		Usage:       "take shellguard's hook out of a harness's settings",
-		ArgsUsage:   hook.Names(),
+		ArgsUsage:   harness.Names(),
 		Description: "Example:\n  shellguard uninstall claude",
 		Flags:       targetFlags(),
 		Action:      uninstallAction,

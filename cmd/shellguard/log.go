@@ -12,7 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/logsearch"
@@ -137,7 +137,7 @@ func logQuery(c *cli.Context) (q logsearch.Query, err error) {
 	case c.IsSet("decision") && !slices.Contains([]string{"allow", "deny", "ask"}, q.Decision):
 		return q, fmt.Errorf("--decision %q is not one of allow, deny, ask", q.Decision)
 	case c.IsSet("via") && !isVia(q.Via):
-		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), hook.Names())
+		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), harness.Names())
 	case c.IsSet("session") && q.Session == "":
 		return q, errors.New("--session is empty; --summary lists the sessions")
 	case q.Limit < 0:
@@ -169,7 +169,7 @@ func logTime(c *cli.Context, flag string) (time.Time, error) {
 var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials"}
 
 func isVia(name string) bool {
-	_, unknown := hook.Named(name)
+	_, unknown := harness.Named(name)
 	return unknown == nil || slices.Contains(entryPoints, name)
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/setup"
@@ -23,7 +23,7 @@ func setupCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "setup",
 		Usage:     "protect your agents: write your policy, install the hooks, and prove that they work",
-		ArgsUsage: "[" + hook.Names() + "]...",
+		ArgsUsage: "[" + harness.Names() + "]...",
 		Description: "Without a name it protects every harness that it finds. It shows the changes, and asks once.\n" +
 			"A policy that you have stays as it is. Running it again changes nothing.\n" +
 			"Exits 0 if each hook is installed and has passed its trials, and 1 if not.\n\n" +
@@ -62,7 +62,7 @@ func setupAction(c *cli.Context) error {
 		return err
 	}
 	if len(plan.Hooks) == 0 {
-		warn("no agent is protected yet: install one of " + hook.Names() + ", and run `shellguard setup` again")
+		warn("no agent is protected yet: install one of " + harness.Names() + ", and run `shellguard setup` again")
 		return exit(1)
 	}
 	// So that an interruption still removes the scratch project.
@@ -76,9 +76,9 @@ func planSetup(c *cli.Context) (*setup.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var harnesses []*hook.Harness
+	var harnesses []*harness.Harness
 	for _, name := range c.Args().Slice() {
-		h, err := hook.Named(name)
+		h, err := harness.Named(name)
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
@@ -34,12 +34,12 @@ type Hook struct {
 }
 
 // Present returns the harnesses that the user has.
-func Present(place dirs.Place) []*hook.Harness {
-	return slices.DeleteFunc(slices.Clone(hook.All), func(h *hook.Harness) bool { return !install.IsPresent(h, place) })
+func Present(place dirs.Place) []*harness.Harness {
+	return slices.DeleteFunc(slices.Clone(harness.All), func(h *harness.Harness) bool { return !install.IsPresent(h, place) })
 }
 
 // NewPlan plans for the harnesses, whose hooks will call binary.
-func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*hook.Harness) (*Plan, error) {
+func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*harness.Harness) (*Plan, error) {
 	policy, err := planPolicy(ctx, place)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
@@ -46,7 +46,7 @@ type UserPolicy struct {
 
 // An Import is what one harness's own permissions add to the policy.
 type Import struct {
-	Harness *hook.Harness
+	Harness *harness.Harness
 	importer.Result
 }
 
@@ -116,10 +116,10 @@ func policyText(needs []survey.Need) []byte {
 	return fmt.Appendf(nil, policyTemplate, config.FormatVersion, Preset, survey.Confine(needs))
 }
 
-func (u *UserPolicy) planImport(place dirs.Place, harnesses []*hook.Harness) {
+func (u *UserPolicy) planImport(place dirs.Place, harnesses []*harness.Harness) {
 	u.withImports = u.Change.New
 	for _, h := range harnesses {
-		result, err := importer.Merge(place, h.Name, u.Change.Path, u.withImports)
+		result, err := importer.Merge(place, h.Permissions, u.Change.Path, u.withImports)
 		switch {
 		case err != nil:
 			u.Warnings = append(u.Warnings, fmt.Sprintf("your permissions for %s cannot be imported: %v", h.Title, err))

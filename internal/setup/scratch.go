@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/policy"
@@ -84,12 +84,12 @@ func (s stopped) Error() string { return "the hook stopped it: " + string(s) }
 // call does what the harness does with one command, and returns its output.
 func (s *scratch) call(ctx context.Context, command string) (string, error) {
 	h := s.target.Harness
-	trial := hook.Trial{Command: command, Dir: s.project, ID: rand.Text()}
+	trial := harness.Trial{Command: command, Dir: s.project, ID: rand.Text()}
 	answer, err := s.run(ctx, h.Before(trial), "/bin/sh", "-c", s.hookLine)
 	if err != nil {
 		return "", fmt.Errorf("the hook failed: %w", err)
 	}
-	reply, err := hook.ReadReply([]byte(answer))
+	reply, err := h.ReadReply([]byte(answer))
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
@@ -47,7 +47,7 @@ type step struct {
 type trial struct {
 	*testing.T
 	driver
-	abilities hook.Abilities
+	abilities harness.Abilities
 	root      string
 	env       []string
 	model     *model
@@ -60,7 +60,7 @@ func newTrial(t *testing.T) *trial {
 	if interfaces, err := net.Interfaces(); err != nil || reachesOut(interfaces) {
 		t.Fatalf("a harness may run only where there is no network but loopback: %v %v", interfaces, err)
 	}
-	h, err := hook.Named(*name)
+	h, err := harness.Named(*name)
 	fixture.Must(t, err)
 	node, err := exec.LookPath("node")
 	fixture.Must(t, err)

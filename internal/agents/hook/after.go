@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
@@ -14,30 +15,30 @@ import (
 const snapshotTime = Deadline * 5 / 8
 
 // isAfter reports whether the payload tells of a call that is over.
-func (h *Harness) isAfter(tc toolCall) bool { return slices.Contains(h.AfterEvents, tc.event) }
+func (h Hook) isAfter(tc harness.Call) bool { return slices.Contains(h.Harness.AfterEvents, tc.Event) }
 
 // end records what a call has changed, and that the person approved it. There is
 // nothing left to refuse, and a checkpoint that stays open is settled by the next call.
-func (h Hook) end(tc toolCall) {
-	t, known := h.Harness.toolFor(tc)
+func (h Hook) end(tc harness.Call) {
+	t, known := h.toolFor(tc)
 	if !known || h.wraps(tc, t) { // a wrapped run has seen to its own end
 		return
 	}
-	h.Policy.Dir = tc.root
+	h.Policy.Dir = tc.Root
 	if guard, err := call.Load(h.Policy); err == nil {
 		one := h.newCall(guard, tc)
-		_ = one.End(slices.Contains(h.Harness.ranEvents, tc.event) && !tc.mayNotHaveRun)
+		_ = one.End(slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun)
 	}
 }
 
-func (h Hook) newCall(guard call.Setup, tc toolCall) *call.Call {
-	one := &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.folders, Deadline: h.started.Add(snapshotTime)}
+func (h Hook) newCall(guard call.Setup, tc harness.Call) *call.Call {
+	one := &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.Folders, Deadline: h.started.Add(snapshotTime)}
 	// Without an id from the harness, a call's two events have only its input in common.
-	identity := tc.id
+	identity := tc.ID
 	if identity == "" {
-		identity = canonical(tc.input)
+		identity = canonical(tc.Input)
 	}
-	one.Pairing = files.Digest([]byte(tc.session + "\x00" + tc.tool + "\x00" + identity))
+	one.Pairing = files.Digest([]byte(tc.Session + "\x00" + tc.Tool + "\x00" + identity))
 	return one
 }
 

@@ -1,3 +1,9 @@
+// Package hook answers one tool call of an agent harness. It turns the payload
+// into a [policy.Request], and the verdict into the nearest answer that the
+// harness can take.
+//
+// Most harnesses run the tool when a hook crashes, hangs or prints something
+// they do not expect, so [Hook.Answer] turns every failure into a denial.
 package hook
 
 import (
@@ -9,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
@@ -26,7 +33,7 @@ const Deadline = 4 * time.Second
 
 // A Hook is one call of "shellguard hook".
 type Hook struct {
-	Harness *Harness
+	Harness *harness.Harness
 	// Policy says which to load. Its directory comes from the harness.
 	Policy policy.Options
 	// Approve answers a pass with allow, and Wrap sends a command through
@@ -47,25 +54,25 @@ type Hook struct {
 // form of denial it might then ignore.
 func (h Hook) Answer(in io.Reader) ([]byte, error) {
 	h.started = time.Now()
-	tc, err := within(h.Expired, func() (toolCall, error) { return h.read(in) })
-	if h.Harness.isAfter(tc) {
+	tc, err := within(h.Expired, func() (harness.Call, error) { return h.read(in) })
+	if h.isAfter(tc) {
 		_, _ = within(h.Expired, func() (any, error) { h.end(tc); return nil, nil })
 		return nil, nil
 	}
-	if tc.event != "" && !slices.Contains(h.Harness.events, tc.event) {
+	if tc.Event != "" && !slices.Contains(h.Harness.Events, tc.Event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
-			h.Harness.Title, tc.event)
+			h.Harness.Title, tc.Event)
 	}
-	var a answer
+	var a harness.Answer
 	if err == nil {
-		a, err = within(h.Expired, func() (answer, error) { return h.answer(tc) })
+		a, err = within(h.Expired, func() (harness.Answer, error) { return h.answer(tc) })
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		a = answer{reason: report.Brief(refused.Verdict)}
+		a = harness.Answer{Reason: report.Brief(refused.Verdict)}
 	} else if err != nil {
-		a = answer{reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
+		a = harness.Answer{Reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
 	}
-	if output := h.Harness.encode(tc, a); output != nil {
+	if output := h.Harness.Encode(tc, a); output != nil {
 		return append(jsonobject.Marshal(output), '\n'), nil
 	}
 	return nil, nil
@@ -107,51 +114,51 @@ func readPayload(in io.Reader) (jsonobject.Object, error) {
 	return jsonobject.Parse(text)
 }
 
-func (h Hook) read(in io.Reader) (tc toolCall, err error) {
+func (h Hook) read(in io.Reader) (tc harness.Call, err error) {
 	payload, err := readPayload(in)
 	if err == nil {
-		tc, err = h.Harness.decode(payload)
+		tc, err = h.Harness.Decode(payload)
 	}
-	if err == nil && tc.tool == "" {
+	if err == nil && tc.Tool == "" {
 		err = errors.New("it names no tool")
 	}
-	if err != nil && !h.Harness.isAfter(tc) {
+	if err != nil && !h.isAfter(tc) {
 		err = h.refuse(tc, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
 			"Send less at once. If that is not the cause, have the user run `shellguard doctor`.")
 	}
 	return tc, err
 }
 
-func (h Hook) answer(tc toolCall) (answer, error) {
-	t, known := h.Harness.toolFor(tc)
+func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
+	t, known := h.toolFor(tc)
 	if !known {
-		return answer{decision: policy.Allow}, nil
+		return harness.Answer{Decision: policy.Allow}, nil
 	}
-	t, input, unreadable := t.arguments(tc.input)
-	if t.instead != "" && input.Get(t.instead) != nil && input.Get(t.command) == nil {
-		return answer{decision: policy.Allow}, nil
+	t, input, unreadable := t.arguments(tc.Input)
+	if t.Instead != "" && input.Get(t.Instead) != nil && input.Get(t.Command) == nil {
+		return harness.Answer{Decision: policy.Allow}, nil
 	}
-	h.Policy.Dir = tc.root
+	h.Policy.Dir = tc.Root
 	guard, err := call.Load(h.Policy)
 	if err != nil {
-		return answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
+		return harness.Answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
 			"Tell the user. No command or file tool will work until they repair it.")
 	}
-	if t.fetches != "" && !guard.Policy.Grants().LimitsHosts {
-		return answer{decision: policy.Allow}, nil
+	if t.Fetches != "" && !guard.Policy.Grants().LimitsHosts {
+		return harness.Answer{Decision: policy.Allow}, nil
 	}
 	one := h.newCall(guard, tc)
 	if unreadable == nil {
-		one.Request, unreadable = t.request(input, guard.Config.Abs(cmp.Or(tc.dir, guard.Config.Dir)))
+		one.Request, unreadable = t.request(input, guard.Config.Abs(cmp.Or(tc.Dir, guard.Config.Dir)))
 	}
 	if unreadable != nil {
-		return answer{}, h.refuse(tc, guard.Config, policy.BadRequest, "this call of "+tc.tool+" cannot be judged: "+unreadable.Error(),
+		return harness.Answer{}, h.refuse(tc, guard.Config, policy.BadRequest, "this call of "+tc.Tool+" cannot be judged: "+unreadable.Error(),
 			"Correct the call, and try again.")
 	}
 	if t.isGuess && len(one.Request.Files) == 0 {
-		return answer{decision: policy.Allow}, nil
+		return harness.Answer{Decision: policy.Allow}, nil
 	}
-	can := h.Harness.abilitiesFor(tc)
+	can := h.Harness.AbilitiesFor(tc)
 	wrap := h.wraps(tc, t)
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
 	one.Unconfined = !wrap || can.RewriteUnproven
@@ -159,58 +166,58 @@ func (h Hook) answer(tc toolCall) (answer, error) {
 	one.Request.WantsContained = h.ApproveContained && can.Approves
 	var unreadRules error
 	if wrap {
-		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Name)
+		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Permissions)
 	}
 	admission, err := one.Admit()
 	if err != nil {
-		return answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
+		return harness.Answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
 	if unreadRules != nil {
 		admission.Notes = append(admission.Notes, "some of the harness's own rules cannot be read, so a program that their file names is asked about: "+unreadRules.Error())
 	}
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
-	isJudgedWhole := t.fetches == "" && !t.isGuess
+	isJudgedWhole := t.Fetches == "" && !t.isGuess
 	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
-	isRemembered := one.Remembers() && (wrap || h.Harness.ranEvents != nil)
-	if grants := one.Policy.GrantsFor(admission.Findings); a.decision == policy.Ask && grants != nil && (wrap || isRemembered) {
-		a.reason += "\n" + report.YesGrants(grants, isRemembered)
+	isRemembered := one.Remembers() && (wrap || h.Harness.RanEvents != nil)
+	if grants := one.Policy.GrantsFor(admission.Findings); a.Decision == policy.Ask && grants != nil && (wrap || isRemembered) {
+		a.Reason += "\n" + report.YesGrants(grants, isRemembered)
 	}
-	a.tellOnce(one, admission)
-	if a.decision == policy.Deny || wrap {
+	tellOnce(&a, one, admission)
+	if a.Decision == policy.Deny || wrap {
 		one.Withdraw()
-	} else if warning := one.HandOver(admission.Verdict, a.decision == policy.Ask); warning != "" {
-		a.tell(warning)
+	} else if warning := one.HandOver(admission.Verdict, a.Decision == policy.Ask); warning != "" {
+		tell(&a, warning)
 	}
-	if !wrap || a.decision == policy.Deny {
+	if !wrap || a.Decision == policy.Deny {
 		return a, nil
 	}
 	command, err := wrapped(one, h.Policy, admission.Verdict)
-	input[t.command] = jsonobject.Marshal(command)
-	a.input = input
+	input[t.Command] = jsonobject.Marshal(command)
+	a.Input = input
 	return a, err
 }
 
 // wraps reports whether the call goes through "shellguard run".
-func (h Hook) wraps(tc toolCall, t tool) bool {
-	return h.Wrap && h.Harness.abilitiesFor(tc).Rewrites && t.command != ""
+func (h Hook) wraps(tc harness.Call, t tool) bool {
+	return h.Wrap && h.Harness.AbilitiesFor(tc).Rewrites && t.Command != ""
 }
 
 // tellOnce adds the notices and notes that this session has not had yet.
 // They cannot go to stderr, which some harnesses read as an answer.
-func (a *answer) tellOnce(one *call.Call, admission call.Admission) {
+func tellOnce(a *harness.Answer, one *call.Call, admission call.Admission) {
 	isNew := func(text string) bool { return call.FirstTime(one.Config.Place, one.Caller.Session+text) }
 	if notice := report.Notices(admission.Verdict); notice != "" && isNew(notice) {
-		a.notice = notice
+		a.Notice = notice
 	}
 	for _, note := range admission.Notes {
 		if isNew(note) {
-			a.tell(note)
+			tell(a, note)
 		}
 	}
 }
 
-func (a *answer) tell(note string) {
-	a.notice = strings.TrimSpace(a.notice + "\nshellguard: " + report.Escape(note))
+func tell(a *harness.Answer, note string) {
+	a.Notice = strings.TrimSpace(a.Notice + "\nshellguard: " + report.Escape(note))
 }
 
 // approves reports whether the user wants the harness's own prompt skipped for such a call.
@@ -218,24 +225,24 @@ func (h Hook) approves(admission call.Admission) bool {
 	return h.Approve || h.ApproveContained && (admission.Contained || admission.Approved)
 }
 
-func (h Hook) caller(tc toolCall) audit.Caller {
-	return audit.Caller{Via: "hook", Harness: h.Harness.Name, Tool: tc.tool, Session: tc.session}
+func (h Hook) caller(tc harness.Call) audit.Caller {
+	return audit.Caller{Via: "hook", Harness: h.Harness.Name, Tool: tc.Tool, Session: tc.Session}
 }
 
 // answerFor turns a verdict into the nearest answer that is safe with these abilities.
-func answerFor(admission call.Admission, can Abilities, approve bool) answer {
+func answerFor(admission call.Admission, can harness.Abilities, approve bool) harness.Answer {
 	v := admission.Verdict
 	if v.Decision == policy.Ask && can.Asks { // the person is at the prompt, and needs no other way to say yes once
 		v.CallID = ""
 	}
-	a := answer{decision: v.Decision, reason: report.Brief(v), judged: true}
+	a := harness.Answer{Decision: v.Decision, Reason: report.Brief(v), Judged: true}
 	switch {
 	case admission.MayRun():
 		isVouchedFor := v.Decision == policy.Allow && !v.LeftToHarness || admission.Approved
-		a.decision, a.approve, a.reason = policy.Allow, approve && can.Approves && isVouchedFor, "shellguard: allowed"
+		a.Decision, a.Approve, a.Reason = policy.Allow, approve && can.Approves && isVouchedFor, "shellguard: allowed"
 	case v.Decision == policy.Ask && !can.Asks:
-		a.decision = policy.Deny
-		a.reason += "\nshellguard: This harness cannot ask, so the call is refused. Make it again once the user has allowed it."
+		a.Decision = policy.Deny
+		a.Reason += "\nshellguard: This harness cannot ask, so the call is refused. Make it again once the user has allowed it."
 	}
 	return a
 }
@@ -246,16 +253,16 @@ type refusal struct{ policy.Verdict }
 func (r *refusal) Error() string { return report.Brief(r.Verdict) }
 
 // refuse logs a refusal where c says, or without c in the default place.
-func (h Hook) refuse(tc toolCall, c *config.Config, code policy.Code, message, hint string) error {
+func (h Hook) refuse(tc harness.Call, c *config.Config, code policy.Code, message, hint string) error {
 	verdict := policy.Refusal(code, message, hint)
 	if c == nil {
-		place, err := dirs.NewPlace(tc.root, h.Policy.Env)
+		place, err := dirs.NewPlace(tc.Root, h.Policy.Env)
 		if err != nil { // there is no log to be found
 			return &refusal{verdict}
 		}
 		c = config.Empty(place)
 	}
 	// It is refused whether or not that is logged.
-	_, _ = audit.Record(c, audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.dir}, Verdict: verdict})
+	_, _ = audit.Record(c, audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.Dir}, Verdict: verdict})
 	return &refusal{verdict}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/policy"
@@ -19,7 +20,7 @@ import (
 // TestPayloads replays testdata/payloads through the binary. A case expects
 // "deny" or "ask" with a reason, "pass", or "unjudged", which not even --approve allows.
 func TestPayloads(t *testing.T) {
-	for _, h := range All {
+	for _, h := range harness.All {
 		t.Run(h.Name, func(t *testing.T) {
 			p := newProject(t, testPolicy)
 			cases, err := os.ReadFile("testdata/payloads/" + h.Name + ".jsonl")
@@ -52,7 +53,7 @@ func TestPayloads(t *testing.T) {
 
 func TestBadPayloadsAreDenied(t *testing.T) {
 	p := newProject(t, testPolicy)
-	for _, h := range All {
+	for _, h := range harness.All {
 		good := shellPayload(h.Name, "ls")
 		for _, payload := range []string{
 			"", "ls", "null", "[]", "{}", `"text"`, good[:len(good)-1], good + good, strings.Repeat("[", 100_000),
@@ -78,7 +79,7 @@ func TestBadPoliciesAreDenied(t *testing.T) {
 	} {
 		p := newProject(t, testPolicy)
 		fixture.Write(t, p.root+"/"+file, "[tools.shell]\nallowed_pths = []\n")
-		for _, h := range All {
+		for _, h := range harness.All {
 			if got := p.hook(t, shellPayload(h.Name, "ls"), h.Name); got.decision != "deny" || !strings.Contains(got.reason, reason) {
 				t.Errorf("%s with a bad %s: got %+v", h.Name, file, got)
 			}
@@ -97,12 +98,12 @@ func TestFailuresAreDenied(t *testing.T) {
 	// It never returns, so an abandoned hook cannot write its log after the test.
 	silent := readerFunc(func([]byte) (int, error) { select {} })
 	options := policy.Options{Env: fixture.Env(fixture.Tree(t))}
-	answer := func(h *Harness, in io.Reader, expired <-chan time.Time) reply {
+	answer := func(h *harness.Harness, in io.Reader, expired <-chan time.Time) reply {
 		stdout, err := Hook{Harness: h, Policy: options, Expired: expired}.Answer(in)
 		fixture.Must(t, err)
 		return readReply(t, h.Name, "", stdout)
 	}
-	for _, h := range All {
+	for _, h := range harness.All {
 		if got := answer(h, silent, time.After(0)); got.decision != "deny" || !strings.Contains(got.reason, "deadline") {
 			t.Errorf("%s, past its deadline: %+v", h.Name, got)
 		}
@@ -111,7 +112,7 @@ func TestFailuresAreDenied(t *testing.T) {
 		}
 	}
 	endless := readerFunc(func(p []byte) (int, error) { return len(p), nil })
-	if got := answer(&Claude, endless, nil); got.decision != "deny" || !strings.Contains(got.reason, "25 MiB") {
+	if got := answer(&harness.Claude, endless, nil); got.decision != "deny" || !strings.Contains(got.reason, "25 MiB") {
 		t.Errorf("endless input: %+v", got)
 	}
 }
@@ -166,7 +167,7 @@ func TestDecisionsAreLogged(t *testing.T) {
 
 func BenchmarkHook(b *testing.B) {
 	p := newProject(b, "")
-	hook := Hook{Harness: &Gemini, Policy: policy.Options{Preset: "coding", Env: p.env}}
+	hook := Hook{Harness: &harness.Gemini, Policy: policy.Options{Preset: "coding", Env: p.env}}
 	payload := strings.ReplaceAll(shellPayload("gemini", "git status --short | head"), "@ROOT@", p.root)
 	for b.Loop() {
 		if answer, err := hook.Answer(strings.NewReader(payload)); err != nil || answer != nil {
@@ -237,6 +238,16 @@ func TestAFileToolAsksBeforeItChangesWhatGitRuns(t *testing.T) {
 		}
 		if got := p.hook(t, payload, "claude"); got.decision != "" {
 			t.Errorf("%s, where the hooks are open too: got %+v", file, got)
+		}
+	}
+}
+
+func TestAShellVariableHoldsForItsOwnHarness(t *testing.T) {
+	p := newProject(t, testPolicy+"on_unresolved = \"deny\"\n")
+	p.env = append(p.env, "SHELL=/bin/zsh", "CLAUDE_CODE_SHELL=/bin/bash")
+	for name, want := range map[string]string{"claude": "", "codex": "deny"} {
+		if got := p.hook(t, shellPayload(name, `f=notes.txt; cat $f:h`), name); got.decision != want {
+			t.Errorf("%s: got %+v, want %q", name, got, want)
 		}
 	}
 }

@@ -14,9 +14,9 @@ import (
 // searched returns where a search starts, by which a recursive read is judged,
 // and the files that its patterns name.
 func (t tool) searched(input jsonobject.Object) (files []policy.File, err error) {
-	dirs, dirsErr := paths(input, t.searches)
-	patterns, patternsErr := paths(input, t.globs)
-	filters, filtersErr := paths(input, t.filters)
+	dirs, dirsErr := paths(input, t.Searches)
+	patterns, patternsErr := paths(input, t.Globs)
+	filters, filtersErr := paths(input, t.Filters)
 	if err := errors.Join(dirsErr, patternsErr, filtersErr); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func spelledOut(patterns []string, parts func(string) []string) (names []string,
 	return slices.Compact(names), nil
 }
 
-// filterParts returns a filter whole and as a list, which is how Claude Code reads it.
+// filterParts returns a filter whole and as a list, since a harness may read it either way.
 func filterParts(filter string) []string {
 	return append(strings.FieldsFunc(filter, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), strings.TrimSpace(filter))
 }

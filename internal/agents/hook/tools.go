@@ -8,51 +8,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// A tool says which fields of a tool's input mean what. Where several keys are
-// given, each that is present is judged.
+// A tool is one of a harness's, or one that its table lacks.
 type tool struct {
-	names string
-
-	command string // the shell command
-	dir     string // where it starts, if not in the payload's directory
-	instead string // a field that may stand in place of the command
-	// foreign says that the command is for a shell that shellguard cannot read.
-	foreign bool
-
-	reads, writes, removes string // paths, one of which is required
-	searches               string // directories; without one, the payload's
-	globs                  string // patterns, which may lead out of those
-	filters                string // patterns that choose among the files beneath those
-	fetches                string // URLs, or text with URLs in it
-	patch                  string // text in the apply_patch format
-	// guessesWith is a field with which the harness, given a relative path that
-	// does not exist, picks any file whose path ends in it.
-	guessesWith string
-	// makes is a folder of the project that the tool writes in, if its input names none.
-	makes string
-	// isGuess says that no table has the tool.
+	harness.Tool
+	// isGuess says that the fields are guessed from the input.
 	isGuess bool
 }
 
-func (h *Harness) toolFor(c toolCall) (tool, bool) {
-	for _, t := range h.tools {
-		if slices.Contains(strings.Fields(t.names), c.tool) {
-			return t, true
+func (h Hook) toolFor(c harness.Call) (tool, bool) {
+	for _, t := range h.Harness.Tools {
+		if slices.Contains(strings.Fields(t.Names), c.Tool) {
+			return tool{Tool: t}, true
 		}
 	}
-	return guessTool(c.tool, c.input)
+	return guessTool(c.Tool, c.Input)
 }
 
-// arguments returns a tool's input. Copilot may send it as a string, which holds
+// arguments returns a tool's input. A harness may send it as a string, which holds
 // either JSON or a patch; the tool then is what that makes it.
 func (t tool) arguments(input []byte) (tool, jsonobject.Object, error) {
 	if text, isString := jsonobject.Unquote(input); isString {
-		if !strings.HasPrefix(text, "{") && t.patch+t.writes != "" {
-			return tool{patch: "patch"}, jsonobject.Object{"patch": input}, nil
+		if !strings.HasPrefix(text, "{") && t.Patch+t.Writes != "" {
+			return tool{Tool: harness.Tool{Patch: "patch"}}, jsonobject.Object{"patch": input}, nil
 		}
 		input = []byte(text)
 	}
@@ -67,18 +49,18 @@ func (t tool) arguments(input []byte) (tool, jsonobject.Object, error) {
 func (t tool) request(input jsonobject.Object, dir string) (r policy.Request, err error) {
 	r = policy.Request{Dir: dir, HiddenEnv: true}
 	switch {
-	case t.foreign:
+	case t.Foreign:
 		return r, errors.New("shellguard reads only bash and sh; use the bash tool")
-	case t.fetches != "":
-		r.URLs, err = urls(input, t.fetches)
+	case t.Fetches != "":
+		r.URLs, err = urls(input, t.Fetches)
 		return r, err
-	case t.command != "":
+	case t.Command != "":
 		var chosen string
-		if err := input.Text(t.command, &r.Command); err != nil {
+		if err := input.Text(t.Command, &r.Command); err != nil {
 			return r, err
 		}
-		if t.dir != "" {
-			err = input.Text(t.dir, &chosen)
+		if t.Dir != "" {
+			err = input.Text(t.Dir, &chosen)
 		}
 		if err == nil && chosen != "" {
 			r.Dir, err = directory(dir, chosen)
@@ -113,31 +95,31 @@ func (t tool) request(input jsonobject.Object, dir string) (r policy.Request, er
 // files returns the paths in the input, as they are written.
 func (t tool) files(input jsonobject.Object, dir string) ([]policy.File, error) {
 	switch {
-	case t.patch != "":
+	case t.Patch != "":
 		var patch string
-		if err := input.Text(t.patch, &patch); err != nil {
+		if err := input.Text(t.Patch, &patch); err != nil {
 			return nil, err
 		}
 		return patchFiles(patch)
-	case t.searches != "":
+	case t.Searches != "":
 		return t.searched(input)
 	}
-	names, err := paths(input, t.reads+t.writes+t.removes)
+	names, err := paths(input, t.Reads+t.Writes+t.Removes)
 	var files []policy.File
-	if t.makes != "" && len(names) == 0 {
-		names = []string{t.makes}
+	if t.Makes != "" && len(names) == 0 {
+		names = []string{t.Makes}
 	}
 	for _, name := range names {
 		if t.guesses(input, dir, name) {
 			return nil, fmt.Errorf("%.200q does not exist, and the harness would guess at another file; give the whole path", name)
 		}
-		files = append(files, policy.File{Path: name, Write: t.writes != "", Remove: t.removes != ""})
+		files = append(files, policy.File{Path: name, Write: t.Writes != "", Remove: t.Removes != ""})
 	}
 	return files, err
 }
 
 func (t tool) guesses(input jsonobject.Object, dir, name string) bool {
-	if t.guessesWith == "" || filepath.IsAbs(name) || string(input.Get(t.guessesWith)) == `""` {
+	if t.GuessesWith == "" || filepath.IsAbs(name) || string(input.Get(t.GuessesWith)) == `""` {
 		return false
 	}
 	_, err := os.Stat(filepath.Join(dir, name))

@@ -33,14 +33,14 @@ func guessTool(name string, input []byte) (t tool, hasPaths bool) {
 	for _, key := range slices.Sorted(maps.Keys(arguments)) {
 		values, _ := arguments.List(key) // a number or an object is no path
 		if len(values) > 0 && hasAny(pathKeyEndings, strings.HasSuffix, key) && !strings.ContainsAny(key, " \t\n") {
-			t.reads += " " + key
+			t.Reads += " " + key
 		}
 	}
 	if hasAny(writingVerbs, strings.Contains, name) {
-		t.reads, t.writes = "", t.reads
+		t.Reads, t.Writes = "", t.Reads
 	}
 	t.isGuess = true
-	return t, t.reads+t.writes != ""
+	return t, t.Reads+t.Writes != ""
 }
 
 // withoutAbsentReads leaves out what a guess took for a path, and could show nothing.

@@ -11,13 +11,15 @@ import (
 
 // A command is a source's decision about the commands that fit a pattern.
 type command struct {
-	*entry
-	pattern
+	*Entry
+	Pattern
 }
 
-func (d *draft) command(e *entry, p pattern) { d.commands = append(d.commands, command{e, p}) }
+// Command applies an entry to the commands that fit a pattern.
+func (d *Draft) Command(e *Entry, p Pattern) { d.commands = append(d.commands, command{e, p}) }
 
-func (d *draft) everyCommand(e *entry) { d.command(e, pattern{open: true}) }
+// EveryCommand applies an entry to all commands.
+func (d *Draft) EveryCommand(e *Entry) { d.Command(e, Pattern{open: true}) }
 
 // A restriction is a deny or an ask, with the rules that were made of it.
 type restriction struct {
@@ -28,27 +30,27 @@ type restriction struct {
 }
 
 // settleCommands writes the restrictions first, as each grant must be held against them.
-func (d *draft) settleCommands() {
+func (d *Draft) settleCommands() {
 	var restrictions []restriction
-	var fallback *entry // for a command that nothing else matches
+	var fallback *Entry // for a command that nothing else matches
 	for _, c := range d.commands {
-		if c.grants() {
+		if c.Grants() {
 			continue
 		}
 		r := d.restrict(c)
 		restrictions = append(restrictions, r)
 		if c.isEverything() && (fallback == nil || c.outranks(fallback)) {
-			fallback = c.entry
+			fallback = c.Entry
 		}
 	}
-	d.deniesUnlisted = fallback != nil && fallback.decision == policy.Deny
+	d.deniesUnlisted = fallback != nil && fallback.Decision == policy.Deny
 	for _, c := range d.commands {
-		if c.grants() {
+		if c.Grants() {
 			d.grant(c, restrictions)
 		}
 	}
 	for _, r := range restrictions {
-		if d.deniesUnlisted && r.decision == policy.Ask && r.outranks(fallback) {
+		if d.deniesUnlisted && r.Decision == policy.Ask && r.outranks(fallback) {
 			d.admitToAsk(r)
 		}
 	}
@@ -56,9 +58,9 @@ func (d *draft) settleCommands() {
 
 // admitToAsk keeps on_unlisted = "deny" from answering before an ask rule can.
 // Between equal rules the ask wins, so the twin allows nothing.
-func (d *draft) admitToAsk(r restriction) {
+func (d *Draft) admitToAsk(r restriction) {
 	if !r.whole || len(r.rules) != 1 || !slices.Equal(r.rules[0].words, r.words) {
-		r.remark("it is denied, like every command that is not listed")
+		r.Remark("it is denied, like every command that is not listed")
 		return
 	}
 	twin := r.rules[0]
@@ -66,9 +68,9 @@ func (d *draft) admitToAsk(r restriction) {
 	d.addRule(twin)
 }
 
-func (d *draft) grant(c command, restrictions []restriction) {
+func (d *Draft) grant(c command, restrictions []restriction) {
 	if c.isEverything() {
-		c.remark(blanket)
+		c.Remark(Blanket)
 		return
 	}
 	allow, ok := d.narrow(c)
@@ -76,24 +78,24 @@ func (d *draft) grant(c command, restrictions []restriction) {
 		return
 	}
 	for _, r := range restrictions {
-		if r.outranks(c.entry) && r.forbids(c, allow) {
-			c.remark("%s wins over it, in whole or in part", r.text)
+		if r.outranks(c.Entry) && r.forbids(c, allow) {
+			c.Remark("%s wins over it, in whole or in part", r.text)
 			return
 		}
 	}
 	for _, r := range restrictions {
-		if r.decision == policy.Deny && !r.isEverything() && c.outranks(r.entry) && r.mayOverlap(c.pattern) {
-			c.remark("%s now wins over it, as a deny rule always does", r.text)
+		if r.Decision == policy.Deny && !r.isEverything() && c.outranks(r.Entry) && r.mayOverlap(c.Pattern) {
+			c.Remark("%s now wins over it, as a deny rule always does", r.text)
 			break
 		}
 	}
 	switch program := allow.words[0]; {
 	case strings.Contains(program, "/"):
-		d.add(c.entry, config.ExecutablePaths, anchor(program))
+		d.add(c.Entry, config.ExecutablePaths, Anchor(program))
 	case len(allow.words) == 1 && !allow.exact:
-		d.add(c.entry, config.AllowedCommands, program)
+		d.add(c.Entry, config.AllowedCommands, program)
 	default:
-		c.used = true
+		c.Used = true
 		d.addRule(allow)
 	}
 }
@@ -105,14 +107,14 @@ func (r restriction) forbids(c command, allow rule) bool {
 		return true
 	case r.whole:
 	case len(r.words) > 0 && !strings.HasPrefix(r.words[0], "*"):
-		if r.mayOverlap(c.pattern) {
+		if r.mayOverlap(c.Pattern) {
 			return true
 		}
 	case strings.Contains(strings.Join(r.words, " "), allow.words[0]): // "*curl*|*sh*"
 		return true
 	}
 	// "git stash push" has the words of "git push", but no command fits both.
-	if !r.mayOverlap(c.pattern) && !slices.ContainsFunc(allow.words, isFlag) {
+	if !r.mayOverlap(c.Pattern) && !slices.ContainsFunc(allow.words, isFlag) {
 		return false
 	}
 	// Left in, a narrower allow would beat an ask.
@@ -120,39 +122,39 @@ func (r restriction) forbids(c command, allow rule) bool {
 }
 
 // narrow returns a rule that matches no more than the pattern does.
-func (d *draft) narrow(c command) (allow rule, ok bool) {
-	allow = rule{words: slices.Clone(c.words), exact: !c.open, decision: policy.Allow, reason: c.reason}
+func (d *Draft) narrow(c command) (allow rule, ok bool) {
+	allow = rule{words: slices.Clone(c.words), exact: !c.open, decision: policy.Allow, reason: c.Reason}
 	if len(allow.words) == 0 || slices.ContainsFunc(allow.words, func(word string) bool { return !isWritable(word) }) {
-		c.remark("a rule holds the plain words of one program")
+		c.Remark("a rule holds the plain words of one program")
 		return allow, false
 	}
 	program := allow.words[0]
 	if name := strings.TrimSuffix(program, "*"); name != program && len(allow.words) == 1 {
 		program, allow.words[0] = name, name
-		c.remark("narrowed to the program %s", name)
+		c.Remark("narrowed to the program %s", name)
 	}
 	switch {
 	case program == "", isWild(program), strings.ContainsAny(program, "={"):
-		c.remark("a rule that allows must begin with one program's name")
+		c.Remark("a rule that allows must begin with one program's name")
 		return allow, false
 	case strings.Contains(program, "/") && (allow.exact || len(allow.words) > 1):
-		c.remark("a rule knows a program by its name alone, and would admit any %s", path.Base(program))
+		c.Remark("a rule knows a program by its name alone, and would admit any %s", path.Base(program))
 		return allow, false
 	case strings.Contains(program, "/"):
 		return allow, true
 	case !d.matches(allow, allow.example()):
-		c.remark("no rule matches these words and no others")
+		c.Remark("no rule matches these words and no others")
 		return allow, false
 	}
 	if !allow.exact && d.letsWordsBeforeFlag(allow) {
 		allow.exact = true
-		c.remark("narrowed to exactly `%s`, as a rule would match its flags after any other word", allow)
+		c.Remark("narrowed to exactly `%s`, as a rule would match its flags after any other word", allow)
 	}
 	return allow, true
 }
 
 // letsWordsBeforeFlag is true of "tool --help", which as a rule matches "tool destroy --help".
-func (d *draft) letsWordsBeforeFlag(allow rule) bool {
+func (d *Draft) letsWordsBeforeFlag(allow rule) bool {
 	for i, word := range allow.words {
 		if !isFlag(word) {
 			continue
@@ -166,38 +168,38 @@ func (d *draft) letsWordsBeforeFlag(allow rule) bool {
 }
 
 // restrict writes rules that match all that the pattern does, or as much of it as rules can.
-func (d *draft) restrict(c command) restriction {
+func (d *Draft) restrict(c command) restriction {
 	r := restriction{command: c}
 	switch {
 	case c.isEverything():
-		c.used, r.whole = true, true
+		c.Used, r.whole = true, true
 		return r
 	case len(c.words) == 0:
-		c.remark("it names no command")
+		c.Remark("it names no command")
 		r.whole = true
 		return r
 	case c.spansPrograms():
-		c.remark("a rule cannot match a pipeline or a redirection; keep this in the harness's own settings")
+		c.Remark("a rule cannot match a pipeline or a redirection; keep this in the harness's own settings")
 		return r
 	}
 	words, whole := widen(c)
-	wide := rule{words: words, exact: !c.open && slices.Equal(words, c.words), decision: c.decision, reason: c.reason}
+	wide := rule{words: words, exact: !c.open && slices.Equal(words, c.words), decision: c.Decision, reason: c.Reason}
 	wide.exact = wide.exact && !slices.ContainsFunc(words, isWild) // a * may stand for several words
 	for _, spelling := range wide.spellings() {
 		// "git checkout -- ." has a word that no rule sees.
 		for len(spelling.words) > 1 && !d.matches(spelling, spelling.example()) {
 			spelling.words, spelling.exact = withoutWeakest(spelling.words), false
-			c.remark("widened to `%s`", spelling)
+			c.Remark("widened to `%s`", spelling)
 		}
 		if spelling.String() != "*" && d.isValid(spelling) {
 			r.rules = append(r.rules, spelling)
 			d.addRule(spelling)
 		}
 	}
-	c.used = c.used || len(r.rules) > 0
+	c.Used = c.Used || len(r.rules) > 0
 	r.whole = whole && len(r.rules) > 0
 	if !r.whole {
-		c.remark("rules match words, not text, so some spellings may be missed; keep this in the harness's own settings")
+		c.Remark("rules match words, not text, so some spellings may be missed; keep this in the harness's own settings")
 	}
 	return r
 }
@@ -207,18 +209,18 @@ func widen(c command) (words []string, whole bool) {
 	source := slices.Clone(c.words)
 	for len(source) > 1 && strings.Contains(source[0], "=") {
 		source = source[1:]
-		c.remark("widened: a rule does not see the variables before a command")
+		c.Remark("widened: a rule does not see the variables before a command")
 	}
 	if strings.Contains(source[0], "/") && !strings.HasPrefix(source[0], "*") {
 		source[0] = path.Base(source[0])
-		c.remark("widened to any program named %s", source[0])
+		c.Remark("widened to any program named %s", source[0])
 	}
 	whole = true
 	for i, word := range source {
 		word = strings.ReplaceAll(word, ":*", "*")
 		switch {
 		case !isWritable(word):
-			c.remark("widened to `%s`, as a rule cannot spell the next word", strings.Join(words, " "))
+			c.Remark("widened to `%s`, as a rule cannot spell the next word", strings.Join(words, " "))
 			return words, whole
 		case word == "*" && i > 0 && i+1 < len(source) && isFlag(source[i+1]):
 			continue // flags match anywhere

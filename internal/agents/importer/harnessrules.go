@@ -17,18 +17,17 @@ import (
 // ShellRules returns what the user's and the project's files for a harness say about
 // shell commands, to be matched as the harness would. It is nil if they stop none.
 // An error names the files that cannot be read. The others' rules come with it.
-func ShellRules(place dirs.Place, harness string) (policy.HarnessRules, error) {
-	format, known := formatOf(harness)
-	if !known {
+func ShellRules(place dirs.Place, format Format) (policy.HarnessRules, error) {
+	if !format.IsKnown() {
 		return nil, nil
 	}
 	files, unopened := format.found(place)
-	rules := &shellRules{draft: newDraft(place)}
+	rules := &shellRules{Draft: newDraft(place)}
 	var unparsed error
-	if format.read(rules.draft, files) != nil {
+	if format.Read(rules.Draft, files) != nil {
 		unparsed = rules.readWhatParses(format, files)
 	}
-	rules.paths = slices.DeleteFunc(rules.paths, func(p pathRule) bool { return !p.coversShell || p.grants() || p.glob == project })
+	rules.paths = slices.DeleteFunc(rules.paths, func(p pathRule) bool { return !p.CoversShell || p.Grants() || p.glob == Project })
 	err := errors.Join(unopened, unparsed)
 	if len(rules.paths)+len(rules.unparsed) == 0 && !slices.ContainsFunc(rules.commands, command.isSpecificStop) {
 		return nil, err
@@ -37,28 +36,28 @@ func ShellRules(place dirs.Place, harness string) (policy.HarnessRules, error) {
 }
 
 type shellRules struct {
-	*draft
-	unparsed []file
+	*Draft
+	unparsed []File
 }
 
-func (s *shellRules) readWhatParses(format format, files []file) (err error) {
-	var parsed []file
+func (s *shellRules) readWhatParses(format Format, files []File) (err error) {
+	var parsed []File
 	for _, f := range files {
-		if fault := format.read(newDraft(s.place), []file{f}); fault != nil {
+		if fault := format.Read(newDraft(s.Place), []File{f}); fault != nil {
 			s.unparsed, err = append(s.unparsed, f), errors.Join(err, fault)
 		} else {
 			parsed = append(parsed, f)
 		}
 	}
-	s.draft = newDraft(s.place)
-	return errors.Join(err, format.read(s.draft, parsed))
+	s.Draft = newDraft(s.Place)
+	return errors.Join(err, format.Read(s.Draft, parsed))
 }
 
 // isSpecificStop leaves out a rule for every command, which still matches a rewritten one.
-func (c command) isSpecificStop() bool { return !c.grants() && !c.isEverything() }
+func (c command) isSpecificStop() bool { return !c.Grants() && !c.isEverything() }
 
-func (e *entry) asRule() (policy.HarnessRule, bool) {
-	return policy.HarnessRule{Decision: e.decision, Text: e.text, Origin: e.where}, true
+func (e *Entry) asRule() (policy.HarnessRule, bool) {
+	return policy.HarnessRule{Decision: e.Decision, Text: e.text, Origin: e.where}, true
 }
 
 // StopsCommand implements [policy.HarnessRules].
@@ -75,7 +74,7 @@ func (s *shellRules) StopsCommand(text string) (policy.HarnessRule, bool) {
 	program, _, _ := strings.Cut(text, " ")
 	for _, f := range s.unparsed { // it may have a rule about any program that it names
 		if slices.Contains(strings.FieldsFunc(f.text, isNotInName), program) {
-			return policy.HarnessRule{Decision: policy.Ask, Text: "(one that cannot be read)", Origin: f.name}, true
+			return policy.HarnessRule{Decision: policy.Ask, Text: "(one that cannot be read)", Origin: f.Name}, true
 		}
 	}
 	return policy.HarnessRule{}, false
@@ -97,10 +96,10 @@ func (s *shellRules) StopsLine(text string) (policy.HarnessRule, bool) {
 
 // StopsPath implements [policy.HarnessRules].
 func (s *shellRules) StopsPath(file string, write bool) (policy.HarnessRule, bool) {
-	var winner *entry
+	var winner *Entry
 	for _, p := range s.paths {
 		if p.writes == write && (winner == nil || p.outranks(winner)) && s.covers(p.glob, file) {
-			winner = p.entry
+			winner = p.Entry
 		}
 	}
 	if winner == nil {
@@ -114,9 +113,9 @@ func (s *shellRules) covers(glob, file string) bool {
 	base, pattern := doublestar.SplitPattern(glob)
 	if !isGlob(glob) {
 		base, pattern = glob, "**"
-	} else if rest, inProject := strings.CutPrefix(glob, project+"/"); inProject { // its braces are no pattern
+	} else if rest, inProject := strings.CutPrefix(glob, Project+"/"); inProject { // its braces are no pattern
 		base, pattern = doublestar.SplitPattern(rest)
-		base = project + "/" + base
+		base = Project + "/" + base
 	}
 	base = new(config.Resolver).Resolve(s.absolute(base))
 	rest := strings.TrimPrefix(strings.TrimPrefix(file, base), "/")
@@ -125,15 +124,15 @@ func (s *shellRules) covers(glob, file string) bool {
 
 // beats prefers, of two equal rules, the one that names the command.
 func (c command) beats(other command) bool {
-	isEqual := c.rank == other.rank && c.decision == other.decision
-	return c.outranks(other.entry) || isEqual && other.isEverything()
+	isEqual := c.Rank == other.Rank && c.Decision == other.Decision
+	return c.outranks(other.Entry) || isEqual && other.isEverything()
 }
 
 // matches reports whether a command's text fits the pattern.
-func (p pattern) matches(text string) bool {
+func (p Pattern) matches(text string) bool {
 	wanted := strings.Join(p.words, " ")
-	if p.isEverything() || matchesWildcard(wanted, text) {
+	if p.isEverything() || MatchesWildcard(wanted, text) {
 		return true
 	}
-	return p.open && matchesWildcard(wanted+" *", text)
+	return p.open && MatchesWildcard(wanted+" *", text)
 }

@@ -10,57 +10,58 @@ import (
 
 // A hostRule is a source's decision about the hosts that a pattern matches.
 type hostRule struct {
-	*entry
+	*Entry
 	name string
 }
 
-func (d *draft) host(e *entry, name string) {
+// Host applies an entry to the hosts that match a pattern.
+func (d *Draft) Host(e *Entry, name string) {
 	d.hosts = append(d.hosts, hostRule{e, strings.ToLower(strings.TrimSpace(name))})
 }
 
-// limitHosts makes allowed_domains present, so that any other host is asked about.
-func (d *draft) limitHosts() {
+// LimitHosts makes allowed_domains present, so that any other host is asked about.
+func (d *Draft) LimitHosts() {
 	if d.lists[config.AllowedDomains] == nil {
 		d.lists[config.AllowedDomains] = []string{}
 	}
 }
 
-func (d *draft) settleHosts() {
+func (d *Draft) settleHosts() {
 	for _, h := range d.hosts {
 		switch {
 		case strings.HasPrefix(h.name, "!"): // to us, an exception
-			h.remark("no host has such a name")
-		case h.grants():
+			h.Remark("no host has such a name")
+		case h.Grants():
 			d.openHost(h)
 		case d.canDeny(h):
-			d.add(h.entry, config.DeniedDomains, h.name)
+			d.add(h.Entry, config.DeniedDomains, h.name)
 		default:
-			h.used = true
-			d.limitHosts()
+			h.Used = true
+			d.LimitHosts()
 			if h.name != "*" {
-				h.remark("every host that is not listed is asked about")
+				h.Remark("every host that is not listed is asked about")
 			}
 		}
 	}
 }
 
-func (d *draft) openHost(h hostRule) {
+func (d *Draft) openHost(h hostRule) {
 	if h.name == "*" {
-		h.remark(blanket)
+		h.Remark(Blanket)
 		return
 	}
-	d.limitHosts()
+	d.LimitHosts()
 	i := slices.IndexFunc(d.hosts, func(other hostRule) bool {
-		overlaps := matchesWildcard(other.name, h.name) || matchesWildcard(h.name, other.name)
-		return !other.grants() && overlaps && other.outranks(h.entry) && !d.canDeny(other)
+		overlaps := MatchesWildcard(other.name, h.name) || MatchesWildcard(h.name, other.name)
+		return !other.Grants() && overlaps && other.outranks(h.Entry) && !d.canDeny(other)
 	})
 	if i >= 0 {
-		h.remark("%s wins over it, in whole or in part", d.hosts[i].text)
+		h.Remark("%s wins over it, in whole or in part", d.hosts[i].text)
 		return
 	}
-	d.add(h.entry, config.AllowedDomains, h.name)
+	d.add(h.Entry, config.AllowedDomains, h.name)
 }
 
-func (d *draft) canDeny(h hostRule) bool {
-	return h.decision == policy.Deny && d.accepts(config.DeniedDomains, h.name)
+func (d *Draft) canDeny(h hostRule) bool {
+	return h.Decision == policy.Deny && d.accepts(config.DeniedDomains, h.name)
 }

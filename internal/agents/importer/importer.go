@@ -1,9 +1,9 @@
 // Package importer turns an agent harness's permission files into a policy.
 //
-// A reader for each harness states what the files say, as commands, paths and
-// hosts, each with a rank. The rest turns those into entries. What has no exact
-// equivalent is changed in one direction only: a grant is narrowed or left out,
-// and a restriction is widened. Each such change gets a [Note].
+// Each harness's [Format] states in a [Draft] what its files say, as commands,
+// paths and hosts, each with a rank. This package makes a policy of those. What has
+// no exact equivalent is changed in one direction only: a grant is narrowed or
+// left out, and a restriction is widened. Each such change gets a [Note].
 package importer
 
 import (
@@ -47,45 +47,20 @@ func (n Note) String() string {
 	return fmt.Sprintf("%s: %s %s: %s", n.Where, verb, n.Entry, n.Why)
 }
 
-// A format is one harness's way to state permissions.
-type format struct {
+// A Format is one harness's way to state permissions. The zero value has no files.
+type Format struct {
 	*harnessfiles.Files
-	// user and project match the files in the harness's directory and in the project.
-	user, project []string
-	read          func(d *draft, files []file) error
+	// User and Project match the files in the harness's directory and in the project.
+	User, Project []string
+	// Read states in the draft what the files say.
+	Read func(d *Draft, files []File) error
 }
 
-func formats() []format {
-	return []format{
-		{&harnessfiles.Claude, []string{"settings.json"}, []string{".claude/settings.json", ".claude/settings.local.json"}, readClaude},
-		{&harnessfiles.Codex, []string{"config.toml", "rules/*.rules"}, []string{".codex/config.toml", ".codex/rules/*.rules"}, readCodex},
-		{&harnessfiles.Gemini, []string{"settings.json", "policies/*.toml"}, []string{".gemini/settings.json", ".gemini/policies/*.toml"}, readGemini},
-		{&harnessfiles.OpenCode, []string{"opencode.json*"}, []string{"opencode.json*", ".opencode/opencode.json*"}, readOpenCode},
-	}
-}
+// IsKnown reports whether the format can be read.
+func (f Format) IsKnown() bool { return f.Read != nil }
 
-// Names lists the harnesses whose files can be imported.
-func Names() (names []string) {
-	for _, f := range formats() {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
-func formatOf(harness string) (format, bool) {
-	i := slices.Index(Names(), harness)
-	if i < 0 {
-		return format{}, false
-	}
-	return formats()[i], true
-}
-
-// Import reads the named file, or with "" the user's and the project's files for the harness.
-func Import(place dirs.Place, harness, name string) (Result, error) {
-	format, known := formatOf(harness)
-	if !known {
-		return Result{}, fmt.Errorf("%q is not one of %s", harness, strings.Join(Names(), ", "))
-	}
+// Import reads the named file, or with "" the user's and the project's files. The format must be known.
+func Import(place dirs.Place, format Format, name string) (Result, error) {
 	files, err := format.open(place, name)
 	if err != nil {
 		return Result{}, err
@@ -95,9 +70,9 @@ func Import(place dirs.Place, harness, name string) (Result, error) {
 		return Result{}, err
 	}
 	if len(d.entries) == 0 {
-		return Result{}, fmt.Errorf("found no %s permissions in %s", harness, strings.Join(result.Files, ", "))
+		return Result{}, fmt.Errorf("found no %s permissions in %s", format.Name, strings.Join(result.Files, ", "))
 	}
-	result.Policy = d.render(harness)
+	result.Policy = d.render(format.Name)
 	if _, err := d.loadFile(result.Policy); err != nil {
 		return Result{}, fmt.Errorf("the imported policy would not load: %w", err)
 	}
@@ -105,43 +80,43 @@ func Import(place dirs.Place, harness, name string) (Result, error) {
 }
 
 // settle turns the files into the entries of a policy. The result has no text yet.
-func (f format) settle(place dirs.Place, files []file) (*draft, Result, error) {
+func (f Format) settle(place dirs.Place, files []File) (*Draft, Result, error) {
 	d := newDraft(place)
 	if _, err := d.load(""); err != nil { // or every entry would seem to be at fault
 		return nil, Result{}, err
 	}
-	if err := f.read(d, files); err != nil {
+	if err := f.Read(d, files); err != nil {
 		return nil, Result{}, err
 	}
 	d.settleCommands()
 	d.settlePaths()
 	d.settleHosts()
 	result := d.account()
-	result.AllowsCommands = slices.ContainsFunc(d.commands, func(c command) bool { return c.grants() && c.used })
+	result.AllowsCommands = slices.ContainsFunc(d.commands, func(c command) bool { return c.Grants() && c.Used })
 	for _, read := range files {
-		result.Files = append(result.Files, read.name)
+		result.Files = append(result.Files, read.Name)
 	}
 	return d, result, nil
 }
 
-func (f format) open(place dirs.Place, name string) ([]file, error) {
+func (f Format) open(place dirs.Place, name string) ([]File, error) {
 	if name != "" {
 		named, err := readFile(place, name, config.ReadFile)
-		return []file{named}, err
+		return []File{named}, err
 	}
 	files, err := f.found(place)
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("found no %s in %s, and no %s here; name the file",
-			strings.Join(f.user, " or "), f.Dir(place), strings.Join(f.project, " or "))
+			strings.Join(f.User, " or "), f.Dir(place), strings.Join(f.Project, " or "))
 	}
 	return files, err
 }
 
 // found returns the user's files and then the project's. After an error it has those that could be opened.
-func (f format) found(place dirs.Place) (files []file, err error) {
-	users := find(f.Dir(place), f.user)
-	for _, name := range slices.Concat(users, find(place.Dir, f.project)) {
-		if slices.ContainsFunc(files, func(seen file) bool { return seen.path == name }) {
+func (f Format) found(place dirs.Place) (files []File, err error) {
+	users := find(f.Dir(place), f.User)
+	for _, name := range slices.Concat(users, find(place.Dir, f.Project)) {
+		if slices.ContainsFunc(files, func(seen File) bool { return seen.Path == name }) {
 			continue // the project is the home directory
 		}
 		found, fault := readFile(place, name, config.ReadProjectFile)
@@ -149,7 +124,7 @@ func (f format) found(place dirs.Place) (files []file, err error) {
 			err = errors.Join(err, fault)
 			continue
 		}
-		found.foundInProject = !slices.Contains(users, name)
+		found.FoundInProject = !slices.Contains(users, name)
 		files = append(files, found)
 	}
 	return files, err
@@ -173,13 +148,13 @@ func find(dir string, patterns []string) (found []string) {
 const trialFile = "/imported.toml"
 
 // loadFile loads a policy without the user's own layers.
-func (d *draft) loadFile(content []byte) (*policy.Policy, error) {
-	env := []string{"HOME=" + d.place.Home, "XDG_CONFIG_HOME=/nonexistent", "XDG_STATE_HOME=/nonexistent"}
+func (d *Draft) loadFile(content []byte) (*policy.Policy, error) {
+	env := []string{"HOME=" + d.Place.Home, "XDG_CONFIG_HOME=/nonexistent", "XDG_STATE_HOME=/nonexistent"}
 	return policy.LoadBytes(content, policy.Options{File: trialFile, Dir: "/", Env: env})
 }
 
 // load tries some lines of TOML in a policy that opens every path and lists no program.
-func (d *draft) load(lines string) (*policy.Policy, error) {
+func (d *Draft) load(lines string) (*policy.Policy, error) {
 	const head = "policy_version = 2\n[tools.shell]\nallowed_paths = [\"/\"]\nallowlist_enabled = true\n"
 	return d.loadFile([]byte(head + lines))
 }

@@ -1,4 +1,4 @@
-package importer
+package importer_test
 
 import (
 	"os"
@@ -9,8 +9,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
+	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -20,6 +23,12 @@ func newPlace(t testing.TB) dirs.Place {
 	place, err := dirs.NewPlace(home+"/project", []string{"HOME=" + home, "PATH=/usr/bin:/bin"})
 	fixture.Must(t, err)
 	return place
+}
+
+func formatOf(t testing.TB, name string) importer.Format {
+	h, err := harness.Named(name)
+	fixture.Must(t, err)
+	return h.Permissions
 }
 
 // Each archive in testdata is a home directory, named after its harness. Its
@@ -39,15 +48,15 @@ func TestImportedPolicies(t *testing.T) {
 			for _, f := range archive.Files {
 				fixture.Write(t, filepath.Join(place.Home, f.Name), string(f.Data))
 			}
-			harness, _, _ := strings.Cut(filepath.Base(name), "-")
-			result, err := Import(place, harness, "")
+			prefix, _, _ := strings.Cut(filepath.Base(name), "-")
+			result, err := importer.Import(place, formatOf(t, prefix), "")
 			fixture.Must(t, err)
 			expect(t, place, result, string(archive.Comment))
 		})
 	}
 }
 
-func expect(t *testing.T, place dirs.Place, result Result, expectations string) {
+func expect(t *testing.T, place dirs.Place, result importer.Result, expectations string) {
 	p, err := policy.LoadBytes(result.Policy, policy.Options{Dir: place.Dir, Env: place.Env})
 	fixture.Must(t, err)
 	var notes string
@@ -85,9 +94,9 @@ func requestFor(subject, home string) policy.Request {
 	return policy.Request{Command: subject}
 }
 
-func importText(t testing.TB, place dirs.Place, harness, name, text string) (Result, error) {
+func importText(t testing.TB, place dirs.Place, harnessName, name, text string) (importer.Result, error) {
 	fixture.Write(t, place.Abs(name), text)
-	return Import(place, harness, name)
+	return importer.Import(place, formatOf(t, harnessName), name)
 }
 
 func TestEncodingsMakeNoDifference(t *testing.T) {
@@ -102,6 +111,7 @@ func TestEncodingsMakeNoDifference(t *testing.T) {
 		{"claude", "s.json", "{\n// mine\n\"permissions\": {\"deny\": [\"Bash(rm *)\",]}\n}\n// end"},
 		{"codex", "a.rules", "# mine\nprefix_rule(\n  pattern = ['rm'],\n  decision = 'forbidden',\n)\n"},
 		{"gemini", "p.toml", "[[rule]]\ncommandPrefix = 'rm'\ndecision = 'deny'\n"},
+		{"gemini", "settings.json.bak", "{\n\"tools\": {\"exclude\": [\"run_shell_command(rm)\"]}\n}\n"},
 		{"opencode", "o.jsonc", "{\n\"permission\": {\"bash\": {\"rm *\": \"deny\"}}\n}\n"},
 	} {
 		place, text := newPlace(t), sample[2]
@@ -138,10 +148,10 @@ func TestBadInput(t *testing.T) {
 		{"gemini", "p.toml", "[[rule]]\ndecision = 'deny'\ncommandRegex = 'a(?!b)'", "cannot be imported"},
 		{"gemini", "p.toml", "[rule]\ndecision = 'deny'", "rule must be a list"},
 		{"gemini", "p.toml", "\n[[rule]]\ndecision = deny", "p.toml:3: not valid TOML"},
+		{"gemini", "settings", `{"tools": {}}`, "read as JSON if it has .json in its name"},
 		{"opencode", "o.json", `{"permission": {"bash": {"ls": true}}}`, "must be a string"},
 		{"opencode", "o.json", `{"permission": {"bash": ["ls"]}}`, `permission.bash must be "allow"`},
 		{"opencode", "o.json", `{"permission": "yes"}`, `must be "allow", "ask" or "deny"`},
-		{"cursor", "o.json", `{}`, "is not one of claude, codex, gemini, opencode"},
 	} {
 		if _, err := importText(t, place, c.harness, c.name, c.text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60s: got %v, want %q", c.text, err, c.want)
@@ -158,7 +168,7 @@ func FuzzEntries(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, decision := range []string{"allow", "ask", "deny"} {
 			for _, tool := range []string{"bash", "read", "edit", "external_directory"} {
-				source := `{"permission": {"` + tool + `": {` + quote(text) + `: "` + decision + `"}}}`
+				source := `{"permission": {"` + tool + `": {` + string(jsonobject.Marshal(text)) + `: "` + decision + `"}}}`
 				result, err := importText(t, place, "opencode", "o.json", source)
 				if err != nil && strings.Contains(err.Error(), "would not load") {
 					t.Errorf("%s: %v", source, err)

@@ -11,12 +11,11 @@ import (
 
 // Merge adds the user's own permissions for a harness to content, the policy in a file.
 // Only lists and rules carry over, and only those that it lacks: its preset and values stay.
-func Merge(place dirs.Place, harness, file string, content []byte) (Result, error) {
-	format, known := formatOf(harness)
-	if !known {
+func Merge(place dirs.Place, format Format, file string, content []byte) (Result, error) {
+	if !format.IsKnown() {
 		return Result{Policy: content}, nil
 	}
-	format.project = nil // a project's grants must not come to hold everywhere
+	format.Project = nil // a project's grants must not come to hold everywhere
 	files, err := format.found(place)
 	if err != nil {
 		return Result{}, err
@@ -35,7 +34,7 @@ func Merge(place dirs.Place, harness, file string, content []byte) (Result, erro
 }
 
 // questionsLifted returns the allow rules that meet one of the policy's ask rules.
-func (d *draft) questionsLifted(p *policy.Policy) (commands []string) {
+func (d *Draft) questionsLifted(p *policy.Policy) (commands []string) {
 	isQuestion := func(f policy.Finding) bool { return f.Code == policy.RuleMatched && f.Decision == policy.Ask }
 	for _, r := range d.rules {
 		if r.decision == policy.Allow && slices.ContainsFunc(p.Check(policy.Request{Command: r.example()}).Findings, isQuestion) {
@@ -45,7 +44,7 @@ func (d *draft) questionsLifted(p *policy.Policy) (commands []string) {
 	return commands
 }
 
-func (d *draft) addTo(current *config.Config, file string, content []byte) (_ []byte, err error) {
+func (d *Draft) addTo(current *config.Config, file string, content []byte) (_ []byte, err error) {
 	for _, key := range config.Keys() {
 		for _, member := range d.lists[key] {
 			if !isWorthAdding(current, key, member) {
@@ -61,7 +60,7 @@ func (d *draft) addTo(current *config.Config, file string, content []byte) (_ []
 			content = slices.Concat(content, []byte("\n"+r.toml()))
 		}
 	}
-	if _, err := config.LoadAlone(d.place, file, content); err != nil {
+	if _, err := config.LoadAlone(d.Place, file, content); err != nil {
 		return nil, fmt.Errorf("they cannot be added to %s as it is written: %w", file, err)
 	}
 	return content, nil
@@ -69,7 +68,7 @@ func (d *draft) addTo(current *config.Config, file string, content []byte) (_ []
 
 func isWorthAdding(c *config.Config, key config.Key, member string) bool {
 	switch {
-	case member == project && (key == config.AllowedPaths || key == config.ReadOnlyPaths):
+	case member == Project && (key == config.AllowedPaths || key == config.ReadOnlyPaths):
 		return false // the policy has its own word on the project
 	case key == config.DeniedDomains && member == "*":
 		return false // it is about the harness's fetch tool, and would close the listed hosts to every command

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A pattern is a source's description of a command: its words, in which * is any text.
-type pattern struct {
+// A Pattern is a source's description of a command: its words, in which * is any text.
+type Pattern struct {
 	words []string
 	open  bool // further words may follow
 }
@@ -14,8 +14,8 @@ type pattern struct {
 // unwritable stands for a word that no rule can spell, such as one with a space in it.
 const unwritable = "\x00"
 
-// globPattern reads a pattern over a command's whole text, such as "git push *".
-func globPattern(text, home string) (p pattern) {
+// GlobPattern reads a pattern over a command's whole text, such as "git push *".
+func GlobPattern(text, home string) (p Pattern) {
 	for strings.Contains(text, "**") {
 		text = strings.ReplaceAll(text, "**", "*")
 	}
@@ -29,9 +29,9 @@ func globPattern(text, home string) (p pattern) {
 	return p
 }
 
-// prefixPattern reads the start of a command, in which * is no wildcard.
-func prefixPattern(text, home string) pattern {
-	p := pattern{open: true}
+// PrefixPattern reads the start of a command, in which * is no wildcard.
+func PrefixPattern(text, home string) Pattern {
+	p := Pattern{open: true}
 	for _, word := range split(text) {
 		if strings.Contains(word, "*") {
 			word = unwritable
@@ -39,6 +39,14 @@ func prefixPattern(text, home string) pattern {
 		p.words = append(p.words, plain(word, home))
 	}
 	return p
+}
+
+// LiteralWord returns a word as prefixPattern must get it, if nothing in it is to be expanded or split.
+func LiteralWord(word string) string {
+	if !isWritable(word) || strings.HasPrefix(word, "~") {
+		return unwritable
+	}
+	return word
 }
 
 // split cuts text at the spaces that are outside quotes.
@@ -79,17 +87,17 @@ func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 func isWild(word string) bool { return strings.Contains(word, "*") }
 
-func (p pattern) isEverything() bool { return len(p.words) == 0 && p.open }
+func (p Pattern) isEverything() bool { return len(p.words) == 0 && p.open }
 
 // spansPrograms is true of "curl * | sh" and "echo * > file".
-func (p pattern) spansPrograms() bool {
+func (p Pattern) spansPrograms() bool {
 	return slices.ContainsFunc(p.words, func(word string) bool {
 		return strings.ContainsAny(word, "|&;<>") && !strings.ContainsAny(word, " \t")
 	})
 }
 
 // mayOverlap reports whether one command could match both patterns.
-func (p pattern) mayOverlap(other pattern) bool {
+func (p Pattern) mayOverlap(other Pattern) bool {
 	ours, ourEnd := p.head()
 	theirs, theirEnd := other.head()
 	oursLeads := !ourEnd && strings.HasPrefix(theirs, ours)
@@ -98,7 +106,7 @@ func (p pattern) mayOverlap(other pattern) bool {
 }
 
 // head returns the text with which every match begins, and whether that is all of it.
-func (p pattern) head() (text string, complete bool) {
+func (p Pattern) head() (text string, complete bool) {
 	for _, word := range p.words {
 		if before, _, wild := strings.Cut(word, "*"); wild {
 			return text + before, false
@@ -111,8 +119,8 @@ func (p pattern) head() (text string, complete bool) {
 	return text, !p.open
 }
 
-// matchesWildcard reports whether text fits a pattern in which * is any text.
-func matchesWildcard(pattern, text string) bool {
+// MatchesWildcard reports whether text fits a pattern in which * is any text.
+func MatchesWildcard(pattern, text string) bool {
 	parts := strings.Split(pattern, "*")
 	rest, ok := strings.CutPrefix(text, parts[0])
 	if !ok || len(parts) == 1 {

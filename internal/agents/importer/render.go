@@ -22,9 +22,9 @@ on_outside = %[4]q
 allow_env_prefix = false # a grant of "make" is none of "CC=other make"
 `
 
-func (d *draft) render(harness string) []byte {
+func (d *Draft) render(harness string) []byte {
 	var out strings.Builder
-	fmt.Fprintf(&out, header, harness, config.FormatVersion, denyOrAsk(d.deniesUnlisted), denyOrAsk(d.deniesOutside))
+	fmt.Fprintf(&out, header, harness, config.FormatVersion, denyOrAsk(d.deniesUnlisted), denyOrAsk(d.DeniesOutside))
 	out.WriteString(d.renderLists(
 		config.AllowedPaths, config.ReadOnlyPaths, config.ProtectedPaths, config.DeniedPaths,
 		config.ExecutablePaths, config.AllowedCommands,
@@ -33,7 +33,7 @@ func (d *draft) render(harness string) []byte {
 		out.WriteString("\n" + r.toml())
 	}
 	confine := d.renderLists(config.AllowedDomains, config.DeniedDomains)
-	if d.confines || confine != "" {
+	if d.Confines || confine != "" {
 		out.WriteString("\n[confine]\nmode = \"auto\"\n" + confine)
 	}
 	if hidden := d.renderLists(config.HiddenVariables); hidden != "" {
@@ -49,7 +49,7 @@ func denyOrAsk(denies bool) policy.Decision {
 	return policy.Ask
 }
 
-func (d *draft) renderLists(keys ...config.Key) string {
+func (d *Draft) renderLists(keys ...config.Key) string {
 	var out strings.Builder
 	for _, key := range keys {
 		members, present := d.lists[key]

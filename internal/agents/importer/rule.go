@@ -18,7 +18,7 @@ type rule struct {
 
 func (r rule) String() string { return strings.Join(r.words, " ") }
 
-func (d *draft) addRule(r rule) {
+func (d *Draft) addRule(r rule) {
 	isSame := func(other rule) bool {
 		return other.decision == r.decision && other.exact == r.exact && slices.Equal(other.words, r.words)
 	}
@@ -39,13 +39,13 @@ func (r rule) example() string {
 	return strings.Join(words, " ")
 }
 
-func (d *draft) isValid(r rule) bool {
+func (d *Draft) isValid(r rule) bool {
 	_, err := d.load(r.toml())
 	return err == nil
 }
 
 // matches asks the policy whether the rule fits a command, so that its matching is stated nowhere else.
-func (d *draft) matches(r rule, command string) bool {
+func (d *Draft) matches(r rule, command string) bool {
 	p, err := d.load(r.toml())
 	if err != nil {
 		return false
@@ -96,11 +96,11 @@ func (r rule) isRepeatedIn(allow rule) bool {
 	if r.exact && (!allow.exact || len(allow.words) != len(r.words)) {
 		return false
 	}
-	if !matchesWildcard(r.words[0], allow.words[0]) {
+	if !MatchesWildcard(r.words[0], allow.words[0]) {
 		return false
 	}
 	for _, word := range r.words[1:] {
-		if !slices.ContainsFunc(allow.words, func(given string) bool { return matchesWildcard(word, given) }) {
+		if !slices.ContainsFunc(allow.words, func(given string) bool { return MatchesWildcard(word, given) }) {
 			return false
 		}
 	}

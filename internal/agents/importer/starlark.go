@@ -6,13 +6,13 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// starlark returns a rules file as a list of calls, each a table of its arguments.
+// Starlark returns the file as a list of calls, each a table of its arguments.
 //
 // Nothing is run. Whatever is not a call or a constant is an error, since a loop
 // that was passed over could have forbidden what another rule allows.
-func (f file) starlark() (node, error) {
-	root := node{file: f.name, err: new(error)}
-	parsed, err := new(syntax.FileOptions).Parse(f.name, f.text, 0)
+func (f File) Starlark() (Node, error) {
+	root := Node{file: f.Name, err: new(error)}
+	parsed, err := new(syntax.FileOptions).Parse(f.Name, f.text, 0)
 	if err != nil {
 		return root, fmt.Errorf("%w (a rules file is Starlark)", err)
 	}
@@ -23,7 +23,7 @@ func (f file) starlark() (node, error) {
 		if call := callIn(statement); call != nil {
 			calls = append(calls, names.call(at, call))
 		} else if !names.assign(at, statement) {
-			return root, fmt.Errorf("%s: only calls and constants can be imported; write these rules out", at.where())
+			return root, fmt.Errorf("%s: only calls and constants can be imported; write these rules out", at.Where())
 		}
 	}
 	root.value = calls
@@ -49,7 +49,7 @@ func nameOf(expression syntax.Expr) string {
 	return ""
 }
 
-func (c constants) assign(at node, statement syntax.Stmt) bool {
+func (c constants) assign(at Node, statement syntax.Stmt) bool {
 	assignment, ok := statement.(*syntax.AssignStmt)
 	if !ok || assignment.Op != syntax.EQ || nameOf(assignment.LHS) == "" {
 		return false
@@ -59,7 +59,7 @@ func (c constants) assign(at node, statement syntax.Stmt) bool {
 	return true
 }
 
-func (c constants) call(at node, call *syntax.CallExpr) node {
+func (c constants) call(at Node, call *syntax.CallExpr) Node {
 	n := at.child(nameOf(call.Fn))
 	arguments := table{}
 	for i, argument := range call.Args {
@@ -67,10 +67,10 @@ func (c constants) call(at node, call *syntax.CallExpr) node {
 		if named, ok := argument.(*syntax.BinaryExpr); ok && named.Op == syntax.EQ {
 			name, argument = nameOf(named.X), named.Y
 		} else if i > 0 {
-			n.fail("must name its arguments")
+			n.Fail("must name its arguments")
 		}
 		if arguments.index(name) >= 0 {
-			n.child(name).fail("is given twice")
+			n.child(name).Fail("is given twice")
 		}
 		arguments = append(arguments, c.evaluate(n.child(name), argument))
 	}
@@ -78,7 +78,7 @@ func (c constants) call(at node, call *syntax.CallExpr) node {
 	return n
 }
 
-func (c constants) evaluate(n node, expression syntax.Expr) node {
+func (c constants) evaluate(n Node, expression syntax.Expr) Node {
 	switch expression := expression.(type) {
 	case *syntax.Literal:
 		n.value = expression.Value
@@ -93,8 +93,8 @@ func (c constants) evaluate(n node, expression syntax.Expr) node {
 		}
 		n.value = items
 	}
-	if !n.exists() {
-		n.fail("must be a string, a list or a constant; write it out")
+	if !n.Exists() {
+		n.Fail("must be a string, a list or a constant; write it out")
 	}
 	return n
 }

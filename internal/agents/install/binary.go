@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -23,7 +23,9 @@ func LastingPath(executable, started string, place dirs.Place) (string, error) {
 	project := projectRoot(place)
 	for _, name := range []string{started, "shellguard"} {
 		found, err := exec.LookPath(name)
-		if found = filepath.Clean(place.Abs(found)); err == nil && found != resolved && sameFile(found, resolved) && !passesLinkIn(project, found) {
+		found = filepath.Clean(place.Abs(found))
+		isLinkToBinary := err == nil && found != resolved && sameFile(found, resolved)
+		if isLinkToBinary && !passesLinkIn(project, found) {
 			return found, nil
 		}
 	}
@@ -54,7 +56,7 @@ func passesLinkIn(dir, path string) (passes bool) {
 
 // IsPresent reports whether the user has the harness: its program is on PATH,
 // or its directory exists, as it does for one that runs inside an editor.
-func IsPresent(h *hook.Harness, place dirs.Place) bool {
+func IsPresent(h *harness.Harness, place dirs.Place) bool {
 	for _, program := range []string{h.Name, h.OtherProgram} {
 		if _, err := exec.LookPath(program); err == nil {
 			return true

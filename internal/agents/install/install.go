@@ -7,20 +7,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A Target is one harness's settings, the user's or the project's.
 type Target struct {
-	Harness *hook.Harness
+	Harness *harness.Harness
 	Place   dirs.Place
 	Project bool
 	// Binary is shellguard's absolute path.
@@ -40,8 +39,8 @@ func (c Change) Needed() bool { return !bytes.Equal(c.Old, c.New) }
 func (t Target) Install(flags []string) (Change, error) {
 	l, args := layoutOf(t.Harness), append([]string{"hook", t.Harness.Name}, flags...)
 	return t.change(func(old []byte) ([]byte, error) {
-		if l.plugin {
-			return pluginText(old, append([]string{t.Binary}, args...))
+		if l.Plugin != "" {
+			return l.pluginText(old, append([]string{t.Binary}, args...))
 		}
 		return l.withHook(old, t.Binary, args)
 	})
@@ -54,7 +53,7 @@ func (t Target) Uninstall() (Change, error) {
 		switch {
 		case old == nil:
 			return nil, nil
-		case l.plugin:
+		case l.Plugin != "":
 			_, err := pluginCommand(old)
 			return nil, err
 		}
@@ -64,20 +63,19 @@ func (t Target) Uninstall() (Change, error) {
 
 // Next returns what the user still has to do after an installation.
 func (t Target) Next() []string {
-	l := layoutOf(t.Harness)
-	if t.Project && l.nextInProject != "" {
-		return []string{l.next, l.nextInProject}
+	l := t.Harness.Layout
+	if t.Project && l.NextInProject != "" {
+		return []string{l.Next, l.NextInProject}
 	}
-	return []string{l.next}
+	return []string{l.Next}
 }
 
 // Unattended returns how to switch off the harness's own prompts, or "" if that is not needed or not safe.
-func (t Target) Unattended() string { return layoutOf(t.Harness).unattended }
+func (t Target) Unattended() string { return t.Harness.Layout.Unattended }
 
 func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err error) {
-	l := layoutOf(t.Harness)
-	c.Path = filepath.Join(l.dir(t.Place, t.Project), l.harness.Hook)
-	if c.Old, err = read(c.Path); err == nil {
+	c.Path = filepath.Join(t.Harness.DirFor(t.Place, t.Project), t.Harness.Hook)
+	if c.Old, err = harness.ReadSettings(c.Path); err == nil {
 		c.New, err = edit(c.Old)
 	}
 	if err != nil {
@@ -86,35 +84,12 @@ func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err err
 	return c, nil
 }
 
-const maxFileBytes = 8 << 20
-
-// read returns a settings file, or nil if there is none.
-func read(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if _, linkErr := os.Readlink(path); errors.Is(err, fs.ErrNotExist) && linkErr == nil {
-		return nil, errors.New("it is a link to a file that does not exist")
-	} else if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(content) > maxFileBytes {
-		return nil, errors.New("it is larger than the limit of 8 MiB")
-	}
-	return content, err
-}
-
 // Apply makes the change at one stroke. A link, as into a repository of dotfiles, stays a link.
 func (c Change) Apply() error {
 	if !c.Needed() {
 		return nil
 	}
-	if now, err := read(c.Path); err != nil || !bytes.Equal(now, c.Old) {
+	if now, err := harness.ReadSettings(c.Path); err != nil || !bytes.Equal(now, c.Old) {
 		return cmp.Or(err, errors.New("it has been changed meanwhile, and is left as it is"))
 	}
 	err := c.write()

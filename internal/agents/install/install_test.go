@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
@@ -16,7 +16,7 @@ import (
 )
 
 // newTarget has a stand-in binary, with an awkward path, that prints its arguments.
-func newTarget(t *testing.T, h *hook.Harness, env ...string) Target {
+func newTarget(t *testing.T, h *harness.Harness, env ...string) Target {
 	root := fixture.Tree(t)
 	target := Target{Harness: h, Place: dirs.Place{Dir: root + "/ws", Home: root + "/home", Env: append(fixture.Env(root), env...)}, Binary: root + `/it's a "$dir" \/shellguard`}
 	fixture.Write(t, target.Binary, "#!/bin/sh\nprintf '%s,' \"$@\"\n")
@@ -40,7 +40,7 @@ func uninstalled(t *testing.T, target Target) Change {
 }
 
 func TestRoundTrip(t *testing.T) {
-	for _, h := range hook.All {
+	for _, h := range harness.All {
 		for _, project := range []bool{false, true} {
 			target := newTarget(t, h)
 			target.Project = project
@@ -51,7 +51,7 @@ func TestRoundTrip(t *testing.T) {
 			installed(t, target, "--wrap")
 			status := Examine(h, target.Place, target.Binary)
 			if len(status.Installed) != 1 || status.Installed[0].Path != first.Path || status.Installed[0].Flags != (HookFlags{Wrap: true}) ||
-				len(status.Problems) > 0 && h != &hook.Codex {
+				len(status.Problems) > 0 && h != &harness.Codex {
 				t.Errorf("%s: %+v", h.Name, status)
 			}
 			if again := installed(t, target); len(again.New) != len(first.New) {
@@ -65,60 +65,62 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestOtherSettingsStay(t *testing.T) {
-	for _, l := range layouts() {
-		if l.plugin {
+	for _, h := range harness.All {
+		l := layoutOf(h)
+		if l.Plugin != "" {
 			continue
 		}
-		other := `{"command": "other hook ` + l.harness.Name + `"}`
-		if l.grouped {
+		other := `{"command": "other hook ` + h.Name + `"}`
+		if l.GroupsHandlers {
 			other = `{"matcher": "X", "hooks": [` + other + `]}`
 		}
-		before := "{\n    \"z\": 1e3,\n    \"hooks\": {\n        \"" + l.entries("", false)[0].event + "\": [\n            " + other + "\n        ]\n    },\n    \"version\": 1\n}\n"
-		target := newTarget(t, l.harness)
-		fixture.Write(t, l.dir(target.Place, false)+"/"+l.harness.Hook, before)
+		before := "{\n    \"z\": 1e3,\n    \"hooks\": {\n        \"" + l.Entries("", false)[0].Event + "\": [\n            " + other + "\n        ]\n    },\n    \"version\": 1\n}\n"
+		target := newTarget(t, h)
+		fixture.Write(t, h.DirFor(target.Place, false)+"/"+h.Hook, before)
 		head, _, _ := strings.Cut(before, other)
 		if after := installed(t, target).New; !json.Valid(after) || !strings.HasPrefix(string(after), head+other+",\n") {
-			t.Errorf("%s: got\n%s", l.harness.Name, after)
+			t.Errorf("%s: got\n%s", h.Name, after)
 		}
 		if after := string(uninstalled(t, target).New); after != before {
-			t.Errorf("%s: got back\n%s", l.harness.Name, after)
+			t.Errorf("%s: got back\n%s", h.Name, after)
 		}
 	}
 }
 
 func TestHookLineRunsAndFailsClosed(t *testing.T) {
-	for _, l := range layouts() {
-		if l.plugin {
+	for _, h := range harness.All {
+		l := layoutOf(h)
+		if l.Plugin != "" {
 			continue
 		}
-		target := newTarget(t, l.harness)
+		target := newTarget(t, h)
 		root, err := jsonedit.Parse(installed(t, target, "--policy", "/a b/$c").New, false)
 		fixture.Must(t, err)
 		line := l.handlers(root, target.Binary)[0].command
-		if got, err := exec.Command("sh", "-c", line).Output(); err != nil || string(got) != "hook,"+l.harness.Name+",--policy,/a b/$c," {
+		if got, err := exec.Command("sh", "-c", line).Output(); err != nil || string(got) != "hook,"+h.Name+",--policy,/a b/$c," {
 			t.Errorf("%s printed %q, %v", line, got, err)
 		}
 		fixture.Must(t, os.Remove(target.Binary))
 		broken := exec.Command("sh", "-c", line)
-		if _ = broken.Run(); l.failsOpen && broken.ProcessState.ExitCode() != 2 {
-			t.Errorf("%s: with no binary, the status is %v", l.harness.Name, broken.ProcessState)
+		if _ = broken.Run(); l.FailsOpen && broken.ProcessState.ExitCode() != 2 {
+			t.Errorf("%s: with no binary, the status is %v", h.Name, broken.ProcessState)
 		}
 	}
 }
 
 func TestEarlierFormsAreReplaced(t *testing.T) {
-	target := newTarget(t, &hook.Claude)
+	target := newTarget(t, &harness.Claude)
 	fixture.Write(t, target.Place.Getenv("HOME")+"/.claude/settings.json", `{"hooks":{"PreToolUse":[`+
 		`{"matcher":"Bash","hooks":[{"command":"shellguard hook claude"},{"command":"echo shellguard hook claude"}]},`+
 		`{"hooks":[{"command":"\"/old place/shellguard\" hook --wrap claude"}]},{"hooks":[{"command":"/older/shellguard hook claude"}]}]}}`)
 	after := string(installed(t, target).New)
-	if strings.Count(after, " hook claude") != 2+len(hook.Claude.AfterEvents) || !strings.Contains(after, `{"matcher":"Bash","hooks":[{"command":"echo shellguard hook claude"}]},{"hooks":[{"command":"'`) {
+	if strings.Count(after, " hook claude") != 2+len(harness.Claude.AfterEvents) || !strings.Contains(after, `{"matcher":"Bash","hooks":[{"command":"echo shellguard hook claude"}]},{"hooks":[{"command":"'`) {
 		t.Errorf("got %s", after)
 	}
 }
 
 func TestLinkAndModeStay(t *testing.T) {
-	target := newTarget(t, &hook.Claude, "CLAUDE_CONFIG_DIR=build")
+	target := newTarget(t, &harness.Claude, "CLAUDE_CONFIG_DIR=build")
 	link, file := target.Place.Dir+"/build/settings.json", target.Place.Dir+"/data.json"
 	fixture.Must(t, os.Symlink(file, link))
 	fixture.Must(t, os.Chmod(file, 0o640))
@@ -141,14 +143,14 @@ func TestSettingsAreProtected(t *testing.T) {
 		writable := func(path string) bool {
 			return p.Check(policy.Request{Files: []policy.File{{Path: path, Write: true}}}).Decision == policy.Allow
 		}
-		for _, l := range layouts() {
-			for _, project := range []bool{false, true} {
-				for _, path := range append(l.files(place, project), l.harness.SystemFiles()...) {
-					if writable(path) {
-						t.Errorf("%s is not protected", path)
-					}
+		for _, h := range harness.All {
+			for _, path := range append(h.SettingsFiles(place), h.SystemFiles()...) {
+				if writable(path) {
+					t.Errorf("%s is not protected", path)
 				}
-				if path := l.dir(place, project) + "/notes.md"; !writable(path) {
+			}
+			for _, project := range []bool{false, true} {
+				if path := h.DirFor(place, project) + "/notes.md"; !writable(path) {
 					t.Errorf("%s is protected", path)
 				}
 			}
@@ -163,7 +165,7 @@ func TestCommandsOfTheUserStay(t *testing.T) {
 		"shellguard hook claude --policy $(pick)": false, "shellguard-wrapper hook claude": false,
 		" shellguard hook claude --wrap ": true, `"$HOME/bin/shellguard" hook claude` + orBlock: true,
 	} {
-		target := newTarget(t, &hook.Claude)
+		target := newTarget(t, &harness.Claude)
 		quoted, _ := json.Marshal(command)
 		before := `{"hooks":{"PreToolUse":[{"hooks":[{"command":` + string(quoted) + `}]}]}}`
 		fixture.Write(t, target.Place.Getenv("HOME")+"/.claude/settings.json", before)
@@ -177,13 +179,13 @@ func TestCommandsOfTheUserStay(t *testing.T) {
 
 func TestDisarmingKeys(t *testing.T) {
 	for _, c := range []struct {
-		harness *hook.Harness
+		harness *harness.Harness
 		key     string
 		disarms bool
 	}{
-		{&hook.Claude, `"async":true`, true}, {&hook.Claude, `"if":"Bash(git *)"`, true},
-		{&hook.Copilot, `"matcher":"bash"`, true}, {&hook.Cursor, `"matcher":"git"`, true},
-		{&hook.Claude, `"async":false`, false}, {&hook.Claude, `"statusMessage":"x"`, false}, {&hook.Copilot, `"matcher":".*"`, false},
+		{&harness.Claude, `"async":true`, true}, {&harness.Claude, `"if":"Bash(git *)"`, true},
+		{&harness.Copilot, `"matcher":"bash"`, true}, {&harness.Cursor, `"matcher":"git"`, true},
+		{&harness.Claude, `"async":false`, false}, {&harness.Claude, `"statusMessage":"x"`, false}, {&harness.Copilot, `"matcher":".*"`, false},
 	} {
 		target := newTarget(t, c.harness)
 		change := installed(t, target)

@@ -2,14 +2,10 @@ package install
 
 import (
 	"bytes"
-	_ "embed" // for the plugin
 	"encoding/json"
 	"errors"
 	"strings"
 )
-
-//go:embed opencode.js
-var plugin string
 
 const (
 	pluginMark    = "// shellguard plugin, format "
@@ -17,12 +13,12 @@ const (
 )
 
 // pluginText returns the plugin that runs command, to replace old.
-func pluginText(old []byte, command []string) ([]byte, error) {
+func (l layout) pluginText(old []byte, command []string) ([]byte, error) {
 	if _, err := pluginCommand(old); err != nil && len(old) > 0 {
 		return nil, err
 	}
 	list, err := json.Marshal(command)
-	return []byte(strings.Replace(plugin, commandPrefix+"[]", commandPrefix+string(list), 1)), err
+	return []byte(strings.Replace(l.Plugin, commandPrefix+"[]", commandPrefix+string(list), 1)), err
 }
 
 // pluginCommand returns what an installed plugin runs, or nil if that cannot be told.

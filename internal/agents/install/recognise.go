@@ -9,6 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/parser"
 )
 
@@ -72,11 +73,12 @@ const disarmingKeys = "async asyncRewake if once matcher"
 func (l layout) disarming(h handler) string {
 	var keys []string
 	for key := range strings.FieldsSeq(disarmingKeys) {
-		own := slices.ContainsFunc(l.entries("", false), func(e entry) bool {
-			return e.event == h.event && slices.ContainsFunc(e.handler, func(s setting) bool { return s.key == key })
+		isOwn := slices.ContainsFunc(l.Entries("", false), func(e harness.Entry) bool {
+			return e.Event == h.event && slices.ContainsFunc(e.Handler, func(s harness.Setting) bool { return s.Key == key })
 		})
 		value := h.Field(key)
-		if value.Exists() && !own && value.Text() != "false" && (key != "matcher" || !matchesAll(value.Text())) {
+		isHarmless := value.Text() == "false" || key == "matcher" && matchesAll(value.Text())
+		if value.Exists() && !isOwn && !isHarmless {
 			keys = append(keys, strconv.Quote(key))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
@@ -19,16 +20,12 @@ import (
 
 // A Status is how one harness stands, for the user and in one project.
 type Status struct {
+	harness.Examination
 	Installed []Installation
-	// Problems are faults of the hook's entry, and Switches are other settings that turn it off.
-	Problems, Switches []Fault
 	// Unreadable are the settings files that could not be examined, each with the cause.
 	Unreadable []string
 	// Custom tells of each command of the user's own that calls the hook. None counts as an installation.
 	Custom []string
-	// OwnSandbox, if set, says that the harness runs commands in a sandbox of its own, and how to
-	// switch that off. A wrapped command cannot write its checkpoint there.
-	OwnSandbox string
 	// OtherBinary, if set, is another copy of shellguard that a hook runs.
 	OtherBinary string
 }
@@ -45,7 +42,7 @@ type Installation struct {
 }
 
 // Reinstall returns the command that writes this installation anew.
-func (i Installation) Reinstall(h *hook.Harness) string {
+func (i Installation) Reinstall(h *harness.Harness) string {
 	args := []string{"shellguard", "install", h.Name}
 	if i.InProject {
 		args = append(args, "--project")
@@ -56,69 +53,54 @@ func (i Installation) Reinstall(h *hook.Harness) string {
 	return strings.Join(args, " ")
 }
 
-// A Fault is something that keeps the hook from its work.
-type Fault struct {
-	Message, Cure string
-	// LeavesUnchecked says that some calls, or all, run without the hook's answer.
-	LeavesUnchecked bool
-}
-
 type examiner struct {
 	Status
 	layout
-	place  dirs.Place
 	binary string
 }
 
 // Examine reads the harness's settings, and starts nothing.
-func Examine(h *hook.Harness, place dirs.Place, binary string) Status {
-	e := examiner{layout: layoutOf(h), place: place, binary: binary}
-	dirs := slices.Compact([]string{e.dir(place, false), e.dir(place, true)})
-	for _, dir := range dirs {
-		e.examine(filepath.Join(dir, e.harness.Hook))
+func Examine(h *harness.Harness, place dirs.Place, binary string) Status {
+	e := examiner{layout: layoutOf(h), binary: binary}
+	e.Examination = harness.Examination{Harness: h, Place: place}
+	for _, dir := range h.Dirs(place) {
+		e.examine(filepath.Join(dir, h.Hook))
 	}
 	if len(e.Installed) == 0 {
 		return e.Status
 	}
-	for _, path := range slices.Concat(e.files(place, false), e.files(place, true), h.SystemFiles()) {
+	for _, path := range slices.Concat(h.SettingsFiles(place), h.SystemFiles()) {
 		e.examineSwitches(path)
 	}
-	for _, dir := range dirs {
-		if h == &hook.Codex {
-			e.examineCodexFeatures(filepath.Join(dir, "config.toml"))
-		}
-	}
-	e.examineOwnSandbox(dirs)
-	if pure := place.Getenv("OPENCODE_PURE"); e.plugin && (pure == "1" || strings.EqualFold(pure, "true")) {
-		e.switchedOff("the environment", "OPENCODE_PURE")
+	if h.Layout.Examine != nil {
+		h.Layout.Examine(&e.Examination)
 	}
 	return e.Status
 }
 
-func (e *examiner) problem(fault Fault) {
-	if !slices.Contains(e.Problems, fault) {
-		e.Problems = append(e.Problems, fault)
-	}
-}
-
-func (e *examiner) switchedOff(where, how string) {
-	fault := Fault{where + " switches the hook off, with " + how, "take " + how + " out of " + where, true}
-	if !slices.Contains(e.Switches, fault) {
-		e.Switches = append(e.Switches, fault)
+func (e *examiner) examineSwitches(path string) {
+	text, _ := harness.ReadSettings(path) // what the harness cannot read switches nothing off
+	root, _ := jsonedit.Parse(text, true)
+	for _, s := range e.Harness.Layout.Switches {
+		node := root.Field(strings.Split(s.Key, ".")...)
+		isSet := func(n jsonedit.Node) bool { return n.Text() == fmt.Sprint(s.Value) }
+		if slices.ContainsFunc(append(node.Elements(), node), isSet) {
+			e.AddSwitch(path, s.Key)
+		}
 	}
 }
 
 func (e *examiner) examine(path string) {
-	text, err := read(path)
+	text, err := harness.ReadSettings(path)
 	switch {
 	case err != nil || text == nil:
-	case e.plugin:
+	case e.Plugin != "":
 		err = e.examinePlugin(path, text)
 	default:
 		err = e.examineHandlers(path, text)
 	}
 	if err != nil && bytes.Contains(text, []byte("shellguard")) {
-		e.problem(Fault{fmt.Sprintf("%s names shellguard, and cannot be read: %v", path, err), "repair " + path, true})
+		e.AddBypass(fmt.Sprintf("%s names shellguard, and cannot be read: %v", path, err), "repair "+path)
 	} else if err != nil {
 		e.Unreadable = append(e.Unreadable, fmt.Sprintf("%s: %v", path, err))
 	}
@@ -134,20 +116,20 @@ func (e *examiner) examinePlugin(path string, text []byte) error {
 	if hasCommand {
 		found = e.found(path, shellquote.Command(command[0], command[1:]...), command)
 	}
-	if fresh, _ := pluginText(nil, command); !hasCommand || !bytes.Equal(text, fresh) {
-		e.problem(Fault{path + " is edited or out of date, and OpenCode skips a broken plugin in silence", found.Reinstall(e.harness), true})
+	if fresh, _ := e.pluginText(nil, command); !hasCommand || !bytes.Equal(text, fresh) {
+		e.AddBypass(path+" is edited or out of date, and "+e.Harness.Title+" skips a broken plugin in silence", found.Reinstall(e.Harness))
 	}
 	return nil
 }
 
 func (e *examiner) examineHandlers(path string, text []byte) error {
-	root, err := jsonedit.Parse(text, e.comments)
+	root, err := jsonedit.Parse(text, e.TakesComments)
 	if err != nil {
 		return err
 	}
 	callers := e.callers(root, e.binary)
-	isAfter := func(h handler) bool { return slices.Contains(e.harness.AfterEvents, h.event) }
-	lacksAfterEvent := e.harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter)
+	isAfter := func(h handler) bool { return slices.Contains(e.Harness.AfterEvents, h.event) }
+	lacksAfterEvent := e.Harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter)
 	for _, h := range slices.DeleteFunc(callers, isAfter) {
 		if !h.ours {
 			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor examines: %s", path, h.command))
@@ -162,36 +144,36 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 func (e *examiner) examineHandler(path string, h handler) {
 	if keys := e.disarming(h); keys != "" {
 		message := fmt.Sprintf("in %s, the hook's entry has %s, with which calls go unchecked", path, keys)
-		e.problem(Fault{message, "take " + keys + " out of that entry", true})
+		e.AddBypass(message, "take "+keys+" out of that entry")
 	}
-	reinstall := e.found(path, h.command, h.words).Reinstall(e.harness)
+	reinstall := e.found(path, h.command, h.words).Reinstall(e.Harness)
 	if e.goesAheadIfBroken(h) {
-		e.problem(Fault{"in " + path + ", a call goes ahead if the hook breaks", reinstall, false})
+		e.AddProblem("in "+path+", a call goes ahead if the hook breaks", reinstall)
 	}
 	if key := e.unworkable(h); key != "" {
-		e.problem(Fault{fmt.Sprintf("in %s, the hook's %s keeps it from answering", path, key), reinstall, true})
+		e.AddBypass(fmt.Sprintf("in %s, the hook's %s keeps it from answering", path, key), reinstall)
 	}
-	if e.grouped && !matchesAll(h.matcher) {
-		e.problem(Fault{fmt.Sprintf("in %s, the hook sees only the tools that match %q", path, h.matcher), reinstall, true})
+	if e.GroupsHandlers && !matchesAll(h.matcher) {
+		e.AddBypass(fmt.Sprintf("in %s, the hook sees only the tools that match %q", path, h.matcher), reinstall)
 	}
-	if e.harness == &hook.Codex {
-		e.examineCodexTrust(path, h)
+	if e.ExamineHandler != nil {
+		e.ExamineHandler(&e.Examination, path, h.group, h.index)
 	}
 }
 
 // unworkable returns the key of a handler that is no command, or that is ended before the hook's own deadline.
 func (e *examiner) unworkable(h handler) string {
-	for _, s := range e.entries("", false)[0].handler {
-		value := h.Field(s.key)
+	for _, s := range e.Entries("", false)[0].Handler {
+		value := h.Field(s.Key)
 		switch {
 		case !value.Exists():
-		case s.key == "type" && value.Text() != s.value:
-			return s.key
-		case strings.HasPrefix(s.key, "timeout"):
+		case s.Key == "type" && value.Text() != s.Value:
+			return s.Key
+		case strings.HasPrefix(s.Key, "timeout"):
 			timeout, _ := strconv.ParseFloat(value.Text(), 64)
-			unitsInSecond := float64(s.value.(int) / timeoutSeconds)
+			unitsInSecond := float64(s.Value.(int) / harness.TimeoutSeconds)
 			if timeout/unitsInSecond <= hook.Deadline.Seconds() {
-				return s.key
+				return s.Key
 			}
 		}
 	}
@@ -199,30 +181,30 @@ func (e *examiner) unworkable(h handler) string {
 }
 
 func (e *examiner) goesAheadIfBroken(h handler) bool {
-	if e.failsOpen && !strings.Contains(h.command, "exit 2") {
+	if e.FailsOpen && !strings.Contains(h.command, "exit 2") {
 		return true
 	}
-	closed := h.Field(e.failClosed).Text()
-	return e.failClosed != "" && closed != "block" && closed != "true"
+	closed := h.Field(e.FailClosedKey).Text()
+	return e.FailClosedKey != "" && closed != "block" && closed != "true"
 }
 
 func (e *examiner) isInProject(path string) bool {
-	return path != filepath.Join(e.dir(e.place, false), e.harness.Hook)
+	return path != filepath.Join(e.Harness.Dir(e.Place), e.Harness.Hook)
 }
 
 // found records a call of the hook, once for each file.
 func (e *examiner) found(path, line string, words []string) Installation {
-	args := slices.DeleteFunc(slices.Clone(words[2:]), func(word string) bool { return word == e.harness.Name })
+	args := slices.DeleteFunc(slices.Clone(words[2:]), func(word string) bool { return word == e.Harness.Name })
 	flags, err := parseHookFlags(args)
 	found := Installation{Path: path, InProject: e.isInProject(path), Line: line, Flags: flags}
 	if !slices.ContainsFunc(e.Installed, func(i Installation) bool { return i.Path == path }) {
 		e.Installed = append(e.Installed, found)
 	}
 	if err != nil {
-		e.problem(Fault{fmt.Sprintf("in %s, the hook's flags are wrong: %v", path, err), found.Reinstall(e.harness), false})
+		e.AddProblem(fmt.Sprintf("in %s, the hook's flags are wrong: %v", path, err), found.Reinstall(e.Harness))
 	}
 	if program := e.locate(words[0]); program == "" {
-		e.problem(Fault{fmt.Sprintf("%s runs %s, which is missing or not executable", path, words[0]), found.Reinstall(e.harness), true})
+		e.AddBypass(fmt.Sprintf("%s runs %s, which is missing or not executable", path, words[0]), found.Reinstall(e.Harness))
 	} else if !sameFile(program, e.binary) {
 		e.OtherBinary = program
 	}
@@ -235,6 +217,6 @@ func (e *examiner) locate(program string) string {
 		program = "$HOME/" + rest
 	}
 	asWritten, _ := exec.LookPath(program)
-	expanded, _ := exec.LookPath(os.Expand(program, e.place.Getenv))
+	expanded, _ := exec.LookPath(os.Expand(program, e.Place.Getenv))
 	return cmp.Or(asWritten, expanded)
 }

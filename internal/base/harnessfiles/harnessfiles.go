@@ -15,8 +15,6 @@ import (
 // the harness's directory: the user's, or a project's.
 type Files struct {
 	Name string // on the command line, and of its program
-	// OtherProgram also starts it.
-	OtherProgram string
 
 	// UserDir is relative to the home directory. DirVariable moves it, and
 	// HomeVariable stands for the home directory itself.
@@ -110,7 +108,7 @@ var (
 		Writable:        []string{"session-state/*/plan.md"},
 	}
 	Cursor = Files{
-		Name: "cursor", OtherProgram: "cursor-agent", UserDir: ".cursor", ProjectDir: ".cursor",
+		Name: "cursor", UserDir: ".cursor", ProjectDir: ".cursor",
 		Hook:            "hooks.json",
 		UserSettings:    []string{"hooks.json"},
 		ProjectSettings: []string{"hooks.json"},

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/call"
@@ -36,13 +36,13 @@ func (r *Report) hasHook() bool {
 
 func (r *Report) examineHarnesses() (all []Harness) {
 	binary, _ := os.Executable() // without it, a hook of an unusual name is not found
-	for _, h := range hook.All {
+	for _, h := range harness.All {
 		all = append(all, r.examineHarness(h, install.Examine(h, r.place, binary)))
 	}
 	return all
 }
 
-func (r *Report) examineHarness(h *hook.Harness, status install.Status) Harness {
+func (r *Report) examineHarness(h *harness.Harness, status install.Status) Harness {
 	found := Harness{Name: h.Name, Title: h.Title, Hooks: []Hook{}, Notes: append([]string{}, status.Custom...)}
 	found.Present = len(status.Installed)+len(status.Custom) > 0 || install.IsPresent(h, r.place)
 	for _, unreadable := range status.Unreadable {
@@ -73,7 +73,7 @@ func (r *Report) examineHarness(h *hook.Harness, status install.Status) Harness 
 }
 
 // examineHook loads the policy as the hook would, which need not be the one that doctor was given.
-func (r *Report) examineHook(h *hook.Harness, hook install.Installation, isWrapped bool) Layers {
+func (r *Report) examineHook(h *harness.Harness, hook install.Installation, isWrapped bool) Layers {
 	setup, err := call.Load(hook.Flags.PolicyOptions())
 	switch {
 	case err != nil:
@@ -99,14 +99,14 @@ func (r *Report) examineHook(h *hook.Harness, hook install.Installation, isWrapp
 		r.problem(Problem{h.Name, "the hook has no --wrap, so a script can reach any file and any host", cureFor(h, wrapping)})
 		layers.Confined.Detail, layers.Network.Detail = "", ""
 	}
-	if _, err := importer.ShellRules(r.place, h.Name); err != nil && hook.Flags.Wrap {
+	if _, err := importer.ShellRules(r.place, h.Permissions); err != nil && hook.Flags.Wrap {
 		r.problem(Problem{h.Name, "some of its own rules cannot be read, so a program that their file names is asked about: " + err.Error(), "correct that file"})
 	}
 	return layers
 }
 
 // examinePreset finds a project's file that a hook's --preset puts out of force.
-func (r *Report) examinePreset(h *hook.Harness, hook install.Installation, c *config.Config) {
+func (r *Report) examinePreset(h *harness.Harness, hook install.Installation, c *config.Config) {
 	preset := hook.Flags.Preset
 	if preset == "" {
 		return
@@ -128,7 +128,7 @@ func (r *Report) examinePreset(h *hook.Harness, hook install.Installation, c *co
 func IsReplacedBySandboxed(preset string) bool { return preset == "coding" || preset == "sandboxed" }
 
 // cureFor returns the command that installs a hook. setup sees only to the user's.
-func cureFor(h *hook.Harness, wanted install.Installation) string {
+func cureFor(h *harness.Harness, wanted install.Installation) string {
 	if wanted.InProject {
 		return wanted.Reinstall(h)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
@@ -51,14 +51,14 @@ func noLayers(why string) Layers {
 }
 
 // CanConfine reports whether --wrap would have the kernel hold a harness's commands to the roots.
-func CanConfine(h *hook.Harness, setup call.Setup) bool {
+func CanConfine(h *harness.Harness, setup call.Setup) bool {
 	sandbox, err := confine.ForCommands(setup.SandboxTerms())
 	return h.Rewrites && err == nil && sandbox.Confined()
 }
 
 // LayersOf returns what a hook with these flags gives under a policy. An error
 // says that the policy requires confinement that this system lacks.
-func LayersOf(h *hook.Harness, flags install.HookFlags, setup call.Setup) (l Layers, err error) {
+func LayersOf(h *harness.Harness, flags install.HookFlags, setup call.Setup) (l Layers, err error) {
 	c := setup.Config
 	l.Checked = Layer{On: true}
 	l.Checkpoints = checkpointLayer(c)
@@ -85,7 +85,7 @@ func LayersOf(h *hook.Harness, flags install.HookFlags, setup call.Setup) (l Lay
 }
 
 // whyNotWrapped returns why commands do not run in the sandbox at all, or "".
-func whyNotWrapped(h *hook.Harness, flags install.HookFlags, setup call.Setup, sandbox *confine.Sandbox) string {
+func whyNotWrapped(h *harness.Harness, flags install.HookFlags, setup call.Setup, sandbox *confine.Sandbox) string {
 	switch {
 	case !h.Rewrites:
 		return "it does not let a hook change a command, so scripts are not confined"

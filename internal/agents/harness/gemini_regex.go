@@ -1,4 +1,4 @@
-package importer
+package harness
 
 import (
 	"regexp/syntax"

@@ -1,8 +1,7 @@
-package hook
+package harness
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
@@ -50,31 +49,29 @@ type Reply struct {
 	Command string
 }
 
-// replyFields has every harness's names for the parts of an answer. Its keys match in any case.
-type replyFields struct {
-	HookSpecificOutput                       *replyFields
-	Decision, Permission, PermissionDecision string
-	Reason, PermissionDecisionReason         string
-	AgentMessage                             string `json:"agent_message"`
-	Args, ModifiedArgs, UpdatedInput         struct{ Command string }
-	ToolInput                                struct{ Command string } `json:"tool_input"`
-	CursorsInput                             struct{ Command string } `json:"updated_input"`
+// replyKeys are a harness's names for the parts of its answer to a trial.
+type replyKeys struct {
+	under                   string // an object that holds the others, if the answer has it
+	decision, reason, input string
 }
 
 // ReadReply reads what a hook has printed.
-func ReadReply(output []byte) (r Reply, err error) {
-	var f replyFields
-	if len(output) > 0 {
-		if err := json.Unmarshal(output, &f); err != nil {
-			return r, fmt.Errorf("the hook's answer is not JSON: %w", err)
-		}
+func (h *Harness) ReadReply(output []byte) (r Reply, err error) {
+	if len(output) == 0 {
+		return Reply{Decision: policy.Allow}, nil
 	}
-	if f.HookSpecificOutput != nil {
-		f = *f.HookSpecificOutput
+	fields, err := jsonobject.Parse(output)
+	if err != nil {
+		return r, fmt.Errorf("the hook's answer cannot be read: %w", err)
 	}
-	r.Reason = cmp.Or(f.Reason, f.PermissionDecisionReason, f.AgentMessage)
-	r.Command = cmp.Or(f.Args, f.ModifiedArgs, f.UpdatedInput, f.ToolInput, f.CursorsInput).Command
-	decision := cmp.Or(f.Decision, f.Permission, f.PermissionDecision, policy.Allow.String())
-	err = r.Decision.UnmarshalText([]byte(decision))
+	if inner, err := fields.Object(h.reply.under); err == nil {
+		fields = inner
+	}
+	input, _ := fields.Object(h.reply.input) // without one, the command stays
+	decision := policy.Allow.String()
+	err = cmp.Or(fields.Text(h.reply.decision, &decision), fields.Text(h.reply.reason, &r.Reason), input.Text("command", &r.Command))
+	if err == nil {
+		err = r.Decision.UnmarshalText([]byte(decision))
+	}
 	return r, err
 }

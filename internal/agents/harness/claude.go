@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+)
+
+// Claude is Claude Code. Copilot CLI and Cursor may run its hooks too, with
+// their own names for a path and for the shell.
+var Claude = Harness{
+	Files: &harnessfiles.Claude, Title: "Claude Code",
+	ShellVariable: "CLAUDE_CODE_SHELL",
+	Abilities:     Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
+	Protocol: Protocol{
+		Events:      []string{"PreToolUse", "preToolUse"},
+		AfterEvents: []string{"PostToolUse", "PostToolUseFailure"},
+		RanEvents:   []string{"PostToolUse", "PostToolUseFailure"},
+		Tools: []Tool{
+			{Names: "Bash", Command: "command"},
+			{Names: "Monitor", Command: "command", Instead: "ws"},
+			{Names: "Shell", Command: "command", Dir: "working_directory"},
+			{Names: "PowerShell", Foreign: true},
+			{Names: "Read", Reads: "file_path path"},
+			{Names: "Write Edit MultiEdit", Writes: "file_path path"},
+			{Names: "NotebookEdit", Writes: "notebook_path"},
+			{Names: "Grep", Searches: "path paths", Filters: "glob"},
+			{Names: "EnterWorktree", Writes: "path", Makes: ".claude/worktrees"},
+			{Names: "WebFetch", Fetches: "url"},
+			{Names: "Glob", Searches: "path paths", Globs: "pattern"},
+		},
+		Decode: decodeClaude,
+		Encode: encodeClaude,
+		trial:  commonTrial("Bash", "PreToolUse", "PostToolUse"),
+		reply:  claudeReply,
+	},
+	Layout: Layout{
+		GroupsHandlers: true, FailClosedKey: "onFailure", FailsOpen: true,
+		Entries:  claudeEntries,
+		Switches: []Setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}},
+		Examine:  examineClaudeSandbox,
+		Next:     "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
+	},
+	Permissions: importer.Format{
+		Files: &harnessfiles.Claude, Read: readClaude,
+		User:    []string{"settings.json"},
+		Project: []string{".claude/settings.json", ".claude/settings.local.json"},
+	},
+}
+
+func decodeClaude(payload jsonobject.Object) (Call, error) {
+	c, err := decodeCommon(payload)
+	// The payload's directory follows the model's cd.
+	c.Root = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), c.Dir)
+	if c.Event == "preToolUse" { // Cursor's spelling
+		c.lacks = Abilities{Asks: true, Rewrites: true}
+	}
+	if string(payload.Get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
+		c.lacks.Approves = true
+	}
+	// Only the user may let a command out of Claude Code's own sandbox.
+	if input, _ := jsonobject.Parse(c.Input); string(input.Get("dangerouslyDisableSandbox")) == "true" {
+		c.lacks.Approves = true
+	}
+	return c, err
+}
+
+func encodeClaude(_ Call, a Answer) any {
+	if a.silent() {
+		return a.withNotice(nil)
+	}
+	output := a.permission()
+	output["hookEventName"] = "PreToolUse"
+	if a.Input != nil {
+		output["updatedInput"] = a.Input
+	}
+	return a.withNotice(map[string]any{"hookSpecificOutput": output})
+}
+
+var claudeReply = replyKeys{under: "hookSpecificOutput", decision: "permissionDecision", reason: "permissionDecisionReason", input: "updatedInput"}
+
+func claudeEntries(command string, _ bool) []Entry {
+	return []Entry{{"PreToolUse", []Setting{{"type", "command"}, {"command", command}, {"timeout", TimeoutSeconds}, {"onFailure", "block"}}}}
+}
+
+// examineClaudeSandbox reads the settings from the lowest to the highest, so that the last word holds.
+func examineClaudeSandbox(e *Examination) {
+	for _, path := range e.Harness.SettingsFiles(e.Place) {
+		text, _ := ReadSettings(path) // what the harness cannot read switches nothing on
+		root, _ := jsonedit.Parse(text, true)
+		switch root.Field("sandbox", "enabled").Text() {
+		case "true":
+			e.OwnSandbox = ownSandboxAdvice + "take sandbox.enabled out of " + path
+		case "false":
+			e.OwnSandbox = ""
+		}
+	}
+}

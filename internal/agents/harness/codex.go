@@ -1,0 +1,112 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+)
+
+// Codex is OpenAI's Codex CLI. It takes an ask, or an allow without a rewrite,
+// for a failure of the hook.
+var Codex = Harness{
+	Files: &harnessfiles.Codex, Title: "Codex",
+	Abilities: Abilities{Rewrites: true},
+	Protocol: Protocol{
+		Events:      []string{"PreToolUse"},
+		AfterEvents: []string{"PostToolUse"},
+		Tools: []Tool{
+			{Names: "Bash", Command: "command"},
+			{Names: "apply_patch", Patch: "command"},
+			{Names: "view_image", Reads: "path"},
+		},
+		Decode: func(payload jsonobject.Object) (Call, error) {
+			c, err := decodeCommon(payload)
+			c.Root = "" // the model chooses the payload's directory; the hook starts in the session's
+			return c, err
+		},
+		Encode: func(c Call, a Answer) any {
+			a.Approve = a.Input != nil // it takes a rewrite only with an allow
+			return encodeClaude(c, a)
+		},
+		trial: commonTrial("Bash", "PreToolUse", "PostToolUse"),
+		reply: claudeReply,
+	},
+	Layout: Layout{
+		GroupsHandlers: true, FailClosedKey: "onFailure", FailsOpen: true,
+		Entries:        claudeEntries,
+		Examine:        examineCodexConfig,
+		ExamineHandler: examineCodexTrust,
+		Next:           "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
+		NextInProject:  "Codex reads a project's hooks only if the project is trusted too.",
+		Unattended:     `trust the hook, and then set approval_policy = "never" in its config.toml`,
+	},
+	Permissions: importer.Format{
+		Files: &harnessfiles.Codex, Read: readCodex,
+		User:    []string{"config.toml", "rules/*.rules"},
+		Project: []string{".codex/config.toml", ".codex/rules/*.rules"},
+	},
+}
+
+// codexConfig is the part of Codex's config.toml that bears on hooks.
+type codexConfig struct {
+	SandboxMode string `toml:"sandbox_mode"`
+	Features    map[string]any
+	Hooks       struct {
+		State map[string]struct {
+			Enabled     *bool
+			TrustedHash string `toml:"trusted_hash"`
+		}
+	}
+}
+
+func readCodexConfig(e *Examination, path string) (config codexConfig) {
+	text, err := ReadSettings(path)
+	if err == nil {
+		err = toml.Unmarshal(text, &config)
+	}
+	if err != nil {
+		e.AddBypass(fmt.Sprintf("%s cannot be read: %v", path, err), "repair "+path)
+	}
+	return config
+}
+
+// examineCodexConfig finds the features that switch hooks off, and Codex's own sandbox.
+func examineCodexConfig(e *Examination) {
+	var mode string
+	for _, dir := range e.Harness.Dirs(e.Place) {
+		path := filepath.Join(dir, "config.toml")
+		config := readCodexConfig(e, path)
+		for _, name := range []string{"hooks", "codex_hooks"} {
+			if config.Features[name] == false {
+				e.AddSwitch(path, "features."+name)
+			}
+		}
+		mode = cmp.Or(config.SandboxMode, mode)
+	}
+	if mode != "danger-full-access" {
+		path := filepath.Join(e.Harness.Dir(e.Place), "config.toml")
+		e.OwnSandbox = ownSandboxAdvice + `put sandbox_mode = "danger-full-access" at the top of ` + path
+	}
+}
+
+// examineCodexTrust sees that trust was given, but not whether the entry has changed since.
+func examineCodexTrust(e *Examination, path string, group, index int) {
+	config := filepath.Join(e.Harness.Dir(e.Place), "config.toml")
+	states := readCodexConfig(e, config).Hooks.State
+	state, ok := states[fmt.Sprintf("%s:pre_tool_use:%d:%d", path, group, index)]
+	if resolved, err := filepath.EvalSymlinks(filepath.Dir(path)); !ok && err == nil {
+		state = states[fmt.Sprintf("%s/%s:pre_tool_use:%d:%d", resolved, e.Harness.Hook, group, index)]
+	}
+	switch {
+	case state.Enabled != nil && !*state.Enabled:
+		e.AddSwitch(config, "enabled = false")
+	case state.TrustedHash == "":
+		e.AddBypass("Codex skips the hook in "+path+" until it is trusted", "start `codex`, and agree when it asks")
+	}
+}

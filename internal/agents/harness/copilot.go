@@ -1,0 +1,84 @@
+package harness
+
+import (
+	"cmp"
+
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+)
+
+// Copilot is GitHub Copilot CLI. A hook that is registered as PreToolUse, with
+// a capital, gets Claude Code's dialect in place of its own.
+var Copilot = Harness{
+	Files: &harnessfiles.Copilot, Title: "Copilot CLI",
+	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
+	Protocol: Protocol{
+		Events:      []string{"PreToolUse"},
+		AfterEvents: []string{"postToolUse"},
+		RanEvents:   []string{"postToolUse"},
+		Tools: []Tool{
+			{Names: "web_fetch WebFetch", Fetches: "url"},
+			{Names: "bash Bash", Command: "command"},
+			{Names: "powershell", Foreign: true},
+			{Names: "view Read", Reads: "path"},
+			{Names: "create edit str_replace_editor Write Edit", Writes: "path"},
+			{Names: "apply_patch", Patch: "input"},
+			{Names: "grep rg Grep", Searches: "paths path", Filters: "glob"},
+			{Names: "glob Glob", Searches: "paths path", Globs: "pattern"},
+		},
+		Decode: decodeCopilot,
+		Encode: encodeCopilot,
+		trial:  copilotTrial,
+		reply:  replyKeys{decision: "permissionDecision", reason: "permissionDecisionReason", input: "modifiedArgs"},
+	},
+	Layout: Layout{
+		OwnsFile: true, HasVersion: true,
+		Entries: func(command string, _ bool) []Entry {
+			return []Entry{{"preToolUse", []Setting{{"type", "command"}, {"bash", command}, {"timeoutSec", TimeoutSeconds}}}}
+		},
+		Switches:      []Setting{{"disableAllHooks", true}},
+		Next:          "Restart Copilot CLI.",
+		NextInProject: "Copilot CLI skips a project's hooks until the folder is trusted.",
+	},
+}
+
+func decodeCopilot(payload jsonobject.Object) (Call, error) {
+	if payload.Get("tool_name") != nil {
+		c, err := decodeCommon(payload)
+		if c.Event == "" {
+			c.Event = "PreToolUse"
+		}
+		return c, err
+	}
+	c := Call{Input: payload.Get("toolArgs")}
+	err := cmp.Or(
+		payload.Text("sessionId", &c.Session), payload.Text("toolName", &c.Tool),
+		payload.Text("cwd", &c.Dir),
+	)
+	c.Root = c.Dir
+	if payload.Get("toolResult") != nil { // its own dialect names no event
+		result, _ := payload.Object("toolResult")
+		c.Event, c.MayNotHaveRun = "postToolUse", string(result.Get("resultType")) != `"success"`
+	}
+	return c, err
+}
+
+func encodeCopilot(c Call, a Answer) any {
+	a.Notice = "" // it has no field for one
+	if c.Event != "" || a.silent() {
+		return encodeClaude(c, a)
+	}
+	output := a.permission()
+	if a.Input != nil {
+		output["modifiedArgs"] = a.Input
+	}
+	return output
+}
+
+func copilotTrial(t Trial, isOver bool) map[string]any {
+	payload := map[string]any{"sessionId": trialSession, "cwd": t.Dir, "toolName": "bash", "toolArgs": t.input()}
+	if isOver {
+		payload["toolResult"] = map[string]any{"resultType": "success"}
+	}
+	return payload
+}

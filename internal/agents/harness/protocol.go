@@ -1,0 +1,125 @@
+package harness
+
+import (
+	"cmp"
+
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// A Protocol is how a harness calls its hook, and how it takes the answer.
+type Protocol struct {
+	Events []string // that its payloads may name
+	// AfterEvents say that a call is over. Of those, RanEvents come only if it has run.
+	AfterEvents, RanEvents []string
+	Tools                  []Tool
+	Decode                 func(payload jsonobject.Object) (Call, error)
+	// Encode returns the answer as a JSON value, or nil to print nothing.
+	Encode func(Call, Answer) any
+
+	// trial returns the payload for a made-up call, before it runs or once it is over.
+	trial func(t Trial, isOver bool) map[string]any
+	reply replyKeys
+}
+
+// A Tool says which fields of a tool's input mean what. Where several keys are
+// given, each that is present is judged.
+type Tool struct {
+	Names string // with spaces between them, as in every list here
+
+	Command string // the shell command
+	Dir     string // where it starts, if not in the payload's directory
+	Instead string // a field that may stand in place of the command
+	// Foreign says that the command is for a shell that shellguard cannot read.
+	Foreign bool
+
+	Reads, Writes, Removes string // paths, one of which is required
+	Searches               string // directories; without one, the payload's
+	Globs                  string // patterns, which may lead out of those
+	Filters                string // patterns that choose among the files beneath those
+	Fetches                string // URLs, or text with URLs in it
+	Patch                  string // text in the apply_patch format
+	// GuessesWith is a field with which the harness, given a relative path that
+	// does not exist, picks any file whose path ends in it.
+	GuessesWith string
+	// Makes is a folder of the project that the tool writes in, if its input names none.
+	Makes string
+}
+
+// A Call is what a payload says, whatever its dialect.
+type Call struct {
+	Event   string
+	Session string
+	ID      string // the harness's own for the call, if it has one
+	Tool    string
+	Input   []byte // the tool's arguments, as JSON
+	// Root is the project's directory, which the model cannot choose, and Dir is
+	// where the tool starts. Either is the hook's own if it is empty.
+	Root, Dir string
+	// Folders are all the roots of a workspace that has several.
+	Folders []string
+	// lacks are the harness's abilities that this call is without.
+	lacks Abilities
+	// MayNotHaveRun says that an after-tool event does not show whether the call ran.
+	MayNotHaveRun bool
+}
+
+// decodeCommon reads the fields that most harnesses took over from Claude Code.
+func decodeCommon(payload jsonobject.Object) (Call, error) {
+	c := Call{Input: payload.Get("tool_input")}
+	err := cmp.Or(
+		payload.Text("hook_event_name", &c.Event), payload.Text("session_id", &c.Session),
+		payload.Text("tool_name", &c.Tool), payload.Text("cwd", &c.Dir),
+	)
+	_ = payload.Text("tool_use_id", &c.ID) // the input then stands in for it
+	c.Root = c.Dir
+	return c, err
+}
+
+// AbilitiesFor returns those that the harness has in this call.
+func (h *Harness) AbilitiesFor(c Call) Abilities {
+	can := h.Abilities
+	can.Asks = can.Asks && !c.lacks.Asks
+	can.Approves = can.Approves && !c.lacks.Approves
+	can.Rewrites = can.Rewrites && !c.lacks.Rewrites
+	return can
+}
+
+// An Answer is a verdict, fitted to what the harness can do. The zero value denies.
+type Answer struct {
+	Decision policy.Decision
+	Reason   string
+	// Notice is for the person, and not for the model.
+	Notice string
+	// Judged is false for a tool that takes neither a command nor a path.
+	Judged bool
+	// Approve makes an Allow explicit; without it, an Allow is no opinion.
+	Approve bool
+	// Input, if set, replaces the tool's arguments.
+	Input jsonobject.Object
+}
+
+// permission returns the fields that Claude Code and its imitators use for a decision.
+func (a Answer) permission() map[string]any {
+	if a.Decision == policy.Allow && !a.Approve {
+		return map[string]any{}
+	}
+	return map[string]any{"permissionDecision": a.Decision, "permissionDecisionReason": a.Reason}
+}
+
+// silent reports whether there is nothing to tell the harness.
+func (a Answer) silent() bool { return a.Decision == policy.Allow && !a.Approve && a.Input == nil }
+
+// withNotice adds the notice to an answer, which may be nil, in the field that
+// Claude Code and its imitators show to the person.
+func (a Answer) withNotice(output map[string]any) any {
+	switch {
+	case a.Notice == "" && output == nil:
+		return nil
+	case output == nil:
+		return map[string]any{"systemMessage": a.Notice}
+	case a.Notice != "":
+		output["systemMessage"] = a.Notice
+	}
+	return output
+}
