@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -305,14 +304,9 @@ func TestShellIsLoggedAndCheckIsNot(t *testing.T) {
 }
 
 func TestConfinement(t *testing.T) {
+	fixture.NeedConfinement(t)
 	text := strings.Replace(testPolicy, "\n", "\non_unresolved = \"confine\"\n", 1)
 	confined, open := connect(t, text, "--confine", "auto"), connect(t, text, "--confine", "off")
-	if !confined.shell("echo").Confined {
-		if os.Getenv("CI") == "" || runtime.GOOS != "linux" {
-			t.Skip("this system has no Landlock")
-		}
-		t.Fatal("the call was not confined")
-	}
 	for c, isConfined := range map[client]bool{confined: true, open: false} {
 		fixture.Write(t, c.root+"/ws/peek.sh", "cat notes.txt ../outside/secret.txt")
 		if r := c.shell("sh peek.sh"); r.Confined != isConfined || !strings.HasPrefix(r.Stdout, "one") || strings.Contains(r.Stdout, "token") == isConfined {

@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -53,14 +51,14 @@ func TestEveryEntryPointGivesOneVerdict(t *testing.T) {
 	const unknown = `cat "$(cat list)"`
 	for mode, ofUnknown := range map[string]string{"off": "ask unresolved-path", "required": "allow"} {
 		t.Run(mode, func(t *testing.T) {
-			if mode == "required" && runtime.GOOS != "linux" {
-				t.Skip("confinement needs Linux")
+			if mode == "required" {
+				fixture.NeedConfinement(t)
 			}
 			c := connect(t, "[tools.shell]\npreset = 'coding'\nallowed_paths = ['.']\nread_only_paths = ['docs']\n"+
 				"denied_paths = ['.env.test']\n[confine]\nmode = '"+mode+"'")
 			fixture.Write(t, c.root+"/ws/list", "notes.txt")
-			if got := c.output("", "doctor", "--verbose"); mode == "required" && !strings.Contains(string(got), "on   modes and times") && os.Getenv("CI") == "" {
-				t.Skipf("this system cannot hold a call:\n%s", got)
+			if got := c.output("", "doctor", "--verbose"); mode == "required" && !strings.Contains(string(got), "on   modes and times") {
+				fixture.Lacking(t, "this system cannot hold a call:\n"+string(got))
 			}
 			for text, want := range map[string]string{
 				"cat notes.txt":      "allow",

@@ -101,7 +101,8 @@ func TestConsoleExamples(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			examples := examplesOf(page)
 			if preparation, ok := assumed[name]; ok {
-				requireConfinement(t)
+				fixture.Need(t, "/usr/bin/git", "/usr/bin/python3")
+				fixture.NeedConfinement(t)
 				examples = slices.Insert(examples, 0, example{command: preparation})
 			}
 			var commands []string
@@ -115,13 +116,6 @@ func TestConsoleExamples(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func requireConfinement(t *testing.T) {
-	got := runExamples(t, []string{"shellguard run --preset sandboxed --confine required true && command -v python3 > /dev/null || echo no python3\n"})
-	if got[0] != "" && os.Getenv("CI") == "" {
-		t.Skip(got[0])
 	}
 }
 

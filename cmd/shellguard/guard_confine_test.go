@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 )
 
 func TestAFullLogBeneathAConfinedGuard(t *testing.T) {
+	fixture.NeedConfinement(t)
 	dir := fixture.Dir(t)
 	log := dir + "/home/.local/state/shellguard/audit.jsonl"
 	fixture.Write(t, dir+"/ws/call.json", `{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "echo beneath"}}`)
@@ -36,8 +36,8 @@ func TestAFullLogBeneathAConfinedGuard(t *testing.T) {
 	}
 
 	output, err := guard("unnamed.toml", hook).CombinedOutput()
-	if err != nil && (os.Getenv("CI") == "" || runtime.GOOS != "linux") {
-		t.Skip(string(output))
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
 	if !bytes.Contains(output, []byte("not in the audit log")) {
 		t.Errorf("a hook that may not log said only: %s", output)
@@ -63,6 +63,7 @@ func TestAFullLogBeneathAConfinedGuard(t *testing.T) {
 }
 
 func TestConfinedGuard(t *testing.T) {
+	fixture.NeedConfinement(t)
 	dir := fixture.Dir(t)
 	for _, name := range []string{"runs/exp/f", "runs/sibling/f", "home/f", "tmp/f"} {
 		fixture.Write(t, dir+"/"+name, "first\n")
@@ -73,10 +74,8 @@ func TestConfinedGuard(t *testing.T) {
 		output, err := command.CombinedOutput()
 		return string(output), err
 	}
-	if output, err := guard("required", "echo second >f"); err != nil && (os.Getenv("CI") == "" || runtime.GOOS != "linux") {
-		t.Skip(output)
-	} else if err != nil {
-		t.Fatal("CI must be able to run this test: ", output)
+	if output, err := guard("required", "echo second >f"); err != nil {
+		t.Fatal(output)
 	}
 	const store, advice = "$HOME/.local/state/shellguard/workspace/v1", "confinement may be the cause"
 	for _, script := range []string{

@@ -17,7 +17,7 @@ func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
 // These need the kernel's confinement, and a home that is not under /tmp, which the presets make writable.
 func TestConfinedScripts(t *testing.T) {
-	requireConfinement(t)
+	fixture.NeedConfinement(t)
 	root, err := os.MkdirTemp("/var/tmp", "scripts")
 	fixture.Must(t, err)
 	t.Cleanup(func() { fixture.Must(t, os.RemoveAll(root)) })

@@ -27,9 +27,7 @@ func TestSubprocessExamples(t *testing.T) {
 		try(t, "echo hello allow []\n", root+"/example")
 	})
 	t.Run("python", func(t *testing.T) {
-		if _, err := exec.LookPath("python3"); err != nil && os.Getenv("CI") == "" {
-			t.Skip(err)
-		}
+		fixture.Need(t, "python3")
 		try(t, "hello\n", "python3", "-c", blocks(page, "python")[0])
 	})
 }

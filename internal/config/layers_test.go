@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
@@ -43,9 +44,6 @@ func newSite(t *testing.T, f files) *site {
 	s := &site{T: t, root: root, admin: root + "/etc/policy.toml"}
 	s.Place, err = dirs.NewPlace(root+"/ws", fixture.Env(root))
 	fixture.Must(t, err)
-	if f.admin != "" && os.Geteuid() != 0 {
-		t.Skip("only root can own the administrator's file")
-	}
 	local := s.load().LocalFile
 	for file, content := range map[string]string{config.UserFiles(s.Place)[0]: f.user, local: f.local, s.admin: f.admin} {
 		if content != "" {
@@ -209,7 +207,11 @@ func TestLayers(t *testing.T) {
 			[]string{"allow cat README.md", "deny deployer", "deny ls", "deny cat .env", "deny cat notes.txt"},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { newSite(t, c.files).expect(c.want...) })
+		t.Run(name, func(t *testing.T) {
+			if c.admin == "" || fixture.AsRoot(t) {
+				newSite(t, c.files).expect(c.want...)
+			}
+		})
 	}
 }
 
@@ -333,6 +335,7 @@ func TestTheHomeDirectoryIsNoProject(t *testing.T) {
 
 // git commits the project, and runs more.
 func (s *site) git(more string) {
+	fixture.Need(s, "git")
 	git := exec.Command("sh", "-c", "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a && "+more)
 	git.Dir, git.Env = s.Dir, s.Env
 	if output, err := git.CombinedOutput(); err != nil {
@@ -341,6 +344,9 @@ func (s *site) git(more string) {
 }
 
 func TestOnlyRootMayWriteTheAdministratorsFile(t *testing.T) {
+	if !fixture.AsRoot(t) {
+		return
+	}
 	for name, spoil := range map[string]func(s *site) error{
 		"its mode":        func(s *site) error { return os.Chmod(s.admin, 0o664) },
 		"its owner":       func(s *site) error { return os.Chown(s.admin, 1234, 0) },
@@ -349,7 +355,11 @@ func TestOnlyRootMayWriteTheAdministratorsFile(t *testing.T) {
 	} {
 		s := newSite(t, files{admin: v2 + coding})
 		s.expect("allow ls")
-		fixture.Must(t, spoil(s))
+		err := spoil(s)
+		if errors.Is(err, syscall.EINVAL) { // a namespace has no second user; package confine's tests cover the owner
+			continue
+		}
+		fixture.Must(t, err)
 		if _, err := config.LoadWithAdmin(config.Options{Place: s.Place, Preset: "coding"}, s.admin); err == nil {
 			t.Errorf("%s: it loads", name)
 		}
@@ -357,6 +367,9 @@ func TestOnlyRootMayWriteTheAdministratorsFile(t *testing.T) {
 }
 
 func TestNoFlagLiftsTheAdministrators(t *testing.T) {
+	if !fixture.AsRoot(t) {
+		return
+	}
 	s := newSite(t, files{admin: v2 + "[confine]\nmode = 'auto'\n[workspace]\nmode = 'restricted'\ndeny = ['a']", user: v2 + "[confine]\nmode = 'required'"})
 	for flag, want := range map[string]string{"off": "auto", "auto": "auto", "required": "required"} {
 		c, err := s.load().WithFlags(config.Flag{Name: "--confine", Key: config.ConfineMode, Text: flag})

@@ -157,6 +157,7 @@ func TestRewindOfNamedPaths(t *testing.T) {
 }
 
 func TestRewindInARepository(t *testing.T) {
+	fixture.Need(t, "git")
 	l := newLab(t, "git init -q\n"+repository+"; echo work >s.py; echo new >untracked; git branch build")
 	c := l.checkpoints(0)
 	if record := c.call(refresh); record != nil {
@@ -171,6 +172,7 @@ func TestRewindInARepository(t *testing.T) {
 }
 
 func TestWhatACheckpointHolds(t *testing.T) {
+	fixture.Need(t, "git")
 	l := newLab(t, `git init -q; mkdir -p node_modules build src/dist; touch node_modules/p build/tracked src/dist/out src/target
 		git add build; head -c 600000 /dev/urandom >large`+age)
 	c := l.checkpoints(1 << 20)

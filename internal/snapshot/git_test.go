@@ -15,6 +15,7 @@ const (
 )
 
 func TestOnlyARefreshedIndexIsExcused(t *testing.T) {
+	fixture.Need(t, "git")
 	for name, setup := range map[string]string{
 		"version 2": "git init -q\n" + repository,
 		"version 3": "git init -q\n" + repository + "; git update-index --skip-worktree d/z",
@@ -40,6 +41,7 @@ func TestOnlyARefreshedIndexIsExcused(t *testing.T) {
 }
 
 func TestTruncatedIndexIsUnreadable(t *testing.T) {
+	fixture.Need(t, "git")
 	l := newLab(t, "git init -q\n"+repository+"; git update-index --index-version 4")
 	data, err := os.ReadFile(l.root + "/.git/index")
 	fixture.Must(t, err)
@@ -51,6 +53,7 @@ func TestTruncatedIndexIsUnreadable(t *testing.T) {
 }
 
 func TestUndoInARepository(t *testing.T) {
+	fixture.Need(t, "git")
 	const clean = `test -z "$(git status --porcelain)"; test $(git rev-list --count HEAD) = 1; git fsck`
 	for _, c := range []struct {
 		name, program, since, check string

@@ -143,9 +143,7 @@ func TestUnresolvedPassesOnlyIfItWillBeConfined(t *testing.T) {
 			t.Errorf("%s: %+v", why, got)
 		}
 	}
-	if output, status := p.shell("ws", shellquote.Command(fixture.Bin+"/shellguard", "run", "--confine", "required", "true")); status != 0 && os.Getenv("CI") == "" {
-		t.Skip(output)
-	}
+	fixture.NeedConfinement(t)
 	fixture.Write(t, p.root+"/ws/names", "notes.txt ../outside/secret.txt")
 	got := p.hook(t, shellPayload("claude", "cd . && "+unresolved), "claude", "--wrap")
 	if output, _ := p.shell("ws", got.command(t)); got.decision != "" || !strings.Contains(output, "two") || strings.Contains(output, "token") {

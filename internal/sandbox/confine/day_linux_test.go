@@ -48,9 +48,9 @@ func forDays(t *testing.T, test func(*day)) {
 
 func newDay(t *testing.T, way string, namespaces bool) *day {
 	if os.Geteuid() != 0 {
-		lacking(t, "only root can give a test an account of its own")
+		fixture.Lacking(t, "only root can give a test an account of its own")
 	}
-	needPrograms(t, "git", "python3")
+	fixture.Need(t, "/usr/bin/git", "/usr/bin/python3")
 	d := &day{site: newSite(t, accounts()[1]), namespaces: namespaces, way: way}
 	needLandlock(t, 4)
 	// ssh takes the home directory from the account, and not from HOME.
@@ -178,7 +178,7 @@ func listens(port string) bool {
 
 // serveSSH starts sshd on loopback, as the user, and returns the URL of a new repository there.
 func (d *day) serveSSH() string {
-	needPrograms(d, "ssh", "/usr/sbin/sshd")
+	fixture.Need(d, "/usr/bin/ssh", "/usr/sbin/sshd")
 	port := freePort(d)
 	d.user(`cd ~/.ssh; ssh-keygen -qt ed25519 -N '' -f id_ed25519; cp id_ed25519.pub authorized_keys
 		ssh-keygen -qt ed25519 -N '' -f $ROOT/conf/host; echo "[127.0.0.1]:` + port + ` $(cat $ROOT/conf/host.pub)" >known_hosts

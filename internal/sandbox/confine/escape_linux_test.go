@@ -15,7 +15,7 @@ import (
 
 // Each escape passes the check. It must fail when confined and succeed when not.
 func TestEscapes(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	const secret = `"../outside/secret.txt"`
 	python := func(code string) string { return "python3 -Ic 'import os; " + code + "'" }
 	escapes := map[string]string{
@@ -61,7 +61,7 @@ func TestEscapes(t *testing.T) {
 }
 
 func TestOrdinaryFileWork(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	forAccounts(t, func(s *site) {
 		s.write("ws/.env.example", "KEY=\n", "ws/.github/workflows/ci.yml", "")
 		before := s.state("ws/.env.example")
@@ -119,7 +119,7 @@ func TestLeavesNothingInTheProject(t *testing.T) {
 
 // Landlock forbids mount and umount, but not these calls.
 func TestMountsCannotBeUndone(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	const attempts = `import ctypes, os, struct, sys
 libc = ctypes.CDLL(None, use_errno=True)
 CWD, NEWUSER, NEWNS, OPEN_TREE, MOUNT_SETATTR = -100, 0x10000000, 0x20000, 428, 442
@@ -168,7 +168,7 @@ func TestRootOfEverythingLeavesOutDevices(t *testing.T) {
 }
 
 func TestNetwork(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	needLandlock(t, kernel.ABISockets)
 	forAccounts(t, func(s *site) {
 		listen := func(network, address string) string {
@@ -232,7 +232,7 @@ func stop(command *exec.Cmd) {
 }
 
 func TestOnlyAllowedCommands(t *testing.T) {
-	needPrograms(t, "git", "gcc", "make", "python3")
+	fixture.Need(t, "/usr/bin/git", "/usr/bin/gcc", "/usr/bin/make", "/usr/bin/python3")
 	forAccounts(t, func(s *site) {
 		const policy = `[tools.shell]
 allowed_paths = [".", "/tmp"]

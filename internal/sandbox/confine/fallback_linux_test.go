@@ -48,7 +48,7 @@ func TestWithoutNamespaces(t *testing.T) {
 }
 
 func TestRenameBetweenRoots(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	forAccounts(t, func(s *site) {
 		const roots = "[tools.shell]\nallowed_paths = [\".\", \"../ws-old\"]\n[confine]\nnamespaces = "
 		s.usePolicy(roots + "true")
@@ -103,7 +103,7 @@ func (s *site) within(sandbox *Sandbox, command string) outcome {
 
 // The kernel enforces an old ABI's rules as an old kernel would, so only the version is feigned.
 func TestOldABIs(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	s := newSite(t, accounts()[0])
 	s.needNamespaces()
 	const truncate = `python3 -Ic 'import os; os.truncate("../outside/secret.txt", 0)'`

@@ -19,13 +19,13 @@ func (s *site) unconfined(script string) outcome {
 // commitAll makes the project a repository that tracks the given files.
 func (s *site) commitAll(pairs ...string) {
 	s.Helper()
-	needPrograms(s, "git")
+	fixture.Need(s, "/usr/bin/git")
 	s.write(append(pairs, "home/.gitconfig", gitIdentity)...)
 	s.unconfined("git init -qb main; git add -A; git commit -qm first")
 }
 
 func TestFilesThatGitConfigNames(t *testing.T) {
-	needPrograms(t, "git")
+	fixture.Need(t, "/usr/bin/git")
 	forToolUsers(t, func(s *site) {
 		s.write("home/.gitconfig", `[include]
 	path = ~/.gitconfig.local ; mine

@@ -10,7 +10,7 @@ import (
 )
 
 func TestDayWithEnvFiles(t *testing.T) {
-	needPrograms(t, "node")
+	fixture.Need(t, "/usr/bin/node")
 	forDays(t, func(d *day) {
 		d.env = append(d.env, "DEPLOY_TOKEN="+dummyToken, "GIT_AUTHOR_NAME=someone")
 		d.write("ws/.env", "API_KEY="+dummySecret+"\nMODE=development\n", "ws/.env.example", "API_KEY=\n",
@@ -79,7 +79,7 @@ func TestDayWithGitOverHTTPS(t *testing.T) {
 }
 
 func TestDayWithGh(t *testing.T) {
-	needPrograms(t, "gh")
+	fixture.Need(t, "/usr/bin/gh")
 	forDays(t, func(d *day) {
 		host := d.serveHTTPS()
 		port := freePort(d)
@@ -111,7 +111,7 @@ func TestDayWithOwnCredentials(t *testing.T) {
 }
 
 func TestDayWithSignedCommits(t *testing.T) {
-	needPrograms(t, "gpg", "ssh-keygen")
+	fixture.Need(t, "/usr/bin/gpg", "/usr/bin/ssh-keygen")
 	forDays(t, func(d *day) {
 		d.Cleanup(func() { d.user("gpgconf --kill all") })
 		d.user(`gpg -q --batch --passphrase '' --quick-gen-key 'me <me@example.test>' ed25519; gpgconf --kill all
@@ -124,7 +124,7 @@ func TestDayWithSignedCommits(t *testing.T) {
 }
 
 func TestDayWithADevServer(t *testing.T) {
-	needPrograms(t, "curl", "lsof")
+	fixture.Need(t, "/usr/bin/curl", "/usr/bin/lsof")
 	forDays(t, func(d *day) {
 		port := freePort(d)
 		defer d.agent("kill $(cat pid)") // should the test fail half way

@@ -10,13 +10,26 @@ import (
 
 // withOwnEtc gives an ordinary user's shellguard the site's etc in place of the machine's.
 func withOwnEtc(t *testing.T) *site {
+	s := newSite(t, accounts()[min(1, len(accounts())-1)])
 	if os.Geteuid() != 0 {
-		lacking(t, "only root can mount another /etc")
+		fixture.NeedNamespace(t)
+		s.namespace = fixture.Namespace(s.uid)
 	}
-	s := newSite(t, accounts()[1])
 	s.write("etc/passwd", fmt.Sprintf("me:x:%d:%[1]d::%s/home:/bin/sh\n", s.uid, s.root))
 	s.steps = append([]string{"bind\n" + s.root + "/etc\n/etc"}, s.steps...)
 	return s
+}
+
+// giveToRoot makes root the owner of files. An ordinary user can only become root in their namespace.
+func (s *site) giveToRoot(names ...string) {
+	if s.namespace != nil {
+		s.namespace = fixture.Namespace(0)
+		s.write("etc/passwd", "root:x:0:0::"+s.root+"/home:/bin/sh\n")
+		return
+	}
+	for _, name := range names {
+		fixture.Must(s, os.Chown(s.root+"/"+name, 0, 0))
+	}
 }
 
 func TestWithoutHomeTheAccountsCounts(t *testing.T) {
@@ -34,9 +47,7 @@ func TestAdministratorsFileHoldsInTheKernel(t *testing.T) {
 	s.write("etc/shellguard/policy.toml", "[tools.shell]\ndenied_paths = ['~/private']\n[confine]\nmode = 'required'",
 		"ws/unseen.sh", "cat ../outside/secret.txt")
 	s.expect(s.run("off", "true"), 125, "someone other than root")
-	for _, name := range []string{"etc", "etc/shellguard", "etc/shellguard/policy.toml"} {
-		fixture.Must(t, os.Chown(s.root+"/"+name, 0, 0))
-	}
+	s.giveToRoot("etc", "etc/shellguard", "etc/shellguard/policy.toml")
 	s.expect(s.run("off", "bash unseen.sh"), 1, "--confine off does nothing", "Permission denied")
 	s.env = append(s.env[:1:1], "HOME="+s.ws)
 	s.expect(s.shellguard("check", "--preset", "coding", "cat ../home/private"), 1, "path-denied")

@@ -97,33 +97,15 @@ func failCall(call, flags uint32, errno unix.Errno) error {
 	return nil
 }
 
-// lacking skips a test that this machine cannot run, except in CI.
-func lacking(t testing.TB, why any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal("CI must be able to run this test: ", why)
-	}
-	t.Skip(why)
-}
-
 func needLandlock(t testing.TB, version int) {
 	t.Helper()
 	if err := (&Sandbox{system: thisSystem()}).abiLack(version); err != nil {
-		lacking(t, err)
+		fixture.Lacking(t, err)
 	}
 }
 
 // systemPath is where every account finds its programs.
 const systemPath = "/usr/local/bin:/usr/bin:/bin"
-
-func needPrograms(t testing.TB, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if exec.Command("/bin/sh", "-c", "PATH="+systemPath+" command -v "+name).Run() != nil {
-			lacking(t, name+" is not in "+systemPath)
-		}
-	}
-}
 
 // An account is someone whom shellguard runs as. Each takes another way into the namespace.
 type account struct {
@@ -149,6 +131,8 @@ type site struct {
 	env      []string
 	// policy is the flags that select it.
 	policy []string
+	// namespace, if set, is where its commands start.
+	namespace *syscall.SysProcAttr
 }
 
 // newSite lays the tree outside /tmp, which the coding preset grants.
@@ -157,7 +141,7 @@ func newSite(t *testing.T, who account) *site {
 	needLandlock(t, 3)
 	root, err := os.MkdirTemp("/var/tmp", "shellguard-test")
 	if err != nil {
-		lacking(t, err)
+		fixture.Lacking(t, err)
 	}
 	t.Cleanup(func() { fixture.Must(t, os.RemoveAll(root)) })
 	root, err = filepath.EvalSymlinks(root)
@@ -193,7 +177,7 @@ func (s *site) needNamespaces() {
 	}
 	for line := range strings.Lines(s.shellguard("doctor", "--verbose", "--preset", "coding").output) {
 		if strings.Contains(line, "off  modes and times") {
-			lacking(s, line)
+			fixture.Lacking(s, line)
 		}
 	}
 	hasNamespaces.Store(s.name, true)
@@ -232,7 +216,7 @@ func (s *site) command(program string, args ...string) *exec.Cmd {
 		fixture.Must(s, err)
 		command.Path, command.Args = self, slices.Concat([]string{stagerName}, s.steps, []string{"--"}, command.Args)
 	}
-	command.Dir, command.Env = s.ws, s.env
+	command.Dir, command.Env, command.SysProcAttr = s.ws, s.env, s.namespace
 	return command
 }
 

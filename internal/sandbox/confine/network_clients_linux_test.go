@@ -142,7 +142,7 @@ func (w *world) provide(c client) {
 		file, _ := exec.LookPath(c.program)
 		path = filepath.Dir(file) + ":" + path
 	default:
-		needPrograms(w, c.program)
+		fixture.Need(w, "/usr/bin/"+c.program)
 	}
 	w.env = append(w.env, "PATH="+path,
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=dummy-password -Djavax.net.ssl.trustStore="+w.ws+"/trust")

@@ -113,7 +113,7 @@ func (w *world) makeNetwork() {
 		return err
 	})
 	if err != nil {
-		lacking(w, fmt.Errorf("making a network namespace: %w", err))
+		fixture.Lacking(w, fmt.Errorf("making a network namespace: %w", err))
 	}
 	w.Cleanup(func() { namespace.Close() })
 	w.namespace = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd())
@@ -131,9 +131,7 @@ func (w *world) inside(f func() error) error {
 
 func (w *world) ip(args string) {
 	w.Helper()
-	if _, err := exec.LookPath("ip"); err != nil {
-		lacking(w, err)
-	}
+	fixture.Need(w, "ip")
 	fixture.Must(w, w.inside(exec.Command("ip", strings.Fields(args)...).Run))
 }
 

@@ -123,7 +123,7 @@ func TestSignalsReachTheCommand(t *testing.T) {
 }
 
 func TestTerminal(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	forAccounts(t, func(s *site) {
 		s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]")
 		s.write("ws/unseen.sh", `python3 -Ic 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")' 2>&1 | grep -q 'Permission denied' || exit 1
@@ -156,7 +156,7 @@ while :; do sleep 0.02; done`)
 func openTerminal(s *site) (keyboard, terminal *os.File) {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	if err != nil {
-		lacking(s, err)
+		fixture.Lacking(s, err)
 	}
 	s.Cleanup(func() { _ = keyboard.Close() })
 	fixture.Must(s, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))

@@ -41,13 +41,10 @@ func (s *site) install(from, inHome string) string {
 
 // installation returns the directory above the bin that holds a program on the test's own PATH.
 func installation(t *testing.T, program string) string {
-	file, err := exec.LookPath(program)
-	if err == nil {
-		file, err = filepath.EvalSymlinks(file)
-	}
-	if err != nil {
-		lacking(t, err)
-	}
+	fixture.Need(t, program)
+	file, _ := exec.LookPath(program)
+	file, err := filepath.EvalSymlinks(file)
+	fixture.Must(t, err)
 	return filepath.Dir(filepath.Dir(file))
 }
 
@@ -85,7 +82,7 @@ func TestNpm(t *testing.T) {
 }
 
 func TestCargo(t *testing.T) {
-	needPrograms(t, "cc")
+	fixture.Need(t, "/usr/bin/cc")
 	cargo := installation(t, "cargo")
 	forToolUsers(t, func(s *site) {
 		s.env = append(s.env, "PATH="+s.install(cargo+"/bin", ".cargo/bin")+":"+systemPath)
@@ -101,7 +98,7 @@ func TestCargo(t *testing.T) {
 }
 
 func TestMake(t *testing.T) {
-	needPrograms(t, "make", "gcc")
+	fixture.Need(t, "/usr/bin/make", "/usr/bin/gcc")
 	forToolUsers(t, func(s *site) {
 		s.write("ws/Makefile", "CC = gcc\ncheck: demo\n\t./demo\n", "ws/demo.c", "#include <stdio.h>\nint main(void) { puts(\"built\"); }\n")
 		s.expect(s.run("required", "make -j2"), 0, "built\n")
@@ -109,7 +106,7 @@ func TestMake(t *testing.T) {
 }
 
 func TestPythonVenv(t *testing.T) {
-	needPrograms(t, "python3")
+	fixture.Need(t, "/usr/bin/python3")
 	forToolUsers(t, func(s *site) {
 		s.write("ws/test_one.py", "import tempfile, unittest\nclass One(unittest.TestCase):\n    def test_temp(self):\n        with tempfile.TemporaryFile() as f:\n            self.assertEqual(f.write(b'x'), 1)\n")
 		s.expect(s.run("required", "python3 -m venv --without-pip .venv && . .venv/bin/activate && python -m unittest"), 0, "Ran 1 test", "OK")
@@ -117,7 +114,7 @@ func TestPythonVenv(t *testing.T) {
 }
 
 func TestGit(t *testing.T) {
-	needPrograms(t, "git")
+	fixture.Need(t, "/usr/bin/git")
 	forToolUsers(t, func(s *site) {
 		s.write("home/.gitconfig", "[user]\nname = Configured\nemail = me@example.com\n", "home/.config/git/ignore", ".env\n", "ws/.env", "KEY=1\n")
 		commit := "date +%N >README.md && git add -A && git commit -qm change && git log -1 --format=%an"

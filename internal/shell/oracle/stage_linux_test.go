@@ -54,9 +54,7 @@ func inEachShell(t *testing.T, test func(*testing.T, *stage)) {
 }
 
 func newStage(t *testing.T, sh shell) *stage {
-	if _, err := exec.LookPath(sh.name); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
+	fixture.Need(t, sh.name)
 	top := fixture.Dir(t)
 	s := &stage{t: t, shell: sh, top: top, root: top + "/a/b/root", jobs: make(chan func())}
 	failure := make(chan error)
@@ -68,10 +66,8 @@ func newStage(t *testing.T, sh shell) *stage {
 		}
 	}()
 	t.Cleanup(func() { close(s.jobs) })
-	if err := <-failure; err != nil && os.Getenv("CI") == "" {
-		t.Skipf("generated commands are run only under Landlock: %v", err)
-	} else {
-		fixture.Must(t, err)
+	if err := <-failure; err != nil {
+		fixture.Lacking(t, "generated commands are run only under Landlock: "+err.Error())
 	}
 	var err error
 	s.inotify, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)

@@ -70,11 +70,10 @@ func TestStraceSeesWhatTheWalkMissed(t *testing.T) {
 }
 
 func requireStrace(t *testing.T) {
-	err := exec.Command("strace", "-o", os.DevNull, "true").Run()
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("strace does not work here: %v", err)
+	fixture.Need(t, "strace")
+	if err := exec.Command("strace", "-o", os.DevNull, "true").Run(); err != nil {
+		fixture.Lacking(t, "strace does not work here: "+err.Error())
 	}
-	fixture.Must(t, err)
 }
 
 // An effect is a file that was opened or changed.

@@ -134,7 +134,7 @@ func TestEveryEntryHasASample(t *testing.T) {
 }
 
 func TestEveryProgramOfAPresetHasAnEntry(t *testing.T) {
-	files, err := filepath.Glob("../config/presets/*.toml")
+	files, err := filepath.Glob("../../config/presets/*.toml")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no presets: %v", err)
 	}
