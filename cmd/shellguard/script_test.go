@@ -58,15 +58,16 @@ func capture(ts *testscript.TestScript, negated bool, args []string) {
 }
 
 // "claude EVENT SESSION COMMAND flags..." calls the hook as Claude Code does for a shell command.
-// In place of COMMAND, "Read FILE" or "Write FILE" is a call of that tool. The hook is that of
-// $HOOK, if set. A command that it has wrapped is left in $WORK/wrapped.sh.
+// In place of COMMAND, "Read FILE", "Write FILE" or "WebFetch URL" is a call of that tool.
+// The hook is that of $HOOK, if set. A command that it has wrapped is left in $WORK/wrapped.sh.
 func callAsClaude(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 3 {
 		ts.Fatalf("usage: claude EVENT SESSION COMMAND flags...")
 	}
 	tool, input := "Bash", map[string]string{"command": args[2]}
-	if name, file, _ := strings.Cut(args[2], " "); name == "Read" || name == "Write" {
-		tool, input = name, map[string]string{"file_path": file}
+	fields := map[string]string{"Read": "file_path", "Write": "file_path", "WebFetch": "url"}
+	if name, operand, _ := strings.Cut(args[2], " "); fields[name] != "" {
+		tool, input = name, map[string]string{fields[name]: operand}
 	}
 	payload, err := json.Marshal(map[string]any{
 		"hook_event_name": args[0], "session_id": args[1], "cwd": ts.MkAbs("."), "tool_name": tool, "tool_input": input,
