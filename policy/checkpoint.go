@@ -6,19 +6,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/internal/shell/programs"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A Checkpoint saves what a call may write, before it runs.
 type Checkpoint interface {
-	// Saves returns nil if each path could be brought back or rebuilt after a
-	// call with that reach has destroyed it, and otherwise why not.
+	// Saves returns nil if each path could be brought back after a call with
+	// that reach has destroyed it, and otherwise why not.
 	Saves(reach Reach, paths []string) error
 }
 
@@ -46,11 +48,12 @@ func (c *checker) settleWaivable() {
 }
 
 func (c *checker) checkpointGap(paths []string) error {
+	paths = withoutRebuildable(c.config.ProjectRoot, paths)
 	switch {
 	case len(paths) == 0:
 		return nil
 	case c.request.Checkpoint == nil:
-		return errors.New("none is taken")
+		return errors.New("a check without --confine takes none, though a run or a hook would")
 	}
 	return c.request.Checkpoint.Saves(c.verdict.Reach, paths)
 }
@@ -133,4 +136,22 @@ func (c *checker) isTemporary(file string) bool {
 func (c *checker) temporaryDirs() []string {
 	var r config.Resolver
 	return []string{r.Resolve("/tmp"), r.Resolve(cmp.Or(c.config.Getenv("TMPDIR"), "/tmp"))}
+}
+
+// withoutRebuildable leaves out the paths inside a folder such as node_modules, unless git may track something there.
+func withoutRebuildable(root string, paths []string) []string {
+	if root == "" || len(paths) == 0 {
+		return paths
+	}
+	folders := snapshot.BuildFolders(root)
+	index := sync.OnceValue(func() gitlayout.Index { return gitlayout.ReadIndex(root) })
+	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
+		rest, inProject := strings.CutPrefix(file, root+"/")
+		names := strings.Split(rest, "/")
+		isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
+		if !inProject || !slices.ContainsFunc(folders, isBuildFolder) {
+			return false
+		}
+		return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !index().MayTrackBeneath(rest)
+	})
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/manual"
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
-	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -23,7 +23,7 @@ import (
 var version string
 
 func main() {
-	supervisor.TakeOver()
+	call.TakeOver()
 	if err := newApp().Run(os.Args); err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "shellguard-mcp:", report.Escape(line))
@@ -55,7 +55,6 @@ func newApp() *cli.App {
 			&cli.StringFlag{Name: "confine", Usage: "have the kernel enforce the paths: `MODE` is off, auto or required"},
 			&cli.DurationFlag{Name: "timeout", Value: 2 * time.Minute, Usage: "end a call that sets no timeout of its own after `DURATION`"},
 			&cli.IntFlag{Name: "max-output", Value: 16 << 10, Usage: "keep `BYTES` of a call's stdout, and of its stderr: half from each end"},
-			&cli.BoolFlag{Name: superviseFlag, Hidden: true},
 			&cli.BoolFlag{Name: "manual", Hidden: true},
 		},
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
@@ -65,7 +64,7 @@ func newApp() *cli.App {
 	}
 }
 
-// options are the flags, which the server and each supervisor read alike.
+// options are the server's flags.
 type options struct {
 	policy    policy.Options
 	flags     []config.Flag
@@ -111,8 +110,6 @@ func start(c *cli.Context) error {
 		return err
 	case c.Bool("manual"):
 		return manual.Page(os.Stdout, c.App)
-	case c.Bool(superviseFlag):
-		return supervise(conf)
 	}
 	server, err := newServer(conf, c.App.Version)
 	if err != nil {

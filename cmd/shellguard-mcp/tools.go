@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -40,21 +39,23 @@ const maxTimeoutSeconds = 24 * 60 * 60
 // newCall loads the policy afresh, so that a call is judged as "shellguard run" would judge it now.
 func (conf options) newCall(in shellInput, session string) (call.Call, error) {
 	setup, err := call.Load(conf.policy, conf.flags...)
-	one := call.Call{
-		Setup: setup, Request: policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env},
-		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout,
-		Capture: true, MaxOutput: conf.maxOutput,
-		Warn: func(line string) { fmt.Fprintln(os.Stderr, "shellguard:", report.Escape(line)) },
+	request := policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env}
+	return call.Call{Setup: setup, Request: request, Caller: audit.Caller{Via: "mcp", Session: session}}, err
+}
+
+func (conf options) newOrder(in shellInput, session string) call.Order {
+	order := call.Order{
+		Policy: conf.policy, Flags: conf.flags, Command: in.Command, Dir: in.Dir, Env: in.Env,
+		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout, MaxOutput: conf.maxOutput,
 	}
 	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
-		one.Timeout = time.Duration(math.Ceil(in.Timeout * float64(time.Second)))
+		order.Timeout = time.Duration(math.Ceil(in.Timeout * float64(time.Second)))
 	}
-	return one, err
+	return order
 }
 
 type tools struct {
 	options
-	executable string
 	// session is what approvals are remembered by. A server has one client.
 	session   string
 	questions *sync.Map
@@ -72,13 +73,12 @@ func newServer(conf options, version string) (*mcp.Server, error) {
 	input, inputErr := jsonschema.For[shellInput](nil)
 	result, resultErr := jsonschema.For[call.Result](options)
 	verdict, verdictErr := jsonschema.For[policy.Verdict](options)
-	executable, err := os.Executable()
-	if err := errors.Join(inputErr, resultErr, verdictErr, err); err != nil {
+	if err := errors.Join(inputErr, resultErr, verdictErr); err != nil {
 		return nil, err
 	}
 	input.Properties["timeout"].Minimum, input.Properties["timeout"].Maximum = new(0.0), new(float64(maxTimeoutSeconds))
 
-	t := tools{conf, executable, "mcp-" + strings.ToLower(rand.Text()), &sync.Map{}}
+	t := tools{conf, "mcp-" + strings.ToLower(rand.Text()), &sync.Map{}}
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
 	server.AddReceivingMiddleware(withoutNulls)
 	mcp.AddTool(server, &mcp.Tool{
@@ -131,18 +131,22 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 
 // runAnswered runs a call, unless the person has just been asked about it and has not said yes.
 func (t tools) runAnswered(ctx context.Context, in shellInput, asked *question, isYes bool) (_ call.Result, err error) {
-	o := order{shellInput: in, Session: t.session}
+	o := t.newOrder(in, t.session)
 	switch {
 	case asked == nil:
 	case !isYes:
 		return asked.refusal, nil
 	default:
-		o.CallID = asked.refusal.CallID
+		o.ID = asked.refusal.CallID
 		if o.Approval, err = asked.call.LeaveApproval(asked.refusal.Verdict); err != nil {
 			return call.Result{}, err
 		}
 	}
-	return runSupervised(ctx, t.executable, o)
+	result, err := o.RunDetached(ctx)
+	if err != nil {
+		return call.Result{}, errors.New(strings.TrimSpace("shellguard failed: " + err.Error() + "\n" + result.Stderr))
+	}
+	return result, nil
 }
 
 // check never reports a denial as a tool error: that is the answer it was asked for.

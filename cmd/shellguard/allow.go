@@ -78,7 +78,7 @@ func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
 		fmt.Println(report.Escape(fmt.Sprintf("Allowed %s, %s.", g, where)))
 	}
 	if _, absent := os.Lstat(g.Text); err == nil && g.Key.HoldsPaths() && absent != nil {
-		warn(g.Text + " does not exist yet. mkdir, git clone, git init and git worktree add can make it; for anything else, make it first")
+		report.Warn(g.Text + " does not exist yet. mkdir, git clone, git init and git worktree add can make it; for anything else, make it first")
 	}
 	return err
 }

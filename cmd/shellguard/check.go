@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -61,8 +62,8 @@ func check(c *cli.Context) error {
 	if c.Bool("json") {
 		err = printJSON(os.Stdout, verdict)
 	} else {
-		warn(strings.Join(verdict.Notices, "\n"))
-		err = printer(os.Stdout).Verdict(os.Stdout, r.Command, verdict)
+		report.Warn(strings.Join(verdict.Notices, "\n"))
+		err = report.PrinterFor(os.Stdout).Verdict(os.Stdout, r.Command, verdict)
 	}
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func diffAction(c *cli.Context) error {
 		return err
 	}
 	if store.CutShort(root) {
-		warn("a run here was cut short; `shellguard recover` finishes it, and its changes can then be shown")
+		report.Warn("a run here was cut short; `shellguard recover` finishes it, and its changes can then be shown")
 	}
 	run, err := store.Run(root, c.Int("run"))
 	switch {
@@ -40,7 +40,7 @@ func diffAction(c *cli.Context) error {
 	case c.Bool("json"):
 		return printJSON(os.Stdout, run.Report())
 	case len(run.Changes) == 0:
-		warn(fmt.Sprintf("run %d has no changes", run.ID))
+		report.Warn(fmt.Sprintf("run %d has no changes", run.ID))
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if isTerminal(os.Stdout) {

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/shellguard/shellguard/internal/call"
-	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
@@ -133,10 +132,6 @@ func timeout(c *cli.Context) (time.Duration, error) {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func printer(to *os.File) report.Printer {
-	return report.Printer{Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(to)}
-}
 
 func printJSON(to io.Writer, value any) error {
 	encoder := json.NewEncoder(to)

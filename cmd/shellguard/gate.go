@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/agents/gate"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -56,7 +57,7 @@ func gateOptions(c *cli.Context) (o gate.Options, err error) {
 		return o, err
 	}
 	loaded := setup.Config
-	warn(strings.Join(loaded.Notices, "\n"))
+	report.Warn(strings.Join(loaded.Notices, "\n"))
 	if len(loaded.Sources) > 0 {
 		o.Policy = setup.Policy
 	}

@@ -130,7 +130,7 @@ func gateRefusal(err error) error {
 	if err == nil {
 		return nil
 	}
-	warn(err.Error())
+	report.Warn(err.Error())
 	return exit(1)
 }
 
@@ -172,6 +172,6 @@ func gateLog(source string, events []gate.Event) {
 		if event.Line > 0 {
 			where = fmt.Sprintf("%s:%d: ", source, event.Line)
 		}
-		warn(report.Escape(string(event.Level) + ": " + where + event.Message))
+		report.Warn(report.Escape(string(event.Level) + ": " + where + event.Message))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/snapshot"
 )
@@ -58,7 +59,7 @@ func guardAction(c *cli.Context) error {
 		return usageError(c, err)
 	}
 	setup = call.NewSetup(guarded)
-	warn(strings.Join(guarded.Notices, "\n"))
+	report.Warn(strings.Join(guarded.Notices, "\n"))
 	if c.Bool("prompt") {
 		_, err := fmt.Print(setup.WorkspaceRules().Prompt())
 		return err
@@ -67,7 +68,7 @@ func guardAction(c *cli.Context) error {
 		return usageError(c, errors.New("expected a program after --"))
 	}
 	result, err := setup.Guard(workspaceStore(guarded.Place), c.Args().Slice())
-	warn(strings.Join(result.Notes, "\n"))
+	report.Warn(strings.Join(result.Notes, "\n"))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/call/report"
 )
 
 func importCommand() *cli.Command {
@@ -55,12 +56,12 @@ func importPolicy(c *cli.Context) error {
 		return err
 	}
 	for _, note := range result.Notes {
-		warn(strings.ReplaceAll(note.String(), "\n", `\n`))
+		report.Warn(strings.ReplaceAll(note.String(), "\n", `\n`))
 	}
 	if result.AllowsCommands {
-		warn(matchingCaveat)
+		report.Warn(matchingCaveat)
 	}
-	warn(fmt.Sprintf("%s: %d kept, %d changed, %d skipped",
+	report.Warn(fmt.Sprintf("%s: %d kept, %d changed, %d skipped",
 		strings.Join(result.Files, ", "), result.Kept, result.Changed, result.Skipped))
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/config/trust"
 	"github.com/shellguard/shellguard/internal/setup/survey"
@@ -92,18 +93,16 @@ func initProject(c *cli.Context) error {
 // surveyProject returns what the preset lacks here. A failure costs only some grants, so it is a warning.
 func surveyProject(ctx context.Context, place dirs.Place, preset string) []survey.Need {
 	// The file is for everyone who works on the project, so this user's own policy is left out.
-	bare := place
-	bare.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}
-	granted, err := config.Load(config.Options{Preset: preset, Place: bare})
+	granted, err := config.LoadAlone(place, config.ProjectFile, fmt.Appendf(nil, "tools.shell.preset = %q", preset))
 	if err != nil {
-		warn("the project was not surveyed: " + err.Error())
+		report.Warn("the project was not surveyed: " + err.Error())
 		return nil
 	}
 	needs := survey.Project(place)
 	if granted.Limits(config.AllowedDomains) {
 		registries, err := survey.Registries(ctx, place)
 		if err != nil {
-			warn(err.Error() + "\na registry that is not in allowed_domains will be asked about")
+			report.Warn(err.Error() + "\na registry that is not in allowed_domains will be asked about")
 		}
 		needs = append(needs, registries...)
 	}

@@ -126,10 +126,10 @@ func installAction(c *cli.Context) error {
 	printLines(next)
 	status := install.Examine(t.Harness, t.Place, t.Binary)
 	for _, custom := range status.Custom {
-		warn(custom)
+		report.Warn(custom)
 	}
 	for _, fault := range status.Switches {
-		warn(fault.Message)
+		report.Warn(fault.Message)
 	}
 	return nil
 }
@@ -144,7 +144,7 @@ func uninstallAction(c *cli.Context) error {
 		return err
 	}
 	for _, custom := range install.Examine(t.Harness, t.Place, t.Binary).Custom {
-		warn(custom)
+		report.Warn(custom)
 	}
 	return applyChange(c, change, "Removed the hook from", "There is no hook in")
 }

@@ -67,7 +67,7 @@ func showLog(c *cli.Context) error {
 	} else if root := store.Find(loaded.Dir); store.Knows(root) {
 		q.Dir = root
 		if !c.Bool("json") {
-			warn("showing only the guarded folder " + root + "; --dir / shows the entries of all")
+			report.Warn("showing only the guarded folder " + root + "; --dir / shows the entries of all")
 		}
 	}
 	if err != nil {
@@ -75,7 +75,7 @@ func showLog(c *cli.Context) error {
 	}
 	search := func(visit func(logsearch.Item) error) error {
 		warnings, err := logsearch.Search(loaded, store, q, visit)
-		warn(strings.Join(warnings, "\n"))
+		report.Warn(strings.Join(warnings, "\n"))
 		return err
 	}
 	if c.Bool("summary") {
@@ -103,7 +103,7 @@ func printLog(search logSearch, asJSON bool) error {
 		return nil
 	})
 	if err == nil && !found && !asJSON {
-		warn("no entries")
+		report.Warn("no entries")
 	}
 	return cmp.Or(out.Flush(), err)
 }
@@ -182,7 +182,7 @@ func logConfig(c *cli.Context) (*config.Config, error) {
 	}
 	place, err := dirs.NewPlace("", nil)
 	if err == nil {
-		warn(failure.Error() + "\nshowing the log in its default place")
+		report.Warn(failure.Error() + "\nshowing the log in its default place")
 	}
 	return config.Empty(place), err
 }

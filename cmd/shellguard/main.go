@@ -7,20 +7,18 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
-	"github.com/shellguard/shellguard/internal/call/supervisor"
 )
 
 // version is set by the release build.
 var version string
 
 func main() {
-	supervisor.TakeOver()
+	call.TakeOver()
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -58,7 +56,7 @@ func run(args []string) (status int) {
 	args = asShell(args)
 	defer func() {
 		if cause := recover(); cause != nil {
-			warn(fmt.Sprint("internal error: ", cause))
+			report.Warn(fmt.Sprint("internal error: ", cause))
 			status = failureStatus(args)
 		}
 	}()
@@ -68,16 +66,10 @@ func run(args []string) (status int) {
 		return int(code)
 	}
 	if err != nil {
-		warn(err.Error())
+		report.Warn(err.Error())
 		return failureStatus(args)
 	}
 	return 0
-}
-
-func warn(message string) {
-	for line := range strings.Lines(message) {
-		fmt.Fprintln(os.Stderr, "shellguard:", report.Escape(strings.TrimSuffix(line, "\n")))
-	}
 }
 
 func newApp() *cli.App {

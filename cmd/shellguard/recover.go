@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/shellguard/shellguard/internal/call/report"
 )
 
 func recoverCommand() *cli.Command {
@@ -38,13 +40,13 @@ func recoverAction(c *cli.Context) error {
 		}
 		count, err := store.CopyReverted(run, to)
 		if count > 0 {
-			warn(fmt.Sprintf("paths copied from run %d to %s: %d", run.ID, to, count))
+			report.Warn(fmt.Sprintf("paths copied from run %d to %s: %d", run.ID, to, count))
 		}
 		return err
 	}
 	runs, err := store.Recover(root, c.Bool("abandon"))
 	if err == nil && len(runs) == 0 {
-		warn("nothing to recover in " + root)
+		report.Warn("nothing to recover in " + root)
 	}
 	return err
 }

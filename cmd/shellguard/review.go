@@ -41,14 +41,14 @@ func review(c *cli.Context) error {
 		return err
 	}
 	causes, warnings, err := grants.Review(setup, since)
-	warn(strings.Join(warnings, "\n"))
+	report.Warn(strings.Join(warnings, "\n"))
 	switch {
 	case err != nil:
 		return err
 	case c.Bool("json"):
 		return printJSON(os.Stdout, causes)
 	case len(causes) == 0:
-		warn("nothing was stopped here in that time")
+		report.Warn("nothing was stopped here in that time")
 	}
 	asks := isTerminal(os.Stdin) && isTerminal(os.Stdout)
 	for _, cause := range causes {

@@ -51,7 +51,7 @@ func rewind(c *cli.Context) error {
 		return err
 	}
 	store := call.Store(setup.Config.Place)
-	store.Notify = warn
+	store.Notify = report.Warn
 	root, found := store.FindProject(setup.Config.Dir)
 	if !found {
 		root = cmp.Or(setup.Config.ProjectRoot, setup.Config.Dir)
@@ -117,7 +117,7 @@ func listCalls(c *cli.Context, project *snapshot.Checkpoints) error {
 	case c.Bool("json"):
 		return printJSON(os.Stdout, records)
 	case len(records) == 0:
-		warn("no call that changed this project is on record; `shellguard doctor` says whether checkpoints are on")
+		report.Warn("no call that changed this project is on record; `shellguard doctor` says whether checkpoints are on")
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, r := range records {
@@ -194,11 +194,11 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 	err = errors.Join(err, out.Flush())
 	for _, left := range done.Left {
 		if left.Why == snapshot.ChangedSince {
-			warn(fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path))
+			report.Warn(fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path))
 		} else {
-			warn(fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why))
+			report.Warn(fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why))
 		}
 	}
-	warn(strings.Join(done.Notes, "\n"))
+	report.Warn(strings.Join(done.Notes, "\n"))
 	return err
 }

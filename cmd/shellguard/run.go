@@ -1,19 +1,15 @@
 package main
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
-	"github.com/shellguard/shellguard/policy"
 )
 
 func runCommand() *cli.Command {
@@ -34,35 +30,18 @@ func runCommand() *cli.Command {
 }
 
 func runAction(c *cli.Context) error {
-	one := call.Call{Request: request(c), Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), Warn: warn}
-	one.ID, one.Caller.Harness, one.Caller.Session = c.String("call"), c.String("harness"), c.String("session")
-	var err error
-	if one.Timeout, err = timeout(c); err != nil {
+	order, err := orderOf(c)
+	if err != nil {
 		return err
 	}
-	if one.Setup, err = loadPinned(c); err != nil {
-		return err
-	}
-	if one.Request.Command, err = wholeCommand(c, one.Config.Place); err != nil {
-		return err
-	}
-	one.MaskFiles = c.IsSet("sources") // a hook has wrapped it
-	if one.DirTo, err = pwdFile(c); err != nil {
-		return err
-	}
-	if c.IsSet("approval") {
-		one.Approve = one.ApproveBy(c.String("approval"))
-	} else if c.Bool("ask") {
-		one.Approve = func(v policy.Verdict) (bool, error) { return askAtTerminal(one.Request.Command, v) }
-	}
-	result, err := one.Run()
+	result, err := order.Run()
 	if result.Refused {
-		err = printer(os.Stderr).Verdict(os.Stderr, one.Request.Command, result.Verdict)
+		err = report.PrinterFor(os.Stderr).Verdict(os.Stderr, order.Command, result.Verdict)
 	}
 	for _, note := range result.Notes {
-		warn(note)
+		report.Warn(note)
 	}
-	if err == nil && one.Capture {
+	if err == nil && order.Capture {
 		err = printJSON(os.Stdout, result)
 	}
 	if err != nil {
@@ -74,27 +53,20 @@ func runAction(c *cli.Context) error {
 	return exit(result.ExitCode)
 }
 
-// askAtTerminal never reads stdin, which belongs to the command and may be the agent's.
-func askAtTerminal(command string, v policy.Verdict) (bool, error) {
-	if v.Decision != policy.Ask {
-		return false, nil
+func orderOf(c *cli.Context) (order call.Order, err error) {
+	start := request(c)
+	order = call.Order{
+		Flags: overrides(c, "confine", config.ConfineMode), Dir: start.Dir, Env: start.Env,
+		Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), AsksAtTerminal: c.Bool("ask"),
 	}
-	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if err != nil {
-		return false, errors.New("there is no terminal to ask at")
+	if order.Timeout, err = timeout(c); err != nil {
+		return order, err
 	}
-	defer tty.Close()
-	if err := printer(tty).Verdict(tty, command, v); err != nil {
-		return false, err
+	if order.Policy, err = policyOptions(c); err != nil {
+		return order, err
 	}
-	var question strings.Builder
-	for line := range strings.SplitSeq(command, "\n") {
-		question.WriteString("  $ " + report.Escape(line) + "\n")
+	if order.Command, err = commandText(c); err != nil {
+		return order, err
 	}
-	if _, err := fmt.Fprintf(tty, "%sRun it? [y/N] ", question.String()); err != nil {
-		return false, err
-	}
-	reply, _ := bufio.NewReader(tty).ReadString('\n') // the end of input is a no
-	reply = strings.ToLower(strings.TrimSpace(reply))
-	return reply == "y" || reply == "yes", nil
+	return withWrappedFlags(c, order)
 }

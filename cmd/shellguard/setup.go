@@ -16,6 +16,7 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/setup"
 )
 
@@ -46,7 +47,7 @@ func setupAction(c *cli.Context) error {
 		plan.Policy.AcceptImport()
 	}
 	for _, warning := range plan.Policy.Warnings {
-		warn(warning)
+		report.Warn(warning)
 	}
 	printLines(describePlan(plan, c.Bool("import")))
 	if c.Bool("dry-run") {
@@ -62,7 +63,7 @@ func setupAction(c *cli.Context) error {
 		return err
 	}
 	if len(plan.Hooks) == 0 {
-		warn("no agent is protected yet: install one of " + harness.Names() + ", and run `shellguard setup` again")
+		report.Warn("no agent is protected yet: install one of " + harness.Names() + ", and run `shellguard setup` again")
 		return exit(1)
 	}
 	// So that an interruption still removes the scratch project.
@@ -154,7 +155,7 @@ func proveHooks(ctx context.Context, plan *setup.Plan) error {
 		printLines(slices.Concat([]string{"", "Next:"}, next))
 	}
 	if hasFailed {
-		warn("not all is protected; `shellguard doctor` says more")
+		report.Warn("not all is protected; `shellguard doctor` says more")
 		return exit(1)
 	}
 	fmt.Println("\nDone. In a project, `shellguard doctor` shows what protects it, and `shellguard rewind` takes a call back.")

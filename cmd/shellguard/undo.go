@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
@@ -29,17 +30,17 @@ func undoAction(c *cli.Context) error {
 	}
 	undo, err := store.Undo(root, c.Int("run"))
 	for _, path := range undo.Refused {
-		warn(fmt.Sprintf("refused to undo %s: there have been changes since run %d", path, undo.Of.ID))
+		report.Warn(fmt.Sprintf("refused to undo %s: there have been changes since run %d", path, undo.Of.ID))
 	}
 	switch {
 	case undo.Run != nil:
 		for _, line := range snapshot.Collapse(undo.Run.Changes, func(c snapshot.Change) string { return c.Path.String() }) {
-			warn("took back " + line)
+			report.Warn("took back " + line)
 		}
-		warn(strings.Join(undo.Run.Summary(), "\n"))
-		warn(fmt.Sprintf("to reverse this: shellguard undo --run %d", undo.Run.ID))
+		report.Warn(strings.Join(undo.Run.Summary(), "\n"))
+		report.Warn(fmt.Sprintf("to reverse this: shellguard undo --run %d", undo.Run.ID))
 	case err == nil && len(undo.Refused) == 0:
-		warn(fmt.Sprintf("run %d has nothing left to undo; --run N chooses another", undo.Of.ID))
+		report.Warn(fmt.Sprintf("run %d has nothing left to undo; --run N chooses another", undo.Of.ID))
 	}
 	if err == nil && (len(undo.Refused) > 0 || undo.Run != nil && undo.Run.ExitCode() != 0) {
 		return exit(1)

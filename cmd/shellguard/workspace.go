@@ -9,6 +9,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -42,7 +43,7 @@ func newWorkspace(c *cli.Context) error {
 		return err
 	}
 	if _, err := os.Lstat(dir + "/" + config.ProjectFile); err == nil {
-		warn(fmt.Sprintf("the copy of %s is not trusted yet: run `shellguard trust` in %s", config.ProjectFile, c.Args().First()))
+		report.Warn(fmt.Sprintf("the copy of %s is not trusted yet: run `shellguard trust` in %s", config.ProjectFile, c.Args().First()))
 	}
 	return nil
 }
@@ -50,7 +51,7 @@ func newWorkspace(c *cli.Context) error {
 // workspaceStore returns the store, with its messages going to stderr.
 func workspaceStore(place dirs.Place) *snapshot.Store {
 	store := call.Store(place)
-	store.Notify = warn
+	store.Notify = report.Warn
 	if isTerminal(os.Stderr) {
 		store.Progress = showProgress
 	}

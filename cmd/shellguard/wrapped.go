@@ -2,18 +2,14 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/approvals"
-	"github.com/shellguard/shellguard/internal/config"
 )
 
 // wrappedFlags are those of run that "hook --wrap" writes, and people do not.
@@ -42,49 +38,28 @@ func (v *joinedValue) Set(text string) error {
 	return nil
 }
 
-// loadPinned is load, held to what a hook has loaded if one did.
-func loadPinned(c *cli.Context) (call.Setup, error) {
-	options, err := policyOptions(c)
-	if err != nil {
-		return call.Setup{}, err
-	}
+// withWrappedFlags adds to an order what a hook has said of it.
+func withWrappedFlags(c *cli.Context, order call.Order) (_ call.Order, err error) {
 	// A check of this call knows where the command starts from --cwd alone.
-	options.Dir = c.String("runtime-dir")
-	if options.Dir != "" && !filepath.IsAbs(c.String("cwd")) {
-		return call.Setup{}, errors.New("--runtime-dir needs an absolute --cwd")
+	order.Policy.Dir = c.String("runtime-dir")
+	if order.Policy.Dir != "" && !filepath.IsAbs(order.Dir) {
+		return order, errors.New("--runtime-dir needs an absolute --cwd")
 	}
-	setup, err := call.Load(options, overrides(c, "confine", config.ConfineMode)...)
-	if err == nil && c.IsSet("sources") && c.String("sources") != setup.Config.Fingerprint() {
-		return call.Setup{}, errors.New("this shell finds another policy than the hook did; " +
-			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
+	if c.IsSet("pwd-fd") {
+		if order.DirFD, err = strconv.Atoi(c.String("pwd-fd")); err != nil {
+			return order, errors.New("expected --pwd-fd=NUMBER")
+		}
 	}
-	return setup, err
-}
-
-// wholeCommand returns the operand, or the long command that it is the start of.
-func wholeCommand(c *cli.Context, place dirs.Place) (string, error) {
-	operand, err := commandText(c)
-	if err != nil || !c.IsSet("stored") {
-		return operand, err
+	if c.IsSet("stored") {
+		place, err := dirs.NewPlace(order.Policy.Dir, nil)
+		if err != nil {
+			return order, err
+		}
+		if order.Command, err = approvals.ClaimCommand(place, c.String("stored")); err != nil {
+			return order, err
+		}
 	}
-	return approvals.ClaimCommand(place, c.String("stored"))
-}
-
-// pwdFile moves --pwd-fd to a number that no ordinary redirection uses.
-func pwdFile(c *cli.Context) (*os.File, error) {
-	if !c.IsSet("pwd-fd") {
-		return nil, nil
-	}
-	given, err := strconv.Atoi(c.String("pwd-fd"))
-	if err != nil {
-		return nil, errors.New("expected --pwd-fd=NUMBER")
-	}
-	moved, err := unix.FcntlInt(uintptr(given), unix.F_DUPFD_CLOEXEC, 120)
-	if err == nil && given > 2 {
-		err = unix.Close(given)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--pwd-fd %d: %w", given, err)
-	}
-	return os.NewFile(uintptr(moved), "pwd-fd"), nil
+	order.Sources, order.ID, order.Approval = c.String("sources"), c.String("call"), c.String("approval")
+	order.Caller.Harness, order.Caller.Session = c.String("harness"), c.String("session")
+	return order, nil
 }

@@ -3,7 +3,6 @@ package call
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
@@ -16,7 +15,7 @@ import (
 // sessionLifetime is how long a remembered yes lasts at most. A harness does not say when a session ends.
 const sessionLifetime = 24 * time.Hour
 
-// LeaveApproval is for whoever has the person's yes, or is about to ask for it.
+// LeaveApproval stores the person's yes, or the question that they are about to be asked.
 // The token approves this call once, in a later run.
 func (c *Call) LeaveApproval(verdict policy.Verdict) (token string, err error) {
 	token, err = approvals.LeaveWithToken(c.Config.Place, c.approvalOf(verdict))
@@ -35,8 +34,8 @@ func (c *Call) approvalOf(verdict policy.Verdict) approvals.Approval {
 	return approval
 }
 
-// ApproveBy returns an Approve that claims what LeaveApproval left.
-func (c *Call) ApproveBy(token string) func(policy.Verdict) (bool, error) {
+// approveBy returns a function that claims what LeaveApproval left.
+func (c *Call) approveBy(token string) func(policy.Verdict) (bool, error) {
 	return func(verdict policy.Verdict) (bool, error) {
 		approval, err := approvals.ClaimByToken(c.Config.Place, token)
 		if err == nil {
@@ -113,18 +112,4 @@ func (c *Call) remember(approval approvals.Approval) {
 // Remembers reports whether what a yes grants holds for the rest of the session.
 func (c *Call) Remembers() bool {
 	return c.Caller.Session != "" && c.Config.Bool(config.RememberApprovals)
-}
-
-// withStandingGrants adds the timed grants, and those of a session.
-func withStandingGrants(c *config.Config, session string) *config.Config {
-	var grants []config.Grant
-	for _, g := range config.StoredGrants(c.Place, c.Project()) {
-		if (g.Session == "" || g.Session == session) && !slices.Contains(c.Granted, g) {
-			grants = append(grants, g)
-		}
-	}
-	if grants == nil {
-		return c
-	}
-	return c.WithGrants(grants)
 }

@@ -7,10 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/snapshot"
@@ -23,7 +21,7 @@ const longestSnapshot = 5 * time.Second
 
 // Checkpoints returns those of the project at root, on the policy's terms.
 func (s Setup) Checkpoints(store *snapshot.Store, root string) (*snapshot.Checkpoints, error) {
-	ignore := slices.Concat(buildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
+	ignore := slices.Concat(snapshot.BuildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
 	maxSize := s.Config.Value(config.CheckpointsMaxSize).Bytes()
 	return store.Checkpoints(snapshot.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
 }
@@ -31,8 +29,6 @@ func (s Setup) Checkpoints(store *snapshot.Store, root string) (*snapshot.Checkp
 // A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.
 type checkpoint struct {
 	call *Call
-	// isPretend is for a plain check, which saves nothing.
-	isPretend bool
 	// isAttended says that this process will finish it.
 	isAttended bool
 
@@ -43,13 +39,6 @@ type checkpoint struct {
 
 // Saves implements [policy.Checkpoint].
 func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
-	paths = withoutRebuildable(p.call.Config.ProjectRoot, paths)
-	switch {
-	case len(paths) == 0:
-		return nil
-	case p.isPretend:
-		return errors.New("a check without --confine takes none, though a run or a hook would")
-	}
 	p.begin(reach, true)
 	for _, file := range paths {
 		if p.failure == nil && !p.saved.Holds(file) {
@@ -57,24 +46,6 @@ func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
 		}
 	}
 	return p.failure
-}
-
-// withoutRebuildable leaves out the paths inside a folder such as node_modules, unless git may track something there.
-func withoutRebuildable(root string, paths []string) []string {
-	if root == "" || len(paths) == 0 {
-		return paths
-	}
-	folders := buildFolders(root)
-	index := sync.OnceValue(func() gitlayout.Index { return gitlayout.ReadIndex(root) })
-	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
-		rest, inProject := strings.CutPrefix(file, root+"/")
-		names := strings.Split(rest, "/")
-		isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
-		if !inProject || !slices.ContainsFunc(folders, isBuildFolder) {
-			return false
-		}
-		return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !index().MayTrackBeneath(rest)
-	})
 }
 
 func (p *checkpoint) describe(gaps []snapshot.Gap) error {

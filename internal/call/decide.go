@@ -3,14 +3,12 @@ package call
 import (
 	"cmp"
 	"crypto/rand"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/call/audit"
-	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -18,7 +16,7 @@ import (
 // IDLength is that of a call's id, which a person may have to type.
 const IDLength = 10
 
-// A Call is a request, and how it is to be run.
+// A Call is a request that is to be judged. An [Order] runs one too.
 type Call struct {
 	Setup
 	Request policy.Request
@@ -34,27 +32,10 @@ type Call struct {
 	Pairing string
 	// Deadline, if set, is when a checkpoint gives up.
 	Deadline time.Time
-	// Approve, if set, is asked about a verdict that a person may approve.
-	Approve func(policy.Verdict) (bool, error)
 
-	// The rest is for Run.
-
-	Timeout time.Duration
-	// Capture puts the output in the result. Without it, and with no timeout,
-	// this process ends as the command does.
-	Capture bool
-	// MaxOutput is how many bytes are kept of each captured stream, or 0 for the default.
-	MaxOutput int
-	// MaskFiles masks output that goes to a file too, which is how a harness may collect it.
-	MaskFiles bool
-	// DirTo, if set, gets the directory in which the shell ends.
-	DirTo *os.File
-	// Warn gets the lines for stderr that cannot wait for the result, since the
-	// command may replace this process.
-	Warn func(line string)
-
+	// approve, if set, is asked about a verdict that a person may approve.
+	approve       func(policy.Verdict) (bool, error)
 	sandbox       *confine.Sandbox
-	supervisor    *supervisor.Handle
 	checkpoint    checkpoint
 	isAllowedOnce bool
 }
@@ -63,7 +44,10 @@ type Call struct {
 // what confinement that is required lacks.
 func (c *Call) Decide() (policy.Verdict, error) {
 	trial := *c
-	trial.ID, trial.checkpoint = newID(), checkpoint{call: &trial, isPretend: c.Unconfined, isAttended: true}
+	trial.ID = newID()
+	if !c.Unconfined { // a plain check saves nothing
+		trial.checkpoint = checkpoint{call: &trial, isAttended: true}
+	}
 	defer trial.checkpoint.abandon()
 	return trial.decide()
 }
@@ -85,7 +69,10 @@ func (c *Call) decide() (policy.Verdict, error) {
 func (c *Call) fullRequest() policy.Request {
 	request := c.Request
 	shell, _ := c.shell() // with no shell at all, it is judged as bash
-	request.Dialect, request.Checkpoint = shell.Dialect, &c.checkpoint
+	request.Dialect = shell.Dialect
+	if c.checkpoint.call != nil {
+		request.Checkpoint = &c.checkpoint
+	}
 	if !c.Unconfined && c.sandbox.Confined() {
 		request.Sandbox = c.sandbox
 	}
@@ -131,10 +118,10 @@ func (c *Call) seekApproval(a *Admission) {
 	if !a.MayBeApproved() {
 		return
 	}
-	if a.Approved = c.claimOnce(a.Verdict); a.Approved || c.Approve == nil {
+	if a.Approved = c.claimOnce(a.Verdict); a.Approved || c.approve == nil {
 		return
 	}
-	approved, err := c.Approve(a.Verdict)
+	approved, err := c.approve(a.Verdict)
 	if err != nil {
 		a.Notes = append(a.Notes, err.Error())
 	}

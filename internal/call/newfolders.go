@@ -29,7 +29,7 @@ func (c *Call) makeNewFolders(verdict policy.Verdict) (made newFolders) {
 			continue
 		}
 		if err := os.MkdirAll(folder.Path, 0o777); err != nil {
-			c.warn("cannot make the folder that the command needs: " + err.Error())
+			warn("cannot make the folder that the command needs: " + err.Error())
 			continue
 		}
 		made = append(made, folder)

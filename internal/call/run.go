@@ -1,199 +1,201 @@
 package call
 
 import (
+	"errors"
 	"fmt"
 	"maps"
-	"runtime"
+	"os"
 	"slices"
+	"strings"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// The statuses that are shellguard's own and not the command's.
-const (
-	StatusFailed  = 125
-	StatusRefused = 126
-)
+// A run is an order while its owner carries it out.
+type run struct {
+	Call
+	order Order
+	// abort is closed when the caller has gone, or has cancelled the call.
+	abort <-chan struct{}
+	// dirTo, if set, gets the directory in which the shell ends.
+	dirTo *os.File
 
-// A Result is the verdict and, if the command ran, what came of it.
-type Result struct {
-	policy.Verdict
-	OK          bool   `json:"ok"`
-	ExitCode    int    `json:"exit_code"`
-	Stdout      string `json:"stdout"`
-	Stderr      string `json:"stderr"`
-	TimedOut    bool   `json:"timed_out"`
-	Truncated   bool   `json:"truncated"`
-	InvalidUTF8 bool   `json:"invalid_utf8"`
-	DurationMS  int64  `json:"duration_ms"`
-	Confined    bool   `json:"confined"`
-
-	// Refused says that the command did not start because of the verdict.
-	Refused bool `json:"-"`
-	// Signal, if it is not 0, is what ended the command, and should end this process.
-	Signal int `json:"-"`
-	// Notes are lines for stderr from shellguard itself. A captured run has them in Stderr.
-	Notes []string `json:"-"`
+	result Result
+	// If the command was allowed, one of these is set.
+	supervisor   *supervisor.Supervisor
+	unsupervised *kernel.Program
 }
 
-// Run decides, approves, logs and, if it may, runs the command. An error means
-// that shellguard failed, and the status is then StatusFailed.
-func (c *Call) Run() (result Result, err error) {
-	process, err := c.process("")
+// carryOut takes a call through each of its steps: load, decide, save, run, record and log.
+func (r *run) carryOut() error {
+	if err := r.load(); err != nil {
+		return err
+	}
+	admission, err := r.Admit()
+	r.result.Verdict = admission.Verdict
+	warn(admission.Notes...)
 	if err != nil {
-		return result, err
+		return err
 	}
-	defer func() { c.supervisor.Cancel() }()
-	if c.needsSupervisor() { // it starts while the verdict is reached
-		if c.supervisor, err = supervisor.Start(c.Config, process.Inherit); err != nil {
-			return result, err
-		}
-	}
-	c.checkpoint.isAttended = true
-	admission, err := c.Admit()
-	result.Verdict = admission.Verdict
-	c.warn(admission.Notes...)
-	if err != nil {
-		return result, err
-	}
-	if !c.Capture { // otherwise they are in the result
-		c.warn(result.Notices...)
+	if !r.order.Capture { // otherwise they are in the result
+		warn(admission.Notices...)
 	}
 	if !admission.MayRun() {
-		result.ExitCode, result.Refused = StatusRefused, true
-		return result, nil
+		r.result.ExitCode, r.result.Refused = StatusRefused, true
+		return nil
 	}
-	c.warn(c.checkpoint.take(result.Reach))
-	err = c.execute(process, &result)
-	if failure := c.checkpoint.finish(); failure != nil {
-		result.Notes = append(result.Notes, failure.Error())
+	warn(r.checkpoint.take(admission.Reach))
+	err = r.execute()
+	if failure := r.checkpoint.finish(); failure != nil {
+		r.result.Notes = append(r.result.Notes, failure.Error())
 	}
-	if err == nil {
-		_, _ = c.log(admission, &result.ExitCode) // the decision is on record already
+	if err == nil && r.unsupervised == nil {
+		_, _ = r.log(admission, &r.result.ExitCode) // the decision is on record already
 	}
-	result.OK = err == nil && result.ExitCode == 0
-	if c.Capture {
-		for _, note := range result.Notes {
-			result.Stderr += "shellguard: " + note + "\n"
-		}
-		result.Notes = nil
+	r.result.OK = err == nil && r.result.ExitCode == 0
+	if r.order.Capture {
+		r.result.moveNotesToStderr()
 	}
-	return result, err
+	return err
 }
 
-func (c *Call) warn(lines ...string) {
-	for _, line := range lines {
-		if line != "" && c.Warn != nil {
-			c.Warn(line)
-		}
+func warn(lines ...string) { report.Warn(strings.TrimSpace(strings.Join(lines, "\n"))) }
+
+// load makes the call that the order states.
+func (r *run) load() (err error) {
+	o := r.order
+	if r.Setup, err = Load(o.Policy, o.Flags...); err != nil {
+		return err
 	}
+	if o.Sources != "" && o.Sources != r.Config.Fingerprint() {
+		return errors.New("this shell finds another policy than the hook did; " +
+			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
+	}
+	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env}
+	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
+	switch {
+	case o.Approval != "":
+		r.approve = r.approveBy(o.Approval)
+	case o.AsksAtTerminal:
+		r.approve = r.askAtTerminal
+	}
+	if o.DirFD != 0 {
+		r.dirTo, err = moveOutOfTheWay(o.DirFD)
+	}
+	return err
 }
 
-// needsSupervisor is false where the command can simply take this process's place.
-func (c *Call) needsSupervisor() bool {
-	masks := len(c.Config.List(config.HiddenVariables))+len(c.Config.List(config.PrivatePaths)) > 0
-	confines := c.Config.Text(config.ConfineMode) != "off" && runtime.GOOS == "linux"
-	return masks || confines || !c.options().IsPlain()
+// moveOutOfTheWay gives a descriptor a number that no ordinary redirection uses.
+func moveOutOfTheWay(fd int) (*os.File, error) {
+	moved, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 120)
+	if err == nil && fd > 2 {
+		err = unix.Close(fd)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--pwd-fd %d: %w", fd, err)
+	}
+	return os.NewFile(uintptr(moved), "pwd-fd"), nil
 }
 
-func (c *Call) options() runner.Options {
-	return runner.Options{Timeout: c.Timeout, Capture: c.Capture, MaxOutput: c.MaxOutput, StopLeftovers: c.Config.GuardsWorkspace()}
-}
-
-func (c *Call) execute(process runner.Process, result *Result) (err error) {
-	made := c.makeNewFolders(result.Verdict)
+func (r *run) execute() (err error) {
+	made := r.makeNewFolders(r.result.Verdict)
 	defer func() {
-		if err != nil || result.ExitCode != 0 {
+		if err != nil || r.result.ExitCode != 0 {
 			made.removeUnused()
 		}
 	}()
-	// The supervisor has inherited the descriptor that a very long command is read from, so that one stays as it is.
-	if prelude := made.prelude(); prelude != "" && runner.FitsArgument(prelude+c.Request.Command) {
-		if process, err = c.process(prelude); err != nil {
-			return err
-		}
+	process, err := r.process(made.prelude())
+	if err != nil {
+		return err
 	}
-	process.Env = c.environment(result.Reach)
-	if c.supervisor == nil && c.checkpoint.project != nil { // this process must outlast the command
-		if c.supervisor, err = supervisor.Start(c.Config, process.Inherit); err != nil {
-			return err
-		}
+	options := runner.Options{
+		Timeout: r.order.Timeout, Capture: r.order.Capture, MaxOutput: r.order.MaxOutput,
+		StopLeftovers: r.Config.GuardsWorkspace(), Abort: r.abort,
+		FilterFiles: r.order.Sources != "", // a harness may collect the output in a file
 	}
 	switch {
-	case c.supervisor == nil:
-		return runner.Exec(process)
-	case c.Config.GuardsWorkspace():
-		return c.runGuarded(process, result)
+	case r.Config.GuardsWorkspace():
+		return r.runGuarded(process, options)
+	case r.needsSupervisor(process, options):
+		return r.supervise(process, options)
 	}
-	return c.supervise(process, c.options(), result)
+	r.unsupervised = &kernel.Program{Path: process.Path, Dir: process.Dir, Args: process.Args, Env: process.Env}
+	return nil
 }
 
-func (c *Call) supervise(process runner.Process, o runner.Options, result *Result) error {
-	ended, err := c.supervisor.Run(supervisor.Job{
-		Process: process, Command: c.Request.Command, Caller: c.Caller, Reach: result.Reach,
-		// A command that runs despite findings has had them approved.
-		Approved: result.Findings, Granted: slices.Concat(c.Config.Granted, c.Policy.GrantsFor(result.Findings)),
-		PromisedMounts: c.sandbox.PromisedMounts,
-		Timeout:        o.Timeout, Capture: o.Capture, StopLeftovers: o.StopLeftovers, MaskFiles: c.MaskFiles,
-		MaxOutput: o.MaxOutput,
-	})
-	result.record(ended, o)
+// needsSupervisor is false where the command can simply take the caller's place.
+func (r *run) needsSupervisor(process runner.Process, o runner.Options) bool {
+	masks := len(r.Config.List(config.HiddenVariables))+len(r.Config.List(config.PrivatePaths)) > 0
+	isSaved := r.checkpoint.project != nil
+	return masks || isSaved || r.sandbox.Active() || !o.IsPlain() || process.Inherit != nil
+}
+
+func (r *run) supervise(process runner.Process, o runner.Options) error {
+	select {
+	case <-r.abort:
+		return errors.New("the call was cancelled before the command started")
+	default:
+	}
+	approved, sandbox := r.Setup, r.sandbox
+	// The person's answer changes what is granted. It may also have taken long, as may a guard's lock.
+	if len(r.result.Findings) > 0 || r.Config.GuardsWorkspace() {
+		var err error
+		approved = NewSetup(r.Config.WithGrants(r.Policy.GrantsFor(r.result.Findings)))
+		if sandbox, err = confine.ForCommands(approved.SandboxTerms()); err != nil {
+			return err
+		}
+		sandbox.PromisedMounts = r.sandbox.PromisedMounts
+	}
+	r.supervisor = &supervisor.Supervisor{
+		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox,
+		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: r.result.Findings,
+	}
+	ended, err := r.supervisor.Run(process, o)
+	r.result.record(ended, o)
 	return err
 }
 
 // process returns the shell running the command, after a prelude on the same line.
-func (c *Call) process(prelude string) (runner.Process, error) {
-	shell, err := c.shell()
+func (r *run) process(prelude string) (runner.Process, error) {
+	shell, err := r.shell()
 	if err != nil {
 		return runner.Process{}, err
 	}
-	dir := c.Config.Abs(c.Request.Dir)
-	if c.DirTo == nil || shell.Dialect != parser.Bash { // only bash can name a descriptor above 9
-		return shell.Process(prelude+c.Request.Command, dir, nil)
+	tellsDir := r.dirTo != nil && shell.Dialect == parser.Bash // only bash can name a descriptor above 9
+	if tellsDir {
+		// Unlike eval or a suffix, a trap on the same line changes neither the
+		// command's status, its line numbers nor what set -e does.
+		prelude = fmt.Sprintf("trap '{ builtin pwd -P >&%d || builtin :; } 2>/dev/null' EXIT; ", r.dirTo.Fd()) + prelude
 	}
-	// Unlike eval or a suffix, a trap on the same line changes neither the
-	// command's status, its line numbers nor what set -e does.
-	trap := fmt.Sprintf("trap '{ builtin pwd -P >&%d || builtin :; } 2>/dev/null' EXIT; ", c.DirTo.Fd())
-	process, err := shell.Process(trap+prelude+c.Request.Command, dir, nil)
-	process.Inherit = append(process.Inherit, c.DirTo)
+	process, err := shell.Process(prelude+r.Request.Command, r.Config.Abs(r.Request.Dir), r.environment())
+	if r.dirTo != nil {
+		process.Inherit = append(process.Inherit, r.dirTo)
+	}
 	return process, err
 }
 
 // environment is the policy's. No one can answer a pager when the output is captured.
 // With no sandbox there are no stand-ins, so a program's own variables go to any call that runs it.
-func (c *Call) environment(reach policy.Reach) []string {
-	request := c.Request
-	if c.Capture {
+func (r *run) environment() []string {
+	request := r.Request
+	if r.order.Capture {
 		request.Env = map[string]string{"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat"}
-		maps.Copy(request.Env, c.Request.Env)
+		maps.Copy(request.Env, r.Request.Env)
 	}
-	env := c.Policy.Environment(request)
-	for _, credential := range c.sandbox.Grants().Credentials {
-		if !c.sandbox.Active() && slices.Contains(reach.Programs, credential.Program) {
+	env := r.Policy.Environment(request)
+	for _, credential := range r.sandbox.Grants().Credentials {
+		if !r.sandbox.Active() && slices.Contains(r.result.Reach.Programs, credential.Program) {
 			env = slices.Concat(credential.Env, env)
 		}
 	}
 	return env
-}
-
-// record notes how a process ended.
-func (r *Result) record(ended confine.Outcome, o runner.Options) {
-	r.Confined, r.ExitCode, r.TimedOut, r.DurationMS = ended.Confined, ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
-	if o.IsPlain() {
-		r.Signal = ended.Signal
-	}
-	if o.Capture {
-		r.Stdout, r.Stderr = ended.Stdout.Text, ended.Stderr.Text
-	}
-	r.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
-	r.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
-	if ended.TimedOut && !o.Capture {
-		r.Notes = append(r.Notes, "timed out after "+o.Timeout.String())
-	}
-	r.Notes = append(r.Notes, ended.Notes...)
 }

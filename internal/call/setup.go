@@ -27,15 +27,11 @@ func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	c, err := config.Load(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Place: place})
+	c, err := config.Load(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Flags: flags, Place: place})
 	if err != nil {
 		return Setup{}, err
 	}
-	c, err = c.WithFlags(flags...)
-	if err != nil {
-		return Setup{}, err
-	}
-	return NewSetup(withStandingGrants(c, "")), nil
+	return NewSetup(c), nil
 }
 
 // inSession returns the setup with what the person has approved in a harness's session.
@@ -43,7 +39,7 @@ func (s Setup) inSession(session string) Setup {
 	if session == "" || !s.Config.Bool(config.RememberApprovals) {
 		return s
 	}
-	if c := withStandingGrants(s.Config, session); c != s.Config {
+	if c := s.Config.WithStoredGrants(session); c != s.Config {
 		return NewSetup(c)
 	}
 	return s

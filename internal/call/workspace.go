@@ -42,13 +42,13 @@ func (s Setup) WorkspaceRules() snapshot.Rules {
 }
 
 // runGuarded runs a command under the policy's [workspace].
-func (c *Call) runGuarded(process runner.Process, result *Result) error {
-	store := Store(c.Config.Place)
-	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
-	job := snapshot.GuardedProgram{Via: c.Caller.Via, Program: []string{process.Args[0], "-c", c.Request.Command}}
-	return c.guard(store, job, c.options(), result, func(around snapshot.Surroundings, o runner.Options) error {
+func (r *run) runGuarded(process runner.Process, options runner.Options) error {
+	store := Store(r.Config.Place)
+	store.Notify = func(line string) { r.result.Notes = append(r.result.Notes, line) }
+	job := snapshot.GuardedProgram{Via: r.Caller.Via, Program: []string{process.Args[0], "-c", r.Request.Command}}
+	return r.guard(store, job, options, &r.result, func(around snapshot.Surroundings, o runner.Options) error {
 		process.Env = withSurroundings(process.Env, around)
-		return c.supervise(process, o, result)
+		return r.supervise(process, o)
 	})
 }
 

@@ -26,16 +26,12 @@ type Config struct {
 	Repository  gitlayout.Repository
 	// LocalFile is where the local layer is, or would be.
 	LocalFile string
-	// Recipe loads this policy again in another process, even if its file was a pipe.
-	Recipe Options
 	// Sources are the files and presets that it came from, lowest first.
 	Sources []*Source
 	// Notices are for the user, such as that a trusted file has changed.
 	Notices []string
 	// Problems are the entries that do nothing, each with the reason.
 	Problems []*Error
-	// Granted is what approvals have added to the files' entries.
-	Granted []Grant
 
 	entries table
 	admin   *layer // which no flag may lift

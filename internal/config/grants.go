@@ -101,7 +101,6 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 		e, _ := c.flagEntry(Flag{Key: g.Key, Text: g.Text}) // CheckGrant has tried it
 		e.Origin.Source = approved
 		changed.entries[g.Key] = append(slices.Clip(changed.entries[g.Key]), e)
-		changed.Granted = append(slices.Clip(changed.Granted), g)
 		changed.entries[ReadOnlyPaths] = without(changed.entries[ReadOnlyPaths], g.upgrades)
 	}
 	// A yes to reading must not take writing away, as read_only_paths otherwise does.

@@ -33,6 +33,15 @@ func StoreGrant(place dirs.Place, g Grant) error {
 // RemoveGrant takes a stored grant back.
 func RemoveGrant(place dirs.Place, g Grant) error { return files.RemoveRecord(grantFile(place, g)) }
 
+// WithStoredGrants returns the policy with the grants of one session. For "", those are the ones for all sessions.
+func (c *Config) WithStoredGrants(session string) *Config {
+	grants := slices.DeleteFunc(StoredGrants(c.Place, c.Project()), func(g Grant) bool { return g.Session != session })
+	if len(grants) == 0 {
+		return c
+	}
+	return c.WithGrants(grants)
+}
+
 // StoredGrants returns those that hold in a project now. One that cannot be read grants nothing.
 func StoredGrants(place dirs.Place, project string) (grants []Grant) {
 	entries, _ := os.ReadDir(grantsDir(place))

@@ -19,11 +19,23 @@ type Options struct {
 	File, Preset, Flow string
 	// Content, if it is not nil, is read in place of File, which then only names it.
 	Content []byte
+	// Flags are laid over the files.
+	Flags []Flag
 	dirs.Place
 }
 
-// Load reads every layer that applies, and merges them. Any error is an [*Error].
-func Load(o Options) (*Config, error) { return load(o, AdminFile) }
+// Load returns the policy in force: every layer that applies, the flags, and the
+// grants that hold for a while. Any error is an [*Error].
+func Load(o Options) (*Config, error) {
+	c, err := load(o, AdminFile)
+	if err == nil {
+		c, err = c.WithFlags(o.Flags...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.WithStoredGrants(""), nil
+}
 
 type loader struct {
 	Options
@@ -62,7 +74,6 @@ func load(o Options, adminFile string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Recipe = Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Content: project.content, Place: o.Place}
 	if project.notice == "" {
 		return c, nil
 	}
@@ -125,7 +136,7 @@ func UsersPreset(place dirs.Place) string {
 // LoadAlone returns the policy that content makes, without the user's own files.
 func LoadAlone(place dirs.Place, file string, content []byte) (*Config, error) {
 	place.Env = []string{"HOME=" + place.Home, "XDG_CONFIG_HOME=/nonexistent"}
-	return Load(Options{File: file, Content: content, Place: place})
+	return load(Options{File: file, Content: content, Place: place}, AdminFile)
 }
 
 func (l *loader) findFlowDir() error {
@@ -236,7 +247,7 @@ func (l *loader) projectLayer() (project, error) {
 		return project{}, err
 	}
 	decoded, err := l.decodeBeside(named, content)
-	return project{layer: decoded, content: content}, err
+	return project{layer: decoded}, err
 }
 
 // presetAsProject takes --preset for a file that only names it, and takes no grants from the user's in its tables.

@@ -14,7 +14,6 @@ type project struct {
 	// pending is the file as it is now, if that is not accepted. It may only restrict.
 	pending *layer
 	notice  string
-	content []byte // of a file that was named
 }
 
 // FindProject returns the nearest project file at or above the runtime

@@ -33,6 +33,12 @@ func (c *Config) Project() string {
 	return c.Dir
 }
 
+// ProjectAt is [Config.Project] for a policy that is yet to be loaded.
+func ProjectAt(place dirs.Place) string {
+	_, repository := findProjectRoot(place)
+	return (&Config{Place: place, Repository: repository}).Project()
+}
+
 // LacksProjectRoot reports whether the policy grants {{project.root}}, and there is none here.
 func (c *Config) LacksProjectRoot() bool {
 	return c.ProjectRoot == "" && slices.ContainsFunc(c.entries[AllowedPaths], (*Entry).usesProjectRoot)

@@ -4,11 +4,15 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/term"
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
@@ -206,4 +210,17 @@ func YesGrants(grants []config.Grant, isRemembered bool) string {
 		texts[i] = Escape(g.String())
 	}
 	return "shellguard: a yes allows, " + span + ": " + strings.Join(texts, "; ")
+}
+
+// Warn writes a message to stderr, each line with shellguard's name before it.
+func Warn(message string) {
+	for line := range strings.Lines(message) {
+		// os.Stderr would end this process on a broken pipe.
+		_, _ = syscall.Write(2, []byte("shellguard: "+Escape(strings.TrimSuffix(line, "\n"))+"\n"))
+	}
+}
+
+// PrinterFor returns a printer that uses colour if the file is a terminal that wants it.
+func PrinterFor(to *os.File) Printer {
+	return Printer{Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(to.Fd()))}
 }

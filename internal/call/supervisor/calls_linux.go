@@ -6,11 +6,8 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 )
 
-// executable stays this very binary, even if its file is replaced.
-func executable() (string, error) { return "/proc/self/exe", nil }
-
 // supervise returns what answers the system calls of one sandbox.
-func (s *server) supervise(of requester) func(*kernel.Listener) {
+func (s *Supervisor) supervise(of requester) func(*kernel.Listener) {
 	return func(listener *kernel.Listener) {
 		s.listeners.Go(func() {
 			for {
@@ -24,7 +21,7 @@ func (s *server) supervise(of requester) func(*kernel.Listener) {
 	}
 }
 
-func (s *server) answer(call kernel.Syscall, of requester) {
+func (s *Supervisor) answer(call kernel.Syscall, of requester) {
 	switch {
 	case call.Kind == kernel.Kill:
 		s.kill(call)

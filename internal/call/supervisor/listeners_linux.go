@@ -12,7 +12,7 @@ import (
 
 // isServedFromOutside reports whether a local port has a server, and whether all
 // that listen there are known to be none of this project's calls.
-func (s *server) isServedFromOutside(port int) bool {
+func (s *Supervisor) isServedFromOutside(port int) bool {
 	const address, state, owner, inode, listening = 1, 3, 7, 9, "0A"
 	found := false
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
@@ -33,7 +33,7 @@ func (s *server) isServedFromOutside(port int) bool {
 }
 
 // isHeldOutside reports whether a process that no call has started has a socket open.
-func (s *server) isHeldOutside(socket string) bool {
+func (s *Supervisor) isHeldOutside(socket string) bool {
 	all, _ := runner.Processes()
 	for _, p := range slices.Backward(all) {
 		dir := "/proc/" + strconv.Itoa(p.Pid) + "/fd/"

@@ -15,9 +15,9 @@ const largestPrivateFile = 256 << 10
 
 // maskFilter returns what keeps the values of hidden variables, and the secrets
 // in private files, out of the output. It is nil if there can be none.
-func (s *server) maskFilter() func(io.Writer) io.WriteCloser {
-	hidden := s.policy.HiddenVariables()
-	if len(hidden)+len(s.sandbox.Grants().Private) == 0 {
+func (s *Supervisor) maskFilter() func(io.Writer) io.WriteCloser {
+	hidden := s.Policy.HiddenVariables()
+	if len(hidden)+len(s.Sandbox.Grants().Private) == 0 {
 		return nil
 	}
 	masker := sync.OnceValue(func() *mask.Masker {
@@ -29,7 +29,7 @@ func (s *server) maskFilter() func(io.Writer) io.WriteCloser {
 				secrets = append(secrets, mask.Secret{Name: name, Value: value})
 			}
 		}
-		for _, file := range s.sandbox.PrivateFiles(s.job.Dir) {
+		for _, file := range s.Sandbox.PrivateFiles(s.process.Dir) {
 			secrets = append(secrets, mask.FromFile([]byte(readPrivate(file)))...)
 		}
 		return mask.New(secrets)

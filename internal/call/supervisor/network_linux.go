@@ -72,7 +72,7 @@ func returnMuteSocket(call kernel.Syscall) {
 // connect answers connect(2). The supervisor makes a TCP connection itself, to
 // the address that it has judged. Anything else may continue: should the caller
 // have swapped in a TCP address meanwhile, Landlock refuses that.
-func (s *server) connect(call kernel.Syscall, of requester) {
+func (s *Supervisor) connect(call kernel.Syscall, of requester) {
 	size := call.Int(2)
 	if size < 2 || size > unix.SizeofSockaddrAny+16 {
 		call.Return(unix.EINVAL)
@@ -106,7 +106,7 @@ func parseAddress(raw []byte) (netip.AddrPort, bool) {
 }
 
 // isClosed reports whether the policy closes a Unix socket, and says so if it is there.
-func (s *server) isClosed(call kernel.Syscall, name []byte) bool {
+func (s *Supervisor) isClosed(call kernel.Syscall, name []byte) bool {
 	name, _, _ = bytes.Cut(name, []byte{0})
 	if len(name) == 0 { // an abstract name, which Landlock keeps within the sandbox
 		return false
@@ -120,7 +120,7 @@ func (s *server) isClosed(call kernel.Syscall, name []byte) bool {
 	if err != nil || dir == "" || pathcheck.Within(file, "/dev/fd") {
 		return true
 	}
-	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.policy.ClosesSocket(file) {
+	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.Policy.ClosesSocket(file) {
 		return false
 	}
 	// The C library tries these for every user's or host's name, and does without.
@@ -131,7 +131,7 @@ func (s *server) isClosed(call kernel.Syscall, name []byte) bool {
 	return true
 }
 
-func (s *server) connectTo(call kernel.Syscall, address netip.AddrPort, j judge) {
+func (s *Supervisor) connectTo(call kernel.Syscall, address netip.AddrPort, j judge) {
 	fd, err := call.Descriptor(call.Int(0))
 	if err != nil {
 		call.Return(err)
@@ -224,7 +224,7 @@ func (p *lazyProxy) start(j judge) {
 	}
 	p.address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(listener.Addr().(*net.TCPAddr).Port))
 	server := &proxy.Proxy{
-		Judge: j, Getenv: j.config.Getenv,
+		Judge: j, Getenv: j.Config.Getenv,
 		Failed: func(t hosts.Target, err error) { j.say("the proxy could not reach " + t.String() + ": " + err.Error()) },
 	}
 	go server.Serve(ownConnections{listener, &p.expected}) //nolint:errcheck // the listener is never closed
@@ -252,44 +252,44 @@ func (l ownConnections) Accept() (net.Conn, error) {
 
 // A judge puts the proxy's questions to the policy.
 type judge struct {
-	*server
+	*Supervisor
 	hasCredentials bool
 }
 
-func (j judge) Host(t hosts.Target) error { return j.admit(j.policy.CheckHost(t.Host, t.Port)) }
+func (j judge) Host(t hosts.Target) error { return j.admit(j.Policy.CheckHost(t.Host, t.Port)) }
 
 func (j judge) Address(t hosts.Target, address netip.Addr, isOwn bool) error {
-	if err := j.admit(j.policy.CheckAddress(t.Host, address, t.Port, isOwn)); err != nil {
+	if err := j.admit(j.Policy.CheckAddress(t.Host, address, t.Port, isOwn)); err != nil {
 		return err
 	}
 	if isLocal := isOwn || hosts.At(address, t.Port).IsLoopback(); j.hasCredentials && isLocal {
-		return j.admit(j.policy.CheckLocalServer(t.Port, j.isServedFromOutside(t.Port)))
+		return j.admit(j.Policy.CheckLocalServer(t.Port, j.isServedFromOutside(t.Port)))
 	}
 	return nil
 }
 
-func (s *server) cureFor(f policy.Finding) string {
-	if grants := s.policy.GrantsFor([]policy.Finding{f}); f.Decision == policy.Ask && grants != nil {
+func (s *Supervisor) cureFor(f policy.Finding) string {
+	if grants := s.Policy.GrantsFor([]policy.Finding{f}); f.Decision == policy.Ask && grants != nil {
 		return f.Hint + " Or they can run: " + grants[0].Line()
 	}
 	return f.Hint
 }
 
 // admit names and logs a host that is not allowed, since no client prints a proxy's refusal.
-func (s *server) admit(verdict policy.Verdict) error {
+func (s *Supervisor) admit(verdict policy.Verdict) error {
 	if verdict.Decision == policy.Allow {
 		return nil
 	}
 	refusal := verdict.Findings[0]
-	if verdict = s.policy.Enforce(verdict); verdict.Proceeds() {
+	if verdict = s.Policy.Enforce(verdict); verdict.Proceeds() {
 		if s.say("report_only lets a connection through: " + refusal.Message) {
-			_ = s.log("proxy", s.job.Command, verdict) // it goes ahead either way
+			_ = s.log("proxy", s.Command, verdict) // it goes ahead either way
 		}
 		return nil
 	}
 	verdict.Decision = policy.Deny // there is no one to ask
 	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + s.cureFor(refusal)) {
-		_ = s.log("proxy", s.job.Command, verdict) // it is refused either way
+		_ = s.log("proxy", s.Command, verdict) // it is refused either way
 	}
 	return errors.New(refusal.Message)
 }

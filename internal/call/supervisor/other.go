@@ -3,8 +3,6 @@
 package supervisor
 
 import (
-	"os"
-
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 )
 
@@ -17,10 +15,8 @@ type (
 	requester struct{}
 )
 
-func executable() (string, error) { return os.Executable() }
-
-func (*server) supervise(requester) func(*kernel.Listener) { return nil }
+func (*Supervisor) supervise(requester) func(*kernel.Listener) { return nil }
 
 func (*network) networkAdvice() []string { return nil }
 
-func standIn(string, string, []string) int { return statusFailed }
+func standIn(string, string, []string) int { return StatusFailed }

@@ -14,7 +14,7 @@ import (
 
 // kill answers kill(2). A call may signal what it or the project's other calls
 // have started, and nothing else. The kernel would permit only the first.
-func (s *server) kill(call kernel.Syscall) {
+func (s *Supervisor) kill(call kernel.Syscall) {
 	target, sig := call.Int(0), syscall.Signal(call.Int(1))
 	switch {
 	case !sharesOurProcessIDs(call.Thread): // a sandbox of its own, where it can name nothing outside
@@ -34,7 +34,7 @@ func sharesOurProcessIDs(thread int) bool {
 	return err != nil || theirs == ours
 }
 
-func (s *server) signalOne(pid int, sig syscall.Signal) error {
+func (s *Supervisor) signalOne(pid int, sig syscall.Signal) error {
 	// A descriptor keeps the id from passing to another process meanwhile.
 	process, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *server) signalOne(pid int, sig syscall.Signal) error {
 
 // signalGroup signals those members of a group that may be signalled. The
 // harness is often one of the others. Group 0 is the caller's, and 1 is every process.
-func (s *server) signalGroup(call kernel.Syscall, group int, sig syscall.Signal) error {
+func (s *Supervisor) signalGroup(call kernel.Syscall, group int, sig syscall.Signal) error {
 	all, _ := runner.Processes()
 	caller := call.Process()
 	if status, _ := runner.StatusOf(caller); group == 0 {
@@ -82,7 +82,7 @@ func (s *server) signalGroup(call kernel.Syscall, group int, sig syscall.Signal)
 
 // supervisorOf returns the supervisor, of this project, that a process descends
 // from, or 0. A supervisor adopts orphans, so no process can leave its tree.
-func (s *server) supervisorOf(pid int) int {
+func (s *Supervisor) supervisorOf(pid int) int {
 	for range 1000 { // ids may pass to other processes while the chain is read
 		status, exists := runner.StatusOf(pid)
 		if !exists || status.Parent <= 1 {
@@ -92,7 +92,7 @@ func (s *server) supervisorOf(pid int) int {
 		if pid == os.Getpid() {
 			return pid
 		}
-		if args := runner.ArgumentsOf(pid); len(args) == 3 && args[0] == processName && args[1] == projectDigest(s.config) {
+		if args := runner.ArgumentsOf(pid); len(args) == 3 && args[0] == ProcessName && args[1] == Label(s.Config.Project()) {
 			return pid
 		}
 	}

@@ -7,61 +7,57 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/wire"
+	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
 // A request is what a stand-in asks for. Its three streams go before it.
 type request struct {
-	program, dir string
-	args, env    []string
+	Program, Dir string
+	Args, Env    []string
 }
-
-func (r *request) fields() []any { return []any{&r.program, &r.dir, &r.args, &r.env} }
 
 // A reply ends a request.
 type reply struct {
-	status, signal int
-	message        string
-	// runHere has the stand-in run the real program itself, with no credentials.
-	runHere bool
+	Status, Signal int
+	Message        string
+	// RunHere has the stand-in run the real program itself, with no credentials.
+	RunHere bool
 }
-
-func (r *reply) fields() []any { return []any{&r.status, &r.signal, &r.message, &r.runHere} }
 
 // standIn runs inside the sandbox. It has the supervisor start a program, and ends as that does.
 func standIn(name, program string, args []string) int {
-	answer := reply{runHere: true}
+	answer := reply{RunHere: true}
 	if fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, kernel.ChannelProtocol); err == nil {
-		answer = ask(os.NewFile(uintptr(fd), "supervisor"), name, args)
+		answer = ask(child.NewConn(fd), name, args)
 	}
-	if answer.message != "" {
-		fmt.Fprintln(os.Stderr, answer.message)
+	if answer.Message != "" {
+		fmt.Fprintln(os.Stderr, answer.Message)
 	}
-	if answer.runHere {
+	if answer.RunHere {
 		err := syscall.Exec(program, append([]string{name}, args...), os.Environ())
 		fmt.Fprintln(os.Stderr, "shellguard: cannot run "+program+":", err)
-		return statusRefused
+		return StatusRefused
 	}
-	runner.ExitAs(runner.Result{Status: answer.status, Signal: answer.signal})
-	return statusFailed
+	runner.ExitAs(runner.Result{Status: answer.Status, Signal: answer.Signal})
+	return StatusFailed
 }
 
 // ask needs no signals passed on: when a stand-in dies, the supervisor ends its program.
-func ask(supervisor *os.File, name string, args []string) (answer reply) {
+func ask(supervisor *child.Conn, name string, args []string) (answer reply) {
 	dir, err := syscall.Getwd()
 	if err == nil {
-		err = wire.SendFiles(supervisor, 0, 1, 2)
+		err = supervisor.SendFiles(0, 1, 2)
 	}
 	if err == nil {
-		err = wire.Send(supervisor, (&request{name, dir, args, os.Environ()}).fields()...)
+		err = supervisor.Send(request{Program: name, Dir: dir, Args: args, Env: os.Environ()})
 	}
 	if err == nil {
-		err = wire.Receive(supervisor, answer.fields()...)
+		err = supervisor.Receive(&answer)
 	}
 	if err != nil {
-		return reply{status: statusFailed, message: "shellguard: the call's supervisor did not start " + name + ": " + err.Error()}
+		return reply{Status: StatusFailed, Message: "shellguard: the call's supervisor did not start " + name + ": " + err.Error()}
 	}
 	return answer
 }

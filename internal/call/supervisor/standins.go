@@ -23,6 +23,13 @@ import (
 // standInFlag makes this binary a stand-in: "--stand-in NAME REAL-PROGRAM ARGS...".
 const standInFlag = "--stand-in"
 
+// TakeOverStandIn never returns if this process was started as a stand-in.
+func TakeOverStandIn() {
+	if len(os.Args) >= 4 && os.Args[1] == standInFlag {
+		os.Exit(standIn(os.Args[2], os.Args[3], os.Args[4:]))
+	}
+}
+
 // standIns are small scripts that come before the real programs, and ask the supervisor to start them:
 //
 //	bin/       first on the command's PATH
@@ -37,13 +44,13 @@ type standIns struct {
 
 // prepareStandIns makes those that this call needs, unless an earlier call has.
 // Without them, the real programs run, and have no credentials.
-func (s *server) prepareStandIns() {
-	if !s.sandbox.Active() {
+func (s *Supervisor) prepareStandIns() {
+	if !s.Sandbox.Active() {
 		return
 	}
 	s.programs = map[string]string{}
 	for _, name := range s.standInNames() {
-		if program := s.sandbox.TrustedProgram(name); program != "" {
+		if program := s.Sandbox.TrustedProgram(name); program != "" {
 			s.programs[name] = program
 		}
 	}
@@ -57,14 +64,14 @@ func (s *server) prepareStandIns() {
 	if git != nil {
 		identity += git.ModTime().String()
 	}
-	dir := s.config.StateDir() + "/stand-ins/" + files.Digest([]byte(identity))[:16]
+	dir := s.Config.StateDir() + "/stand-ins/" + files.Digest([]byte(identity))[:16]
 	if _, err := os.Lstat(dir); err == nil || s.writeStandIns(dir, self) == nil {
-		s.dir, s.sandbox.StandIns = dir, dir
+		s.dir, s.Sandbox.StandIns = dir, dir
 	}
 }
 
-func (s *server) standInNames() (names []string) {
-	granted := s.sandbox.Grants().Credentials
+func (s *Supervisor) standInNames() (names []string) {
+	granted := s.Sandbox.Grants().Credentials
 	for _, c := range granted {
 		names = append(names, c.Program)
 		if c.Program == credentials.Git {
@@ -72,7 +79,7 @@ func (s *server) standInNames() (names []string) {
 		}
 	}
 	for _, name := range credentials.Names(credentials.Inspector) {
-		if granted != nil || slices.Contains(s.job.Reach.Programs, name) {
+		if granted != nil || slices.Contains(s.Reach.Programs, name) {
 			names = append(names, name)
 		}
 	}
@@ -82,7 +89,7 @@ func (s *server) standInNames() (names []string) {
 	return names
 }
 
-func (s *server) writeStandIns(dir, self string) error {
+func (s *Supervisor) writeStandIns(dir, self string) error {
 	if err := os.MkdirAll(path.Dir(dir), 0o700); err != nil {
 		return err
 	}
@@ -146,8 +153,8 @@ func sweepStandIns(parent string) {
 	}
 }
 
-func (s *server) credentialOf(program string) (policy.Credential, bool) {
-	granted := s.sandbox.Grants().Credentials
+func (s *Supervisor) credentialOf(program string) (policy.Credential, bool) {
+	granted := s.Sandbox.Grants().Credentials
 	i := slices.IndexFunc(granted, func(c policy.Credential) bool { return c.Program == program })
 	if i < 0 {
 		return policy.Credential{}, false
@@ -156,8 +163,8 @@ func (s *server) credentialOf(program string) (policy.Credential, bool) {
 }
 
 // commandEnvironment points the command at the proxy and at the stand-ins.
-func (s *server) commandEnvironment(env []string) []string {
-	if s.sandbox.Proxied() {
+func (s *Supervisor) commandEnvironment(env []string) []string {
+	if s.Sandbox.Proxied() {
 		env = proxy.Environment(env, proxyPort)
 	}
 	if s.dir == "" {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
-	"github.com/shellguard/shellguard/internal/base/wire"
 	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/proxy"
@@ -40,35 +40,29 @@ type start struct {
 }
 
 // openChannel gives a stand-in a connection to the supervisor, and serves its request.
-func (s *server) openChannel(call kernel.Syscall, of requester) {
-	ours, theirs, err := wire.Pair()
+func (s *Supervisor) openChannel(call kernel.Syscall, of requester) {
+	ours, theirs, err := child.Pair()
 	if err != nil {
 		call.Return(err)
 		return
 	}
 	defer ours.Close()
 	st := start{gitArgs: gitAbove(call.Process())}
-	call.ReturnDescriptor(int(theirs.Fd()), true)
-	_ = theirs.Close() // the stand-in has its own now
-	st.streams, err = wire.ReceiveFiles(ours)
+	call.ReturnDescriptor(theirs.Fd(), true)
+	theirs.Close() // the stand-in has its own now
+	st.streams, err = ours.ReceiveFiles()
 	defer closeAll(st.streams)
-	if err != nil || len(st.streams) != 3 || wire.Receive(ours, st.fields()...) != nil {
+	if err != nil || len(st.streams) != 3 || ours.Receive(&st.request) != nil {
 		return
 	}
-	st.gone = endOf(ours)
+	st.gone = ours.Interrupted()
 	answer, err := s.serveStart(&st, of)
 	if refused, ok := errors.AsType[refusal](err); ok {
-		answer = reply{status: statusRefused, message: report.Brief(refused.Verdict)}
+		answer = reply{Status: StatusRefused, Message: report.Brief(refused.Verdict)}
 	} else if err != nil {
-		answer = reply{status: statusFailed, message: "shellguard: cannot start " + st.program + ": " + report.Escape(err.Error())}
+		answer = reply{Status: StatusFailed, Message: "shellguard: cannot start " + st.Program + ": " + report.Escape(err.Error())}
 	}
-	_ = wire.Send(ours, answer.fields()...) // the stand-in may have died
-}
-
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		_ = file.Close() // nothing was written through it here
-	}
+	_ = ours.Send(answer) // the stand-in may have died
 }
 
 // gitAbove returns the arguments of the nearest git command among a process's
@@ -89,23 +83,23 @@ type refusal struct{ policy.Verdict }
 
 func (r refusal) Error() string { return report.Brief(r.Verdict) }
 
-func (s *server) serveStart(st *start, of requester) (reply, error) {
+func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
 	if of.hasCredentials {
 		return s.serveInnerGit(st, of.startedBy)
 	}
-	if credential, ok := s.credentialOf(st.program); ok && st.program != credentials.Git {
+	if credential, ok := s.credentialOf(st.Program); ok && st.Program != credentials.Git {
 		return s.serveOwn(st, credential)
 	}
-	kind := credentials.KindOf(st.program)
-	use, isKnownUse := credentials.Parse(kind, st.args)
+	kind := credentials.KindOf(st.Program)
+	use, isKnownUse := credentials.Parse(kind, st.Args)
 	credential, gitHasAny := s.credentialOf(credentials.Git)
 	switch {
 	case kind == credentials.Inspector && isKnownUse:
 		return s.serveInspector(st)
-	case kind == credentials.SSH && !isKnownUse && len(st.args) > 0 && !slices.Contains(st.args, "-G") && !slices.Contains(st.args, "-V"):
-		return reply{runHere: true, message: "shellguard: ssh has the user's keys only when it serves git, so it runs without them"}, nil
+	case kind == credentials.SSH && !isKnownUse && len(st.Args) > 0 && !slices.Contains(st.Args, "-G") && !slices.Contains(st.Args, "-V"):
+		return reply{RunHere: true, Message: "shellguard: ssh has the user's keys only when it serves git, so it runs without them"}, nil
 	case !isKnownUse || !gitHasAny:
-		return reply{runHere: true}, nil
+		return reply{RunHere: true}, nil
 	}
 	if err := s.judge(st, false); err != nil {
 		return reply{}, err
@@ -128,12 +122,12 @@ func (s *server) serveStart(st *start, of requester) (reply, error) {
 }
 
 // judge puts a start to the policy, and logs it.
-func (s *server) judge(st *start, pushes bool) error {
-	verdict := s.policy.CheckStart(policy.Start{
-		Program: st.program, Args: st.args, Dir: st.dir, GitArgs: st.gitArgs, Pushes: pushes, Approved: s.job.Approved,
-		IsTrusted: func(file string) bool { return path.IsAbs(file) && s.sandbox.IsTrusted(file) },
+func (s *Supervisor) judge(st *start, pushes bool) error {
+	verdict := s.Policy.CheckStart(policy.Start{
+		Program: st.Program, Args: st.Args, Dir: st.Dir, GitArgs: st.gitArgs, Pushes: pushes, Approved: s.Approved,
+		IsTrusted: func(file string) bool { return path.IsAbs(file) && s.Sandbox.IsTrusted(file) },
 	})
-	if err := s.log("credentials", shellquote.Command(st.program, st.args...), verdict); err != nil {
+	if err := s.log("credentials", shellquote.Command(st.Program, st.Args...), verdict); err != nil {
 		return err
 	}
 	if !verdict.Proceeds() {
@@ -144,17 +138,17 @@ func (s *server) judge(st *start, pushes bool) error {
 
 // withCredential returns the start of a program in a sandbox of its own, where
 // nothing else of the call can see it. Its environment is the user's, not the command's.
-func (s *server) withCredential(st *start, credential policy.Credential) confine.Start {
-	env := s.policy.Environment(policy.Request{})
-	for _, entry := range slices.Concat(credentials.Chosen(st.env), credential.Env) {
+func (s *Supervisor) withCredential(st *start, credential policy.Credential) confine.Start {
+	env := s.Policy.Environment(policy.Request{})
+	for _, entry := range slices.Concat(credentials.Chosen(st.Env), credential.Env) {
 		name, _, _ := strings.Cut(entry, "=")
 		env = append(runner.WithVariable(env, name, ""), entry)
 	}
-	env = runner.WithVariable(env, "PATH", strings.Join(append([]string{s.dir + "/inner"}, s.sandbox.TrustedPath()...), ":"))
-	if s.sandbox.Proxied() {
+	env = runner.WithVariable(env, "PATH", strings.Join(append([]string{s.dir + "/inner"}, s.Sandbox.TrustedPath()...), ":"))
+	if s.Sandbox.Proxied() {
 		env = proxy.Environment(env, proxyPort)
 	}
-	process := runner.Process{Path: s.programs[st.program], Args: append([]string{st.program}, st.args...), Dir: st.dir, Env: env}
+	process := runner.Process{Path: s.programs[st.Program], Args: append([]string{st.Program}, st.Args...), Dir: st.Dir, Env: env}
 	return confine.Start{
 		Job:        confine.Job{Process: process, Supervise: s.supervise(requester{true, st})},
 		Credential: credential,
@@ -162,7 +156,7 @@ func (s *server) withCredential(st *start, credential policy.Credential) confine
 }
 
 // await runs a start on a stand-in's streams, and ends it if the stand-in dies.
-func (s *server) await(st *start, launch confine.Start) (reply, error) {
+func (s *Supervisor) await(st *start, launch confine.Start) (reply, error) {
 	if launch.Path == "" {
 		return reply{}, errors.New("it is not on PATH, outside what commands can write")
 	}
@@ -172,8 +166,8 @@ func (s *server) await(st *start, launch confine.Start) (reply, error) {
 	done := make(chan struct{})
 	defer close(done)
 	launch.Started = func(pid int) { go endWith(pid, st.gone, done) }
-	ended, err := s.sandbox.Await(launch)
-	return reply{status: ended.Status, signal: ended.Signal}, err
+	ended, err := s.Sandbox.Await(launch)
+	return reply{Status: ended.Status, Signal: ended.Signal}, err
 }
 
 // rawDescriptor is Fd without its side effect, which would make the command's stream blocking.
@@ -204,7 +198,7 @@ func endWith(pid int, gone, done <-chan struct{}) {
 }
 
 // output runs a start for what it prints.
-func (s *server) output(st *start, launch confine.Start) (string, error) {
+func (s *Supervisor) output(st *start, launch confine.Start) (string, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return "", err
@@ -221,13 +215,13 @@ func (s *server) output(st *start, launch confine.Start) (string, error) {
 	captured.streams = []*os.File{st.streams[0], writer, st.streams[2]}
 	ended, err := s.await(&captured, launch)
 	_ = writer.Close() // nothing was written through it here
-	if err == nil && ended.status != 0 {
+	if err == nil && ended.Status != 0 {
 		err = errors.New(shellquote.Command(launch.Args[0], launch.Args[1:]...) + " failed")
 	}
 	return string(<-printed), err
 }
 
-func (s *server) serveOwn(st *start, credential policy.Credential) (reply, error) {
+func (s *Supervisor) serveOwn(st *start, credential policy.Credential) (reply, error) {
 	if err := s.judge(st, false); err != nil {
 		return reply{}, err
 	}
@@ -235,13 +229,13 @@ func (s *server) serveOwn(st *start, credential policy.Credential) (reply, error
 }
 
 // serveInspector runs lsof or ss outside the sandbox, where it can see whose a socket is.
-func (s *server) serveInspector(st *start) (reply, error) {
+func (s *Supervisor) serveInspector(st *start) (reply, error) {
 	// -n keeps it from looking addresses up.
-	process := runner.Process{Path: s.programs[st.program], Args: append([]string{st.program, "-n"}, st.args...), Dir: "/", Env: credentials.Chosen(st.env)}
+	process := runner.Process{Path: s.programs[st.Program], Args: append([]string{st.Program, "-n"}, st.Args...), Dir: "/", Env: credentials.Chosen(st.Env)}
 	var streams []uintptr
 	for _, file := range st.streams {
 		streams = append(streams, rawDescriptor(file))
 	}
 	ended, err := runner.Await(process, streams, func(int) {})
-	return reply{status: ended.Status, signal: ended.Signal}, err
+	return reply{Status: ended.Status, Signal: ended.Signal}, err
 }

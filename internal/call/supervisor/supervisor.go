@@ -1,205 +1,150 @@
-// Package supervisor runs a call in a process of its own, which stays for as
-// long as anything that the call started does.
+// Package supervisor runs a command that has been allowed, and stands outside
+// its sandbox for as long as anything that the command started lives.
 //
-// It stands outside the sandbox, and does what the command may not do itself. It
-// makes its connections, sends its signals to earlier calls, and starts the
-// programs that have credentials. It asks package policy about each. It also
-// masks the output, and ends the call's processes if its caller is killed.
+// It does what the command may not do itself. It makes its connections, sends
+// its signals to earlier calls, and starts the programs that have credentials.
+// It asks package policy about each. It also masks the output.
 package supervisor
 
 import (
-	"errors"
 	"os"
-	"os/signal"
 	"slices"
-	"strconv"
-	"syscall"
-	"time"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/files"
-	"github.com/shellguard/shellguard/internal/base/wire"
 	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// processName is a supervisor's first argument. The second is its project's digest, and the third its socket.
-const processName = "shellguard: supervisor"
+// ProcessName is the first argument of a process that supervises a call. The second is its [Label].
+const ProcessName = "shellguard: supervisor"
 
-// TakeOver never returns if this process was started as a supervisor or as a
-// stand-in. Any binary that starts one must call it first.
-func TakeOver() {
-	switch {
-	case len(os.Args) == 3 && os.Args[0] == processName:
-		fd, err := strconv.Atoi(os.Args[2])
-		if err != nil {
-			os.Exit(statusFailed)
-		}
-		syscall.CloseOnExec(fd)
-		os.Exit(serve(os.NewFile(uintptr(fd), "caller")))
-	case len(os.Args) >= 4 && os.Args[1] == standInFlag:
-		os.Exit(standIn(os.Args[2], os.Args[3], os.Args[4:]))
-	}
-}
+// Label returns what the supervisors of one project know each other by.
+func Label(project string) string { return files.Digest([]byte(project))[:16] }
 
+// The statuses that are shellguard's own and not the command's.
 const (
-	statusFailed  = 125
-	statusRefused = 126
+	StatusFailed  = 125
+	StatusRefused = 126
 )
 
-// A recipe is the first message to a supervisor: how to load the policy.
-type recipe struct {
-	file, preset, flow, content, dir, mode string
-	hasContent                             bool
-}
+// A Supervisor runs one command. A process can have only one.
+type Supervisor struct {
+	// Config, Policy and Sandbox include what the person has approved for this call.
+	Config  *config.Config
+	Policy  *policy.Policy
+	Sandbox *confine.Sandbox
 
-func (r *recipe) fields() []any {
-	return []any{&r.file, &r.preset, &r.flow, &r.content, &r.hasContent, &r.dir, &r.mode}
-}
-
-// A Job is a command that has been allowed, and how to run it.
-type Job struct {
-	runner.Process
 	Command string // for the log
 	Caller  audit.Caller
 	Reach   policy.Reach
 	// Approved are the findings that the person has said yes to.
 	Approved []policy.Finding
-	// Granted is what approvals add to the policy's files.
-	Granted []config.Grant
-	// PromisedMounts says that the verdict relied on a mount namespace.
-	PromisedMounts bool
 
-	Timeout                           time.Duration
-	MaxOutput                         int
-	Capture, StopLeftovers, MaskFiles bool
+	process runner.Process
+	options runner.Options
+	ended   runner.Result
+	standIns
+	network
+
+	// listeners counts the sandboxes that still have a process.
+	listeners sync.WaitGroup
+
+	lock  sync.Mutex
+	said  []string
+	notes []string // held back for the result
 }
 
-// An order is a job on the wire.
-type order struct {
-	Job
-	timeout  int
-	approved []string // each finding's code and message
-	granted  []string // each grant's key and text
-}
-
-func (o *order) fields() []any {
-	return []any{
-		&o.Path, &o.Dir, &o.Args, &o.Env, &o.Command, &o.Caller.Via, &o.Caller.Session,
-		&o.Reach.Programs, &o.Reach.UpdatesCheckout, &o.approved, &o.granted, &o.PromisedMounts,
-		&o.timeout, &o.MaxOutput, &o.Capture, &o.StopLeftovers, &o.MaskFiles,
+// Run returns when the process has ended. What it leaves running is still served.
+func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outcome, error) {
+	s.process, s.options = process, o
+	s.prepareStandIns()
+	job := confine.Job{
+		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout,
+		// Bash keeps a long heredoc in a file.
+		NeedsTemp: strings.Contains(s.Command, "<<"),
+		Supervise: s.supervise(requester{}),
 	}
-}
-
-func orderOf(job Job) *order {
-	o := &order{Job: job, timeout: int(job.Timeout)}
-	for _, f := range job.Approved {
-		o.approved = append(o.approved, string(f.Code), f.Message)
-	}
-	for _, g := range job.Granted {
-		o.granted = append(o.granted, g.Key.String(), g.Text)
-	}
-	return o
-}
-
-func (o *order) job() Job {
-	o.Timeout = time.Duration(o.timeout)
-	for f := range slices.Chunk(o.approved, 2) {
-		o.Approved = append(o.Approved, policy.Finding{Decision: policy.Ask, Code: policy.Code(f[0]), Message: f[1]})
-	}
-	for pair := range slices.Chunk(o.granted, 2) {
-		if g := (config.Grant{Text: pair[1]}); g.Key.UnmarshalText([]byte(pair[0])) == nil {
-			o.Granted = append(o.Granted, g)
+	job.Env = s.commandEnvironment(job.Env)
+	o.Filter = s.maskFilter()
+	inherited := runner.Inherited()
+	o.Started = func(int) {
+		runner.CatchSignals() // for good: what the command leaves running needs this process
+		// The command has its own now, and a reader waits until all are closed.
+		for _, fd := range inherited {
+			_ = unix.Close(fd)
 		}
+		closeAll(process.Inherit)
 	}
-	return o.Job
+	ended, err := s.Sandbox.Run(job, o)
+	s.ended = ended.Result
+
+	if s.hasSaidAnything() { // a guess would only mislead
+		ended.Notes = slices.DeleteFunc(ended.Notes, func(note string) bool { return strings.HasPrefix(note, confine.GeneralAdvice) })
+	}
+	if ended.Status != 0 {
+		ended.Notes = append(ended.Notes, s.networkAdvice()...)
+	}
+	ended.Notes = append(s.heldNotes(), ended.Notes...)
+	return ended, err
 }
 
-// An answer is the supervisor's message, once the command has ended.
-type answer struct {
-	confine.Outcome
-	duration int
-	failure  string
-	// lingers says that the supervisor stays on, and cannot be waited for.
-	lingers bool
+// Linger returns when all that the command has left running has ended.
+func (s *Supervisor) Linger() {
+	s.ended.Linger()
+	s.listeners.Wait()
 }
 
-func (r *answer) fields() []any {
-	return []any{
-		&r.Status, &r.Signal, &r.TimedOut, &r.duration, &r.Confined, &r.Notes, &r.failure, &r.lingers,
-		&r.Stdout.Text, &r.Stdout.Truncated, &r.Stdout.InvalidUTF8, &r.Stderr.Text, &r.Stderr.Truncated, &r.Stderr.InvalidUTF8,
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close() // nothing was written through it here
 	}
 }
 
-// A Handle is the caller's end of a supervisor.
-type Handle struct {
-	pid    int
-	socket *os.File
+// say tells the agent something, once. A captured call gets it with its result.
+func (s *Supervisor) say(note string) (isNew bool) {
+	const mostNotes = 20
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if slices.Contains(s.said, note) {
+		return false
+	}
+	s.said = append(s.said, note)
+	switch {
+	case len(s.said) > mostNotes:
+	case s.options.Capture:
+		s.notes = append(s.notes, note)
+	default:
+		report.Warn(note)
+	}
+	return len(s.said) <= 10*mostNotes
 }
 
-// Start starts a supervisor, which loads the policy while the caller decides.
-// The command will inherit the files.
-func Start(c *config.Config, inherit []*os.File) (*Handle, error) {
-	self, err := executable()
-	if err != nil {
-		return nil, err
-	}
-	ours, theirs, err := wire.Pair()
-	if err != nil {
-		return nil, err
-	}
-	defer theirs.Close()
-	pid, err := runner.Spawn(runner.Process{
-		Path: self, Args: []string{processName, projectDigest(c), strconv.Itoa(int(theirs.Fd()))},
-		Env: c.Env, Inherit: append(slices.Clip(inherit), theirs), Outlives: true,
+func (s *Supervisor) hasSaidAnything() bool {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return len(s.said) > 0
+}
+
+func (s *Supervisor) heldNotes() []string {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return slices.Clone(s.notes)
+}
+
+// log records a decision that was made while the call ran.
+func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
+	caller := audit.Caller{Via: via, Session: s.Caller.Session}
+	request := policy.Request{Command: command, Dir: s.process.Dir}
+	_, err := audit.Record(s.Config, audit.Event{
+		Caller: caller, Request: request, Verdict: verdict, Policy: s.Policy, ReportOnly: verdict.Enforced != nil,
 	})
-	if err != nil {
-		return nil, errors.Join(err, ours.Close())
-	}
-	o := c.Recipe
-	r := recipe{o.File, o.Preset, o.Flow, string(o.Content), o.Dir, c.Text(config.ConfineMode), o.Content != nil}
-	return &Handle{pid, ours}, wire.Send(ours, r.fields()...)
-}
-
-func projectDigest(c *config.Config) string { return files.Digest([]byte(c.Project()))[:16] }
-
-// Cancel ends a supervisor that has not been given a job. It may follow Run.
-func (h *Handle) Cancel() {
-	if h != nil && h.socket.Close() == nil {
-		h.wait()
-	}
-}
-
-func (h *Handle) wait() (status syscall.WaitStatus) {
-	for {
-		if _, err := syscall.Wait4(h.pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
-			return status
-		}
-	}
-}
-
-// Run has the supervisor run the job, passes signals on to it, and returns when the command has ended.
-func (h *Handle) Run(job Job) (confine.Outcome, error) {
-	defer h.socket.Close()
-	// Before the command can start, or an early signal would be lost.
-	signals := runner.CatchSignals()
-	go runner.PassSignals(signals, h.pid)
-	defer signal.Stop(signals)
-	var r answer
-	if wire.Send(h.socket, orderOf(job).fields()...) != nil || wire.Receive(h.socket, r.fields()...) != nil {
-		if status := h.wait(); status.Signaled() {
-			return confine.Outcome{Result: runner.Result{Status: 128 + int(status.Signal()), Signal: int(status.Signal())}}, nil
-		}
-		return confine.Outcome{}, errors.New("the call's supervisor ended early")
-	}
-	if !r.lingers {
-		h.wait()
-	}
-	r.Duration = time.Duration(r.duration)
-	if r.failure != "" {
-		return r.Outcome, errors.New(r.failure)
-	}
-	return r.Outcome, nil
+	return err
 }

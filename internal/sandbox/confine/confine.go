@@ -59,6 +59,9 @@ type Sandbox struct {
 	// StandIns, if set, is the directory of the stand-ins on the command's PATH.
 	StandIns string
 
+	// surveyed has the directories that Holds has listed, so that Run need not list them again.
+	surveyed sync.Map
+
 	writable, trustedPath func() []string
 	granted               func() *planner
 	redirects             func() []toolchains.Redirect

@@ -121,7 +121,7 @@ func (p *planner) hide(file string) {
 // finds. It reports whether the search reached the given depth everywhere.
 func (p *planner) searchGuarded(start string, depth int, limit bounds) (finished bool) {
 	isGuarded := func(file string) bool { return p.terms.Policy.Denies(file) || p.terms.Policy.HasProtectedName(file) }
-	return search{limit: limit, wants: isGuarded, found: p.examine, closed: p.hideClosed}.from(start, depth)
+	return search{limit: limit, wants: isGuarded, found: p.examine, closed: p.hideClosed, listings: p.listings}.from(start, depth)
 }
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.

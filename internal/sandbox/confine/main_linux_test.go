@@ -18,6 +18,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/sandbox/child"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 )
 
 func TestMain(m *testing.M) {
@@ -25,6 +27,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "stage:", stage(os.Args[1:]))
 		os.Exit(99)
 	}
+	child.TakeOver(kernel.Helper)
 	fixture.Main(m, "shellguard", "shellguard-mcp")
 }
 

@@ -45,6 +45,8 @@ type search struct {
 	found func(file string) bool
 	// closed is told of each directory that cannot be listed, and that the user could open again.
 	closed func(dir string)
+	// listings, if set, keeps each whole listing for a later search that wants the same.
+	listings *sync.Map
 }
 
 // listedAtOnce is how many directories are read side by side. It does not depend
@@ -118,6 +120,20 @@ func (s search) listAll(dirs []string, most int) []listing {
 }
 
 func (s search) list(dir string, most int) listing {
+	if s.listings == nil {
+		return s.read(dir, most)
+	}
+	if kept, ok := s.listings.Load(dir); ok {
+		return kept.(listing)
+	}
+	l := s.read(dir, most)
+	if l.size < most {
+		s.listings.Store(dir, l)
+	}
+	return l
+}
+
+func (s search) read(dir string, most int) listing {
 	entries, isClosed := readDir(dir, most)
 	l := listing{dir: dir, isClosed: isClosed, size: len(entries)}
 	for _, entry := range entries {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/policy"
@@ -38,7 +39,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		ended.Result, err = runner.Run(job.Process, o)
 		return ended, err
 	}
-	v := variant{updatesCheckout: job.UpdatesCheckout}
+	v := variant{updatesCheckout: job.UpdatesCheckout, listings: &s.surveyed}
 	// Beneath the workspace guard, the system's own temporary directory may hold the root's siblings.
 	if s.root != "" || job.NeedsTemp && !s.grantsTemp() {
 		v.scratch, err = os.MkdirTemp("", "shellguard-")
@@ -59,8 +60,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		job.handOver(e.Listener)
 	}
 	o.KeepTails = s.Confined() // for the advice
-	err = l.through(func(helper runner.Process, socket *os.File, order func()) (err error) {
-		helper.Inherit = append(slices.Clip(job.Inherit), socket)
+	err = l.through(func(helper runner.Process, order func()) (err error) {
 		announce, options := o.Started, o
 		options.Started = func(pid int) {
 			if announce != nil {
@@ -70,7 +70,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		}
 		ended.Result, err = runner.Run(helper, options)
 		return err
-	}, nil)
+	})
 	if err != nil {
 		return ended, err
 	}
@@ -119,15 +119,15 @@ func (s *Sandbox) Await(start Start) (ended runner.Result, err error) {
 	}
 	l.openNetwork = start.OpenNetwork
 	l.entered = func(e kernel.Entered) { start.handOver(e.Listener) }
-	err = l.through(func(helper runner.Process, socket *os.File, order func()) (err error) {
-		ended, err = runner.Await(helper, append(slices.Clip(start.Streams), socket.Fd()), func(pid int) {
+	err = l.through(func(helper runner.Process, order func()) (err error) {
+		ended, err = runner.Await(helper, start.Streams, func(pid int) {
 			if start.Started != nil {
 				start.Started(pid)
 			}
 			order()
 		})
 		return err
-	}, new(uintptr(len(start.Streams))))
+	})
 	return ended, err
 }
 
@@ -156,36 +156,40 @@ func (s *Sandbox) launch(job Job, plan func() *planner) *launch {
 	return l
 }
 
-// through has run start a helper that inherits socket, call order, and wait for
-// the program that the helper becomes. An error from run must mean that nothing
-// was started. The socket keeps its number, unless it is to be movedTo another.
-func (l *launch) through(run func(helper runner.Process, socket *os.File, order func()) error, movedTo *uintptr) error {
-	helper, err := kernel.NewHelper()
+// through has run start a helper, call order, and wait for the program that the
+// helper becomes. An error from run must mean that nothing was started.
+func (l *launch) through(run func(helper runner.Process, order func()) error) error {
+	helper, err := child.New(kernel.Helper)
 	if err != nil {
 		return err
 	}
-	process := runner.Process{Path: helper.Path, Args: helper.Args(*cmp.Or(movedTo, new(helper.Socket.Fd())))}
+	defer helper.Close()
+	process := helper.Process
+	process.Inherit = append(process.Inherit, l.process.Inherit...)
 	if l.namespaces && !kernel.Privileged() {
 		process.Attr = kernel.UserNamespace()
 	}
 	var refused error
 	order := func() {
+		helper.Started()
 		p := l.process
 		var entered kernel.Entered
-		entered, refused = helper.Order(l.plan(), kernel.Program{Path: p.Path, Dir: p.Dir, Args: p.Args, Env: p.Env})
+		entered, refused = kernel.Order(helper.Conn, l.plan(), kernel.Program{Path: p.Path, Dir: p.Dir, Args: p.Args, Env: p.Env})
 		l.entered(entered)
 	}
-	err = run(process, helper.Socket, order)
+	err = run(process, order)
 	if err != nil && process.Attr != nil && !l.needNamespaces {
 		process.Attr = nil // the helper then finds that it cannot mount, and does without
-		err = run(process, helper.Socket, order)
+		err = run(process, order)
 	}
+	isTrial := l.process.Path == ""
 	switch {
-	case l.process.Path == "": // a trial
+	case err != nil, isTrial:
+		return cmp.Or(err, refused)
 	case errors.Is(refused, kernel.ErrKilled): // as the status says
-		refused = nil
+		return nil
 	case refused != nil:
-		refused = fmt.Errorf("cannot confine the command: %w", refused)
+		return fmt.Errorf("cannot confine the command: %w", refused)
 	}
-	return cmp.Or(err, refused, helper.Close())
+	return kernel.WhyNotStarted(helper.Conn)
 }

@@ -72,13 +72,12 @@ func trySupervision() error {
 func try(plan kernel.Plan) error {
 	trial := launch{namespaces: plan.Namespaces, needNamespaces: plan.NeedNamespaces, plan: func() kernel.Plan { return plan }}
 	trial.entered = func(e kernel.Entered) { e.Listener.Close() }
-	return trial.through(func(helper runner.Process, socket *os.File, order func()) error {
-		helper.Inherit = []*os.File{socket}
-		pid, err := runner.Spawn(helper)
+	return trial.through(func(helper runner.Process, order func()) error {
+		pid, err := runner.Spawn(helper, []uintptr{0, 1, 2})
 		if err == nil {
 			order()
-			_, _ = syscall.Wait4(pid, nil, 0, nil) // the order has told how it went
+			runner.Wait(pid) // the order has told how it went
 		}
 		return err
-	}, nil)
+	})
 }

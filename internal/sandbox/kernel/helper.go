@@ -2,45 +2,69 @@ package kernel
 
 import (
 	"errors"
-	"io"
 	"os"
 	"runtime"
-	"strconv"
 	"syscall"
 
-	"github.com/shellguard/shellguard/internal/base/wire"
+	"github.com/shellguard/shellguard/internal/sandbox/child"
 )
 
-// A Helper is this binary started again, to confine itself and become the
+// Helper is this binary started again, to confine itself and become the
 // program. It is how a program is confined while its parent is not, and the only
 // way into a user namespace, which a process with threads cannot enter.
 //
 // It must be started with an empty environment, so that nothing meant for the
 // program, such as LD_PRELOAD, acts before the plan does.
-type Helper struct {
-	Path string
-	// Socket must be inherited. The order goes in through it, and
-	// the listener or the reason for a failure comes back.
-	Socket *os.File
-
-	ours *os.File
-}
+var Helper = child.Role{Name: helperName, Serve: serve}
 
 const helperName = "shellguard: confine"
 
-// init takes over a helper, so that any binary that can start one can be one.
+// A helper stays on its first thread. Each step of a plan acts on the calling
+// thread alone, and only that one is told of its parent's death.
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != helperName {
-		return
+	if len(os.Args) > 0 && os.Args[0] == helperName {
+		runtime.LockOSThread()
 	}
-	if fd, err := strconv.Atoi(os.Args[1]); err == nil {
-		syscall.CloseOnExec(fd)
-		socket := os.NewFile(uintptr(fd), "helper")
-		if err := serve(socket); err != nil {
-			_, _ = socket.WriteString(err.Error()) // failing that, the status says as much
-		}
+}
+
+// An order is what a helper is told.
+type order struct {
+	Plan    Plan
+	Program Program
+}
+
+// A report is a helper's answer. It sends a second one only if the program does not start.
+type report struct {
+	Mounted bool
+	Failure string
+}
+
+// serve puts a plan into force, reports on that, and becomes the program if there is one.
+func serve(parent *child.Conn) int {
+	const statusFailed = 125
+	var o order
+	if parent.Receive(&o) != nil {
+		return statusFailed
 	}
-	os.Exit(125)
+	mounted, listener, err := o.Plan.enter()
+	answer := report{Mounted: mounted}
+	if err != nil {
+		answer.Failure, listener = err.Error(), nil
+	}
+	err = errors.Join(err, parent.SendFiles(listener...), parent.Send(answer))
+	if err == nil && o.Program.Path != "" {
+		err = o.Program.Exec()                        // which enters its directory only now, on top of the new mounts
+		_ = parent.Send(report{Failure: err.Error()}) // failing that, the status says as much
+	}
+	return statusFailed
+}
+
+// Exec replaces this process with the program, and returns only if that fails.
+func (p Program) Exec() error {
+	if err := os.Chdir(p.Dir); err != nil {
+		return err
+	}
+	return &os.PathError{Op: "exec", Path: p.Path, Err: syscall.Exec(p.Path, p.Args, p.Env)}
 }
 
 // Entered is how a plan was put into force.
@@ -49,74 +73,36 @@ type Entered struct {
 	Listener *Listener // nil unless it is supervised
 }
 
-// serve puts a plan into force, reports on that, and becomes the program if there is one.
-func serve(socket *os.File) error {
-	var o order
-	if err := wire.Receive(socket, o.fields()...); err != nil {
-		return err
-	}
-	// Every step acts on the calling thread alone, and exec ends the others.
-	runtime.LockOSThread()
-	var failure string
-	mounted, listener, err := o.enter()
-	if err != nil {
-		failure, listener = err.Error(), nil
-	}
-	err = errors.Join(wire.SendFiles(socket, listener...), wire.Send(socket, &mounted, &failure))
-	if err != nil || failure != "" || o.Path == "" {
-		return err
-	}
-	// Only now, since the old directory lies beneath the new mounts.
-	if err := os.Chdir(o.Dir); err != nil {
-		return err
-	}
-	return &os.PathError{Op: "exec", Path: o.Path, Err: syscall.Exec(o.Path, o.Args, o.Env)}
-}
-
-// NewHelper returns a helper that is yet to be started.
-func NewHelper() (*Helper, error) {
-	ours, theirs, err := wire.Pair()
-	if err != nil {
-		return nil, err
-	}
-	return &Helper{Path: "/proc/self/exe", Socket: theirs, ours: ours}, nil
-}
-
-// Args returns the helper's arguments, if it gets its socket as descriptor fd.
-func (*Helper) Args(fd uintptr) []string { return []string{helperName, strconv.Itoa(int(fd))} }
-
 // ErrKilled says that a helper ended before it had confined itself.
 var ErrKilled = errors.New("the attempt was killed")
 
 // Order tells a helper that has been started what to do, and waits until it is
 // confined. With no program, it only finds out whether the plan can be put into
 // force. After an error the helper starts nothing.
-func (h *Helper) Order(plan Plan, program Program) (entered Entered, err error) {
-	_ = h.Socket.Close() // the helper has its own now
-	o := order{plan, program}
-	if wire.Send(h.ours, o.fields()...) != nil {
-		return entered, ErrKilled
+func Order(helper *child.Conn, plan Plan, program Program) (Entered, error) {
+	if helper.Send(order{Plan: plan, Program: program}) != nil {
+		return Entered{}, ErrKilled
 	}
-	var failure string
-	files, err := wire.ReceiveFiles(h.ours)
-	if err != nil || wire.Receive(h.ours, &entered.Mounted, &failure) != nil {
-		return entered, ErrKilled
+	var answer report
+	files, err := helper.ReceiveFiles()
+	if err != nil || helper.Receive(&answer) != nil {
+		return Entered{}, ErrKilled
 	}
-	if failure != "" {
-		return entered, errors.New(failure)
+	if answer.Failure != "" {
+		return Entered{}, errors.New(answer.Failure)
 	}
+	entered := Entered{Mounted: answer.Mounted}
 	if len(files) > 0 {
 		entered.Listener = &Listener{files[0]}
 	}
 	return entered, nil
 }
 
-// Close returns, once the helper has ended, why it did not start the program, if it did not.
-func (h *Helper) Close() error {
-	_ = h.Socket.Close() // unless Order has
-	defer h.ours.Close()
-	if reason, _ := io.ReadAll(h.ours); len(reason) > 0 { // an error only says that it was killed
-		return errors.New(string(reason))
+// WhyNotStarted returns, once a helper has ended, why it did not become its program, or nil.
+func WhyNotStarted(helper *child.Conn) error {
+	var answer report
+	if helper.Receive(&answer) != nil { // it became the program, or was killed
+		return nil
 	}
-	return nil
+	return errors.New(answer.Failure)
 }

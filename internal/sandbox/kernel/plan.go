@@ -1,9 +1,7 @@
 // Package kernel puts a [Plan] into force, with Landlock, a mount namespace, a
 // system call filter and fewer capabilities, and then executes a program.
 //
-// It knows nothing of policies. It imports little, because a process that was
-// started as a helper is taken over while this package is initialised, and the
-// less comes before that the sooner it happens.
+// It knows nothing of policies.
 package kernel
 
 import (
@@ -65,21 +63,6 @@ type Plan struct {
 type Program struct {
 	Path, Dir string
 	Args, Env []string
-}
-
-// An order is what a helper is told.
-type order struct {
-	Plan
-	Program
-}
-
-func (o *order) fields() []any {
-	return []any{
-		&o.ABI, &o.Readable, &o.Writable, &o.Listable, &o.Executable, &o.Hidden,
-		&o.Offline, &o.Supervised, &o.SupervisedNetwork,
-		&o.Namespaces, &o.NeedNamespaces, &o.WritableMounts, &o.ReadOnlyMounts, &o.Pinned,
-		&o.Path, &o.Dir, &o.Args, &o.Env,
-	}
 }
 
 // beneath reports whether path lies strictly inside dir.

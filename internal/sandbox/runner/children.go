@@ -105,8 +105,18 @@ func Await(p Process, files []uintptr, started func(pid int)) (Result, error) {
 	return resultOf(<-exited), nil
 }
 
-// Spawn starts p with this process's streams and group, and does not wait for it.
-func Spawn(p Process) (pid int, err error) { return p.fork([]uintptr{0, 1, 2}, false) }
+// Spawn starts p in this process's group, and does not wait for it.
+func Spawn(p Process, streams []uintptr) (pid int, err error) { return p.fork(streams, false) }
+
+// Wait returns how a process that Spawn has started ends.
+func Wait(pid int) Result {
+	for {
+		status := statusLost
+		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return resultOf(status)
+		}
+	}
+}
 
 // CatchSignals returns the signals that are to be passed on to a child.
 func CatchSignals() chan os.Signal {

@@ -29,7 +29,7 @@ type Options struct {
 	FilterFiles bool
 	// Started, if set, is called with the process's id.
 	Started func(pid int)
-	// Abort ends the whole tree when it is closed.
+	// Abort ends the whole tree when it is closed, as a timeout does.
 	Abort <-chan struct{}
 }
 
@@ -117,9 +117,7 @@ func (p Process) fork(files []uintptr, ownGroup bool) (pid int, err error) {
 	if !p.Outlives {
 		dieWithParent(&attr)
 	}
-	if err = p.PassInherited(); err == nil {
-		pid, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: files, Sys: &attr})
-	}
+	pid, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: p.descriptors(files), Sys: &attr})
 	if err != nil {
 		return 0, &os.PathError{Op: "start", Path: p.Path, Err: err}
 	}
@@ -152,7 +150,7 @@ func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
 			t.result()
 			return Result{Status: StatusTimedOut, TimedOut: true}
 		case <-o.Abort:
-			t.stop(unix.SIGKILL)
+			t.stop(unix.SIGTERM)
 			return t.result()
 		case received := <-signals:
 			sig := received.(syscall.Signal)

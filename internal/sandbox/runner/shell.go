@@ -1,7 +1,6 @@
 // Package runner starts a command that has been allowed, and stays out of its way.
 //
-// [Exec] replaces this process. [Run] supervises a child instead, for a timeout
-// or to capture its output; it adopts and reaps every descendant, so a process
+// [Run] supervises a child. It adopts and reaps every descendant, so a process
 // may have only one Run in progress, and meanwhile no children but those of [Await].
 package runner
 
@@ -11,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -59,9 +59,6 @@ type Process struct {
 // maxArgument is below the 128 KiB that Linux allows one argument.
 const maxArgument = 96 << 10
 
-// FitsArgument reports whether a command, even with a short prefix, reaches the shell with no file to hold it.
-func FitsArgument(command string) bool { return len(command) < maxArgument/2 }
-
 // Process returns the shell running command, byte for byte.
 func (s Shell) Process(command, dir string, env []string) (Process, error) {
 	p := Process{Path: s.Path, Args: []string{"bash", "--noprofile", "--norc", "-c"}, Dir: dir, Env: env}
@@ -104,23 +101,35 @@ func WithVariable(env []string, name, value string) []string {
 	return env
 }
 
-// Exec replaces this process with p, and returns only if that fails. It ignores p.Attr.
-func Exec(p Process) error {
-	if err := os.Chdir(p.Dir); err != nil {
-		return err
-	}
-	if err := p.PassInherited(); err != nil {
-		return err
-	}
-	return &os.PathError{Op: "exec", Path: p.Path, Err: syscall.Exec(p.Path, p.Args, p.Env)}
-}
-
-// PassInherited keeps p.Inherit open across exec.
-func (p Process) PassInherited() error {
-	for _, file := range p.Inherit {
-		if _, err := unix.FcntlInt(file.Fd(), unix.F_SETFD, 0); err != nil {
-			return err
+// Inherited returns the descriptors beyond the standard three that any child of this process gets.
+func Inherited() (fds []int) {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 && isInherited(fd) {
+			fds = append(fds, fd)
 		}
 	}
-	return nil
+	return fds
+}
+
+func isInherited(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC == 0
+}
+
+// descriptors returns what p is to have open, by number. Marking p.Inherit as
+// inherited would do the same, but for every child that starts meanwhile too.
+func (p Process) descriptors(streams []uintptr) []uintptr {
+	const closed = ^uintptr(0)
+	table := slices.Clone(streams)
+	for _, file := range p.Inherit {
+		for fd := len(table); fd <= int(file.Fd()); fd++ {
+			table = append(table, closed)
+			if isInherited(fd) {
+				table[fd] = uintptr(fd)
+			}
+		}
+		table[file.Fd()] = file.Fd()
+	}
+	return table
 }

@@ -1,4 +1,4 @@
-package call
+package snapshot
 
 import (
 	"os/exec"
@@ -32,7 +32,7 @@ func TestWhichBuildFoldersAreLeftOut(t *testing.T) {
 		shell.Dir = root
 		fixture.Must(t, shell.Run())
 		isOther := func(entry string) bool { return strings.TrimPrefix(entry, "./") != "build" }
-		if got := strings.Join(slices.DeleteFunc(buildFolders(root), isOther), " "); got != want {
+		if got := strings.Join(slices.DeleteFunc(BuildFolders(root), isOther), " "); got != want {
 			t.Errorf("after %q, the list has %q; want %q", setup, got, want)
 		}
 	}

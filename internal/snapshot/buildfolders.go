@@ -1,4 +1,4 @@
-package call
+package snapshot
 
 import (
 	"io/fs"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
-	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 // alsoSourceNames are the names of build folders that people give to source folders too.
@@ -19,14 +18,14 @@ var alsoSourceNames = []string{"build", "dist", "target", "venv"}
 // toolMarkers are files that a tool leaves at the top of a folder that is all its own.
 var toolMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
 
-// buildFolders returns the default ignore list. A name that may be a source
+// BuildFolders returns the default ignore list. A name that may be a source
 // folder's is on it only if something shows that the folder can be rebuilt.
-func buildFolders(root string) []string {
+func BuildFolders(root string) []string {
 	const longest = 1 << 20
 	// Unread, it only makes the checkpoint larger.
 	gitIgnore := files.ReadStart(root+"/.gitignore", longest)
 	var list []string
-	for _, name := range snapshot.DefaultCheckpointIgnore {
+	for _, name := range DefaultCheckpointIgnore {
 		if !slices.Contains(alsoSourceNames, name) {
 			list = append(list, name)
 			continue

@@ -1,5 +1,0 @@
-package wire
-
-import "syscall"
-
-const closeOnExec = syscall.MSG_CMSG_CLOEXEC

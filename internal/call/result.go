@@ -1,0 +1,59 @@
+package call
+
+import (
+	"github.com/shellguard/shellguard/internal/call/supervisor"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/policy"
+)
+
+// The statuses that are shellguard's own and not the command's.
+const (
+	StatusFailed  = supervisor.StatusFailed
+	StatusRefused = supervisor.StatusRefused
+)
+
+// A Result is the verdict and, if the command ran, what came of it.
+type Result struct {
+	policy.Verdict
+	OK          bool   `json:"ok"`
+	ExitCode    int    `json:"exit_code"`
+	Stdout      string `json:"stdout"`
+	Stderr      string `json:"stderr"`
+	TimedOut    bool   `json:"timed_out"`
+	Truncated   bool   `json:"truncated"`
+	InvalidUTF8 bool   `json:"invalid_utf8"`
+	DurationMS  int64  `json:"duration_ms"`
+	Confined    bool   `json:"confined"`
+
+	// Refused says that the command did not start because of the verdict.
+	Refused bool `json:"-"`
+	// Signal, if it is not 0, is what ended the command, and should end this process.
+	Signal int `json:"-"`
+	// Notes are lines for stderr from shellguard itself. A captured run has them in Stderr.
+	Notes []string `json:"-"`
+}
+
+// record notes how a process ended.
+func (r *Result) record(ended confine.Outcome, o runner.Options) {
+	r.Confined, r.ExitCode, r.TimedOut, r.DurationMS = ended.Confined, ended.Status, ended.TimedOut, ended.Duration.Milliseconds()
+	if o.IsPlain() {
+		r.Signal = ended.Signal
+	}
+	if o.Capture {
+		r.Stdout, r.Stderr = ended.Stdout.Text, ended.Stderr.Text
+	}
+	r.Truncated = ended.Stdout.Truncated || ended.Stderr.Truncated
+	r.InvalidUTF8 = ended.Stdout.InvalidUTF8 || ended.Stderr.InvalidUTF8
+	if ended.TimedOut && !o.Capture {
+		r.Notes = append(r.Notes, "timed out after "+o.Timeout.String())
+	}
+	r.Notes = append(r.Notes, ended.Notes...)
+}
+
+func (r *Result) moveNotesToStderr() {
+	for _, note := range r.Notes {
+		r.Stderr += "shellguard: " + note + "\n"
+	}
+	r.Notes = nil
+}
