@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -96,4 +99,22 @@ func TestHarnessFilesLackOnlyARoot(t *testing.T) {
 			t.Errorf("%+v: %+v", c, v)
 		}
 	}
+}
+
+func TestLoadKnowsWhatTheCommandLineKnows(t *testing.T) {
+	root := fixture.Tree(t)
+	place, err := dirs.NewPlace(root+"/ws", fixture.Env(root))
+	fixture.Must(t, err)
+	for _, g := range []config.Grant{{Text: "timed"}, {Text: "in-session", Session: "one"}, {Text: "elsewhere", Project: root + "/ws-old"}} {
+		g.Key, g.Expires = config.AllowedCommands, time.Now().Add(time.Hour)
+		fixture.Must(t, config.StoreGrant(place, g))
+	}
+	fixture.Write(t, root+"/ws/node_modules/a/index.js", "")
+	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: place.Dir, Env: place.Env})
+	fixture.Must(t, err)
+	expect(t, p, "allow", "timed")
+	expect(t, p, "ask:command-not-allowed", "in-session")
+	expect(t, p, "ask:command-not-allowed", "elsewhere")
+	expect(t, p, "allow", "rm -r node_modules")
+	expect(t, p, "ask:rule", "rm -r src")
 }

@@ -28,7 +28,7 @@ func (v Verdict) MayBeApproved() bool {
 
 // IsCuredByGrants reports whether a call would raise nothing new, given the
 // grants that its verdict names. A directory outside may hold a denied path, which shows only then.
-func (p *Policy) IsCuredByGrants(r Request, v Verdict) bool {
-	granted := FromConfig(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r)
+func (p *Engine) IsCuredByGrants(r Request, v Verdict) bool {
+	granted := NewEngine(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r)
 	return granted.Decision != Deny && granted.IsAnsweredBy(v.Findings)
 }

@@ -190,7 +190,7 @@ func TestPresetRulesMeetTheirExamples(t *testing.T) {
 	for _, name := range []string{"coding", "readonly", "sandboxed"} {
 		p, err := policy.Load(policy.Options{Preset: name, Dir: root + "/ws", Env: fixture.Env(root)})
 		fixture.Must(t, err)
-		if count, wrong := p.VerifyExamples(); count == 0 || len(wrong) > 0 {
+		if count, wrong := p.Engine().VerifyExamples(); count == 0 || len(wrong) > 0 {
 			t.Errorf("%s has %d examples, and these do not hold: %q", name, count, wrong)
 		}
 	}

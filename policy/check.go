@@ -15,10 +15,10 @@ import (
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// Check judges a request. It never panics, and what it cannot judge it denies.
-func (p *Policy) Check(r Request) Verdict { return p.check(r, "") }
+// Check is [Policy.Check].
+func (p *Engine) Check(r Request) Verdict { return p.check(r, "") }
 
-func (p *Policy) check(r Request, credentialed string) (v Verdict) {
+func (p *Engine) check(r Request, credentialed string) (v Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			v = Refusal(InternalError, fmt.Sprint("shellguard failed while checking this command: ", cause),
@@ -29,7 +29,7 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 		return Refusal(NoPolicy, "there is no policy, so nothing is granted",
 			"Pass --preset coding, or have the user run `shellguard setup`, or `shellguard init` in the project.")
 	}
-	c := &checker{Policy: p, request: r, credentialed: credentialed, harness: harnessfiles.Named(r.Harness)}
+	c := &checker{Engine: p, request: r, credentialed: credentialed, harness: harnessfiles.Named(r.Harness)}
 	c.verdict = Verdict{Decision: Allow, Findings: []Finding{}, Notices: slices.Clone(p.config.Notices)}
 	c.whyNotHeld = sync.OnceValue(c.askSandbox)
 	if c.checkDirectory() {
@@ -52,7 +52,7 @@ func (p *Policy) check(r Request, credentialed string) (v Verdict) {
 
 // A checker is one call of Check. Its verdict starts as Allow, and only report changes that.
 type checker struct {
-	*Policy
+	*Engine
 	request Request
 	harness *harnessfiles.Files
 	verdict Verdict

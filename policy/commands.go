@@ -69,7 +69,7 @@ func (c *checker) isListed(name string, r effects.Run) bool {
 	return c.lists(name) || isOwnBuild || c.liesInExecutablePaths(r)
 }
 
-func (p *Policy) lists(name string) bool {
+func (p *Engine) lists(name string) bool {
 	return slices.ContainsFunc(p.config.List(config.AllowedCommands), func(e *config.Entry) bool { return e.Text == name })
 }
 

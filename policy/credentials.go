@@ -18,7 +18,7 @@ type Credential struct {
 }
 
 // credentials returns one for each program, from all the entries that name it.
-func (p *Policy) credentials() (list []Credential) {
+func (p *Engine) credentials() (list []Credential) {
 	for _, e := range p.config.List(config.Credentials) {
 		i := slices.IndexFunc(list, func(c Credential) bool { return c.Program == e.Text })
 		if i < 0 {
@@ -37,7 +37,7 @@ func (p *Policy) credentials() (list []Credential) {
 }
 
 // credentialPaths resolves an entry's paths, less those that the administrator denies to other layers.
-func (p *Policy) credentialPaths(e *config.Entry, names []string) (paths []string) {
+func (p *Engine) credentialPaths(e *config.Entry, names []string) (paths []string) {
 	var r config.Resolver
 	byAdmin := slices.DeleteFunc(slices.Clone(p.denied), func(denial *pattern) bool { return !outranks(denial.entry, e) })
 	for _, name := range names {
@@ -54,7 +54,7 @@ func (p *Policy) credentialPaths(e *config.Entry, names []string) (paths []strin
 	return paths
 }
 
-func (p *Policy) adminHides(name string, credential *config.Entry) bool {
+func (p *Engine) adminHides(name string, credential *config.Entry) bool {
 	return slices.ContainsFunc(p.config.List(config.HiddenVariables), func(e *config.Entry) bool {
 		return outranks(e, credential) && hides(e, name)
 	})

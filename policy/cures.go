@@ -15,7 +15,7 @@ import (
 
 // GrantsFor returns the narrowest entries that would cure some findings. A yes
 // to those findings adds these to the policy, so that it reaches the kernel too.
-func (p *Policy) GrantsFor(findings []Finding) (grants []config.Grant) {
+func (p *Engine) GrantsFor(findings []Finding) (grants []config.Grant) {
 	for _, f := range findings {
 		if grant, ok := p.cureFor(f); ok && !slices.Contains(grants, grant) {
 			grants = append(grants, grant)
@@ -28,7 +28,7 @@ func (p *Policy) GrantsFor(findings []Finding) (grants []config.Grant) {
 }
 
 // cureFor knows a missing grant. No grant cures a rule, a denied path or host, or a locked list.
-func (p *Policy) cureFor(f Finding) (g config.Grant, ok bool) {
+func (p *Engine) cureFor(f Finding) (g config.Grant, ok bool) {
 	switch {
 	case f.Code == CommandNotAllowed:
 		g = config.Grant{Key: config.AllowedCommands, Text: f.Subject}
@@ -46,7 +46,7 @@ func (p *Policy) cureFor(f Finding) (g config.Grant, ok bool) {
 }
 
 // decisionOnHost takes a host with or without its port.
-func (p *Policy) decisionOnHost(text string) Decision {
+func (p *Engine) decisionOnHost(text string) Decision {
 	target, err := hosts.Parse(text, 0)
 	if err != nil {
 		return Deny
@@ -55,7 +55,7 @@ func (p *Policy) decisionOnHost(text string) Decision {
 }
 
 // WhyNotGranted returns why a person's grant is not one to offer or to take, or nil.
-func (p *Policy) WhyNotGranted(g config.Grant) error {
+func (p *Engine) WhyNotGranted(g config.Grant) error {
 	if err := p.config.CheckGrant(g); err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (p *Policy) WhyNotGranted(g config.Grant) error {
 var sharedInHome = []string{"/.config", "/.cache", "/.local", "/.local/share", "/.local/state", "/Library"}
 
 // isBroad is true of the home directory and above, of its shared folders, and of /etc and its like.
-func (p *Policy) isBroad(dir string) bool {
+func (p *Engine) isBroad(dir string) bool {
 	home := new(config.Resolver).Resolve(p.config.Home)
 	isShared := strings.HasPrefix(dir, home) && slices.Contains(sharedInHome, dir[len(home):])
 	return isShared || pathcheck.Within(home, dir) || isSystemFolder(dir)
@@ -106,7 +106,7 @@ func isSystemFolder(dir string) bool {
 
 // scopeOf returns what a yes about a path grants: its repository, or else its
 // folder, or where that would be broad, the path alone or the new folder that it needs.
-func (p *Policy) scopeOf(file string) string {
+func (p *Engine) scopeOf(file string) string {
 	if !path.IsAbs(file) {
 		return ""
 	}
@@ -128,7 +128,7 @@ func (p *Policy) scopeOf(file string) string {
 }
 
 // outermostAbsent returns ../new for ../new/src/a.go, if ../new does not exist. It stops short of a broad folder.
-func (p *Policy) outermostAbsent(file string) string {
+func (p *Engine) outermostAbsent(file string) string {
 	for isAbsent(path.Dir(file)) && !p.isBroad(path.Dir(file)) {
 		file = path.Dir(file)
 	}
@@ -137,7 +137,7 @@ func (p *Policy) outermostAbsent(file string) string {
 
 // GrantsForFolders returns what the folders that the user has given a harness add to
 // the policy. A broad one adds nothing, and where nothing is writable, neither are they.
-func (p *Policy) GrantsForFolders(dirs []string) (grants []config.Grant) {
+func (p *Engine) GrantsForFolders(dirs []string) (grants []config.Grant) {
 	for _, dir := range dirs {
 		g := config.Grant{Key: config.AllowedPaths, Text: new(config.Resolver).Resolve(dir)}
 		if len(p.roots.Writable) == 0 {

@@ -10,7 +10,7 @@ import (
 func (v Verdict) Proceeds() bool { return v.Decision == Allow || v.Enforced != nil && !*v.Enforced }
 
 // Enforce marks a verdict that report_only lets go ahead all the same.
-func (p *Policy) Enforce(v Verdict) Verdict {
+func (p *Engine) Enforce(v Verdict) Verdict {
 	if v.Decision != Allow && p.config.IsReportOnly() && !slices.ContainsFunc(v.Findings, isAlwaysEnforced) {
 		v.Enforced = new(false)
 	}
@@ -30,7 +30,7 @@ func isAlwaysEnforced(f Finding) bool {
 // checkBehindRoots looks for what is always enforced as if there were no roots:
 // "rm -r ~" is outside them, and only then is it seen to reach ~/.ssh.
 func (c *checker) checkBehindRoots() {
-	for _, f := range FromConfig(c.config.WithoutRoots()).Check(c.request).Findings {
+	for _, f := range NewEngine(c.config.WithoutRoots()).Check(c.request).Findings {
 		if isAlwaysEnforced(f) {
 			c.report(partial.Span{Start: f.Start, End: f.End}, f)
 		}

@@ -13,11 +13,8 @@ import (
 	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
-// Environment returns the environment that a checked command must be given, in
-// the form of os.Environ. The verdict holds for no other: BASH_ENV or an
-// exported function, which this leaves out, would make the shell run something
-// other than what was checked.
-func (p *Policy) Environment(r Request) []string {
+// Environment is [Policy.Environment].
+func (p *Engine) Environment(r Request) []string {
 	env := make([]string, 0, len(p.config.Env)+len(r.Env))
 	for _, entry := range p.config.Env {
 		name, _, _ := strings.Cut(entry, "=")
@@ -32,12 +29,12 @@ func (p *Policy) Environment(r Request) []string {
 }
 
 // passesOn reports whether a command inherits one of shellguard's own variables.
-func (p *Policy) passesOn(name string) bool {
+func (p *Engine) passesOn(name string) bool {
 	return !programs.ChangesShell(name) && p.hiddenBy(name) == nil
 }
 
 // hiddenBy returns the entry of [environment] hidden that hides a variable, or nil.
-func (p *Policy) hiddenBy(name string) *config.Entry {
+func (p *Engine) hiddenBy(name string) *config.Entry {
 	for _, e := range p.config.List(config.HiddenVariables) {
 		if hides(e, name) {
 			return e
@@ -54,7 +51,7 @@ func hides(e *config.Entry, name string) bool {
 
 // HiddenVariables returns those that Environment leaves out because the policy
 // hides them, in the form of os.Environ. Their values should be kept out of the output too.
-func (p *Policy) HiddenVariables() (hidden []string) {
+func (p *Engine) HiddenVariables() (hidden []string) {
 	for _, entry := range p.config.Env {
 		if name, _, _ := strings.Cut(entry, "="); p.hiddenBy(name) != nil {
 			hidden = append(hidden, entry)

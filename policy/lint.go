@@ -12,14 +12,14 @@ import (
 // Problems returns a sentence for each thing that keeps the policy from doing
 // what it says: an entry that does nothing, a rule's example that does not
 // hold, a runtime directory in which no command may run.
-func (p *Policy) Problems() (problems []string) {
+func (p *Engine) Problems() (problems []string) {
 	for _, problem := range p.config.Problems {
 		problems = append(problems, problem.Error())
 	}
 	if v := p.Check(Request{Command: "x=1"}); v.Decision != Allow {
 		problems = append(problems, v.Findings[0].Message)
 	}
-	grants := p.Grants()
+	grants := p.Permissions()
 	for _, g := range slices.Concat(grants.ToolsRead, grants.ToolsWrite) {
 		if denial := p.denied.matching(g.Path); denial != nil {
 			problems = append(problems, fmt.Sprintf("%s: %q does nothing, as denied_paths denies it (%s, %s); %s",
@@ -36,14 +36,14 @@ func (p *Policy) Problems() (problems []string) {
 	return append(problems, wrong...)
 }
 
-func (p *Policy) grantsHome() bool {
+func (p *Engine) grantsHome() bool {
 	isWholeRuntimeDir := func(e *config.Entry) bool { return e.Text == "{{runtime.cwd}}" }
 	return p.config.ProjectRoot == "" && slices.ContainsFunc(p.config.List(config.AllowedPaths), isWholeRuntimeDir)
 }
 
 // VerifyExamples tries the match and not_match examples of every rule. It
 // returns how many there are, and a sentence for each that does not hold.
-func (p *Policy) VerifyExamples() (count int, wrong []string) {
+func (p *Engine) VerifyExamples() (count int, wrong []string) {
 	for _, r := range p.rules {
 		for i, example := range slices.Concat(r.Rule.Match, r.Rule.NotMatch) {
 			count++
@@ -55,7 +55,7 @@ func (p *Policy) VerifyExamples() (count int, wrong []string) {
 	return count, wrong
 }
 
-func (p *Policy) verifyExample(r rule, example string, shouldMatch bool) (fault string) {
+func (p *Engine) verifyExample(r rule, example string, shouldMatch bool) (fault string) {
 	found := effects.Walk(effects.Input{
 		Command: example, Dir: p.config.Dir, LookupEnv: p.config.LookupEnv, MayList: func(string) bool { return false },
 	})
@@ -76,7 +76,7 @@ func (p *Policy) verifyExample(r rule, example string, shouldMatch bool) (fault 
 const cureForDenial = `to give it to one program, use [[credentials]]; to let every program read it, add a "!" exception to denied_paths`
 
 // ExplainDenial says what denies a resolved path and what would open it, or returns "".
-func (p *Policy) ExplainDenial(resolved string) string {
+func (p *Engine) ExplainDenial(resolved string) string {
 	denial := p.denied.matching(resolved)
 	if denial == nil {
 		return ""

@@ -28,7 +28,7 @@ func originOf(e *config.Entry) string {
 }
 
 // originOf returns where the first of the keys that is set was set.
-func (p *Policy) originOf(keys ...config.Key) (origin string) {
+func (p *Engine) originOf(keys ...config.Key) (origin string) {
 	for _, key := range keys {
 		origin = cmp.Or(origin, originOf(p.config.Value(key)))
 	}
@@ -89,7 +89,7 @@ func describeAccess(a effects.Access) (actor, verb string) {
 	return quote(actor), verb
 }
 
-func (p *Policy) whereToWork(op effects.Op) string {
+func (p *Engine) whereToWork(op effects.Op) string {
 	const mostNamed = 3
 	granted := p.roots.Writable
 	if op != effects.Write && len(granted) == 0 {
@@ -132,7 +132,7 @@ func (c *checker) describeUnlisted(name string, r effects.Run) (message, hint st
 	return message, "Use a listed program, or ask the user to add this one."
 }
 
-func (p *Policy) admittedUses(name string) string {
+func (p *Engine) admittedUses(name string) string {
 	const mostNamed = 3
 	var commands []string
 	for _, rule := range p.rules {
@@ -144,7 +144,7 @@ func (p *Policy) admittedUses(name string) string {
 }
 
 // listedVersionOf returns a listed name that differs only in its version, as python3 does from python.
-func (p *Policy) listedVersionOf(name string) string {
+func (p *Engine) listedVersionOf(name string) string {
 	stem := strings.TrimRight(name, "0123456789.\r")
 	for _, listed := range p.config.List(config.AllowedCommands) {
 		if stem != "" && strings.TrimRight(listed.Text, "0123456789.") == stem {
@@ -176,7 +176,7 @@ func (c *checker) explainZsh() {
 	if !c.request.MayBeZsh || !slices.ContainsFunc(c.verdict.Findings, lacksZshHint) {
 		return
 	}
-	bash := &checker{Policy: c.Policy, request: c.request, credentialed: c.credentialed, harness: c.harness}
+	bash := &checker{Engine: c.Engine, request: c.request, credentialed: c.credentialed, harness: c.harness}
 	bash.dir, bash.whyNotHeld = c.dir, c.whyNotHeld
 	bash.request.MayBeZsh = false
 	bash.checkCommand()

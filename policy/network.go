@@ -40,13 +40,13 @@ func anyMatches(list []domain, t hosts.Target) bool {
 	return slices.ContainsFunc(list, func(d domain) bool { return d.Matches(t) })
 }
 
-func (p *Policy) limitsHosts() bool {
+func (p *Engine) limitsHosts() bool {
 	return p.config.Limits(config.AllowedDomains) || len(p.config.List(config.DeniedDomains)) > 0
 }
 
 // CheckHost judges a connection to a name or an address, before any lookup.
 // The port is 0 if it is not known.
-func (p *Policy) CheckHost(host string, port int) Verdict {
+func (p *Engine) CheckHost(host string, port int) Verdict {
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
@@ -68,7 +68,7 @@ const doWithout = "Do without it, or ask the user."
 
 // judgeHost has denied_domains beat everything. This machine's own servers are
 // otherwise open, and once there is an allowed_domains, nothing else is but what it lists.
-func (p *Policy) judgeHost(t hosts.Target) Finding {
+func (p *Engine) judgeHost(t hosts.Target) Finding {
 	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: t.Host}
 	if denied := firstDenial(p.domains().denied, t); denied != nil {
 		f.Message, f.Origin = fmt.Sprintf("denied_domains denies %s (%s)", t, denied.Text), originOf(denied)
@@ -113,7 +113,7 @@ func firstDenial(denied []domain, t hosts.Target) *config.Entry {
 }
 
 // leadsOutThrough says what a local server is, if it would carry data to any host.
-func (p *Policy) leadsOutThrough(t hosts.Target) string {
+func (p *Engine) leadsOutThrough(t hosts.Target) string {
 	const dnsPort, socksPort = 53, 1080
 	if !t.IsLoopback() || !p.limitsHosts() {
 		return ""
@@ -136,7 +136,7 @@ func (p *Policy) leadsOutThrough(t hosts.Target) string {
 //
 // Whoever runs a listed domain must not be able to point it at this machine, or
 // at a cloud's metadata service. Private ranges pass, as company registries live there.
-func (p *Policy) CheckAddress(host string, address netip.Addr, port int, isOwn bool) Verdict {
+func (p *Engine) CheckAddress(host string, address netip.Addr, port int, isOwn bool) Verdict {
 	name, literal := hosts.Target{Host: host, Port: port}, hosts.At(address, port)
 	f := Finding{Decision: Deny, Code: DomainNotAllowed, Subject: host}
 	if denied := p.deniedAddress(literal, isOwn); denied != nil {
@@ -159,7 +159,7 @@ func (p *Policy) CheckAddress(host string, address netip.Addr, port int, isOwn b
 }
 
 // deniedAddress closes a local port at each of this machine's addresses, as a server may listen on them all.
-func (p *Policy) deniedAddress(literal hosts.Target, isOwn bool) *config.Entry {
+func (p *Engine) deniedAddress(literal hosts.Target, isOwn bool) *config.Entry {
 	denied := namingHosts(p.domains().denied)
 	if entry := firstDenial(denied, literal); entry != nil || !isOwn {
 		return entry
@@ -173,13 +173,13 @@ func namingHosts(list []domain) []domain {
 }
 
 // ClosesSocket reports whether closed_sockets covers a Unix socket's resolved path.
-func (p *Policy) ClosesSocket(resolved string) bool {
+func (p *Engine) ClosesSocket(resolved string) bool {
 	closed := resolvePatterns(p.config.List(config.ClosedSockets), new(config.Resolver))
 	return closed.matching(resolved) != nil || p.Denies(resolved) || p.isAgentSocket(resolved)
 }
 
 // isAgentSocket reports whether a hidden variable, such as SSH_AUTH_SOCK, names the socket.
-func (p *Policy) isAgentSocket(resolved string) bool {
+func (p *Engine) isAgentSocket(resolved string) bool {
 	return slices.ContainsFunc(p.HiddenVariables(), func(entry string) bool {
 		_, value, _ := strings.Cut(entry, "=")
 		return strings.HasPrefix(value, "/") && new(config.Resolver).Resolve(value) == resolved
@@ -242,7 +242,7 @@ func (c *checker) checkURLs() {
 
 // CheckLocalServer judges a connection to this machine by a program with
 // credentials. A server that a call has started would be handed its token.
-func (*Policy) CheckLocalServer(port int, isUsersOwn bool) Verdict {
+func (*Engine) CheckLocalServer(port int, isUsersOwn bool) Verdict {
 	if isUsersOwn {
 		return Verdict{Decision: Allow}
 	}

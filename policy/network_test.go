@@ -72,7 +72,7 @@ func TestCheckHost(t *testing.T) {
 		{onlyDeny, "b.test", 443, hostDenied},
 		{onlyDeny, "localhost", 3000, "allow"},
 	} {
-		if got := outcome(withDomains(t, c.lines).CheckHost(c.host, c.port)); got != c.want {
+		if got := outcome(withDomains(t, c.lines).Engine().CheckHost(c.host, c.port)); got != c.want {
 			t.Errorf("%q, port %d: got %s, want %s, with\n%s", c.host, c.port, got, c.want, c.lines)
 		}
 	}
@@ -85,10 +85,10 @@ func TestTheUsersLocalProxyIsClosed(t *testing.T) {
 		"ALL_PROXY=socks5h://[::1]":                  1080,
 	} {
 		p := withDomains(t, "allowed_domains = []", variable)
-		if got := outcome(p.CheckHost("127.0.0.1", port)); got != hostDenied {
+		if got := outcome(p.Engine().CheckHost("127.0.0.1", port)); got != hostDenied {
 			t.Errorf("%s: its port got %s", variable, got)
 		}
-		if got := outcome(p.CheckHost("127.0.0.1", port+1)); got != "allow" {
+		if got := outcome(p.Engine().CheckHost("127.0.0.1", port+1)); got != "allow" {
 			t.Errorf("%s: the next port got %s", variable, got)
 		}
 	}
@@ -111,7 +111,7 @@ func TestAListedNameMayNotLeadToASpecialAddress(t *testing.T) {
 		p := withDomains(t, "allowed_domains = ['"+entry+"']")
 		for kind, addresses := range special {
 			for _, address := range addresses {
-				v := p.CheckAddress("a.test", netip.MustParseAddr(address), 80, false)
+				v := p.Engine().CheckAddress("a.test", netip.MustParseAddr(address), 80, false)
 				if outcome(v) != hostDenied || !strings.Contains(v.Findings[0].Message, kind) {
 					t.Errorf("with %q, %s is not refused as %s: %+v", entry, address, kind, v)
 				}
@@ -119,7 +119,7 @@ func TestAListedNameMayNotLeadToASpecialAddress(t *testing.T) {
 		}
 		for _, address := range ordinary {
 			for isOwn, want := range map[bool]string{false: "allow", true: hostDenied} {
-				if got := outcome(p.CheckAddress("a.test", netip.MustParseAddr(address), 80, isOwn)); got != want {
+				if got := outcome(p.Engine().CheckAddress("a.test", netip.MustParseAddr(address), 80, isOwn)); got != want {
 					t.Errorf("with %q, %s (own: %v) got %s", entry, address, isOwn, got)
 				}
 			}
@@ -146,7 +146,7 @@ func TestAddressesInTheLists(t *testing.T) {
 		{"denied_domains = ['*', '!a.test', '10.0.0.1']", "10.0.0.2", 80, false, "allow"},
 		{"denied_domains = ['*:80', '!a.test']", "10.0.0.2", 80, false, "allow"},
 	} {
-		v := withDomains(t, c.lines).CheckAddress("a.test", netip.MustParseAddr(c.address), c.port, c.isOwn)
+		v := withDomains(t, c.lines).Engine().CheckAddress("a.test", netip.MustParseAddr(c.address), c.port, c.isOwn)
 		if got := outcome(v); got != c.want {
 			t.Errorf("%s, port %d: got %s, want %s, with\n%s", c.address, c.port, got, c.want, c.lines)
 		}

@@ -38,7 +38,7 @@ func (v *violation) finding(subject, message string) Finding {
 // permit says whether op may be done to a resolved path, and which root admits
 // it. A denied path and the guard's own files beat every grant. Then the most
 // specific root decides.
-func (p *Policy) permit(file string, op effects.Op) (_ *violation, root string) {
+func (p *Engine) permit(file string, op effects.Op) (_ *violation, root string) {
 	if v := p.forbidden(file, op); v != nil {
 		return v, ""
 	}
@@ -68,7 +68,7 @@ func isApproval(e *config.Entry) bool {
 	return e != nil && e.Origin.Source != nil && e.Origin.Source.Role == config.FromApproval
 }
 
-func (p *Policy) outside(op effects.Op, access string) *violation {
+func (p *Engine) outside(op effects.Op, access string) *violation {
 	v := &violation{code: PathOutside, why: "outside allowed_paths", hint: p.whereToWork(op), access: access}
 	// In the home directory there is no project, and a yes would have to grant all of it.
 	if !p.config.LacksProjectRoot() {
@@ -78,7 +78,7 @@ func (p *Policy) outside(op effects.Op, access string) *violation {
 }
 
 // forbidden applies what beats every grant.
-func (p *Policy) forbidden(file string, op effects.Op) *violation {
+func (p *Engine) forbidden(file string, op effects.Op) *violation {
 	if entry := p.denied.matching(file); entry != nil {
 		why := "which denied_paths denies (" + entry.Text + ")"
 		return &violation{code: PathDenied, why: why, hint: "Leave it alone. If the task needs something in it, ask the user.", entry: entry}
@@ -90,7 +90,7 @@ func (p *Policy) forbidden(file string, op effects.Op) *violation {
 }
 
 // mayList lets the walk expand a glob wherever the command could come to run.
-func (p *Policy) mayList(dir string) bool {
+func (p *Engine) mayList(dir string) bool {
 	v, _ := p.permit(dir, effects.Read)
 	return !v.denies()
 }

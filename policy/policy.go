@@ -1,18 +1,18 @@
 // Package policy decides whether a shell command may run.
 //
-// Most callers need only [Load], [Policy.Check] and [Policy.Environment]. Check
-// is the one place that decides: the command line, the hooks and the MCP server
-// all call it. It reads the file system and never starts anything.
+// A program calls [Load], then [Policy.Check] for each command, and runs an
+// allowed one in [Policy.Environment]. The verdict is the one that
+// "shellguard check" gives. A check reads the file system and never starts anything.
+//
+// Those three, [LoadBytes], and the types that they take and return stay
+// compatible from release to release. [Engine], and what only it uses, does not.
 package policy
 
 import (
 	"cmp"
-	"sync"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/config"
-	"github.com/shellguard/shellguard/pathcheck"
-	"github.com/shellguard/shellguard/templates"
 )
 
 // Options say which policy to load. With the zero value, Load does as the
@@ -29,25 +29,9 @@ type Options struct {
 	Env []string
 }
 
-// A Policy is the merged layers, with their paths resolved. It never changes,
-// and is safe for concurrent use.
-type Policy struct {
-	config *config.Config
-
-	roots       pathcheck.Roots
-	readOnly    pathList
-	executables pathList
-	noExec      pathList
-	denied      patternList
-	private     patternList
-	rules       []rule
-
-	// These cost system calls that most commands never need.
-	protected func() []string
-	python    func() string
-	sources   func() pathList
-	domains   func() domainLists
-}
+// A Policy is the merged layers, and the grants that hold for a while. It never
+// changes, and is safe for concurrent use.
+type Policy struct{ engine *Engine }
 
 // Load reads a policy. Any error is a [*LoadError].
 func Load(o Options) (*Policy, error) { return load(o, nil) }
@@ -69,30 +53,14 @@ func load(o Options, content []byte) (*Policy, error) {
 	if err != nil {
 		return nil, loadError(err)
 	}
-	return FromConfig(merged), nil
+	return &Policy{NewEngine(merged)}, nil
 }
 
-// FromConfig is for shellguard's own commands, which also read the sections that decide nothing.
-func FromConfig(c *config.Config) *Policy {
-	var r config.Resolver
-	p := &Policy{
-		config:      c,
-		readOnly:    resolvePaths(c.List(config.ReadOnlyPaths), &r),
-		executables: resolvePaths(c.List(config.ExecutablePaths), &r),
-		noExec:      resolvePaths(c.AllNoExec(), &r),
-		denied:      resolvePatterns(c.List(config.DeniedPaths), &r),
-		private:     resolvePatterns(c.List(config.PrivatePaths), &r),
-		rules:       compileRules(c.List(config.Rules)),
-	}
-	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
-	p.protected = sync.OnceValue(p.protectedPaths)
-	p.python = sync.OnceValue(func() string {
-		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())
-	})
-	p.sources = sync.OnceValue(func() pathList { return dependencySources(c) })
-	p.domains = sync.OnceValue(func() domainLists { return compileDomains(c) })
-	return p
-}
+// Check judges a request. It never panics, and what it cannot judge it denies.
+func (p *Policy) Check(r Request) Verdict { return p.engine.Check(r) }
 
-// decisionOf returns a key's value as a decision. Any other word denies.
-func (p *Policy) decisionOf(key config.Key) Decision { return decisionNamed(p.config.Text(key)) }
+// Environment returns the environment that a checked command must be given, in
+// the form of os.Environ. The verdict holds for no other: BASH_ENV or an
+// exported function, which this leaves out, would make the shell run something
+// other than what was checked.
+func (p *Policy) Environment(r Request) []string { return p.engine.Environment(r) }

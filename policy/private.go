@@ -17,7 +17,7 @@ import (
 )
 
 // IsPrivate reports whether private_paths covers a path that has been resolved.
-func (p *Policy) IsPrivate(resolved string) bool { return p.private.matching(resolved) != nil }
+func (p *Engine) IsPrivate(resolved string) bool { return p.private.matching(resolved) != nil }
 
 // privateViolation refuses to read or overwrite a private file by name. Asking
 // whether it exists passes, and so does making one that does not.
@@ -49,7 +49,7 @@ func (c *checker) privateViolation(a effects.Access, file string) *violation {
 	}
 }
 
-func (p *Policy) isPrivateOnlyByPreset(file string) bool {
+func (p *Engine) isPrivateOnlyByPreset(file string) bool {
 	return !slices.ContainsFunc(p.private, func(own *pattern) bool {
 		return own.entry.Origin.Source.Role != config.FromPreset && own.covers(file) && !own.excepts(file)
 	})

@@ -22,7 +22,7 @@ var protectedNames = sync.OnceValue(func() []string {
 	return append([]string{config.ProjectFile}, harnessfiles.SettingsNames()...)
 })
 
-func (p *Policy) isProtected(file string) bool {
+func (p *Engine) isProtected(file string) bool {
 	folded := foldCase(file) + "/"
 	hasName := func(name string) bool {
 		return strings.Contains(folded, name) && strings.Contains(folded, "/"+name+"/") // the first test only saves time
@@ -30,14 +30,14 @@ func (p *Policy) isProtected(file string) bool {
 	return slices.ContainsFunc(protectedNames(), hasName) || p.isProtectedPath(file)
 }
 
-func (p *Policy) isProtectedPath(file string) bool {
+func (p *Engine) isProtectedPath(file string) bool {
 	return slices.ContainsFunc(p.protected(), func(root string) bool { return pathcheck.Within(file, root) })
 }
 
 // protectedPaths returns, resolved, the policy files, shellguard's binaries and
 // state, and where protectedNames lead from the project and the home directory.
 // They need not exist.
-func (p *Policy) protectedPaths() []string {
+func (p *Engine) protectedPaths() []string {
 	c := p.config
 	names := []string{c.ConfigDir(), c.StateDir(), filepath.Dir(config.AdminFile)}
 	if log := c.Value(config.AuditPath).Path; log != "" {
@@ -74,7 +74,7 @@ func (p *Policy) protectedPaths() []string {
 const projectHooks = "{{project.root}}/.git/hooks"
 
 // protectedHooksOf returns the hooks of the repository whose top is at root, if the policy protects hooks.
-func (p *Policy) protectedHooksOf(root string) string {
+func (p *Engine) protectedHooksOf(root string) string {
 	if !slices.Contains(p.config.Texts(config.ProtectedPaths), projectHooks) {
 		return ""
 	}
@@ -85,7 +85,7 @@ func (p *Policy) protectedHooksOf(root string) string {
 }
 
 // isProtectedHook reports whether a file is among the hooks of the repository that holds it, granted or not.
-func (p *Policy) isProtectedHook(file string) bool {
+func (p *Engine) isProtectedHook(file string) bool {
 	top, _, isInGit := strings.Cut(file, "/"+gitlayout.Name+"/")
 	if !isInGit {
 		return false
@@ -95,7 +95,7 @@ func (p *Policy) isProtectedHook(file string) bool {
 }
 
 // WhyProtected says what a resolved path is that no command may change, as in "x, one of the guard's own files".
-func (p *Policy) WhyProtected(file string) string {
+func (p *Engine) WhyProtected(file string) string {
 	if p.isProtectedHook(file) {
 		return "among git's hooks, which run later outside any guard"
 	}
@@ -108,7 +108,7 @@ func (p *Policy) WhyProtected(file string) string {
 	return "one of the guard's own files"
 }
 
-func (p *Policy) onlyForUser(file string) *violation {
+func (p *Engine) onlyForUser(file string) *violation {
 	return &violation{code: PathProtected, why: p.WhyProtected(file), hint: "Only the user may change it. Tell them what you need."}
 }
 

@@ -25,7 +25,7 @@ type Start struct {
 // CheckStart judges a start as the command that it amounts to, so a script can
 // do no more with credentials than a command may. There is no one to ask: an ask
 // passes only if the person has approved the same for the call.
-func (p *Policy) CheckStart(s Start) Verdict {
+func (p *Engine) CheckStart(s Start) Verdict {
 	kind := credentials.KindOf(s.Program)
 	if kind == credentials.Own || p.hasCredentials(s.Program) {
 		return p.settle(s, p.checkWords(s.Program, s.Args, s.Dir))
@@ -44,18 +44,18 @@ func (p *Policy) CheckStart(s Start) Verdict {
 	return Verdict{Decision: Allow}
 }
 
-func (p *Policy) hasCredentials(program string) bool {
+func (p *Engine) hasCredentials(program string) bool {
 	return slices.ContainsFunc(p.credentials(), func(c Credential) bool { return c.Program == program })
 }
 
 // checkWords takes nothing to be confined, since the sandbox gives this program more than a command.
-func (p *Policy) checkWords(program string, args []string, dir string) Verdict {
+func (p *Engine) checkWords(program string, args []string, dir string) Verdict {
 	return p.check(Request{Command: shellquote.Command(program, args...), Dir: dir}, program)
 }
 
 // checkPush applies the rules to git's own arguments, if they show a push. An
 // alias or "git send-pack" does not, and counts as a plain "git push".
-func (p *Policy) checkPush(s Start) Verdict {
+func (p *Engine) checkPush(s Start) Verdict {
 	args := []string{"push"}
 	if i := slices.Index(s.GitArgs, "push"); i >= 0 {
 		args = s.GitArgs[i:]
@@ -66,7 +66,7 @@ func (p *Policy) checkPush(s Start) Verdict {
 }
 
 // settle leaves out what was approved, and denies the rest.
-func (p *Policy) settle(s Start, v Verdict) Verdict {
+func (p *Engine) settle(s Start, v Verdict) Verdict {
 	open := slices.DeleteFunc(v.Findings, func(f Finding) bool {
 		isSame := func(approved Finding) bool { return approved.Code == f.Code && approved.Message == f.Message }
 		return (f.Decision == Ask || f.Grant != "") && slices.ContainsFunc(s.Approved, isSame)

@@ -192,7 +192,7 @@ func (r *run) environment() []string {
 		maps.Copy(request.Env, r.Request.Env)
 	}
 	env := r.Policy.Environment(request)
-	for _, credential := range r.sandbox.Grants().Credentials {
+	for _, credential := range r.sandbox.Permissions().Credentials {
 		if !r.sandbox.Active() && slices.Contains(r.result.Reach.Programs, credential.Program) {
 			env = slices.Concat(credential.Env, env)
 		}

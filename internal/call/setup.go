@@ -16,7 +16,7 @@ import (
 // A Setup is a loaded policy, which any number of calls may share.
 type Setup struct {
 	Config *config.Config
-	Policy *policy.Policy
+	Policy *policy.Engine
 
 	shell func() (runner.Shell, error)
 }
@@ -56,7 +56,7 @@ func (s Setup) withFolders(dirs []string) Setup {
 // NewSetup returns the setup for a configuration.
 func NewSetup(c *config.Config) Setup {
 	shell := sync.OnceValues(func() (runner.Shell, error) { return runner.FindShell(c.Getenv("PATH")) })
-	return Setup{Config: c, Policy: policy.FromConfig(c), shell: shell}
+	return Setup{Config: c, Policy: policy.NewEngine(c), shell: shell}
 }
 
 // SandboxTerms returns what the policy's sandbox is made from.

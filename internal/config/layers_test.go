@@ -85,7 +85,7 @@ func (s *site) expect(lines ...string) {
 			if value != rest {
 				s.Errorf("%s is %s, want %s", first, value, rest)
 			}
-		} else if v := policy.FromConfig(c).Check(policy.Request{Command: rest}); v.Decision.String() != first {
+		} else if v := policy.NewEngine(c).Check(policy.Request{Command: rest}); v.Decision.String() != first {
 			s.Errorf("%s: got %+v, want %s", rest, v, first)
 		}
 	}
@@ -224,7 +224,7 @@ func TestFindingsNameTheirOrigin(t *testing.T) {
 		"deployer":      "deployer preset coding",
 		"cat ../x":      s.root + "/x ",
 	} {
-		f := policy.FromConfig(s.load()).Check(policy.Request{Command: command}).Findings[0]
+		f := policy.NewEngine(s.load()).Check(policy.Request{Command: command}).Findings[0]
 		if got := f.Subject + " " + f.Origin; got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
@@ -326,9 +326,9 @@ func TestTheHomeDirectoryIsNoProject(t *testing.T) {
 	s.Dir = s.Home
 	s.expect("deny ls")
 	for _, preset := range []string{"coding", "sandboxed"} {
-		p, err := policy.Load(policy.Options{Preset: preset, Dir: s.Home, Env: s.Env})
-		if err != nil || !strings.Contains(strings.Join(p.Problems(), "\n"), "home directory") {
-			t.Errorf("%s: %v, %q", preset, err, p.Problems())
+		s.options.Preset = preset
+		if problems := policy.NewEngine(s.load()).Problems(); !strings.Contains(strings.Join(problems, "\n"), "home directory") {
+			t.Errorf("%s: %q", preset, problems)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 type Options struct {
 	Scope Scope
 	// Policy, if there is one, judges the commands that were earned, and the paths.
-	Policy *policy.Policy
+	Policy *policy.Engine
 	// Dir is where the file will be run from: absolute, and free of links.
 	Dir string
 	// Contain holds the file's paths inside Dir even where Policy would allow more.

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -125,9 +127,11 @@ denied_paths = ["ws/sub/secret"]
 allowlist_enabled = true
 allowed_commands = ["cat", "echo", "git"]
 rules = [{command = "git push", decision = "ask"}]`)
-	var err error
-	o.Policy, err = policy.Load(policy.Options{File: root + "/policy.toml", Dir: o.Dir, Env: []string{"HOME=" + root + "/home", "F=notes"}})
+	place, err := dirs.NewPlace(o.Dir, []string{"HOME=" + root + "/home", "F=notes"})
 	fixture.Must(t, err)
+	c, err := config.Load(config.Options{File: root + "/policy.toml", Place: place})
+	fixture.Must(t, err)
+	o.Policy = policy.NewEngine(c)
 	var rows []row
 	for step, finding := range map[string]string{
 		`run: cat notes | cat`:                        "",

@@ -43,7 +43,7 @@ func (g *gate) objectToPath(key string, value *node, l launch) string {
 	if key == "cwd" {
 		dirs = nil
 	}
-	byPolicy := g.Policy != nil && len(g.Policy.Grants().Writable) > 0
+	byPolicy := g.Policy != nil && len(g.Policy.Permissions().Writable) > 0
 	var why string
 	for _, dir := range append([]string{""}, dirs...) {
 		dir = under(g.Dir, dir)

@@ -144,7 +144,7 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 		return harness.Answer{}, h.refuse(tc, nil, policy.NoPolicy, "the policy did not load: "+err.Error(),
 			"Tell the user. No command or file tool will work until they repair it.")
 	}
-	if t.Fetches != "" && !guard.Policy.Grants().LimitsHosts {
+	if t.Fetches != "" && !guard.Policy.Permissions().LimitsHosts {
 		return harness.Answer{Decision: policy.Allow}, nil
 	}
 	one := h.newCall(guard, tc)

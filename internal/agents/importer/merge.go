@@ -28,13 +28,13 @@ func Merge(place dirs.Place, format Format, file string, content []byte) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	result.Lifts = d.questionsLifted(policy.FromConfig(current))
+	result.Lifts = d.questionsLifted(policy.NewEngine(current))
 	result.Policy, err = d.addTo(current, file, content)
 	return result, err
 }
 
 // questionsLifted returns the allow rules that meet one of the policy's ask rules.
-func (d *Draft) questionsLifted(p *policy.Policy) (commands []string) {
+func (d *Draft) questionsLifted(p *policy.Engine) (commands []string) {
 	isQuestion := func(f policy.Finding) bool { return f.Code == policy.RuleMatched && f.Decision == policy.Ask }
 	for _, r := range d.rules {
 		if r.decision == policy.Allow && slices.ContainsFunc(p.Check(policy.Request{Command: r.example()}).Findings, isQuestion) {

@@ -120,7 +120,7 @@ func TestKnownValuesStayOutOfTheLog(t *testing.T) {
 	secrets, plain := "from-dotenv from-subfolder from-private from-hidden from-environ", "visible.test postgres "+root+"/ws/data.json"
 	text := "echo " + secrets + " " + plain
 	entry := newEntry(c, Event{
-		Policy:  policy.FromConfig(c),
+		Policy:  policy.NewEngine(c),
 		Request: policy.Request{Command: text, Dir: "src", Env: map[string]string{"A": text}, Files: []policy.File{{Path: text}}},
 		Verdict: policy.Verdict{Findings: []policy.Finding{{Message: text, Subject: text}}},
 	})

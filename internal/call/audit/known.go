@@ -66,7 +66,7 @@ func isHarmless(value string) bool {
 
 // secretFiles returns the files that private_paths names outright, and the private or denied
 // ones, such as .env, in dir and at the top of the project. A deeper search would slow every call.
-func secretFiles(c *config.Config, p *policy.Policy, dir string) (files []string) {
+func secretFiles(c *config.Config, p *policy.Engine, dir string) (files []string) {
 	private := c.List(config.PrivatePaths)
 	if len(private)+len(c.List(config.DeniedPaths)) == 0 {
 		return nil

@@ -34,7 +34,7 @@ type Event struct {
 	Request policy.Request
 	Verdict policy.Verdict
 	// Policy, if set, says which variables and files hold secrets.
-	Policy *policy.Policy
+	Policy *policy.Engine
 	// Approved says that a person let a verdict of ask go ahead.
 	Approved bool
 	// CallID is the same for every event of one call: its hook, its run and its end.

@@ -17,7 +17,7 @@ const largestPrivateFile = 256 << 10
 // in private files, out of the output. It is nil if there can be none.
 func (s *Supervisor) maskFilter() func(io.Writer) io.WriteCloser {
 	hidden := s.Policy.HiddenVariables()
-	if len(hidden)+len(s.Sandbox.Grants().Private) == 0 {
+	if len(hidden)+len(s.Sandbox.Permissions().Private) == 0 {
 		return nil
 	}
 	masker := sync.OnceValue(func() *mask.Masker {

@@ -71,7 +71,7 @@ func (s *Supervisor) prepareStandIns() {
 }
 
 func (s *Supervisor) standInNames() (names []string) {
-	granted := s.Sandbox.Grants().Credentials
+	granted := s.Sandbox.Permissions().Credentials
 	for _, c := range granted {
 		names = append(names, c.Program)
 		if c.Program == credentials.Git {
@@ -154,7 +154,7 @@ func sweepStandIns(parent string) {
 }
 
 func (s *Supervisor) credentialOf(program string) (policy.Credential, bool) {
-	granted := s.Sandbox.Grants().Credentials
+	granted := s.Sandbox.Permissions().Credentials
 	i := slices.IndexFunc(granted, func(c policy.Credential) bool { return c.Program == program })
 	if i < 0 {
 		return policy.Credential{}, false

@@ -39,7 +39,7 @@ const (
 type Supervisor struct {
 	// Config, Policy and Sandbox include what the person has approved for this call.
 	Config  *config.Config
-	Policy  *policy.Policy
+	Policy  *policy.Engine
 	Sandbox *confine.Sandbox
 
 	Command string // for the log

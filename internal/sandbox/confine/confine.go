@@ -25,7 +25,7 @@ import (
 // Terms are what a sandbox is made from.
 type Terms struct {
 	// Policy hands out the grants. It may have been loaded from no file.
-	Policy *policy.Policy
+	Policy *policy.Engine
 	Place  dirs.Place
 	// Project names the project, and Repository is the zero value if it is not in git.
 	Project    string
@@ -39,7 +39,7 @@ type Terms struct {
 }
 
 // TermsOf returns the terms of a loaded policy.
-func TermsOf(c *config.Config, p *policy.Policy) Terms {
+func TermsOf(c *config.Config, p *policy.Engine) Terms {
 	return Terms{
 		Policy: p, Place: c.Place, Repository: c.Repository, Project: c.Project(), AuditFile: c.AuditFile(),
 		Mode: c.Text(config.ConfineMode), Namespaces: c.Bool(config.Namespaces),
@@ -50,7 +50,7 @@ func TermsOf(c *config.Config, p *policy.Policy) Terms {
 // mode off, or nothing that can be enforced, it starts processes unconfined.
 type Sandbox struct {
 	terms  Terms
-	grants policy.Grants
+	grants policy.Permissions
 	system *system
 	// root is set for a program under the workspace guard, and stands in for the policy's roots.
 	root string
@@ -83,7 +83,7 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 
 // describeSandbox returns a sandbox, whether or not the system has what its mode requires.
 func describeSandbox(t Terms, root string, on *system) *Sandbox {
-	s := &Sandbox{terms: t, grants: t.Policy.Grants(), system: on, root: root}
+	s := &Sandbox{terms: t, grants: t.Policy.Permissions(), system: on, root: root}
 	s.writable = sync.OnceValue(func() []string { return s.planner(variant{}).Writable })
 	s.granted = sync.OnceValue(func() *planner {
 		p := s.planner(variant{})
@@ -176,5 +176,5 @@ func (s *Sandbox) Proxied() bool { return s.Active() && s.limitsHosts() && s.hos
 // Active reports whether the sandbox applies what the system has, however little that is.
 func (s *Sandbox) Active() bool { return s.terms.Mode != "off" && runtime.GOOS == "linux" }
 
-// Grants returns what the sandbox is made from.
-func (s *Sandbox) Grants() policy.Grants { return s.grants }
+// Permissions returns what the sandbox is made from.
+func (s *Sandbox) Permissions() policy.Permissions { return s.grants }

@@ -26,7 +26,7 @@ func loadTerms(t testing.TB, o config.Options) Terms {
 	t.Helper()
 	c, err := config.Load(o)
 	fixture.Must(t, err)
-	terms := TermsOf(c, policy.FromConfig(c))
+	terms := TermsOf(c, policy.NewEngine(c))
 	terms.PolicyFiles = []string{o.File, o.Getenv("SHELLGUARD_POLICY")}
 	return terms
 }

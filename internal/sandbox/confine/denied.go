@@ -96,7 +96,7 @@ func (p *planner) hide(file string) {
 	if p.tree.kind(file) == pathcheck.Missing || !p.terms.Policy.Denies(file) {
 		return
 	}
-	excepts := slices.ContainsFunc(p.grants.Excepted, func(pattern policy.Grant) bool {
+	excepts := slices.ContainsFunc(p.grants.Excepted, func(pattern policy.PathEntry) bool {
 		return pattern.Path != "/" && pathcheck.Within(pattern.Path, file)
 	})
 	var children []string

@@ -135,7 +135,7 @@ func (p *planner) restrict(dir string, protected func() []string) {
 	}
 }
 
-func names(entries []policy.Grant) []string {
+func names(entries []policy.PathEntry) []string {
 	list := make([]string, 0, len(entries))
 	for _, entry := range entries {
 		list = append(list, entry.Name)
@@ -150,7 +150,7 @@ func (p *planner) anchor(name string) string {
 	return resolved
 }
 
-func (p *planner) anchorAll(entries []policy.Grant) []string {
+func (p *planner) anchorAll(entries []policy.PathEntry) []string {
 	paths := names(entries)
 	for i, name := range paths {
 		paths[i] = p.anchor(name)

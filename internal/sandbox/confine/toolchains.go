@@ -16,7 +16,7 @@ import (
 func (p *planner) places(inHome string) []string { return toolchains.Places(p.place, inHome) }
 
 // relocated returns the entries' paths, with the other places of those that begin with "~".
-func (p *planner) relocated(entries []policy.Grant) []string {
+func (p *planner) relocated(entries []policy.PathEntry) []string {
 	var paths []string
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Entry, "~/") {

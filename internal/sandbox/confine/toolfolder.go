@@ -81,7 +81,7 @@ func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
 	var view tree
 	name := toolchains.Current(s.terms.Place, excerpt.File)
 	file := view.resolve(name)
-	isGranted := slices.ContainsFunc(slices.Concat(s.grants.ToolsRead, s.grants.ReadOnly), func(g policy.Grant) bool {
+	isGranted := slices.ContainsFunc(slices.Concat(s.grants.ToolsRead, s.grants.ReadOnly), func(g policy.PathEntry) bool {
 		return pathcheck.Within(file, g.Path)
 	})
 	if isGranted || !s.IsTrusted(name) || s.terms.Policy.Denies(file) {

@@ -102,7 +102,7 @@ func whyNotWrapped(h *harness.Harness, flags install.HookFlags, setup call.Setup
 }
 
 func networkLayer(c *config.Config, sandbox *confine.Sandbox) Layer {
-	grants := sandbox.Grants()
+	grants := sandbox.Permissions()
 	switch lack := sandbox.HoldsNetwork(); {
 	case lack != nil:
 		return Layer{Detail: lack.Error()}

@@ -31,7 +31,7 @@ func Lacking(c *config.Config, needs []Need) (lacking []Need) {
 	if len(c.List(config.AllowedPaths)) == 0 {
 		return nil
 	}
-	p := policy.FromConfig(c)
+	p := policy.NewEngine(c)
 	for _, need := range needs {
 		i := slices.IndexFunc(lacking, func(seen Need) bool { return seen.Key == need.Key && seen.Value == need.Value })
 		switch {
@@ -46,7 +46,7 @@ func Lacking(c *config.Config, needs []Need) (lacking []Need) {
 }
 
 // isSettled reports whether the policy grants the need already, or has chosen not to.
-func isSettled(c *config.Config, p *policy.Policy, need Need) bool {
+func isSettled(c *config.Config, p *policy.Engine, need Need) bool {
 	switch need.Key {
 	case config.AllowedDomains:
 		target, err := hosts.Parse(need.Value, 0)

@@ -1,0 +1,3 @@
+package policy
+
+func (p *Policy) Engine() *Engine { return p.engine }
