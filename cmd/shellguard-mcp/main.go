@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/agents/mcpserver"
 	"github.com/shellguard/shellguard/internal/base/manual"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -64,28 +65,20 @@ func newApp() *cli.App {
 	}
 }
 
-// options are the server's flags.
-type options struct {
-	policy    policy.Options
-	flags     []config.Flag
-	timeout   time.Duration
-	maxOutput int
-}
-
 // The range of --max-output.
 const (
 	leastOutput = 256
 	mostOutput  = 16 << 20
 )
 
-func newOptions(c *cli.Context) (options, error) {
-	conf := options{
-		policy:    policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")},
-		timeout:   c.Duration("timeout"),
-		maxOutput: c.Int("max-output"),
+func newOptions(c *cli.Context) (mcpserver.Options, error) {
+	conf := mcpserver.Options{
+		Policy:    policy.Options{File: c.String("policy"), Preset: c.String("preset"), Flow: c.String("flow")},
+		Timeout:   c.Duration("timeout"),
+		MaxOutput: c.Int("max-output"),
 	}
 	if c.IsSet("confine") {
-		conf.flags = []config.Flag{{Name: "--confine", Key: config.ConfineMode, Text: c.String("confine")}}
+		conf.Flags = []config.Flag{{Name: "--confine", Key: config.ConfineMode, Text: c.String("confine")}}
 	}
 	for _, name := range []string{"policy", "preset", "flow", "confine"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable; a default must not stand in
@@ -95,10 +88,10 @@ func newOptions(c *cli.Context) (options, error) {
 	switch {
 	case c.NArg() > 0:
 		return conf, fmt.Errorf("unexpected argument %q; see `shellguard-mcp --help`", c.Args().First())
-	case conf.timeout <= 0:
-		return conf, fmt.Errorf("--timeout %s is not more than zero", conf.timeout)
-	case conf.maxOutput < leastOutput || conf.maxOutput > mostOutput:
-		return conf, fmt.Errorf("--max-output %d is not from %d to %d bytes", conf.maxOutput, leastOutput, mostOutput)
+	case conf.Timeout <= 0:
+		return conf, fmt.Errorf("--timeout %s is not more than zero", conf.Timeout)
+	case conf.MaxOutput < leastOutput || conf.MaxOutput > mostOutput:
+		return conf, fmt.Errorf("--max-output %d is not from %d to %d bytes", conf.MaxOutput, leastOutput, mostOutput)
 	}
 	return conf, nil
 }
@@ -111,9 +104,5 @@ func start(c *cli.Context) error {
 	case c.Bool("manual"):
 		return manual.Page(os.Stdout, c.App)
 	}
-	server, err := newServer(conf, c.App.Version)
-	if err != nil {
-		return err
-	}
-	return server.Run(c.Context, newTransport(os.Stdin, os.Stdout))
+	return mcpserver.Serve(c.Context, conf, c.App.Version)
 }

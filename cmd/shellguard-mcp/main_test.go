@@ -17,6 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/shellguard/shellguard/internal/agents/mcpserver"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
@@ -190,7 +191,7 @@ func TestRefusalIsCapped(t *testing.T) {
 	}
 	for _, tool := range []string{"shell", "check"} {
 		r := c.call(tool, arguments{"command": "git push; " + command})
-		if len(r.text) > 1100 || len(r.Findings) != maxFindings || r.Findings[0].Decision != policy.Deny {
+		if len(r.text) > 1100 || len(r.Findings) != mcpserver.MaxFindings || r.Findings[0].Decision != policy.Deny {
 			t.Errorf("%s: %+v", tool, r)
 		}
 		containsAll(t, fmt.Sprint(r.Notices), "31 more findings")

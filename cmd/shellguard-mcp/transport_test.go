@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/agents/mcpserver"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
@@ -48,7 +49,7 @@ func TestBadLineIsAnsweredAndTheServerGoesOn(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":7,"method":1}`, notMessage, "7"},
 		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, notMessage, "null"},
 		{"[" + ping(7) + "]", notMessage, "null"},
-		{strings.Repeat(" ", maxLineBytes) + ping(7), notMessage, "null"},
+		{strings.Repeat(" ", mcpserver.MaxLineBytes) + ping(7), notMessage, "null"},
 	} {
 		containsAll(t, exchange(c.line), c.code, `"id":`+c.id)
 		containsAll(t, exchange("\r\n "+ping(100+i)+" \r"), fmt.Sprintf(`"id":%d,"result"`, 100+i))

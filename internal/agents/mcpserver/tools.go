@@ -1,18 +1,15 @@
-package main
+package mcpserver
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/shellguard/shellguard/internal/call"
@@ -37,16 +34,16 @@ type shellInput struct {
 const maxTimeoutSeconds = 24 * 60 * 60
 
 // newCall loads the policy afresh, so that a call is judged as "shellguard run" would judge it now.
-func (conf options) newCall(in shellInput, session string) (call.Call, error) {
-	setup, err := call.Load(conf.policy, conf.flags...)
+func (conf Options) newCall(in shellInput, session string) (call.Call, error) {
+	setup, err := call.Load(conf.Policy, conf.Flags...)
 	request := policy.Request{Command: in.Command, Dir: in.Dir, Env: in.Env}
 	return call.Call{Setup: setup, Request: request, Caller: audit.Caller{Via: "mcp", Session: session}}, err
 }
 
-func (conf options) newOrder(in shellInput, session string) call.Order {
+func (conf Options) newOrder(in shellInput, session string) call.Order {
 	order := call.Order{
-		Policy: conf.policy, Flags: conf.flags, Command: in.Command, Dir: in.Dir, Env: in.Env,
-		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.timeout, MaxOutput: conf.maxOutput,
+		Policy: conf.Policy, Flags: conf.Flags, Command: in.Command, Dir: in.Dir, Env: in.Env,
+		Caller: audit.Caller{Via: "mcp", Session: session}, Timeout: conf.Timeout, MaxOutput: conf.MaxOutput,
 	}
 	if in.Timeout > 0 { // rounded up, as zero would mean no timeout
 		order.Timeout = time.Duration(math.Ceil(in.Timeout * float64(time.Second)))
@@ -55,42 +52,10 @@ func (conf options) newOrder(in shellInput, session string) call.Order {
 }
 
 type tools struct {
-	options
+	Options
 	// session is what approvals are remembered by. A server has one client.
 	session   string
 	questions *sync.Map
-}
-
-func newServer(conf options, version string) (*mcp.Server, error) {
-	setup, err := call.Load(conf.policy, conf.flags...)
-	if err != nil {
-		return nil, err
-	}
-	// Without this, a decision would be described as the integer that it is in Go.
-	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[policy.Decision](): {Type: "string", Enum: []any{"allow", "deny", "ask"}},
-	}}
-	input, inputErr := jsonschema.For[shellInput](nil)
-	result, resultErr := jsonschema.For[call.Result](options)
-	verdict, verdictErr := jsonschema.For[policy.Verdict](options)
-	if err := errors.Join(inputErr, resultErr, verdictErr); err != nil {
-		return nil, err
-	}
-	input.Properties["timeout"].Minimum, input.Properties["timeout"].Maximum = new(0.0), new(float64(maxTimeoutSeconds))
-
-	t := tools{conf, "mcp-" + strings.ToLower(rand.Text()), &sync.Map{}}
-	server := mcp.NewServer(&mcp.Implementation{Name: "shellguard", Version: version}, nil)
-	server.AddReceivingMiddleware(withoutNulls)
-	mcp.AddTool(server, &mcp.Tool{
-		Name: "shell", Title: "Run a shell command", Description: describe(setup.Config, conf.timeout),
-		InputSchema: input, OutputSchema: result,
-	}, t.shell)
-	mcp.AddTool(server, &mcp.Tool{
-		Name: "check", Title: "Check a shell command",
-		Description:  "Says whether the shell tool would run a command, and if not, why and what to do instead. It runs nothing.",
-		OutputSchema: verdict, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
-	}, t.check)
-	return server, nil
 }
 
 const truncatedHint = "The output was longer than %d bytes, so its middle was left out. " +
@@ -124,7 +89,7 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 		reply.Content = append(reply.Content, &mcp.TextContent{Text: "The command timed out and was ended. If it needs longer, pass a larger timeout."})
 	}
 	if result.Truncated {
-		reply.Content = append(reply.Content, &mcp.TextContent{Text: fmt.Sprintf(truncatedHint, t.maxOutput)})
+		reply.Content = append(reply.Content, &mcp.TextContent{Text: fmt.Sprintf(truncatedHint, t.MaxOutput)})
 	}
 	return reply, result, err
 }
@@ -164,10 +129,10 @@ func (t tools) check(_ context.Context, _ *mcp.CallToolRequest, in checkInput) (
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, abridged(verdict), err
 }
 
-func (conf options) explain(text *strings.Builder, command string, v policy.Verdict) error {
+func (conf Options) explain(text *strings.Builder, command string, v policy.Verdict) error {
 	var findings strings.Builder
 	err := report.Printer{}.Verdict(&findings, command, v)
-	text.WriteString(runner.Abridge(findings.String(), conf.maxOutput))
+	text.WriteString(runner.Abridge(findings.String(), conf.MaxOutput))
 	if notices := report.Notices(v); notices != "" {
 		text.WriteString(notices + "\n")
 	}

@@ -1,4 +1,4 @@
-package main
+package mcpserver
 
 import (
 	"bufio"
@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const maxLineBytes = 16 << 20
+const MaxLineBytes = 16 << 20
 
 // newTransport is the SDK's stdio transport behind a filter. The SDK ends the
 // session, and so every running command, at the first line that it cannot read.
@@ -65,7 +65,7 @@ func (f *filter) run(from *bufio.Reader) error {
 func readLine(from *bufio.Reader) (line []byte, err error) {
 	for {
 		part, err := from.ReadSlice('\n')
-		if len(line) <= maxLineBytes {
+		if len(line) <= MaxLineBytes {
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -75,7 +75,7 @@ func readLine(from *bufio.Reader) (line []byte, err error) {
 }
 
 func (f *filter) take(line []byte) error {
-	if len(line) > maxLineBytes {
+	if len(line) > MaxLineBytes {
 		return f.refuse(nil, jsonrpc.CodeInvalidRequest, "the line is longer than the limit of 16 MiB")
 	}
 	line = bytes.TrimSpace(line)

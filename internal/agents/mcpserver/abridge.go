@@ -1,4 +1,4 @@
-package main
+package mcpserver
 
 import (
 	"fmt"
@@ -10,17 +10,17 @@ import (
 
 // A client may give the model the structured result too, so its findings are bounded as well as the text.
 const (
-	maxFindings     = 20
+	MaxFindings     = 20
 	maxSubjectBytes = 1 << 10
 )
 
 // abridged returns a verdict for the client. Approvals go by the whole one.
 func abridged(v policy.Verdict) policy.Verdict {
 	v.Findings = slices.Clone(v.Findings)
-	if extra := len(v.Findings) - maxFindings; extra > 0 {
+	if extra := len(v.Findings) - MaxFindings; extra > 0 {
 		strictestFirst := func(a, b policy.Finding) int { return int(a.Decision - b.Decision) }
 		slices.SortStableFunc(v.Findings, strictestFirst)
-		v.Findings = v.Findings[:maxFindings]
+		v.Findings = v.Findings[:MaxFindings]
 		v.Notices = append(slices.Clip(v.Notices), fmt.Sprintf("%d more findings were left out", extra))
 	}
 	for i, f := range v.Findings {
