@@ -61,18 +61,8 @@ const maxNesting = 100
 
 // readTOML puts complaint before a syntax error.
 func (d *document) readTOML(complaint string) error {
-	// The TOML library recurses on brackets.
-	depth := 0
-	for i, c := range []byte(d.text) {
-		switch c {
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth = max(0, depth-1)
-		}
-		if depth > 10*maxNesting {
-			return d.errorOn(i, errors.New("values are nested too deeply"))
-		}
+	if at := files.TooDeep(d.text); at >= 0 {
+		return d.errorOn(at, errors.New("values are nested too deeply"))
 	}
 	_, err := toml.Decode(d.text, &d.root)
 	if cause, ok := errors.AsType[toml.ParseError](err); ok {

@@ -36,24 +36,10 @@ func readFile(place dirs.Place, name string, read func(string) ([]byte, error)) 
 	switch {
 	case !utf8.ValidString(f.text), strings.Contains(f.text, "\x00"):
 		return f, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", f.Name)
-	case nesting(f.text) > 1000: // the parsers recurse on brackets
+	case files.TooDeep(f.text) >= 0:
 		return f, fmt.Errorf("%s: values are nested too deeply", f.Name)
 	}
 	return f, nil
-}
-
-func nesting(text string) (deepest int) {
-	depth := 0
-	for _, c := range text {
-		switch c {
-		case '[', '{', '(':
-			depth++
-		case ']', '}', ')':
-			depth = max(0, depth-1)
-		}
-		deepest = max(deepest, depth)
-	}
-	return deepest
 }
 
 // A Node is a value of a JSON or TOML file. Asking it for the wrong type gives
