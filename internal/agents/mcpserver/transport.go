@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// MaxLineBytes is the longest message that the server reads.
 const MaxLineBytes = 16 << 20
 
 // newTransport is the SDK's stdio transport behind a filter. The SDK ends the
