@@ -55,6 +55,14 @@ func TestRestore(t *testing.T) {
 			before: otherBranch, call: "git merge -q other", runsGit: true, note: "that merge",
 			after: "git diff --exit-code HEAD; grep -x 1 code; grep -x mine .agent/settings",
 		},
+		"the call's stash is taken back": {
+			before: "echo edited >.agent/settings; echo 2 >code", call: "git stash -q", runsGit: true, note: "that stash",
+			after: `test -z "$(git stash list)"; grep -x 2 code; grep -x edited .agent/settings`,
+		},
+		"the user's earlier stash stays": {
+			before: "echo 2 >code; git stash -q", call: "echo planted >.agent/settings", runsGit: true, note: "was put back",
+			after: "git stash list | grep WIP; grep -x 1 code; grep -x mine .agent/settings",
+		},
 		"a commit stays": {
 			call: "echo planted >.agent/settings; git commit -qam second", runsGit: true, note: "was put back",
 			after: "git log --format=%s | grep -x second; grep -x mine .agent/settings",
