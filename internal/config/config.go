@@ -35,6 +35,8 @@ type Config struct {
 
 	entries table
 	admin   *layer // which no flag may lift
+	// ungranted is the policy before any grant was added, or nil.
+	ungranted *Config
 }
 
 // A table holds the entries of each key. A key that is not a list has at most one.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -92,6 +93,7 @@ var approved = &Source{Role: FromApproval}
 // not be an entry is left out, and so is a host where none is limited.
 func (c *Config) WithGrants(grants []Grant) *Config {
 	changed := *c
+	changed.ungranted = c.WithoutGrants()
 	for _, g := range grants {
 		// A link that has been put there since would lead the grant elsewhere.
 		isRedirected := g.Key.HoldsPaths() && new(Resolver).Resolve(g.Text) != g.Text
@@ -110,6 +112,9 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 	})
 	return &changed
 }
+
+// WithoutGrants returns the policy as its files have it. A grant may hide one of their entries.
+func (c *Config) WithoutGrants() *Config { return cmp.Or(c.ungranted, c) }
 
 // upgrades reports whether a grant is for writing to the very path that the user's own entry makes read-only.
 func (g Grant) upgrades(readOnly *Entry) bool {

@@ -109,7 +109,7 @@ func List(c *config.Config) []Listed {
 	list := []Listed{}
 	scopes := map[config.Role]string{config.FromLocal: "repository", config.FromUser: "user"}
 	for _, key := range config.GrantKeys {
-		for _, e := range c.List(key) {
+		for _, e := range c.WithoutGrants().List(key) {
 			l := listed(config.Grant{Key: key, Text: e.Text})
 			if key.HoldsPaths() {
 				l.Value = new(config.Resolver).Resolve(e.Path)
