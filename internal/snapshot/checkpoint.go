@@ -20,7 +20,10 @@ const DefaultMaxSize = 2 << 30
 
 // CheckpointSettings say what to keep of a project.
 type CheckpointSettings struct {
-	Root string // absolute
+	// Root is the top of the worktree, or of the project outside git. It is absolute.
+	Root string
+	// Others are the further directories that an opaque call may write. They are absolute and resolved.
+	Others []string
 	// Ignore has globs for names at any depth and, with a slash in them, for
 	// paths; see [DefaultCheckpointIgnore]. It never applies inside .git, or to what git tracks.
 	Ignore []string
@@ -38,23 +41,21 @@ type CheckpointSettings struct {
 // no other call has recorded it first. Every other change is the user's. That includes
 // what a background job writes while no call is open.
 type Checkpoints struct {
-	store   *Store
-	root    string
-	dir     string // the project's directory in the store
-	ignore  []string
-	own     []string
-	maxSize int64
+	store *Store
+	// root is the worktree at hand, and main the one that names the history.
+	root, main string
+	others     []string
+	dir        string // the history's directory in the store
+	ignore     []string
+	own        []string
+	maxSize    int64
 	// attended has the locks of this process's attended calls, by id.
 	attended sync.Map
 }
 
-// projectsDir is named for the version of the format of all beneath it.
-const (
-	projectsDir       = "checkpoints.1"
-	checkpointVersion = 1
-)
+const checkpointVersion = 1
 
-// Checkpoints returns those of a project. It writes nothing.
+// Checkpoints returns those of a project, which all its worktrees share.
 func (s *Store) Checkpoints(settings CheckpointSettings) (*Checkpoints, error) {
 	if !filepath.IsAbs(settings.Root) || settings.MaxSize < 0 {
 		return nil, errors.New("checkpoints need an absolute root, and a size that is not negative")
@@ -68,25 +69,39 @@ func (s *Store) Checkpoints(settings CheckpointSettings) (*Checkpoints, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Checkpoints{
-		store:   s,
-		root:    root,
-		dir:     s.path(projectsDir, keyOf(root)),
-		ignore:  rules.Ignore,
-		own:     s.ownPaths(root, settings.Own),
-		maxSize: cmp.Or(settings.MaxSize, DefaultMaxSize),
-	}, nil
+	if err := s.migrate(); err != nil {
+		s.notify("%v", err)
+	}
+	c := s.checkpointsAt(root)
+	c.others, c.own, c.maxSize = settings.Others, s.ownPaths("/", settings.Own), cmp.Or(settings.MaxSize, DefaultMaxSize)
+	for _, glob := range rules.Ignore {
+		c.ignore = append(c.ignore, c.inEachRoot(glob)...)
+	}
+	return c, nil
 }
 
-// FindProject returns the nearest directory at or above dir that has checkpoints.
-// It still finds a project whose .git, or whole folder, a call has deleted.
-func (s *Store) FindProject(dir string) (root string, found bool) {
-	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if !modified(s.path(projectsDir, keyOf(above), "root")).IsZero() {
-			return above, true
-		}
+func (s *Store) checkpointsAt(root string) *Checkpoints {
+	main := s.mainWorktree(root)
+	return &Checkpoints{store: s, root: root, main: main, dir: s.path(historiesDir, keyOf(main)), maxSize: DefaultMaxSize}
+}
+
+// roots returns the directories that an opaque call may write.
+func (c *Checkpoints) roots() (roots []Name) {
+	for _, dir := range append([]string{c.root}, c.others...) {
+		roots = append(roots, nameOf(dir))
 	}
-	return "", false
+	return roots
+}
+
+// inEachRoot returns a glob for paths once for each root, and a glob for names as it is.
+func (c *Checkpoints) inEachRoot(glob string) (globs []string) {
+	if !strings.Contains(strings.TrimRight(glob, "/"), "/") {
+		return []string{glob}
+	}
+	for _, root := range c.roots() {
+		globs = append(globs, escapeWildcards(string(root))+"/"+glob)
+	}
+	return globs
 }
 
 // A PlannedCall is a command or a file tool that is about to run.
@@ -126,18 +141,20 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if call.ID == "" {
 		return Checkpoint{}, errors.New("the call has no id")
 	}
-	paths, outside, err := c.pathsOf(call)
+	p, err := c.newPending(call)
 	if err != nil {
 		return Checkpoint{}, err
 	}
-	only := scopeOf(paths)
-	if len(paths) == 0 {
-		return newCheckpoint(c.root, only, outside), nil
+	only := scopeOf(p.Paths)
+	if len(p.Paths) == 0 {
+		return newCheckpoint(only, nil), nil
+	}
+	if only == nil {
+		return Checkpoint{}, errors.New("the whole file system cannot be saved")
 	}
 	if err := c.prepare(); err != nil {
 		return Checkpoint{}, err
 	}
-	p := c.newPending(call, paths)
 	// Half of the time is kept for this call's own checkpoint.
 	if err := c.settleBefore(p, halfwayTo(call.Deadline)); err != nil {
 		c.store.notify("cannot record an earlier call: %v", err)
@@ -149,13 +166,13 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 			return err
 		}
 		p.Since = c.lastNumber()
-		if only == nil {
+		if p.Opaque {
 			before, err = c.saveWhole(s, p, call.Thorough)
 		} else {
 			before, err = c.savePart(s, p)
 		}
 		step("saved the call's tree")
-		p.Unsaved = c.presentBeneath(s.ignored, call.Writes)
+		p.Unsaved = presentBeneath(s.ignored, p.Named)
 		if err = errors.Join(err, flush()); err != nil {
 			return err
 		}
@@ -169,24 +186,23 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if err := c.keepToSize(call.Deadline); err != nil {
 		c.store.notify("cannot drop old checkpoints: %v", err)
 	}
-	return newCheckpoint(c.root, only, slices.Concat(outside, s.gaps(), c.behindLinks(paths, before))), nil
+	return newCheckpoint(only, slices.Concat(s.gaps(), behindLinks(p.Paths, before))), nil
 }
 
-// presentBeneath returns those of the absolute paths that exist inside one of the folders.
-func (c *Checkpoints) presentBeneath(folders []Name, paths []string) (present []Name) {
+// presentBeneath returns those of the paths that exist inside one of the folders.
+func presentBeneath(folders, paths []Name) (present []Name) {
 	const most = 100 // enough to show what a call was about
 	for _, path := range paths {
-		name, inside := relative(c.root, path)
-		holdsIt := func(folder Name) bool { return strings.HasPrefix(name, string(folder)+"/") }
-		if inside && len(present) < most && slices.ContainsFunc(folders, holdsIt) && !c.isGone(Name(name)) {
-			present = append(present, Name(name))
+		holdsIt := func(folder Name) bool { return strings.HasPrefix(string(path), string(folder)+"/") }
+		if len(present) < most && slices.ContainsFunc(folders, holdsIt) && !isGone(path) {
+			present = append(present, path)
 		}
 	}
 	return present
 }
 
-func (c *Checkpoints) isGone(path Name) bool {
-	_, err := os.Lstat(string(c.absolute(string(path))))
+func isGone(path Name) bool {
+	_, err := os.Lstat(absolute(path))
 	return isAbsent(err)
 }
 
@@ -197,61 +213,28 @@ func halfwayTo(deadline time.Time) time.Time {
 	return time.Now().Add(time.Until(deadline) / 2)
 }
 
-// pathsOf returns what a call may write, relative to the root, and gaps for what lies outside it.
-func (c *Checkpoints) pathsOf(call PlannedCall) (paths []Name, outside []Gap, err error) {
-	whole := call.Opaque
-	for _, path := range call.Writes {
+// namesOf returns absolute paths as a history has them.
+func namesOf(paths []string) (names []Name, err error) {
+	for _, path := range paths {
 		if !filepath.IsAbs(path) {
-			return nil, nil, fmt.Errorf("%s is not an absolute path", Name(path))
+			return nil, fmt.Errorf("%s is not an absolute path", Name(path))
 		}
-		path = filepath.Clean(path)
-		if name, inside := relative(c.root, path); inside {
-			paths = append(paths, Name(name))
-		} else {
-			outside = append(outside, Gap{Name(path), Outside})
-		}
-		whole = whole || pathcheck.Within(c.root, path)
+		names = append(names, nameOf(path))
 	}
-	if whole {
-		paths = []Name{"."}
-	}
-	return paths, outside, nil
+	return names, nil
 }
 
 // behindLinks returns gaps for the paths that were not resolved after all.
-func (c *Checkpoints) behindLinks(paths []Name, tree *node) (gaps []Gap) {
+func behindLinks(paths []Name, tree *node) (gaps []Gap) {
 	for _, path := range paths {
 		for dir := parentOf(string(path)); dir != "."; dir = parentOf(dir) {
 			if tree.find(dir).entry().is(Link) {
-				gaps = append(gaps, Gap{c.absolute(string(path)), Outside})
+				gaps = append(gaps, Gap{Name(absolute(path)), Outside})
 			}
 		}
 	}
 	return gaps
 }
-
-func (c *Checkpoints) absolute(path string) Name { return Name(filepath.Join(c.root, path)) }
-
-// prepare makes the project's directory in the store. Its label is written last.
-func (c *Checkpoints) prepare() error {
-	if c.exists() && !modified(c.store.path("locks")).IsZero() {
-		return nil
-	}
-	if _, err := c.store.checkRoot(c.root); err != nil {
-		return err
-	}
-	if err := c.store.prepare(); err != nil {
-		return err
-	}
-	for _, name := range []string{"calls", "pending"} {
-		if err := os.MkdirAll(c.dir+"/"+name, 0o700); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(c.dir+"/root", []byte(c.root), 0o600)
-}
-
-func (c *Checkpoints) exists() bool { return !modified(c.dir + "/root").IsZero() }
 
 // Finish records what a call has changed, and returns nil if that is nothing or
 // the id is unknown. If the deadline comes first it records what it has found,
@@ -267,9 +250,9 @@ func (c *Checkpoints) Finish(id string, deadline time.Time) (*Record, error) {
 	}
 	record, err := c.examine(p, deadline, finished)
 	if err != nil {
-		return record, fmt.Errorf("cannot record the call: %w", err)
+		return c.shownRecord(record), fmt.Errorf("cannot record the call: %w", err)
 	}
-	return record, c.keepToSize(deadline)
+	return c.shownRecord(record), c.keepToSize(deadline)
 }
 
 // Abandon forgets a call that was begun and will not run.

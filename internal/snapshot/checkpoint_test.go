@@ -214,7 +214,7 @@ func TestFirstSnapshotGoesOnAfterADeadline(t *testing.T) {
 	_, err = c.Begin(PlannedCall{ID: "late", Opaque: true, Deadline: time.Now()})
 	fixture.Must(t, err)
 	fixture.Must(t, c.Abandon("late"))
-	if latest, err := loadSnapshot(c.latestPath()); err != nil || latest.tree.find("c/f") == nil {
+	if latest, err := loadSnapshot(c.latestPath()); err != nil || latest.tree.find(l.root[1:]+"/c/f") == nil {
 		t.Errorf("the progress is gone: %v", err)
 	}
 	if point := c.start("rm"); !point.Complete {
@@ -396,7 +396,7 @@ func TestLargeTreeNoticesADeletedCopy(t *testing.T) {
 	for range 3 {
 		c.call(age)
 	}
-	l.sh("rm $(grep -rl precious " + storeDir + "/objects)")
+	l.sh("rm $(grep -rl precious " + storeDir + "/objects.2)")
 	c.call("rm t")
 	c.rewind(RewindRequest{})
 	l.sh("grep precious t")

@@ -11,6 +11,8 @@ type Change struct {
 	// What is "created", "deleted", "modified", "type", "target", "mode", "acl" or "owner".
 	What     string `json:"change"`
 	Reverted bool   `json:"reverted"`
+	// Uncertain says that a call was alive when it happened, but is not known to have made it.
+	Uncertain bool `json:"uncertain,omitempty"`
 	// Before and After are nil where there was nothing.
 	Before *FileState `json:"before"`
 	After  *FileState `json:"after"`

@@ -20,7 +20,7 @@ type Checkpoint struct {
 	// Gaps are the paths that it does not hold, each with all beneath it.
 	Gaps []Gap `json:"gaps,omitempty"`
 
-	root string
+	// only is what was looked at. It is nil if nothing was.
 	only scope
 }
 
@@ -39,11 +39,15 @@ const (
 	Ignored Reason = "ignored"
 	// TooLarge is for what does not fit in half of MaxSize, or cannot be copied within a deadline.
 	TooLarge Reason = "too-large"
+	// Linked is for a file that is too large to copy, and that a hard link keeps from being deleted but not from being overwritten.
+	Linked Reason = "kept-only-from-deletion"
+	// Mount is for another file system inside the project.
+	Mount Reason = "mount"
 	// Unfinished is for what was not reached by the deadline. Later calls go on from there.
 	Unfinished Reason = "unfinished"
 	DiskFull   Reason = "disk-full"
 	Unreadable Reason = "unreadable"
-	// Outside is for what is not in the project, or not among the call's paths.
+	// Outside is for what is not among the call's paths.
 	Outside Reason = "outside"
 	// Failed is for any other fault of the store.
 	Failed Reason = "failed"
@@ -71,10 +75,10 @@ func reasonFor(err error) Reason {
 	return Unreadable
 }
 
-func newCheckpoint(root string, only scope, gaps []Gap) Checkpoint {
-	point := Checkpoint{Gaps: sortedGaps(gaps), root: root, only: only}
+func newCheckpoint(only scope, gaps []Gap) Checkpoint {
+	point := Checkpoint{Gaps: sortedGaps(gaps), only: only}
 	// The reasons that concern the whole store come first.
-	for _, why := range []Reason{DiskFull, Failed, Unfinished, TooLarge, Unreadable, Outside} {
+	for _, why := range []Reason{DiskFull, Failed, Unfinished, TooLarge, Linked, Mount, Unreadable, Outside} {
 		if slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Why == why }) {
 			point.Why = why
 			return point
@@ -93,10 +97,10 @@ func sortedGaps(gaps []Gap) []Gap {
 // were destroyed with all beneath it.
 func (p Checkpoint) Missing(path string) (gaps []Gap) {
 	path = filepath.Clean(path)
-	if p.root == "" {
+	if p.only == nil {
 		return []Gap{{Name(path), cmp.Or(p.Why, Failed)}}
 	}
-	if name, inside := relative(p.root, path); !inside || !p.only.covers(name) {
+	if !p.only.covers(string(nameOf(path))) {
 		return []Gap{{Name(path), Outside}}
 	}
 	for _, gap := range p.Gaps {

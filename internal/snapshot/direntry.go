@@ -120,6 +120,8 @@ type scanDir struct {
 	depth  int
 	only   scope
 	noise  bool
+	// isSearchOnly says that it is on the way to the scope, and may not be read.
+	isSearchOnly bool
 	// parked is what the directory is known by while its descriptor is closed.
 	parked fileID
 }
@@ -136,6 +138,10 @@ func (d *scanDir) entry(name string) dirEntry {
 
 func (at dirEntry) enter(mode, lend Mode) (*scanDir, error) {
 	opened, err := at.open(mode, lend, unix.O_DIRECTORY)
+	isSearchOnly := errors.Is(err, unix.EACCES) && at.only != nil
+	if isSearchOnly {
+		opened, err = at.open(mode, 0, unix.O_DIRECTORY|searchOnly)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +151,9 @@ func (at dirEntry) enter(mode, lend Mode) (*scanDir, error) {
 		_ = unix.Close(parent.fd) // a directory has nothing to flush
 		parent.fd, parent.parked = noDescriptor, idOf(&stat)
 	}
-	return &scanDir{handle: opened, parent: parent, path: at.path(), depth: parent.depth + 1, only: at.only, noise: at.noise}, nil
+	dir := &scanDir{handle: opened, parent: parent, path: at.path(), depth: parent.depth + 1, only: at.only, noise: at.noise}
+	dir.isSearchOnly = isSearchOnly
+	return dir, nil
 }
 
 // leave closes the directory, and opens its parent again if that was parked.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -39,10 +40,10 @@ func (c *cursor) open(path string) (*os.Root, error) {
 		shared--
 	}
 	c.closeFrom(shared + 1)
-	for _, name := range names[shared:] {
-		parent := c.dirs[len(c.dirs)-1]
-		dir, err := openDir(name, parent.Lstat, parent.OpenRoot)
-		if err != nil {
+	for i, name := range names[shared:] {
+		dir, err := c.openNext(name)
+		isPassedThrough := errors.Is(err, fs.ErrPermission) && shared+i < len(names)-1
+		if err != nil && !isPassedThrough {
 			return nil, err
 		}
 		c.names, c.dirs = append(c.names, name), append(c.dirs, dir)
@@ -52,6 +53,14 @@ func (c *cursor) open(path string) (*os.Root, error) {
 		}
 	}
 	return c.dirs[len(c.dirs)-1], nil
+}
+
+// openNext opens a name in the last directory, by its whole path if that one may not be read.
+func (c *cursor) openNext(name string) (*os.Root, error) {
+	if parent := c.dirs[len(c.dirs)-1]; parent != nil {
+		return openDir(name, parent.Lstat, parent.OpenRoot)
+	}
+	return openDir(filepath.Join(c.root, filepath.Join(c.names...), name), os.Lstat, os.OpenRoot)
 }
 
 func openDir(name string, lstat func(string) (fs.FileInfo, error), open func(string) (*os.Root, error)) (*os.Root, error) {

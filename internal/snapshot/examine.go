@@ -37,7 +37,7 @@ func (c *Checkpoints) examine(p *pending, deadline time.Time, end ending) (recor
 		}
 		d := c.compare(objects, p, saved.tree)
 		step("scanned after the call")
-		held, err := c.store.lockBy(&objects.deadline, keyOf(c.root)+".records", unix.LOCK_EX)
+		held, err := c.lockRecords(&objects.deadline)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 	d := &difference{objects: objects, before: before, after: c.rescan(s, p, before), changes: map[Name]Change{}}
 	d.visit(".", d.before, d.after)
 	for _, path := range p.Unsaved {
-		if c.isGone(path) && !scopeOf(d.lost).covers(string(path)) {
+		if isGone(path) && !scopeOf(d.lost).covers(string(path)) {
 			d.lost = append(d.lost, path)
 		}
 	}
@@ -76,8 +76,8 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 
 // rescan returns the present state of a pending call's paths.
 func (c *Checkpoints) rescan(s *projectScanner, p *pending, before *node) *node {
-	if !p.isOpaque() {
-		return s.scan(c.root, scopeOf(p.Paths), before, c.store.Progress)
+	if !p.Opaque || p.Worktree != Name(c.root) {
+		return s.scan("/", scopeOf(p.Paths), before, c.store.Progress)
 	}
 	latest := before
 	if !sameFile(p.stem+treeSuffix, c.latestPath()) { // a later scan may have saved much of what is new
@@ -85,7 +85,7 @@ func (c *Checkpoints) rescan(s *projectScanner, p *pending, before *node) *node 
 			latest = saved.tree
 		}
 	}
-	now := s.scan(c.root, nil, latest, c.store.Progress)
+	now := s.scan("/", scopeOf(p.Paths), latest, c.store.Progress)
 	if now != latest && now.entry().is(Dir) {
 		_ = c.saveLatest(now, "") // it would only have saved time
 	}

@@ -17,10 +17,10 @@ const (
 )
 
 var damages = map[string]string{
-	"deleted":     `rm -f ` + storeDir + `/objects/*/*`,
-	"all deleted": `rm -rf ` + storeDir + `/objects`,
-	"emptied":     `for o in ` + storeDir + `/objects/*/*; do chmod u+w $o; : >$o; done`,
-	"overwritten": `for o in ` + storeDir + `/objects/*/*; do chmod u+w $o; printf X | dd of=$o conv=notrunc; done`,
+	"deleted":     `rm -f ` + storeDir + `/objects.2/*/*`,
+	"all deleted": `rm -rf ` + storeDir + `/objects.2`,
+	"emptied":     `for o in ` + storeDir + `/objects.2/*/*; do chmod u+w $o; : >$o; done`,
+	"overwritten": `for o in ` + storeDir + `/objects.2/*/*; do chmod u+w $o; printf X | dd of=$o conv=notrunc; done`,
 }
 
 func TestLostCopiesAreSavedAgain(t *testing.T) {
@@ -81,9 +81,9 @@ func TestDamagedRunSpoilsNoOther(t *testing.T) {
 	l.guard(Rules{Mode: Open}, "echo 2 >f")
 	l.guard(Rules{Mode: Open}, "echo 3 >f")
 	l.sh(`cd ` + storeDir + `; cd folders/*; { echo junk; cat runs/1.jsonl; } >x; mv x runs/1.jsonl; echo junk >snapshot.7
-		mkdir -p ../../objects/00; touch ../../objects/00/unused`)
+		mkdir -p ../../objects.2/00; touch ../../objects.2/00/unused`)
 	fixture.Must(t, l.sweep())
-	l.sh(`test ! -e ` + storeDir + `/objects/00/unused`)
+	l.sh(`test ! -e ` + storeDir + `/objects.2/00/unused`)
 	if before := first.Changes[0].Before; !l.objects().holds(before.Hash, before.Size) {
 		t.Error("what the damaged run names was swept")
 	}

@@ -79,7 +79,7 @@ func TestGuardsOnOneRootTakeTurns(t *testing.T) {
 func TestDamagedCopyIsNotRestored(t *testing.T) {
 	l := newLab(t, "echo 1 >f")
 	run, err := l.try(Rules{Mode: Strict}, func() {
-		l.sh(`echo 2 >f; for o in ../../state/workspace/v1/objects/*/*; do rm -f $o; echo 3 >$o; done`)
+		l.sh(`echo 2 >f; for o in ../../state/workspace/v1/objects.2/*/*; do rm -f $o; echo 3 >$o; done`)
 	})
 	if fixture.Must(t, err); run.ExitCode() != statusFailed || !strings.Contains(run.Errors[0], "damaged") {
 		t.Fatalf("%+v", run)

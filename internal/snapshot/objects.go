@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,7 +20,8 @@ import (
 
 // objects holds file contents by their hash, for all folders at once.
 type objects struct {
-	dir string
+	// firstDir has those that an earlier release saved.
+	dir, firstDir string
 	// deadline ends the reading and writing of them.
 	deadline deadline
 	// unsynced leaves it to the system to write them to disk.
@@ -47,6 +49,14 @@ var (
 func (o *objects) path(hash Hash) string {
 	name := hash.String()
 	return o.dir + "/" + name[:2] + "/" + name[2:]
+}
+
+// adopt makes an earlier release's object one of today's, if there is one.
+func (o *objects) adopt(hash Hash) {
+	first := o.firstDir + strings.TrimPrefix(o.path(hash), o.dir)
+	if exists(first) {
+		_ = inNewDir(o.path(hash), func() error { return os.Link(first, o.path(hash)) }) // it may be there already
+	}
 }
 
 func (o *objects) stream() (s stream, done func()) {
@@ -177,6 +187,7 @@ func (o *objects) read(entry *FileState) (content []byte, err error) {
 }
 
 func (o *objects) withObject(entry *FileState, use func(*os.File) (Hash, error)) error {
+	o.adopt(entry.Hash)
 	object, err := os.Open(o.path(entry.Hash))
 	if errors.Is(err, fs.ErrNotExist) {
 		return errNoCopy

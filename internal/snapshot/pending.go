@@ -20,8 +20,11 @@ import (
 // for its own. Once dormant it has been settled, and only waits for a late Finish.
 type pending struct {
 	Heading
-	// Paths are what it may write, relative to the root.
+	// Paths are what it may write, and Named those of them that the check knows it to write.
 	Paths []Name `json:"writes"`
+	Named []Name `json:"named,omitempty"`
+	// Opaque says that the paths include all the roots.
+	Opaque bool `json:"opaque,omitempty"`
 	// Unsaved are the paths that it names inside ignored folders, and that were there when it began.
 	Unsaved []Name `json:"unsaved,omitempty"`
 	// Since is the number of the last record when it began.
@@ -58,15 +61,18 @@ func (c *Checkpoints) stem(id string) string {
 	return c.dir + "/pending/" + hex.EncodeToString(hash[:16])
 }
 
-func (c *Checkpoints) newPending(call PlannedCall, paths []Name) *pending {
+func (c *Checkpoints) newPending(call PlannedCall) (*pending, error) {
+	named, err := namesOf(call.Writes)
 	heading := Heading{
-		Version: checkpointVersion, ID: Name(call.ID), Time: time.Now(),
+		Version: checkpointVersion, ID: Name(call.ID), Time: time.Now(), Worktree: Name(c.root),
 		Via: call.Via, Session: call.Session, Command: call.Command,
 	}
-	return &pending{Heading: heading, Paths: paths, stem: c.stem(call.ID)}
+	p := &pending{Heading: heading, Paths: named, Named: named, Opaque: call.Opaque, stem: c.stem(call.ID)}
+	if call.Opaque {
+		p.Paths = slices.Concat(c.roots(), named)
+	}
+	return p, err
 }
-
-func (p *pending) isOpaque() bool { return slices.Contains(p.Paths, ".") }
 
 func (p *pending) path() string {
 	if p.dormant {
@@ -192,7 +198,7 @@ func (c *Checkpoints) settleBefore(next *pending, deadline time.Time) error {
 		case next == nil:
 		case scopeOf(next.Paths).coversAll(p.Paths): // whatever it does from now on, next has saved
 			ending = over
-		case p.isOpaque() && p.Examined: // a known write pays for the whole tree only once
+		case p.Opaque && p.Examined: // a known write pays for the whole tree only once
 			continue
 		}
 		if _, err := c.examine(p, deadline, ending); err != nil {

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // DefaultCheckpointIgnore names the folders that tools fill, and can fill again.
@@ -51,13 +53,21 @@ func (c *Checkpoints) newScanner(o *objects) *projectScanner {
 func (s *projectScanner) visitUnlessIgnored(at dirEntry, previous *node) *node {
 	known := s.keepsKnown && previous != nil && !previous.unreached
 	named := s.named && at.in.only != nil
-	if known || named || !s.ignores(at) {
+	if known || named || s.leadsToRoot(at) || !s.ignores(at) {
 		return s.visit(at, previous)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ignored = append(s.ignored, Name(at.path()))
 	return leftOut
+}
+
+// leadsToRoot reports whether an entry is one of the project's roots or lies above one. Its name then means nothing.
+func (s *projectScanner) leadsToRoot(at dirEntry) bool {
+	if at.in.only == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.project.roots(), func(root Name) bool { return pathcheck.Within(absolute(root), "/"+at.path()) })
 }
 
 func (s *projectScanner) ignores(at dirEntry) bool {
@@ -75,22 +85,17 @@ func (s *projectScanner) ignores(at dirEntry) bool {
 
 func (s *projectScanner) gaps() (gaps []Gap) {
 	for _, path := range s.ignored {
-		gaps = append(gaps, Gap{s.project.absolute(string(path)), Ignored})
+		gaps = append(gaps, Gap{Name(absolute(path)), Ignored})
 	}
 	for _, f := range s.failures {
-		gaps = append(gaps, Gap{s.project.absolute(f.path), reasonFor(f.cause)})
+		gaps = append(gaps, Gap{Name(absolute(Name(f.path))), reasonFor(f.cause)})
 	}
 	return gaps
 }
 
-func (c *Checkpoints) notADirectory() error { return fmt.Errorf("%s is not a directory", Name(c.root)) }
-
 // savePart saves the paths of a pending call, and looks at nothing else.
 func (c *Checkpoints) savePart(s *projectScanner, p *pending) (*node, error) {
-	tree := s.scan(c.root, scopeOf(p.Paths), nil, c.store.Progress)
-	if !tree.entry().is(Dir) {
-		return nil, c.notADirectory()
-	}
+	tree := s.scan("/", scopeOf(p.Paths), nil, c.store.Progress)
 	return tree, c.replaceFile(p.stem+treeSuffix, encodeSnapshot(tree))
 }
 
@@ -109,10 +114,7 @@ func (c *Checkpoints) saveWhole(s *projectScanner, p *pending, thorough bool) (*
 	if large && !thorough {
 		s.doubted = c.doubtChangedGroups()
 	}
-	tree := s.scan(c.root, nil, last.tree, c.store.Progress)
-	if !tree.entry().is(Dir) {
-		return nil, c.notADirectory()
-	}
+	tree := s.scan("/", scopeOf(p.Paths), last.tree, c.store.Progress)
 	if tree != last.tree || !linked {
 		if err := c.saveLatest(tree, path); err != nil {
 			return nil, err
@@ -124,7 +126,7 @@ func (c *Checkpoints) saveWhole(s *projectScanner, p *pending, thorough bool) (*
 	return tree, nil
 }
 
-func (c *Checkpoints) latestPath() string { return c.dir + "/tree" }
+func (c *Checkpoints) latestPath() string { return filepath.Dir(c.store.labelOf(c.root)) + "/tree" }
 
 // saveLatest keeps a whole tree for the next scan to start from, and also at path unless that is "".
 func (c *Checkpoints) saveLatest(tree *node, path string) error {
@@ -161,11 +163,11 @@ func isLarge(tree *node) bool {
 // not, so a few directories are also picked at random.
 func (c *Checkpoints) doubtChangedGroups() func(Hash) bool {
 	const sampleOneIn = 64
-	checked := modified(c.dir + "/checked")
+	checked := modified(c.latestPath() + ".checked")
 	var doubted [256]bool
 	for group := range doubted {
 		var stat unix.Stat_t
-		err := unix.Lstat(c.store.path("objects", fmt.Sprintf("%02x", group)), &stat)
+		err := unix.Lstat(c.store.path(objectsDir, fmt.Sprintf("%02x", group)), &stat)
 		doubted[group] = err != nil || !settled(stat.Ctim.Nano(), checked) || rand.N(sampleOneIn) == 0
 	}
 	return func(hash Hash) bool { return doubted[hash[0]] }
@@ -173,7 +175,7 @@ func (c *Checkpoints) doubtChangedGroups() func(Hash) bool {
 
 // noteChecked records a time at which all the copies of the latest tree were there.
 func (c *Checkpoints) noteChecked(when time.Time) {
-	path := c.dir + "/checked"
+	path := c.latestPath() + ".checked"
 	if os.Chtimes(path, when, when) != nil && os.WriteFile(path, nil, 0o600) == nil {
 		if os.Chtimes(path, when, when) != nil {
 			_ = os.Remove(path) // without it, all is checked again

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"os/signal"
 	"slices"
 	"strconv"
@@ -56,17 +55,27 @@ func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 
 // they changed, and saves what it replaces. With an error, some may have been
 // taken back all the same; the result says which.
 func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
+	result, err := c.rewind(request)
+	result.To, result.Changes, result.Lost = c.shownHeading(result.To), c.shownChanges(result.Changes), c.shownNames(result.Lost)
+	for i, left := range result.Left {
+		result.Left[i].Path = c.shown(left.Path)
+	}
+	return result, err
+}
+
+func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
 	result := Rewind{Changes: []Change{}, Left: []Gap{}}
-	named, outside, err := c.pathsOf(PlannedCall{Writes: request.Paths, Opaque: len(request.Paths) == 0})
+	named, err := namesOf(request.Paths)
+	if len(named) == 0 {
+		named = []Name{"."}
+	}
 	switch {
 	case err != nil:
 		return result, err
-	case len(outside) > 0:
-		return result, fmt.Errorf("%s is not in the project %s", outside[0].Path, Name(c.root))
 	case !c.exists():
 		return result, fmt.Errorf("no call has been recorded in %s", Name(c.root))
 	}
-	turn, err := c.store.lock(keyOf(c.root)+".rewind", unix.LOCK_EX)
+	turn, err := c.store.lock(keyOf(c.main)+".rewind", unix.LOCK_EX)
 	if err != nil {
 		return result, err
 	}
@@ -139,10 +148,12 @@ func (r *rewinder) run() error {
 	if !slices.ContainsFunc(r.calls, touchesNamed) && !slices.Contains(r.named, ".") {
 		return fmt.Errorf("no call from %d on has changed those paths", r.oldest().Number)
 	}
-	if err := r.ensureRoot(trails); err != nil {
+	if err := r.prepare(); err != nil {
 		return err
 	}
-	p := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}, pathsToScan(trails))
+	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}) // it names no path
+	p.Paths = pathsToScan(trails)
+	p.Named = p.Paths
 	p.Rewind, p.Scratch = &RewindNote{To: r.oldest().Number}, scratchPrefix+newToken()
 	if !slices.Contains(r.named, ".") {
 		p.Rewind.Paths = r.named
@@ -157,12 +168,9 @@ func (r *rewinder) run() error {
 	err := r.store.addingObjects(s.objects, func(flush func() error) error {
 		p.Since = r.lastNumber()
 		latest, _ := loadSnapshot(r.latestPath()) // it would only have saved time
-		current := s.scan(r.root, scopeOf(p.Paths), latest.tree, r.store.Progress)
+		current := s.scan("/", scopeOf(p.Paths), latest.tree, r.store.Progress)
 		if err := flush(); err != nil {
 			return err
-		}
-		if current == nil && r.request.DryRun { // the root is deleted, and has not been made again
-			current = &node{FileState: FileState{Kind: Dir}}
 		}
 		steps := r.plan(s.objects, trails, current)
 		if r.request.DryRun || len(steps) == 0 && r.oldest().Rewound {
@@ -192,7 +200,7 @@ func (r *rewinder) command() string {
 	command := "shellguard rewind " + strconv.Itoa(r.oldest().Number)
 	for _, path := range r.named {
 		if path != "." {
-			command += " " + shellquote.Word(string(path))
+			command += " " + shellquote.Word(string(r.shown(path)))
 		}
 	}
 	if r.request.Force {
@@ -201,37 +209,8 @@ func (r *rewinder) command() string {
 	return command
 }
 
-// ensureRoot makes the root again if a call has deleted it.
-func (r *rewinder) ensureRoot(trails map[Name][]Change) error {
-	trail := trails["."]
-	wasRemoved := slices.ContainsFunc(trail, func(c Change) bool { return !c.Before.is(Dir) || !c.After.is(Dir) })
-	if wasRemoved {
-		delete(trails, ".")
-	}
-	info, err := os.Lstat(r.root)
-	switch {
-	case err == nil && !info.IsDir():
-		return r.notADirectory()
-	case !wasRemoved || !isAbsent(err):
-		return err
-	case r.request.DryRun:
-		return nil
-	}
-	mode := Mode(0o700)
-	if before := trail[len(trail)-1].Before; before.is(Dir) {
-		mode |= before.Mode
-	}
-	if err := os.MkdirAll(r.root, 0o777); err != nil {
-		return err
-	}
-	return os.Chmod(r.root, mode.fileMode())
-}
-
 // putOnRecord has the present state on disk, not just in memory, before any of it is replaced.
 func (r *rewinder) putOnRecord(p *pending, current *node) error {
-	if current == nil {
-		return r.notADirectory()
-	}
 	if err := r.replaceFile(p.stem+treeSuffix, encodeSnapshot(current)); err != nil {
 		return err
 	}
@@ -247,7 +226,7 @@ var syncStore = syncFileSystem
 func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures error) {
 	defer signal.Stop(holdSignals())
 	defer o.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
-	restorer := r.store.newRestorer(r.root, o, p.Scratch)
+	restorer := r.store.newRestorer("/", o, p.Scratch)
 	restorer.restore(steps, p.Dirs)
 	r.result.Notes = append(r.result.Notes, restorer.notes...)
 	for _, path := range slices.Sorted(maps.Keys(restorer.failed)) {
@@ -279,7 +258,7 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 	only := scopeOf(r.named)
 	for _, call := range r.calls {
 		for _, path := range call.Lost {
-			if !call.Rewound && only.covers(string(path)) && r.isGone(path) {
+			if !call.Rewound && only.covers(string(path)) && isGone(path) {
 				r.result.Lost = append(r.result.Lost, path)
 			}
 		}
@@ -287,13 +266,13 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 	slices.Sort(r.result.Lost)
 	r.result.Lost = slices.Compact(r.result.Lost)
 	for _, path := range r.result.Lost {
-		r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+path.String())
+		r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+r.shown(path).String())
 	}
 }
 
 // tidyAfter removes the half-written file of a rewind that was killed, and gives directories their modes.
 func (c *Checkpoints) tidyAfter(p *pending, before *node) {
-	r := c.store.newRestorer(c.root, c.store.objects(), p.Scratch)
+	r := c.store.newRestorer("/", c.store.objects(), p.Scratch)
 	defer r.close()
 	dirs := map[string]bool{}
 	for _, path := range p.Paths {

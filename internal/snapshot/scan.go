@@ -201,6 +201,9 @@ func (s *scanner) visitDir(at dirEntry, stat *unix.Stat_t, found, previous *node
 // list returns the sorted names to visit in a directory, and completes its entry.
 func (s *scanner) list(dir *scanDir, stat *unix.Stat_t, entry *FileState, previous *node) ([]string, error) {
 	if dir.only != nil {
+		if dir.isSearchOnly {
+			return dir.only.names(), nil
+		}
 		return dir.only.names(), dir.readXattrs(entry)
 	}
 	entry.inode, entry.ctime = stat.Ino, stat.Ctim.Nano()
@@ -222,7 +225,7 @@ const batchSize = 256
 func (s *scanner) visitMembers(dir *scanDir, names []string, known []*node) []*node {
 	children := make([]*node, len(names))
 	work := func(from, to int) {
-		if s.objects.deadline.passed() {
+		if dir.only == nil && s.objects.deadline.passed() {
 			s.fail(dir.path, errTimeUp)
 			for i := from; i < to; i++ {
 				children[i] = unreachedNode(names[i], known[i])

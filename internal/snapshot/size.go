@@ -182,9 +182,9 @@ func (h holding) remove() error {
 
 // holdings returns those of all projects, in the order in which they are kept.
 func (s *Store) holdings(current string) (all []holding, err error) {
-	keys, err := namesIn(s.path(projectsDir))
+	keys, err := namesIn(s.path(historiesDir))
 	for _, key := range keys {
-		dir := s.path(projectsDir, key)
+		dir := s.path(historiesDir, key)
 		some, unlisted := holdingsIn(dir, dir == current)
 		all, err = append(all, some...), errors.Join(err, unlisted)
 	}

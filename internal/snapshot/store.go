@@ -36,7 +36,15 @@ func (s *Store) path(names ...string) string {
 	return filepath.Join(append([]string{s.StateDir, "workspace", "v" + strconv.Itoa(formatVersion)}, names...)...)
 }
 
-func (s *Store) objects() *objects { return &objects{dir: s.path("objects")} }
+// Earlier releases sweep the first directory by the records that they know, so today's objects lie apart.
+const (
+	firstObjectsDir = "objects"
+	objectsDir      = "objects.2"
+)
+
+func (s *Store) objects() *objects {
+	return &objects{dir: s.path(objectsDir), firstDir: s.path(firstObjectsDir)}
+}
 
 func (s *Store) notify(format string, args ...any) {
 	if s.Notify != nil {
@@ -47,7 +55,7 @@ func (s *Store) notify(format string, args ...any) {
 // prepare makes the store's directories. Only their owner may enter, since
 // snapshots hold copies of private files.
 func (s *Store) prepare() (err error) {
-	for _, name := range []string{"objects", "folders", "journals", "locks", "parents"} {
+	for _, name := range []string{objectsDir, "folders", "journals", "locks", "parents"} {
 		if err == nil {
 			err = os.MkdirAll(s.path(name), 0o700)
 		}

@@ -19,6 +19,9 @@ func (s *Store) sweep() error { return s.sweepTo(bound{}, new(deadline)) }
 
 // sweepTo first drops the oldest checkpoints that exceed a bound.
 func (s *Store) sweepTo(b bound, limit *deadline) error {
+	if err := s.migrate(); err != nil {
+		return err
+	}
 	held, err := s.lock(objectsLock, unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return nil
@@ -36,7 +39,7 @@ func (s *Store) sweepTo(b bound, limit *deadline) error {
 	if err := s.keepFolders(used); err != nil {
 		return err
 	}
-	if err := errors.Join(s.removeUnused(used, limit), s.expireOpenFiles()); err != nil {
+	if err := errors.Join(s.removeUnused(objectsDir, used, limit), s.removeUnused(firstObjectsDir, used, limit), s.expireOpenFiles()); err != nil {
 		return err
 	}
 	if err := removeIfPresent(s.path("tally")); err != nil {
@@ -53,19 +56,19 @@ func (s *Store) keepFolders(used usedObjects) error {
 	return err
 }
 
-func (s *Store) removeUnused(used usedObjects, limit *deadline) error {
-	groups, err := namesIn(s.path("objects"))
+func (s *Store) removeUnused(dir string, used usedObjects, limit *deadline) error {
+	groups, err := namesIn(s.path(dir))
 	for _, group := range groups {
 		if limit.passed() {
 			return errTimeUp
 		}
-		names, _ := namesIn(s.path("objects", group)) // not all are directories
+		names, _ := namesIn(s.path(dir, group)) // not all are directories
 		for _, name := range names {
 			if !used.hasName(group + name) {
-				err = errors.Join(err, removeIfPresent(s.path("objects", group, name)))
+				err = errors.Join(err, removeIfPresent(s.path(dir, group, name)))
 			}
 		}
-		_ = unix.Rmdir(s.path("objects", group)) // if it is empty
+		_ = unix.Rmdir(s.path(dir, group)) // if it is empty
 	}
 	return err
 }

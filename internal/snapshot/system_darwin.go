@@ -88,7 +88,7 @@ func writtenFiles(root string) map[uint64]writtenFile {
 		}
 		writable := fields['a'] == "w" || fields['a'] == "u"
 		inode, err := strconv.ParseUint(fields['i'], 10, 64)
-		if err == nil && writable && strings.HasPrefix(foldCase(fields['n']), foldCase(root)+"/") {
+		if err == nil && writable && strings.HasPrefix(foldCase(fields['n']), foldCase(strings.TrimSuffix(root, "/"))+"/") {
 			files[inode] = writtenFile{deleted: fields['k'] == "0"}
 		}
 		clear(fields)
@@ -98,3 +98,6 @@ func writtenFiles(root string) map[uint64]writtenFile {
 
 // swapIn is rename for a file that only saves time.
 func swapIn(from, to string) error { return os.Rename(from, to) }
+
+// searchOnly opens a directory that may be passed through, though not read.
+const searchOnly = unix.O_SEARCH

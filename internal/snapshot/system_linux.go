@@ -138,7 +138,7 @@ func eachSharedMapping(visit func(inode uint64, path string)) {
 
 // writtenFiles returns by inode the files beneath root that the processes we can see may write.
 func writtenFiles(root string) map[uint64]writtenFile {
-	files := map[uint64]writtenFile{}
+	files, root := map[uint64]writtenFile{}, strings.TrimSuffix(root, "/")
 	add := func(inode uint64, path string) {
 		if strings.HasPrefix(path, root+"/") {
 			files[inode] = writtenFile{deleted: strings.HasSuffix(path, " (deleted)")}
@@ -172,3 +172,6 @@ func swapIn(from, to string) error {
 	}
 	return os.Remove(from)
 }
+
+// searchOnly opens a directory that may be passed through, though not read.
+const searchOnly = unix.O_PATH

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -30,14 +29,14 @@ type trackedPaths struct {
 type trackedList struct {
 	// Stamp stands for the index and the ignore list that it was made from.
 	Stamp string `json:"stamp"`
-	// Paths are relative to the project, and sorted.
+	// Paths are sorted.
 	Paths []Name `json:"paths"`
 	// Unknown says that the index could not be read, so that anything may be tracked.
 	Unknown bool `json:"unknown,omitempty"`
 }
 
 func (t *trackedPaths) has(path string) bool {
-	repository, found := gitlayout.Find(filepath.Join(t.scanner.project.root, parentOf(path)))
+	repository, found := gitlayout.Find(absolute(Name(parentOf(path))))
 	if !found {
 		return false
 	}
@@ -81,8 +80,7 @@ func (t *trackedPaths) read(repository gitlayout.Repository) *trackedList {
 	list, seen := new(trackedList), map[string]bool{}
 	add := func(entry []byte) {
 		file := repository.Top + "/" + string(bytes.TrimSuffix(entry, []byte("/")))
-		path, inside := relative(t.scanner.project.root, file)
-		for ; inside && path != "." && !seen[path]; path = parentOf(path) {
+		for path := string(nameOf(file)); path != "." && !seen[path]; path = parentOf(path) {
 			seen[path] = true
 			if t.scanner.rules.onIgnoreList(split(path)) {
 				list.Paths = append(list.Paths, Name(foldCase(path)))
