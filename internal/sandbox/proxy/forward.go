@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t hosts.Target, 
 // transportOver returns a transport for one request. It can reach nothing but server, which has been judged.
 func (p *Proxy) transportOver(server *peer, via *upstream) *http.Transport {
 	transport := &http.Transport{
-		DialContext:           func(context.Context, string, string) (net.Conn, error) { return server, nil },
+		DialContext:           func(context.Context, string, string) (net.Conn, error) { return uploader{server}, nil },
 		DisableKeepAlives:     true,
 		DisableCompression:    true,
 		TLSClientConfig:       p.tlsConfig,
@@ -61,6 +62,15 @@ func (p *Proxy) transportOver(server *peer, via *upstream) *http.Transport {
 		transport.Proxy = http.ProxyURL(via.url)
 	}
 	return transport
+}
+
+// An uploader hides a failed write, so that the transport goes on to read why
+// the server has stopped listening: it may have answered "too large".
+type uploader struct{ net.Conn }
+
+func (u uploader) Write(data []byte) (int, error) {
+	_, _ = u.Conn.Write(data) // the read fails too, if there is no answer
+	return len(data), nil
 }
 
 // rewrite makes a request name no host but t, and otherwise leaves it as the client wrote it.
@@ -75,9 +85,20 @@ func rewrite(r *httputil.ProxyRequest, t hosts.Target) {
 
 	// ReverseProxy has cleaned these away, as suits a proxy in front of one's own servers.
 	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	r.Out.URL.RawPath = escapeLoosely(r.In.URL.RawPath)
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		r.Out.Header[name] = r.In.Header[name]
 	}
+}
+
+// escapeLoosely escapes what a path should not hold, and leaves the client's own escapes.
+// Given a path with a bare "|" in it, net/url would turn its "%2F" into a slash.
+func escapeLoosely(rawPath string) string {
+	parts := strings.Split(rawPath, "%")
+	for i, part := range parts {
+		parts[i] = (&url.URL{Path: part}).EscapedPath()
+	}
+	return strings.Join(parts, "%")
 }
 
 // limitUpgrade leaves a request the first protocol that it may switch to, if any.

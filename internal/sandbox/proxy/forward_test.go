@@ -25,6 +25,7 @@ func TestPlainRequestsAreRewritten(t *testing.T) {
 			"GET http://site.test:81//a/../b%2fc HTTP/1.1|Host: a|Proxy-Authorization: x|Connection: a|A: b|TE: c||",
 			"GET //a/../b%2fc HTTP/1.1|Host: site.test:81|Connection: close||",
 		},
+		{"GET http://site.test/a%2Fb/c^d HTTP/1.1|Host: a||", "GET /a%2Fb/c%5Ed HTTP/1.1|Host: site.test|Connection: close||"},
 		{
 			"GET http://site.test/ HTTP/1.1|Host: a|X-Forwarded-For: mine||",
 			"GET / HTTP/1.1|Host: site.test|X-Forwarded-For: mine|Connection: close||",
@@ -102,6 +103,21 @@ func TestBodiesAreStreamed(t *testing.T) {
 	expect(t, client, "one")
 	send(client, crlf("3|two|"))
 	expect(t, client, "two")
+}
+
+func TestAnEarlyAnswerToAnUploadArrives(t *testing.T) {
+	s := newStage(t, func(c wire) {
+		readHead(c)
+		send(c, crlf("HTTP/1.1 413 Too Large|Content-Length: 0||"))
+		c.conn.Close()
+	})
+	for range 10 {
+		client := connectTo(t, s.address)
+		go send(client, crlf("PUT http://site.test/ HTTP/1.1|Host: a|Content-Length: 8000000||")+strings.Repeat("x", 8000000))
+		if response := readResponse(t, client.in); response.StatusCode != http.StatusRequestEntityTooLarge {
+			t.Fatal(response.Status)
+		}
+	}
 }
 
 func TestUpgrade(t *testing.T) {
