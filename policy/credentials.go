@@ -28,7 +28,7 @@ func (p *Engine) credentials() (list []Credential) {
 		c.Readable = append(c.Readable, p.credentialPaths(e, e.Credential.Paths)...)
 		c.Writable = append(c.Writable, p.credentialPaths(e, e.Credential.Writable)...)
 		for _, name := range e.Credential.Env {
-			if value, ok := p.config.LookupEnv(name); ok && !p.adminHides(name, e) {
+			if value, ok := p.config.LookupEnv(name); ok && !p.isKeptFrom(name, e) {
 				c.Env = append(c.Env, name+"="+value)
 			}
 		}
@@ -36,17 +36,17 @@ func (p *Engine) credentials() (list []Credential) {
 	return list
 }
 
-// credentialPaths resolves an entry's paths, less those that the administrator denies to other layers.
+// credentialPaths resolves an entry's paths, less those whose denial outranks it.
 func (p *Engine) credentialPaths(e *config.Entry, names []string) (paths []string) {
 	var r config.Resolver
-	byAdmin := slices.DeleteFunc(slices.Clone(p.denied), func(denial *pattern) bool { return !outranks(denial.entry, e) })
+	outranking := slices.DeleteFunc(slices.Clone(p.denied), func(denial *pattern) bool { return !outranks(denial.entry, e) })
 	for _, name := range names {
 		places := []string{name}
 		if inHome, ok := strings.CutPrefix(name, "~"); ok {
 			places = toolchains.Places(p.config.Place, inHome)
 		}
 		for _, place := range places {
-			if resolved := r.Resolve(place); byAdmin.matching(resolved) == nil {
+			if resolved := r.Resolve(place); outranking.matching(resolved) == nil {
 				paths = append(paths, resolved)
 			}
 		}
@@ -54,7 +54,7 @@ func (p *Engine) credentialPaths(e *config.Entry, names []string) (paths []strin
 	return paths
 }
 
-func (p *Engine) adminHides(name string, credential *config.Entry) bool {
+func (p *Engine) isKeptFrom(name string, credential *config.Entry) bool {
 	return slices.ContainsFunc(p.config.List(config.HiddenVariables), func(e *config.Entry) bool {
 		return outranks(e, credential) && hides(e, name)
 	})
@@ -62,5 +62,11 @@ func (p *Engine) adminHides(name string, credential *config.Entry) bool {
 
 // outranks reports whether a restriction holds even against a credential.
 func outranks(restriction, credential *config.Entry) bool {
-	return restriction.Origin.Source.Role == config.FromAdmin && credential.Origin.Source.Role != config.FromAdmin
+	switch granter := credential.Origin.Source.Role; restriction.Origin.Source.Role {
+	case config.FromAdmin:
+		return granter != config.FromAdmin
+	case config.FromUser, config.FromLocal:
+		return granter.IsProject()
+	}
+	return false
 }

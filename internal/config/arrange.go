@@ -61,22 +61,30 @@ func (s stack) arrange() arrangement {
 	a.files = present(a.user, a.project, partOf(s.local), partOf(s.admin))
 	a.presets = s.presetsOf(a.files)
 	for _, preset := range a.presets {
-		if preset.isDisplaced {
-			preset.withholdGrants(keysIn(a.presets[len(a.presets)-1].tables)...)
+		if highest := a.presets[len(a.presets)-1]; preset != highest {
+			preset.withholdGrants(withoutOpenLists(keysIn(highest.tables), highest)...)
 		}
 	}
 	if a.user != nil && a.project != nil {
-		a.user.withholdGrants(a.project.ownGrantsIn...)
-		if preset := a.presetOf(a.user); preset != nil && len(preset.namedBy) == 1 {
-			preset.withholdGrants(a.project.ownGrantsIn...)
-		}
-		a.project.withholdGrants(ReportOnly)
+		a.withholdUsersGrants()
+		a.keepUsersSafeguards(s.values)
 	}
-	a.keepLimitedLists()
 	if s.admin != nil {
 		s.applyLocks(a.parts())
 	}
 	return a
+}
+
+// withholdUsersGrants marks those that the project does not take.
+func (a arrangement) withholdUsersGrants() {
+	keys := withoutOpenLists(a.project.ownGrantsIn, present(a.project, a.presetOf(a.project))...)
+	if a.project.inheritsNothing {
+		keys = Keys()
+	}
+	a.user.withholdGrants(keys...)
+	if preset := a.presetOf(a.user); preset != nil && len(preset.namedBy) == 1 {
+		preset.withholdGrants(keys...)
+	}
 }
 
 func (a arrangement) parts() []*part { return slices.Concat(a.presets, a.files) }
@@ -115,36 +123,6 @@ func (l *layer) presetName() string {
 	return l.entries[Preset][0].Text
 }
 
-// keepLimitedLists leaves a limit together with its list. Where the project and
-// the highest preset permit every host, the user's limit on hosts holds, and
-// the hosts in it are then no grant. The same goes for programs and for writes.
-func (a arrangement) keepLimitedLists() {
-	isLimited := func(key Key, isLimit func(*Entry) bool) bool {
-		return slices.ContainsFunc(a.parts(), func(p *part) bool {
-			mayGrant := (p == a.project || p.isPreset()) && !p.restrictsOnly[key]
-			return mayGrant && slices.ContainsFunc(p.entries[key], isLimit)
-		})
-	}
-	limits := func(e *Entry) bool { return e.limits }
-	isOn := func(e *Entry) bool { return e.Text == "true" }
-
-	var kept []Key
-	if !isLimited(AllowedDomains, limits) {
-		kept = append(kept, AllowedDomains)
-	}
-	if !isLimited(WorkspaceAllow, limits) && !isLimited(WorkspaceMode, func(e *Entry) bool { return e.Text == "strict" }) {
-		kept = append(kept, WorkspaceAllow)
-	}
-	if !isLimited(AllowlistEnabled, isOn) && !isLimited(OnlyAllowedCommands, isOn) {
-		kept = append(kept, AllowlistEnabled, AllowedCommands, OnUnlisted)
-	}
-	for _, p := range a.parts() {
-		for _, key := range kept {
-			p.restrictsOnly[key] = false
-		}
-	}
-}
-
 // applyLocks keeps all but the administrator, and a preset of their choice, from loosening a locked list.
 func (s stack) applyLocks(parts []*part) {
 	for _, p := range parts {
@@ -169,7 +147,7 @@ func (s stack) withReadonlyOnTop() (_ stack, isDisplaced bool) {
 			isAbove = true
 		case name != "" && isAbove:
 			unnamed := **file
-			unnamed.entries[Preset], unnamed.ownGrantsIn = nil, nil
+			unnamed.entries[Preset], unnamed.ownGrantsIn, unnamed.inheritsNothing = nil, nil, false
 			*file, isDisplaced = &unnamed, true
 		}
 	}

@@ -16,9 +16,11 @@ type layer struct {
 	entries table
 	// tables are the root tables that it has, even if they are empty.
 	tables []string
-	// hasRoots says that it has a list of roots, even an empty one.
-	hasRoots bool
-	// ownGrantsIn are the keys in which it takes no grants from the user's file. With inherit = false, that is all.
+	// keys are those that it has, even with an empty list.
+	keys []Key
+	// inheritsNothing is inherit = false.
+	inheritsNothing bool
+	// ownGrantsIn are the keys in which it takes no grants from the user's file.
 	ownGrantsIn []Key
 	// keepsToOwnPreset says that it makes no exception to the user's preset, unless it names the same.
 	keepsToOwnPreset bool
@@ -129,11 +131,10 @@ func (d decoder) readInherit(at address, value any) error {
 		return d.wrongType(at, "true or false", value)
 	case d.version == 1:
 		return d.errorAt(at, errors.New("this needs policy_version = 2"))
-	case !d.source.Role.isProject():
+	case !d.source.Role.IsProject():
 		return d.errorAt(at, errors.New("only a project's file has this key"))
-	case !inherit:
-		d.ownGrantsIn = Keys()
 	}
+	d.inheritsNothing = !inherit
 	return nil
 }
 
@@ -244,7 +245,7 @@ func (d decoder) unknownKey(table address, name string, known []string) error {
 }
 
 func (d decoder) readKey(key Key, at address, value any) error {
-	d.hasRoots = d.hasRoots || key == AllowedPaths || key == ReadOnlyPaths
+	d.keys = append(d.keys, key)
 	switch {
 	case !key.IsList():
 		return d.readEntry(Entry{Key: key}, at, value)

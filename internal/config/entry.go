@@ -27,8 +27,8 @@ const (
 	FromApproval Role = "an approval"
 )
 
-// isProject reports whether a file in this role is the project's layer.
-func (r Role) isProject() bool { return r == FromProject || r == FromFlag || r == FromVariable }
+// IsProject reports whether a file in this role is the project's layer.
+func (r Role) IsProject() bool { return r == FromProject || r == FromFlag || r == FromVariable }
 
 // A Source is a policy file or a preset.
 type Source struct {

@@ -82,16 +82,15 @@ func load(o Options, adminFile string) (*Config, error) {
 		return c, nil
 	}
 	s.project = project.pending
-	switch current, err := l.mergeChecked(s); {
-	case err != nil:
+	current, err := l.mergeChecked(s)
+	if err != nil {
 		c.Notices = []string{brokenNotice(project.pending.source.File)}
-	case len(Differences(c, current)) == 0: // only a comment has changed
-		c.Notices = nil
-		c = intersect(c, current)
-	default:
-		c = intersect(c, current)
+		return c, nil
 	}
-	return c, nil
+	if len(Differences(c, current)) == 0 { // only a comment has changed
+		c.Notices = nil
+	}
+	return intersect(c, current), nil
 }
 
 func (l *loader) mergeChecked(s stack) (*Config, error) {

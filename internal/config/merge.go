@@ -43,31 +43,35 @@ type merger struct {
 	resolver         Resolver
 }
 
+// mergeValue takes the strictest file's value, or else the highest preset's. Then it lets the limits tighten that.
 func (m *merger) mergeValue(key Key) *Entry {
 	value := m.Value(key) // the default
-	setByFile := false
-	var tightenings []*Entry
-	for _, p := range m.parts() {
-		if len(p.entries[key]) == 0 {
-			continue
-		}
-		own := p.entries[key][0]
-		if m.isFloor(p, key) {
-			tightenings = append(tightenings, own)
-		}
-		switch {
-		case p.restrictsOnly[key] && p.isPreset():
-			value = stricter(value, own)
-		case p.restrictsOnly[key] && key.isRanked():
-			tightenings = append(tightenings, own)
-		case setByFile:
-			value = stricter(own, value)
-		default:
-			value, setByFile = own, !p.isPreset()
+	var limits []*Entry
+	for _, preset := range m.presets {
+		for _, own := range preset.entries[key] {
+			if m.isFloor(preset, key) {
+				limits = append(limits, own)
+			}
+			if !preset.restrictsOnly[key] || own.laxity() < value.laxity() {
+				value = own
+			}
 		}
 	}
-	for _, own := range tightenings {
-		value = stricter(value, own)
+	isFromFile := false
+	for _, file := range m.files {
+		for _, own := range file.entries[key] {
+			switch {
+			case file.restrictsOnly[key] && key.isRanked():
+				limits = append(limits, own)
+			case isFromFile:
+				value = stricter(own, value)
+			default:
+				value, isFromFile = own, true
+			}
+		}
+	}
+	for _, limit := range limits {
+		value = stricter(value, limit)
 	}
 	return value
 }
@@ -137,8 +141,8 @@ func (m *merger) removes(p *part, e *Entry, owner *part) bool {
 	if specs[e.Key].hasExceptions || e.limits {
 		return false
 	}
-	isUsersDenial := e.decides("deny") && owner.isNamedBy(m.user)
-	mayReplace := p != owner && (p != m.project || !isUsersDenial)
+	isProjectOverUser := p == m.project && owner.isNamedBy(m.user)
+	mayReplace := p != owner && !isProjectOverUser
 	return slices.ContainsFunc(p.entries[e.Key], func(by *Entry) bool {
 		return (by.lifts || by.standsAlone && mayReplace) && by.namesSame(e) && m.mayOverrule(p, by, owner)
 	})

@@ -1,13 +1,19 @@
 package config_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/policy"
 )
 
 const sandboxed = "preset = 'sandboxed'\n"
+
+const wideGrants = "allowed_paths = ['.', 'docs/deep']\nexpand_paths = false\n[confine]\nnamespaces = false\nallowed_domains = ['*']\n" +
+	"[checkpoints]\nignore = ['*']\nmax_size = '1KiB'\n[audit]\nenabled = false"
 
 // waysOnTop has each way to lay a policy over the user's.
 var waysOnTop = map[string]func(*site){
@@ -22,8 +28,10 @@ var waysOnTop = map[string]func(*site){
 	"version 1 with the same rules": func(s *site) {
 		s.trust(v1 + sandboxed + rule("allow", "git commit") + rule("allow", "sudo|su|doas|pkexec"))
 	},
-	"a team's coding": func(s *site) { s.trust(v2 + coding + rule("allow", "git commit -m")) },
-	"inherit = false": func(s *site) { s.trust("inherit = false\n" + v2 + coding) },
+	"wide grants, version 1": func(s *site) { s.trust(v1 + wideGrants) },
+	"wide grants":            func(s *site) { s.trust(v2 + wideGrants) },
+	"a team's coding":        func(s *site) { s.trust(v2 + coding + rule("allow", "git commit -m")) },
+	"inherit = false":        func(s *site) { s.trust("inherit = false\n" + v2 + coding) },
 	"a file that lets go": func(s *site) {
 		s.trust("report_only = true\n" + v2 + "[confine]\nmode = 'off'\n[checkpoints]\nenabled = false")
 	},
@@ -49,9 +57,17 @@ func TestTheUsersRestrictionsAlwaysHold(t *testing.T) {
 				"deny touch docs/x", "allow touch x",
 				"deny cat data.json", "deny cat .env", "allow cat notes.txt",
 				"deny sudo ls", "allow ls",
-				"ask curl https://example.com", "deny curl https://gitlab.com", "allow curl https://github.com",
-				"checkpoints.enabled true", "confine.mode auto", "report_only false",
+				"deny touch docs/deep/x", "deny cat $HOME/.ssh/id_test",
+				"ask curl https://example.com", "deny curl https://gitlab.com",
+				"checkpoints.enabled true", "checkpoints.max_size 2GiB", "report_only false", "audit.enabled true",
+				"confine.mode auto", "confine.namespaces true",
 			)
+			if name != "inherit = false" && name != "wide grants, version 1" {
+				s.expect("allow curl https://github.com")
+			}
+			if ignored := s.load().Texts(config.CheckpointsIgnore); ignored != nil {
+				t.Errorf("checkpoints leave out %q", ignored)
+			}
 			if len(s.load().List(config.HiddenVariables)) == 0 {
 				t.Error("no variable is hidden")
 			}
@@ -64,7 +80,7 @@ func TestAReadonlyUserStaysReadonly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, files{user: v2 + "preset = 'readonly'"})
 			layOnTop(s)
-			s.expect("deny touch x", "deny curl https://github.com", "allow cat notes.txt")
+			s.expect("deny touch x", "deny touch docs/deep/x", "deny curl https://github.com", "allow cat notes.txt")
 		})
 	}
 }
@@ -76,6 +92,8 @@ func TestVersion1GainsNoGrant(t *testing.T) {
 		coding: {"deny cat ../outside/x", "ask deployer", "ask git push", "tools.shell.on_unlisted ask"},
 		sandboxed + "[confine]\nallowed_domains = ['theirs.test']":                   {"ask curl https://mine.test", "allow curl https://theirs.test", "ask git push"},
 		"allowed_paths = ['src']":                                                    {"deny cat notes.txt"},
+		"allowed_commands = ['ls']":                                                  {"deny touch x"},
+		sandboxed + rule("allow", "gh pr create"):                                    {"ask gh pr create"},
 		"allowed_paths = []":                                                         {"deny ls"},
 		"read_only_paths = ['.']":                                                    {"allow cat notes.txt", "deny touch x", "deny touch ../outside/x"},
 		"allowlist_enabled = true\nallowed_commands = ['ls']":                        {"deny ls"},
@@ -93,6 +111,38 @@ func TestWhatTheUserHasLoosenedStaysLoose(t *testing.T) {
 	newSite(t, files{user: v2 + sandboxed, project: v2 + coding, local: v2 + off}).expect("checkpoints.enabled false")
 	newSite(t, files{user: v2 + coding + "denied_paths = ['!.env']", project: v1 + "allowed_paths = ['.']"}).expect("allow cat .env", "deny cat src/.env")
 	newSite(t, files{project: "report_only = true\n" + v2 + sandboxed + off}).expect("checkpoints.enabled false", "report_only true")
+}
+
+func TestAProjectKeepsItsOrdinaryGrants(t *testing.T) {
+	user := v2 + sandboxed + "read_only_paths = ['..']"
+	project := v2 + "allowed_paths = ['../ws-old']\n[confine]\nallowed_domains = ['*.theirs.test']"
+	newSite(t, files{user: user, project: project}).expect("allow touch ../ws-old/x", "deny touch ../outside/x", "allow curl https://a.theirs.test")
+	newSite(t, files{project: v2 + sandboxed + wideGrants}).expect("confine.namespaces false", "allow curl https://example.com")
+}
+
+func TestInheritFalseTakesNoPrograms(t *testing.T) {
+	project := "inherit = false\n" + v2 + "allowed_paths = ['.']\nallowed_commands = ['ls']"
+	newSite(t, files{user: v2 + coding + "allowed_commands = ['frob']", project: project}).expect("allow ls", "deny frob", "deny rm x")
+}
+
+func TestAProjectCannotWidenTheUsersWorkspace(t *testing.T) {
+	user := v2 + coding + "[workspace]\nmode = 'restricted'\nallow = ['b']"
+	c := newSite(t, files{user: user, project: v2 + "[workspace]\nroot = 'docs'\nallow = ['**']\nignore = ['a']\ndeny = ['c']"}).load()
+	got := fmt.Sprint(c.Text(config.WorkspaceRoot), c.Texts(config.WorkspaceAllow), c.Texts(config.WorkspaceIgnore), c.Texts(config.WorkspaceDeny))
+	if got != "[b] [] [c]" {
+		t.Error(got)
+	}
+}
+
+func TestAProjectsProgramGetsNothingThatTheUserHides(t *testing.T) {
+	s := newSite(t, files{
+		user:    v2 + coding + "[environment]\nhidden = ['MINE']",
+		project: v2 + "[[credentials]]\nprogram = 'python3'\nenv = ['MINE', 'THEIRS']",
+	})
+	s.Env = append(s.Env, "MINE=dummy", "THEIRS=dummy")
+	if got := policy.NewEngine(s.load()).Permissions().Credentials[0].Env; !slices.Equal(got, []string{"THEIRS=dummy"}) {
+		t.Error(got)
+	}
 }
 
 func TestATeamsExceptionReachesBothPresets(t *testing.T) {

@@ -11,7 +11,7 @@ func (l *layer) translateVersion1() {
 	for _, e := range l.entries[Rules] {
 		e.standsAlone = true
 	}
-	if !l.source.Role.isProject() {
+	if !l.source.Role.IsProject() {
 		return
 	}
 	l.keepsToOwnPreset = true
@@ -26,11 +26,10 @@ func (l *layer) translateVersion1() {
 	l.ownGrantsIn = keysIn(tables)
 }
 
-// isWholePolicy reports whether a file says where the agent may work or what it
-// may run. One that does not, such as a file of rules, only adds to the user's.
+// isWholePolicy reports whether a file's [tools.shell] has more than rules and
+// lists that restrict. One that has not only adds to the user's.
 func (l *layer) isWholePolicy() bool {
-	hasAllowlist := (&Config{entries: l.entries}).Bool(AllowlistEnabled)
-	return l.presetName() != "" || l.hasRoots || hasAllowlist
+	return slices.ContainsFunc(l.keys, func(key Key) bool { return key.table() == Preset.table() && specs[key].list != restricts })
 }
 
 // olderRootKey is the name that allowed_paths had in Skiller's profiles, while it was one path.
@@ -42,6 +41,6 @@ func (d decoder) readOlderRoot(at address, value any) error {
 	if err != nil {
 		return err
 	}
-	d.hasRoots = true
+	d.keys = append(d.keys, AllowedPaths)
 	return d.readEntry(Entry{Key: AllowedPaths}, at, cmp.Or(root, "{{runtime.cwd}}"))
 }
