@@ -66,10 +66,10 @@ func (p *Proxy) transportOver(server *peer, via *upstream) *http.Transport {
 
 // An uploader hides a failed write, so that the transport goes on to read why
 // the server has stopped listening: it may have answered "too large".
-type uploader struct{ net.Conn }
+type uploader struct{ *peer }
 
 func (u uploader) Write(data []byte) (int, error) {
-	_, _ = u.Conn.Write(data) // the read fails too, if there is no answer
+	_, _ = u.peer.Write(data) // the read fails too, if there is no answer
 	return len(data), nil
 }
 
