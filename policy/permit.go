@@ -47,7 +47,7 @@ func (p *Engine) permit(file string, op effects.Op) (_ *violation, root string) 
 	switch {
 	case access == pathcheck.Writable, access == pathcheck.ReadOnly && !writes:
 		return nil, root
-	case access == pathcheck.ReadOnly && !isApproval(p.readOnly.entryFor(root)):
+	case access == pathcheck.ReadOnly && !p.readOnly.entryFor(root).AsksToWrite():
 		why := "which read_only_paths makes read-only (" + quote(root) + ")"
 		return &violation{code: PathReadOnly, why: why, hint: p.whereToWork(op), entry: p.readOnly.entryFor(root)}, ""
 	case writes && p.isProtectedHook(file): // a yes would grant the repository, and not these
@@ -61,11 +61,6 @@ func (p *Engine) permit(file string, op effects.Op) (_ *violation, root string) 
 		return nil, source.path
 	}
 	return p.outside(op, "read"), ""
-}
-
-// isApproval tells a yes to reading, which leaves writing to be asked about, from an entry that forbids it.
-func isApproval(e *config.Entry) bool {
-	return e != nil && e.Origin.Source != nil && e.Origin.Source.Role == config.FromApproval
 }
 
 func (p *Engine) outside(op effects.Op, access string) *violation {

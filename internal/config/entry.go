@@ -82,6 +82,8 @@ type Entry struct {
 	// standsAlone marks a rule that takes the place of a preset's rule with the
 	// same command, and that neither makes nor has an exception.
 	standsAlone bool
+	// asksToWrite marks a read-only root that only lacks a grant to write.
+	asksToWrite bool
 	// followsWorktrees marks a path that is the project's by name, and not by where shellguard started.
 	followsWorktrees bool
 }
@@ -122,6 +124,10 @@ func (e *Entry) String() string {
 	}
 	return e.Text
 }
+
+// AsksToWrite tells a read-only root that only grants reading, such as a yes to
+// that, from one that forbids writing. The entry may be nil.
+func (e *Entry) AsksToWrite() bool { return e != nil && e.asksToWrite }
 
 // direction returns which way an entry of a list moves the policy.
 func (e *Entry) direction() direction {

@@ -101,14 +101,14 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 			continue
 		}
 		e, _ := c.flagEntry(Flag{Key: g.Key, Text: g.Text}) // CheckGrant has tried it
-		e.Origin.Source = approved
+		e.Origin.Source, e.asksToWrite = approved, g.Key == ReadOnlyPaths
 		changed.entries[g.Key] = append(slices.Clip(changed.entries[g.Key]), e)
 		changed.entries[ReadOnlyPaths] = without(changed.entries[ReadOnlyPaths], g.upgrades)
 	}
 	// A yes to reading must not take writing away, as read_only_paths otherwise does.
 	writable := new(Resolver).All(changed.entries[AllowedPaths])
 	changed.entries[ReadOnlyPaths] = without(changed.entries[ReadOnlyPaths], func(e *Entry) bool {
-		return e.Origin.Source == approved && slices.ContainsFunc(writable, func(root string) bool { return pathcheck.Within(e.Path, root) })
+		return e.asksToWrite && slices.ContainsFunc(writable, func(root string) bool { return pathcheck.Within(e.Path, root) })
 	})
 	return &changed
 }

@@ -382,3 +382,17 @@ func TestNoFlagLiftsTheAdministrators(t *testing.T) {
 		t.Errorf("--mode open: %v, %+v", err, c)
 	}
 }
+
+func TestFromALinkedWorktreeOtherCheckoutsAreOnlyRead(t *testing.T) {
+	s := newSite(t, files{user: v2 + "preset = 'sandboxed'"})
+	s.git("git worktree add -q ../tree && git worktree add -q ../third && git worktree add -q .claude/worktrees/inner")
+	s.Dir = s.root + "/tree"
+	s.expect("allow rm notes.txt", "allow git commit -m x", "allow cat ../ws/notes.txt ../third/notes.txt",
+		"ask rm ../ws/notes.txt", "ask touch ../third/x", "ask git -C ../ws commit -m x")
+	granted := s.load().WithGrants([]config.Grant{{Key: config.AllowedPaths, Text: s.root + "/ws"}})
+	if v := policy.NewEngine(granted).Check(policy.Request{Command: "rm ../ws/notes.txt"}); v.Decision != policy.Allow {
+		t.Errorf("after a yes: %+v", v)
+	}
+	s.Dir = s.root + "/ws/.claude/worktrees/inner"
+	s.expect("allow rm notes.txt", "ask rm ../../../notes.txt")
+}

@@ -55,6 +55,7 @@ func (c *Config) reachWorktrees() {
 		return
 	}
 	var r Resolver
+	var apart []*Entry
 	others := c.Repository.Worktrees()[1:]
 	others = slices.DeleteFunc(others, func(top string) bool { return pathcheck.Within(r.Resolve(c.Home), top) })
 	for key := range keyCount {
@@ -63,10 +64,23 @@ func (c *Config) reachWorktrees() {
 		}
 		for _, e := range c.entries[key] {
 			for _, top := range others {
-				if twin := c.inWorktree(e, top, &r); twin != e && c.reachesWorktrees(e, twin, &r) {
+				twin := c.inWorktree(e, top, &r)
+				switch {
+				case twin == e || !c.reachesWorktrees(e, twin, &r):
+				case key == AllowedPaths && c.Repository.IsLinkedWorktree():
+					apart = append(apart, twin)
+				default:
 					c.entries[key] = append(c.entries[key], twin)
 				}
 			}
+		}
+	}
+	// People use linked worktrees to keep agents apart, so from one the other checkouts are only read.
+	roots := r.roots(&c.entries)
+	for _, root := range apart {
+		if r.access(roots, root) == pathcheck.None {
+			root.Key, root.asksToWrite = ReadOnlyPaths, true
+			c.entries[ReadOnlyPaths] = append(c.entries[ReadOnlyPaths], root)
 		}
 	}
 }
