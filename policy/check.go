@@ -40,6 +40,7 @@ func (p *Engine) check(r Request, credentialed string) (v Verdict) {
 		c.checkURLs()
 		c.finishReach()
 		c.settleWaivable()
+		c.checkLosses()
 		c.verdict.Contained = r.WantsContained && c.verdict.Decision == Allow && c.isContained()
 	}
 	slices.SortStableFunc(c.verdict.Findings, func(a, b Finding) int { return a.Start - b.Start })
@@ -180,6 +181,7 @@ func (c *checker) checkCommand() {
 	})
 	c.tree, c.runs, c.unsureCd = found.Tree, found.Runs, found.UnsureCd
 	c.accesses, c.problems = found.Accesses, found.Problems
+	c.verdict.Reach.Background = found.Background
 	c.noteHiddenVariables()
 	for _, problem := range found.Problems {
 		c.checkProblem(problem)

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -19,9 +20,10 @@ import (
 
 // A Checkpoint saves what a call may write, before it runs.
 type Checkpoint interface {
-	// Saves returns nil if each path could be brought back after a call with
-	// that reach has destroyed it, and otherwise why not.
-	Saves(reach Reach, paths []string) error
+	// Missing returns what could not be brought back, if a call with that reach destroyed a path with all beneath it.
+	Missing(reach Reach, path string) []snapshot.Gap
+	// IsAccepted reports whether the person has said yes to a [NotAllSaved] finding with that subject.
+	IsAccepted(subject string) bool
 }
 
 // A waivable is a match of a rule with unless = "checkpoint". It waits until the call's whole reach is known.
@@ -37,7 +39,7 @@ func (c *checker) mayBeWaived(r rule) bool {
 // settleWaivable reports each such match, unless a checkpoint holds all that it could destroy.
 func (c *checker) settleWaivable() {
 	for _, w := range c.waivable {
-		if !c.verdict.MayBeApproved() && !c.config.IsReportOnly() { // nothing will run
+		if !c.mayGoAhead() {
 			return
 		}
 		if gap := c.checkpointGap(c.atStake(w.run)); gap != nil {
@@ -55,13 +57,24 @@ func (c *checker) checkpointGap(paths []string) error {
 	case c.request.Checkpoint == nil:
 		return errors.New("a check without --confine takes none, though a run or a hook would")
 	}
-	return c.request.Checkpoint.Saves(c.verdict.Reach, paths)
+	for _, path := range paths {
+		for _, gap := range c.request.Checkpoint.Missing(c.verdict.Reach, path) {
+			if gap.Why != snapshot.Ignored && gap.Why != snapshot.Linked { // what overwrites a file is asked about by itself
+				return fmt.Errorf("%s is not saved (%s)", gap.Path, gap.Why)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *checker) isWaivable(f Finding) bool {
+	return slices.ContainsFunc(c.waivable, func(w waivable) bool { return w.finding.Message == f.Message })
 }
 
 // atStake returns the paths that a run could destroy, other than scratch files.
 func (c *checker) atStake(r effects.Run) (paths []string) {
 	for _, w := range c.writes {
-		if w.segment == r.Segment && !w.isFresh && !c.isScratch(w.path) {
+		if w.Segment == r.Segment && !w.isFresh && !c.holdsNothing(w.path) {
 			paths = append(paths, w.path)
 		}
 	}
@@ -82,12 +95,21 @@ func (c *checker) atStake(r effects.Run) (paths []string) {
 	return withRepositories(paths, !programs.DiscardsOnlyFromWorkTree(name, r.Call))
 }
 
-// lastingRoots returns all that an unknown word could name, but for scratch space.
+// lastingRoots returns all that a script or an unknown word could change, but for the temporary directory.
 func (c *checker) lastingRoots() []string {
 	roots := slices.DeleteFunc(slices.Clone(c.roots.Writable), func(root string) bool {
-		return c.isScratch(root) || slices.Contains(c.temporaryDirs(), root)
+		return c.holdsNothing(root) || slices.Contains(c.temporaryDirs(), root)
 	})
-	return append(roots, c.config.ProjectRoot)
+	for _, root := range roots {
+		if repository, _ := gitlayout.At(root); repository.CommonDir != "" && !pathcheck.Within(repository.CommonDir, root) {
+			roots = append(roots, repository.CommonDir)
+		}
+	}
+	if c.config.ProjectRoot != "" {
+		roots = append(roots, c.config.ProjectRoot)
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots)
 }
 
 // worktreesNamedBy is for "git worktree remove -f wt", which takes the end of a path for the whole.
@@ -118,12 +140,12 @@ func withRepositories(paths []string, withHistory bool) []string {
 	return all
 }
 
-// isScratch is true of what does not exist, and of the temporary directory outside the project.
-func (c *checker) isScratch(file string) bool {
+// holdsNothing is true of a device, and of what does not exist.
+func (c *checker) holdsNothing(file string) bool {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && len(c.tree.Origins(file)) <= 1 {
 		return true
 	}
-	return pathcheck.Within(file, "/dev") || c.isTemporary(file)
+	return pathcheck.Within(file, "/dev")
 }
 
 // isTemporary is true of what lies in the temporary directory, and outside the project.

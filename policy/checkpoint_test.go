@@ -1,11 +1,11 @@
 package policy_test
 
 import (
-	"errors"
 	"slices"
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -13,14 +13,14 @@ import (
 // savedRoots is a checkpoint that holds those directories and nothing else.
 type savedRoots []string
 
-func (roots savedRoots) Saves(_ policy.Reach, paths []string) error {
-	for _, path := range paths {
-		if !slices.ContainsFunc(roots, func(root string) bool { return pathcheck.Within(path, root) }) {
-			return errors.New(path + " is not saved")
-		}
+func (roots savedRoots) Missing(_ policy.Reach, path string) []snapshot.Gap {
+	if slices.ContainsFunc(roots, func(root string) bool { return pathcheck.Within(path, root) }) {
+		return nil
 	}
-	return nil
+	return []snapshot.Gap{{Path: snapshot.Name(path), Why: snapshot.Outside}}
 }
+
+func (savedRoots) IsAccepted(string) bool { return true }
 
 func TestAQuestionIsWaivedOnlyForWhatIsSaved(t *testing.T) {
 	fixture.Need(t, "git")

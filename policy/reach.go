@@ -18,19 +18,29 @@ type Reach struct {
 	// UpdatesCheckout says that it may replace or remove tracked files that it
 	// does not name, as "git pull" does, and so the guard's own among them.
 	UpdatesCheckout bool
-	// Writes are the resolved paths that it may change, each with all beneath it,
-	// and Opaque says that it may change others too. Both are filled in only if
-	// the policy has checkpoints.
+
+	// The next are filled in only if the policy has checkpoints.
+
+	// Writes are the resolved paths that it may change, each with all beneath it.
 	Writes []string
-	Opaque bool
+	// Opaque says that it may change others too, anywhere in Roots or TemporaryDirs.
+	Opaque               bool
+	Roots, TemporaryDirs []string
+	// ChangesRepository says that it has git write, Discards that a rule says it
+	// throws work away, and Background that it starts a job with "&".
+	ChangesRepository, Discards, Background bool
+
 	// NewFolders must be made before a sandbox runs the call.
 	NewFolders []NewFolder
 }
 
+// MayWrite reports whether the call needs a checkpoint.
+func (r Reach) MayWrite() bool { return r.Opaque || len(r.Writes) > 0 }
+
 // A write is a resolved path that one part of the command may change.
 type write struct {
-	path    string
-	segment partial.Span
+	effects.Access
+	path string
 	// isFresh says that all it can destroy is the command's own: d=$(mktemp -d); rm -r "$d"
 	isFresh bool
 }
@@ -55,7 +65,7 @@ func (c *checker) noteWrite(a effects.Access, file string) {
 	if !partial.Known(file) {
 		file = path.Dir(file[:partial.Index(file)] + "name")
 	}
-	c.writes = append(c.writes, write{file, a.Segment, isFresh})
+	c.writes = append(c.writes, write{Access: a, path: file, isFresh: isFresh})
 }
 
 // finishReach says what a checkpoint must save.
@@ -68,10 +78,12 @@ func (c *checker) finishReach() {
 		if !pathcheck.Within(w.path, "/dev") {
 			reach.Writes = append(reach.Writes, w.path)
 		}
+		reach.ChangesRepository = reach.ChangesRepository || programs.TraitsOf(w.Program).Has(programs.Git)
 	}
 	slices.Sort(reach.Writes)
 	reach.Writes = slices.Compact(reach.Writes)
-	reach.Opaque = c.hasUnseenEffects()
+	reach.Opaque, reach.Discards = c.hasUnseenEffects(), len(c.waivable) > 0
+	reach.Roots, reach.TemporaryDirs = c.lastingRoots(), c.temporaryDirs()
 }
 
 // isOpaque is true of ./ls too, and of an ls that PATH finds where commands can write: those may be anything.

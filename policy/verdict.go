@@ -50,6 +50,8 @@ const (
 	PathDenied        Code = "path-denied"
 	PathProtected     Code = "path-protected"
 	DomainNotAllowed  Code = "domain-not-allowed"
+	NotSaved          Code = "not-saved"
+	NotAllSaved       Code = "not-all-saved"
 	NoExec            Code = "no-exec"
 	SelfCall          Code = "self-call"
 	UnresolvedPath    Code = "unresolved-path"

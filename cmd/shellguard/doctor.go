@@ -2,15 +2,14 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
@@ -64,7 +63,7 @@ func printLines(lines []string) {
 
 // refuseInSandbox knows a confined call by the state directory, which the sandbox closes.
 func refuseInSandbox(place dirs.Place, what string) error {
-	if _, err := os.ReadDir(place.StateDir() + "/workspace"); errors.Is(err, fs.ErrPermission) {
+	if call.IsConfined(place) {
 		return fmt.Errorf("a confined call cannot reach %s; ask the user to run this (or %s is closed to you)", what, place.StateDir())
 	}
 	return nil

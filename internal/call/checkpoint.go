@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/snapshot"
@@ -19,11 +24,13 @@ import (
 // longestSnapshot bounds the wait for a first snapshot. Later calls go on with it.
 const longestSnapshot = 5 * time.Second
 
-// Checkpoints returns those of the project at root, on the policy's terms.
-func (s Setup) Checkpoints(store *snapshot.Store, root string) (*snapshot.Checkpoints, error) {
-	ignore := slices.Concat(snapshot.BuildFolders(root), s.Config.Texts(config.CheckpointsIgnore))
-	maxSize := s.Config.Value(config.CheckpointsMaxSize).Bytes()
-	return store.Checkpoints(snapshot.CheckpointSettings{Root: root, Ignore: ignore, MaxSize: maxSize, Own: s.logFiles()})
+// Checkpoints returns those of the project at root, on the policy's terms. others are further folders that a script may write.
+func (s Setup) Checkpoints(store *snapshot.Store, root string, others ...string) (*snapshot.Checkpoints, error) {
+	return store.Checkpoints(snapshot.CheckpointSettings{
+		Root: root, Others: others, Own: s.logFiles(),
+		Ignore:  slices.Concat(snapshot.BuildFolders(root), s.Config.Texts(config.CheckpointsIgnore)),
+		MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes(),
+	})
 }
 
 // A checkpoint is one call's. It is taken at most once, when the verdict or the run first needs it.
@@ -31,84 +38,111 @@ type checkpoint struct {
 	call *Call
 	// isAttended says that this process will finish it.
 	isAttended bool
+	// wasJudgedByHook says that a hook has already asked about what cannot be saved.
+	wasJudgedByHook bool
 
 	project *snapshot.Checkpoints // nil until it has begun
 	saved   snapshot.Checkpoint
 	failure error
 }
 
-// Saves implements [policy.Checkpoint].
-func (p *checkpoint) Saves(reach policy.Reach, paths []string) error {
-	p.begin(reach, true)
-	for _, file := range paths {
-		if p.failure == nil && !p.saved.Holds(file) {
-			return p.describe(p.saved.Missing(file))
-		}
+// Missing implements [policy.Checkpoint].
+func (p *checkpoint) Missing(reach policy.Reach, path string) []snapshot.Gap {
+	p.begin(reach)
+	if p.isLeftToOuterCall() && !reach.Discards {
+		return nil
 	}
-	return p.failure
+	return p.saved.Missing(path)
 }
 
-func (p *checkpoint) describe(gaps []snapshot.Gap) error {
-	for _, gap := range gaps {
-		if gap.Why != snapshot.Ignored {
-			return fmt.Errorf("%s is not saved (%s)", gap.Path, gap.Why)
-		}
-	}
-	return fmt.Errorf("not all is saved (%s)", cmp.Or(p.saved.Why, snapshot.Failed))
+// isLeftToOuterCall is true inside another sandbox, which closes the store, where the call has been judged from outside.
+func (p *checkpoint) isLeftToOuterCall() bool {
+	isClosed := errors.Is(p.failure, fs.ErrPermission) || errors.Is(p.failure, syscall.EROFS)
+	return isClosed && (p.wasJudgedByHook || IsConfined(p.call.Config.Place))
 }
 
-func (p *checkpoint) begin(reach policy.Reach, thorough bool) {
+// IsAccepted implements [policy.Checkpoint].
+func (p *checkpoint) IsAccepted(subject string) bool {
+	return p.project != nil && p.project.IsAccepted(subject)
+}
+
+func isDecidedOnce(f policy.Finding) bool { return f.Code == policy.NotAllSaved }
+
+// accept remembers a yes to running scripts though something is not kept. If that fails, the person is asked again.
+func (p *checkpoint) accept(approved []policy.Finding) {
+	for _, f := range approved {
+		if !isDecidedOnce(f) {
+			continue
+		}
+		if project, err := p.call.Checkpoints(Store(p.call.Config.Place), p.call.worktree()); err == nil {
+			_ = project.Accept(f.Subject)
+		}
+	}
+}
+
+// worktree returns the top of the checkout that the call is made in. A sub-agent may have one of its own.
+func (c *Call) worktree() string {
+	dir, _ := pathcheck.Resolve(c.Config.Dir, c.Request.Dir)
+	if found, _ := gitlayout.Find(dir); found.CommonDir != "" && found.CommonDir == c.Config.Repository.CommonDir {
+		return found.Top
+	}
+	return c.Config.ProjectRoot
+}
+
+func (p *checkpoint) begin(reach policy.Reach) {
 	c := p.call
-	root := c.Config.ProjectRoot
 	switch {
 	case p.project != nil, p.failure != nil:
 		return
-	case root == "":
+	case c.Config.ProjectRoot == "":
 		p.failure = errors.New("the home directory is no project")
 		return
 	}
-	p.project, p.failure = c.Checkpoints(Store(c.Config.Place), root)
+	// All of the home directory is too much to save. It stays a gap.
+	home := new(config.Resolver).Resolve(c.Config.Home)
+	withoutHome := func(paths []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return pathcheck.Within(home, path) })
+	}
+	p.project, p.failure = c.Checkpoints(Store(c.Config.Place), c.worktree(), withoutHome(reach.Roots)...)
 	if p.failure != nil {
 		return
 	}
+	writes := withoutHome(reach.Writes)
 	p.saved, p.failure = p.project.Begin(snapshot.PlannedCall{
 		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
-		Writes: p.writesInProject(reach), Opaque: reach.Opaque, Attended: p.isAttended, Thorough: thorough,
-		Deadline: cmp.Or(c.Deadline, time.Now().Add(longestSnapshot)),
+		Writes: writes, Opaque: reach.Opaque || len(writes) < len(reach.Writes), TemporaryDirs: reach.TemporaryDirs,
+		ChangesRepository: reach.ChangesRepository, Discards: reach.Discards, Background: reach.Background,
+		Attended: p.isAttended, Thorough: reach.Discards, Deadline: p.deadline(),
 	})
 }
 
-// writesInProject has the root itself for a write to a directory above it.
-func (p *checkpoint) writesInProject(reach policy.Reach) (paths []string) {
-	root := p.call.Config.ProjectRoot
-	for _, file := range reach.Writes {
-		if pathcheck.Within(file, root) {
-			paths = append(paths, file)
-		} else if pathcheck.Within(root, file) {
-			paths = append(paths, root)
-		}
-	}
-	return paths
+func (p *checkpoint) deadline() time.Time {
+	return cmp.Or(p.call.Deadline, time.Now().Add(longestSnapshot))
 }
 
-// take saves what the call may write, if it may write anything, and returns a warning if not all could be saved.
-func (p *checkpoint) take(reach policy.Reach) (warning string) {
-	c := p.call
-	if c.Config.ProjectRoot == "" || !reach.Opaque && p.writesInProject(reach) == nil {
+// take saves what an admitted call may write, and returns a warning if nothing could be saved.
+func (p *checkpoint) take(verdict policy.Verdict) (warning string) {
+	c, reach := p.call, verdict.Reach
+	if c.Config.ProjectRoot == "" || !reach.MayWrite() {
 		return ""
 	}
-	p.begin(reach, false)
-	switch {
-	case p.failure != nil:
-		warning = "no checkpoint was taken, so rewind cannot take this call back: " + p.failure.Error()
-	case !p.saved.Complete:
-		warning = fmt.Sprintf("the checkpoint is not complete, so rewind may not bring everything back: %v", p.describe(p.saved.Gaps))
+	for _, grant := range c.Policy.GrantsFor(verdict.Findings) {
+		if grant.Key == config.AllowedPaths {
+			reach.Roots = append(slices.Clip(reach.Roots), grant.Text)
+		}
 	}
-	// Every opaque call meets the same gap, so that is said once a day.
-	if warning != "" && reach.Opaque && !FirstTime(c.Config.Place, c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
+	p.begin(reach)
+	if p.failure == nil || !FirstTime(c.Config.Place, c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
 		return ""
 	}
-	return warning
+	return "no checkpoint was taken, so rewind cannot take this call back: " + p.failure.Error()
+}
+
+// watch keeps what is saved while the call runs.
+func (p *checkpoint) watch() {
+	if p.project != nil {
+		p.project.Watch(p.call.pairing())
+	}
 }
 
 // abandon forgets a checkpoint whose call will not run now.
@@ -119,16 +153,28 @@ func (p *checkpoint) abandon() {
 	p.project, p.saved, p.failure = nil, snapshot.Checkpoint{}, nil
 }
 
-// finish records what the call has changed.
-func (p *checkpoint) finish() error {
+// finish records what the call has changed, once nothing of it runs.
+func (p *checkpoint) finish() error { return p.record(false) }
+
+// record puts the call's changes on record. If it lingers, the checkpoint stays for its jobs.
+func (p *checkpoint) record(lingers bool) error {
 	if p.project == nil {
 		return nil
 	}
-	_, err := p.project.Finish(p.call.pairing(), cmp.Or(p.call.Deadline, time.Now().Add(longestSnapshot)))
-	if err != nil {
+	record := p.project.Finish
+	if lingers {
+		record = p.project.Outlive
+	}
+	if _, err := record(p.call.pairing(), p.deadline()); err != nil {
 		return fmt.Errorf("the call's changes were not all recorded for rewind: %w", err)
 	}
 	return nil
+}
+
+// IsConfined reports whether this process seems to be inside a sandbox of ours, which closes the store.
+func IsConfined(place dirs.Place) bool {
+	_, err := os.ReadDir(place.StateDir() + "/workspace")
+	return errors.Is(err, fs.ErrPermission)
 }
 
 // summary names a call to a person, without its secrets.

@@ -7,7 +7,6 @@ import (
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
-	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
 // TakeOver never returns if another shellguard has started this process, as a
@@ -29,11 +28,11 @@ func own(caller *child.Conn) int {
 	err := r.carryOut()
 
 	answer := replyWith(r.result, err)
-	answer.Unsupervised = r.unsupervised
-	answer.Lingers = r.supervisor != nil && runner.KeepReaping()
+	answer.Unsupervised, answer.Lingers = r.unsupervised, r.lingers
 	_ = caller.Send(answer) // the caller may have been killed
-	if answer.Lingers {
+	if r.lingers {
 		r.supervisor.Linger()
+		_ = r.checkpoint.finish() // there is no one left to tell, and the next call settles it
 	}
 	return 0
 }

@@ -1,6 +1,8 @@
 package call
 
 import (
+	"slices"
+
 	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
@@ -9,12 +11,13 @@ import (
 // HandOver is for a call that has been admitted, and that the harness will run
 // by itself, perhaps after asking. It takes the checkpoint, and returns a warning if that falls short.
 func (c *Call) HandOver(verdict policy.Verdict, willAsk bool) (warning string) {
-	if willAsk && c.Remembers() && c.Policy.GrantsFor(verdict.Findings) != nil {
+	hasGrants := c.Remembers() && c.Policy.GrantsFor(verdict.Findings) != nil
+	if willAsk && (hasGrants || slices.ContainsFunc(verdict.Findings, isDecidedOnce)) {
 		_ = approvals.Leave(c.Config.Place, approvals.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
-	} else if c.Config.Bool(config.RememberApprovals) {
+	} else if c.Config.Bool(config.RememberApprovals) || c.Config.Bool(config.CheckpointsEnabled) {
 		_, _ = approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes
 	}
-	return c.checkpoint.take(verdict.Reach)
+	return c.checkpoint.take(verdict)
 }
 
 // Withdraw is for an admitted call that will not run, or will come again through Run.
@@ -22,8 +25,10 @@ func (c *Call) Withdraw() { c.checkpoint.abandon() }
 
 // End is for the harness's report that a call is over. If it ran, the person has said yes to what was asked.
 func (c *Call) End(ran bool) error {
+	c.checkpoint.call = c
 	if asked, err := approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()); err == nil && ran {
 		c.remember(asked)
+		c.checkpoint.accept(findingsOf(asked))
 	}
 	store := Store(c.Config.Place)
 	root, found := store.FindProject(c.Config.Dir)
@@ -34,5 +39,6 @@ func (c *Call) End(ran bool) error {
 	if err != nil {
 		return err
 	}
-	return (&checkpoint{call: c, project: project}).finish()
+	c.checkpoint.project = project
+	return c.checkpoint.finish()
 }

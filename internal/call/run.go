@@ -33,6 +33,8 @@ type run struct {
 	// If the command was allowed, one of these is set.
 	supervisor   *supervisor.Supervisor
 	unsupervised *kernel.Program
+	// lingers says that the command has left something running.
+	lingers bool
 }
 
 // carryOut takes a call through each of its steps: load, decide, save, run, record and log.
@@ -53,9 +55,14 @@ func (r *run) carryOut() error {
 		r.result.ExitCode, r.result.Refused = StatusRefused, true
 		return nil
 	}
-	warn(r.checkpoint.take(admission.Reach))
+	if admission.Approved {
+		r.checkpoint.accept(admission.Findings)
+	}
+	warn(r.checkpoint.take(admission.Verdict))
+	r.checkpoint.watch()
 	err = r.execute()
-	if failure := r.checkpoint.finish(); failure != nil {
+	r.lingers = r.supervisor != nil && runner.KeepReaping()
+	if failure := r.checkpoint.record(r.lingers); failure != nil {
 		r.result.Notes = append(r.result.Notes, failure.Error())
 	}
 	if err == nil && r.unsupervised == nil {
@@ -82,6 +89,7 @@ func (r *run) load() (err error) {
 	}
 	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env}
 	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
+	r.checkpoint.wasJudgedByHook = o.Sources != ""
 	switch {
 	case o.Approval != "":
 		r.approve = r.approveBy(o.Approval)

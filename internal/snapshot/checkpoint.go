@@ -37,9 +37,8 @@ type CheckpointSettings struct {
 // Any number of goroutines and processes may use a project's checkpoints at once.
 //
 // [Checkpoints.Begin] saves what a call may write, and [Checkpoints.Finish] records what it did write.
-// A change counts as a call's if it is in the call's paths, happens between the two, and
-// no other call has recorded it first. Every other change is the user's. That includes
-// what a background job writes while no call is open.
+// A change in a call's paths between the two is on its record. It is uncertain unless it
+// is known to be the call's; see whose.go. Every other change is the user's.
 type Checkpoints struct {
 	store *Store
 	// root is the worktree at hand, and main the one that names the history.
@@ -49,7 +48,7 @@ type Checkpoints struct {
 	ignore     []string
 	own        []string
 	maxSize    int64
-	// attended has the locks of this process's attended calls, by id.
+	// attended has an attendance for each of this process's attended calls, by id.
 	attended sync.Map
 }
 
@@ -115,6 +114,11 @@ type PlannedCall struct {
 	Writes []string
 	// Opaque says that it may write anywhere in the project.
 	Opaque bool
+	// ChangesRepository says that it has git change the repository, Discards that it
+	// throws work away, and Background that it starts a job that may outlive it.
+	ChangesRepository, Discards, Background bool
+	// TemporaryDirs are where what this project's calls have made need not be kept.
+	TemporaryDirs []string
 	// Attended says that this process will finish the call through the same
 	// Checkpoints. Nobody else then settles it while the process lives.
 	Attended bool
@@ -141,19 +145,21 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if call.ID == "" {
 		return Checkpoint{}, errors.New("the call has no id")
 	}
+	if err := c.prepare(); err != nil {
+		return Checkpoint{}, err
+	}
+	var scratch []Gap
+	call.Writes, scratch = c.withoutScratch(call.Writes, call.TemporaryDirs)
 	p, err := c.newPending(call)
 	if err != nil {
 		return Checkpoint{}, err
 	}
 	only := scopeOf(p.Paths)
 	if len(p.Paths) == 0 {
-		return newCheckpoint(only, nil), nil
+		return newCheckpoint(only, scratch), nil
 	}
 	if only == nil {
 		return Checkpoint{}, errors.New("the whole file system cannot be saved")
-	}
-	if err := c.prepare(); err != nil {
-		return Checkpoint{}, err
 	}
 	// Half of the time is kept for this call's own checkpoint.
 	if err := c.settleBefore(p, halfwayTo(call.Deadline)); err != nil {
@@ -183,10 +189,11 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if err != nil {
 		return Checkpoint{}, errors.Join(err, c.Abandon(call.ID))
 	}
+	c.attendanceOf(p).watch = c.newWatch(p, before)
 	if err := c.keepToSize(call.Deadline); err != nil {
 		c.store.notify("cannot drop old checkpoints: %v", err)
 	}
-	return newCheckpoint(only, slices.Concat(s.gaps(), behindLinks(p.Paths, before))), nil
+	return newCheckpoint(only, slices.Concat(scratch, s.gaps(), behindLinks(p.Paths, before))), nil
 }
 
 // presentBeneath returns those of the paths that exist inside one of the folders.
@@ -241,6 +248,17 @@ func behindLinks(paths []Name, tree *node) (gaps []Gap) {
 // and leaves the rest to be settled like a call whose Finish never came.
 func (c *Checkpoints) Finish(id string, deadline time.Time) (*Record, error) {
 	defer c.stopAttending(id)
+	return c.record(id, deadline, finished)
+}
+
+// Outlive records what an attended call's command has changed. The checkpoint
+// stays for the jobs that the command has left running, until Finish.
+func (c *Checkpoints) Outlive(id string, deadline time.Time) (*Record, error) {
+	defer c.Watch(id)
+	return c.record(id, deadline, outlived)
+}
+
+func (c *Checkpoints) record(id string, deadline time.Time, end ending) (*Record, error) {
 	p, err := loadPending(c.stem(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -248,7 +266,12 @@ func (c *Checkpoints) Finish(id string, deadline time.Time) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	record, err := c.examine(p, deadline, finished)
+	attended := c.attendanceOf(p)
+	if p.Background && attended.held == nil { // no process will tell when its jobs end
+		end = outlived
+	}
+	record, err := c.examine(p, deadline, end)
+	attended.isInBackground = true
 	if err != nil {
 		return c.shownRecord(record), fmt.Errorf("cannot record the call: %w", err)
 	}

@@ -61,6 +61,9 @@ const (
 	NotSaved Reason = "not-saved"
 )
 
+// ConcernsStore reports whether a reason is about the checkpoint as a whole, rather than one path.
+func (r Reason) ConcernsStore() bool { return r == Unfinished || r == DiskFull || r == Failed }
+
 func reasonFor(err error) Reason {
 	switch {
 	case errors.Is(err, errTimeUp):
@@ -100,7 +103,8 @@ func (p Checkpoint) Missing(path string) (gaps []Gap) {
 	if p.only == nil {
 		return []Gap{{Name(path), cmp.Or(p.Why, Failed)}}
 	}
-	if !p.only.covers(string(nameOf(path))) {
+	isScratch := slices.Contains(p.Gaps, Gap{Name(path), Ignored})
+	if !isScratch && !p.only.covers(string(nameOf(path))) {
 		return []Gap{{Name(path), Outside}}
 	}
 	for _, gap := range p.Gaps {

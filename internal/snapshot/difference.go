@@ -17,6 +17,12 @@ type difference struct {
 	partial bool
 }
 
+func differenceOf(o *objects, before, after *node) *difference {
+	d := &difference{objects: o, before: before, after: after, changes: map[Name]Change{}}
+	d.visit(".", before, after)
+	return d
+}
+
 func (n *node) isUnreached() bool { return n != nil && n.unreached }
 
 // hidesMembers reports whether what is beneath a node is unknown.
@@ -102,6 +108,10 @@ func (d *difference) sees(path string) bool {
 	return true
 }
 
+func withoutInterim(records []*Record) []*Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r *Record) bool { return r.Interim })
+}
+
 // A sighting is a change in another record.
 type sighting struct {
 	Change
@@ -111,7 +121,7 @@ type sighting struct {
 // sightings returns what other records say of the paths that p may have written, oldest first.
 func (d *difference) sightings(others []*Record, p *pending) map[Name][]sighting {
 	only, seen := scopeOf(p.Paths), map[Name][]sighting{}
-	for _, other := range others {
+	for _, other := range withoutInterim(others) {
 		for _, change := range other.Changes {
 			_, differs := d.changes[change.Path]
 			if (differs || only.covers(string(change.Path))) && d.sees(string(change.Path)) {
@@ -130,6 +140,18 @@ func (d *difference) disagreesWith(others []*Record, p *pending) bool {
 		}
 	}
 	return false
+}
+
+// attribute leaves the changes that no other record has, each marked with whether it is known to be the call's.
+func (d *difference) attribute(a attribution, others []*Record, discarded []Change) {
+	d.leaveTo(a.withoutDoubts(others), a.call)
+	for path, change := range d.changes {
+		change.Uncertain = !a.isCalls(path)
+		d.changes[path] = change
+	}
+	for _, change := range discarded {
+		d.changes[change.Path] = change
+	}
 }
 
 // leaveTo takes out what calls that overlapped p have recorded.

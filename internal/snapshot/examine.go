@@ -15,12 +15,17 @@ type ending int
 const (
 	stillOpen ending = iota // it stays active, unless it has changed something
 	over                    // it becomes dormant
+	alive                   // another process attends it, and goes on doing so
+	outlived                // its command has ended, and a background job has not
 	finished                // its end was reported
 )
 
 // examine compares a pending call's paths with the project, and records what has changed.
 func (c *Checkpoints) examine(p *pending, deadline time.Time, end ending) (record *Record, err error) {
 	objects := c.newObjects(deadline)
+	attended := c.attendanceOf(p)
+	attended.stopWatching()
+	isBrief := end >= outlived && time.Since(p.Time) <= briefCall && !attended.isInBackground
 	err = c.store.addingObjects(objects, func(flush func() error) error {
 		saved, err := loadSnapshot(p.stem + treeSuffix)
 		if errors.Is(err, fs.ErrNotExist) { // another process has dealt with it
@@ -50,7 +55,13 @@ func (c *Checkpoints) examine(p *pending, deadline time.Time, end ending) (recor
 		if err := flush(); err != nil {
 			return err
 		}
-		record, err = c.conclude(p, d, others, end)
+		discarded, err := attended.watch.conclude(objects, d.after)
+		if err != nil {
+			return err
+		}
+		others = c.recordsAfter(p.Since)
+		d.attribute(c.attributionOf(p, saved.tree, others, isBrief), others, discarded)
+		record, err = c.conclude(p, d, withoutInterim(others), end)
 		if err != nil || end != finished || p.Rewind != nil {
 			return err
 		}
@@ -64,8 +75,7 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 	s.keepsKnown, s.named = true, p.Rewind != nil
 	// What the call has closed is opened; what was closed before it is left alone.
 	s.opensClosed = func(previous *node) bool { return previous == nil || !previous.Unsaved }
-	d := &difference{objects: objects, before: before, after: c.rescan(s, p, before), changes: map[Name]Change{}}
-	d.visit(".", d.before, d.after)
+	d := differenceOf(objects, before, c.rescan(s, p, before))
 	for _, path := range p.Unsaved {
 		if isGone(path) && !scopeOf(d.lost).covers(string(path)) {
 			d.lost = append(d.lost, path)
@@ -107,11 +117,10 @@ func (c *Checkpoints) conclude(begun *pending, d *difference, others []*Record, 
 	if err != nil || !p.Time.Equal(begun.Time) || p.dormant && end != finished {
 		return nil, err
 	}
-	d.leaveTo(others, p)
 	record := &Record{Heading: p.Heading, Changes: d.sorted()}
 	record.Rewind, record.Lost = begun.Rewind, d.lost
 	replaced := record.takeIn(others)
-	record.Unconfirmed = end != finished || d.partial
+	record.Unconfirmed = end < outlived || d.partial
 	// A rewind counts even if it changed nothing, so that the next one goes further back.
 	isWholeRewind := record.Rewind != nil && !record.Unconfirmed
 	if record.isEmpty() && !isWholeRewind {
@@ -126,7 +135,9 @@ func (c *Checkpoints) conclude(begun *pending, d *difference, others []*Record, 
 	switch {
 	case end == finished && !d.partial:
 		return record, removePending(p.stem)
-	case !d.partial && (end == over || record != nil):
+	case end == alive, end == outlived && isLocked(p.path()):
+		return record, nil
+	case !d.partial && (end == over || record != nil && !p.Background):
 		return record, c.makeDormant(p)
 	case p.dormant:
 		if err := os.Rename(p.path(), p.stem+activeSuffix); err != nil {

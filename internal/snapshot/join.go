@@ -2,12 +2,15 @@ package snapshot
 
 import "slices"
 
+// isOf reports whether a record is of the call with that heading.
+func (r *Record) isOf(call Heading) bool { return r.ID == call.ID && r.Time.Equal(call.Time) }
+
 // takeIn joins with the record one that was made of the same call while it ran,
 // unless a record between them would then be out of order. It returns the number
 // of the one that is no longer needed, or 0. New changes get a new number, since
 // that is how the calls still open learn of them.
 func (r *Record) takeIn(others []*Record) (replaced int) {
-	at := slices.IndexFunc(others, func(other *Record) bool { return other.ID == r.ID && other.Time.Equal(r.Time) })
+	at := slices.IndexFunc(others, func(other *Record) bool { return other.isOf(r.Heading) && other.Unconfirmed })
 	if at < 0 {
 		return 0
 	}
@@ -29,7 +32,9 @@ func (r *Record) takeIn(others []*Record) (replaced int) {
 		case alike(first.Before, second.After):
 			delete(changes, first.Path)
 		default:
-			changes[first.Path] = newChange(string(first.Path), first.Before, second.After)
+			joined := newChange(string(first.Path), first.Before, second.After)
+			joined.Uncertain = first.Uncertain || second.Uncertain
+			changes[first.Path] = joined
 		}
 	}
 	for _, later := range others[at+1:] {

@@ -25,6 +25,9 @@ type pending struct {
 	Named []Name `json:"named,omitempty"`
 	// Opaque says that the paths include all the roots.
 	Opaque bool `json:"opaque,omitempty"`
+	// ChangesRepository and Background are as in a [PlannedCall].
+	ChangesRepository bool `json:"changes_repository,omitempty"`
+	Background        bool `json:"background,omitempty"`
 	// Unsaved are the paths that it names inside ignored folders, and that were there when it began.
 	Unsaved []Name `json:"unsaved,omitempty"`
 	// Since is the number of the last record when it began.
@@ -65,9 +68,10 @@ func (c *Checkpoints) newPending(call PlannedCall) (*pending, error) {
 	named, err := namesOf(call.Writes)
 	heading := Heading{
 		Version: checkpointVersion, ID: Name(call.ID), Time: time.Now(), Worktree: Name(c.root),
-		Via: call.Via, Session: call.Session, Command: call.Command,
+		Via: call.Via, Session: call.Session, Command: call.Command, Discards: call.Discards,
 	}
 	p := &pending{Heading: heading, Paths: named, Named: named, Opaque: call.Opaque, stem: c.stem(call.ID)}
+	p.ChangesRepository, p.Background = call.ChangesRepository, call.Background
 	if call.Opaque {
 		p.Paths = slices.Concat(c.roots(), named)
 	}
@@ -117,16 +121,39 @@ func (c *Checkpoints) activate(p *pending, attended bool) error {
 	if err != nil {
 		return err
 	}
-	c.attended.Store(string(p.ID), locks{file})
+	c.attended.Store(string(p.ID), &attendance{held: locks{file}})
 	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
 		return err
 	}
 	return os.Rename(scratch, p.path())
 }
 
+// An attendance is what this process keeps of a call that it will finish.
+type attendance struct {
+	held  locks
+	watch *watch // nil for a rewind
+	// isInBackground says that its command has ended.
+	isInBackground bool
+}
+
+// attendanceOf returns an empty one for a call that this process does not attend.
+func (c *Checkpoints) attendanceOf(p *pending) *attendance {
+	if found, ok := c.attended.Load(string(p.ID)); ok && p.stem == c.stem(string(p.ID)) {
+		return found.(*attendance)
+	}
+	return new(attendance)
+}
+
+func (a *attendance) stopWatching() {
+	if a.watch != nil {
+		a.watch.stop()
+	}
+}
+
 func (c *Checkpoints) stopAttending(id string) {
-	if held, found := c.attended.LoadAndDelete(id); found {
-		held.(locks).release()
+	if found, ok := c.attended.LoadAndDelete(id); ok {
+		found.(*attendance).stopWatching()
+		found.(*attendance).held.release()
 	}
 }
 
@@ -140,9 +167,9 @@ func removePending(stem string) (failures error) {
 	return failures
 }
 
-// unattended returns the active calls that no live process answers for, oldest
-// first. It forgets the dormant ones that are too old or too many.
-func (c *Checkpoints) unattended() (calls []*pending, err error) {
+// active returns the calls that may still be running, oldest first. It forgets
+// the dormant ones that are too old or too many.
+func (c *Checkpoints) active() (calls []*pending, err error) {
 	names, err := namesIn(c.dir + "/pending")
 	var dormant []string
 	for _, name := range names {
@@ -151,7 +178,7 @@ func (c *Checkpoints) unattended() (calls []*pending, err error) {
 			dormant = append(dormant, stem)
 		}
 		stem, active := strings.CutSuffix(path, activeSuffix)
-		if !active || isLocked(path) {
+		if !active {
 			continue
 		}
 		switch p, unread := loadPending(stem); {
@@ -189,14 +216,18 @@ func forgetOldest(stems []string) (err error) {
 // settleBefore records what the calls without a Finish have changed so far. If
 // next is not nil, it is a call about to begin.
 func (c *Checkpoints) settleBefore(next *pending, deadline time.Time) error {
-	calls, failures := c.unattended()
+	calls, failures := c.active()
 	for _, p := range calls {
 		ending := stillOpen
-		switch {
+		switch isAttended := isLocked(p.path()); {
+		case isAttended && (next != nil || p.Rewind != nil || time.Since(p.Time) <= briefCall):
+			continue
+		case isAttended: // a listing or a rewind needs what it has done so far
+			ending = alive
 		case time.Since(p.Time) > maxWait || p.Rewind != nil:
 			ending = over
 		case next == nil:
-		case scopeOf(next.Paths).coversAll(p.Paths): // whatever it does from now on, next has saved
+		case !p.Background && scopeOf(next.Paths).coversAll(p.Paths): // whatever it does from now on, next has saved
 			ending = over
 		case p.Opaque && p.Examined: // a known write pays for the whole tree only once
 			continue
@@ -213,10 +244,11 @@ func (c *Checkpoints) settleBefore(next *pending, deadline time.Time) error {
 // call, so it will report theirs if they run. Most likely they were declined,
 // and to leave them active would take the user's edits for theirs.
 func (c *Checkpoints) closeIdleBefore(ended *pending) error {
-	calls, err := c.unattended()
+	calls, err := c.active()
 	for _, p := range calls {
 		earlier := p.Session == ended.Session && p.Time.Before(ended.Time)
-		if earlier && p.Examined && !p.Behind {
+		isIdle := p.Examined && !p.Behind && !p.Background
+		if earlier && isIdle {
 			err = errors.Join(err, c.makeDormant(p))
 		}
 	}

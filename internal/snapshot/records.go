@@ -25,6 +25,8 @@ type Heading struct {
 	Command string    `json:"command"`
 	// Worktree is where the call was made. It is left out for a user who is there.
 	Worktree Name `json:"worktree,omitempty"`
+	// Discards says that the check knew that the call throws work away.
+	Discards bool `json:"discards,omitempty"`
 	// Rewind is set if the call was one.
 	Rewind *RewindNote `json:"rewind,omitempty"`
 }

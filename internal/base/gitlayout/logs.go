@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // ConfigFiles returns the repository's own configuration files, and its submodules'. They need not exist.
@@ -63,3 +65,22 @@ func ParseLog(text string) (moves []Move) {
 	}
 	return moves
 }
+
+// OwnFiles returns what belongs to this worktree alone in the repository's git
+// directory: its HEAD, its index and the like, and the branch that it is on.
+func (r Repository) OwnFiles() []string {
+	own := []string{r.GitDir}
+	if !r.IsLinkedWorktree() {
+		own = nil
+		for name := range strings.FieldsSeq(mainWorktreeFiles) {
+			own = append(own, r.GitDir+"/"+name)
+		}
+	}
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(files.ReadStart(r.GitDir+"/HEAD", 4096)), "ref: "); ok {
+		own = append(own, r.CommonDir+"/"+branch, r.CommonDir+"/logs/"+branch)
+	}
+	return own
+}
+
+const mainWorktreeFiles = `HEAD index logs/HEAD ORIG_HEAD FETCH_HEAD MERGE_HEAD MERGE_MSG MERGE_MODE AUTO_MERGE COMMIT_EDITMSG
+	CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD rebase-merge rebase-apply sequencer`

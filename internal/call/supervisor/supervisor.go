@@ -100,6 +100,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 func (s *Supervisor) Linger() {
 	s.ended.Linger()
 	s.listeners.Wait()
+	runner.AwaitOrphans()
 }
 
 func closeAll(files []*os.File) {

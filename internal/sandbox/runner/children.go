@@ -21,9 +21,16 @@ type reaper struct {
 	running bool
 	// persists keeps it going until there is no child at all.
 	persists bool
+	idle     *sync.Cond
 }
 
-var children reaper
+var children = newReaper()
+
+func newReaper() *reaper {
+	r := &reaper{waiting: map[int]chan syscall.WaitStatus{}}
+	r.idle = sync.NewCond(r)
+	return r
+}
 
 // KeepReaping is for a process that stays on after Run, as the parent of what
 // was left running. It reports whether anything may have been.
@@ -44,15 +51,21 @@ func KeepReaping() bool {
 	return true
 }
 
+// AwaitOrphans returns when KeepReaping has no child left to wait for.
+func AwaitOrphans() {
+	children.Lock()
+	defer children.Unlock()
+	for children.running {
+		children.idle.Wait()
+	}
+}
+
 func (r *reaper) start(p Process, files []uintptr, ownGroup bool) (int, <-chan syscall.WaitStatus, error) {
 	r.Lock() // from before the child exists, so that its end finds its waiter
 	defer r.Unlock()
 	pid, err := p.fork(files, ownGroup)
 	if err != nil {
 		return 0, nil, err
-	}
-	if r.waiting == nil {
-		r.waiting = map[int]chan syscall.WaitStatus{}
 	}
 	r.waiting[pid] = make(chan syscall.WaitStatus, 1)
 	if !r.running {
@@ -77,6 +90,7 @@ func (r *reaper) reap() {
 		}
 		more = len(r.waiting) > 0 || r.persists && !childless
 		r.running = more
+		r.idle.Broadcast()
 		r.Unlock()
 	}
 }

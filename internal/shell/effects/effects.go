@@ -51,6 +51,8 @@ type Effects struct {
 	Runs     []Run
 	Accesses []Access
 	Problems []Problem
+	// Background says that it starts a job with "&".
+	Background bool
 	// UnsureCd is the first directory that a cd may fail to enter.
 	UnsureCd partial.Word
 	// Tree is the file system with what the command may add to it.
@@ -99,6 +101,8 @@ type Access struct {
 	Whole   bool   // acts on everything beneath as well
 	Places  bool   // puts a tree or a link there
 	Listed  bool   // stands for names listed from beneath Path, and not for Path itself
+	// Appends says that it only adds to a file.
+	Appends bool
 	// Guessed says that the word may not be a path at all.
 	Guessed bool
 	// MayWrite says that the program may change what is judged as read, for all that the tables know.

@@ -86,14 +86,14 @@ func (s *step) supplyText(fd int, text string, r *syntax.Redirect) {
 func (s *step) redirectTo(fd int, r *syntax.Redirect, target partial.Word) {
 	switch r.Op {
 	case syntax.RdrIn:
-		s.open(fd, Read, target)
+		s.open(fd, Access{Op: Read, Path: target})
 	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrInOut:
-		s.open(fd, Write, target)
+		s.open(fd, Access{Op: Write, Path: target, Appends: r.Op == syntax.AppOut})
 	case syntax.RdrAll, syntax.AppAll:
-		s.openBothOutputs(target)
+		s.openBothOutputs(Access{Op: Write, Path: target, Appends: r.Op == syntax.AppAll})
 	case syntax.DplIn, syntax.DplOut:
 		if !s.duplicate(fd, target) { // >&file means &>file
-			s.openBothOutputs(target)
+			s.openBothOutputs(Access{Op: Write, Path: target})
 		}
 		if r.Op == syntax.DplOut && strings.ContainsAny(target.Text, "$`<>~*?[{\\'\"") { // >&'$(cmd)'
 			s.problem(UnknownCode, target, "is expanded twice after >&")
@@ -103,8 +103,8 @@ func (s *step) redirectTo(fd int, r *syntax.Redirect, target partial.Word) {
 	}
 }
 
-func (s *step) openBothOutputs(target partial.Word) {
-	s.open(1, Write, target)
+func (s *step) openBothOutputs(a Access) {
+	s.open(1, a)
 	s.setDescriptor(2, s.fds[1])
 }
 
@@ -139,12 +139,12 @@ func (s *step) descriptorNumber(r *syntax.Redirect) int {
 }
 
 // open reports the access, and points fd at the file. A name such as /dev/stdout is another descriptor.
-func (s *step) open(fd int, op Op, target partial.Word) {
-	s.access(Access{Op: op, Path: target})
-	if from, ok := s.descriptorAt(target.Text); ok {
+func (s *step) open(fd int, a Access) {
+	s.access(a)
+	if from, ok := s.descriptorAt(a.Path.Text); ok {
 		s.setDescriptor(fd, s.fds[from])
 	} else {
-		s.setDescriptor(fd, descriptor{file: s.absolute(target.Text)})
+		s.setDescriptor(fd, descriptor{file: s.absolute(a.Path.Text)})
 	}
 }
 

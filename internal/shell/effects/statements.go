@@ -51,6 +51,7 @@ func (w *walker) statement(stmt *syntax.Stmt, in world) flow {
 	if !stmt.Background {
 		return w.foreground(stmt, in)
 	}
+	w.Background = true
 	w.forks++
 	w.background++
 	w.subshell(in, func(child world) flow { return w.foreground(stmt, child) })

@@ -55,6 +55,11 @@ var replaceFiles = []form{{command: "git config"}, {command: "sed|perl", option:
 // ReplacesFiles reports whether a call changes a file by making a new one beside it.
 func ReplacesFiles(name string, call *Invocation) bool { return hasForm(replaceFiles, name, call) }
 
+var keepContent = []form{{command: "touch|mkdir|chmod|chown|chgrp"}, {command: "tee", option: "-a"}}
+
+// KeepsContent reports whether a call's writes leave what is in the files as it is.
+func KeepsContent(name string, call *Invocation) bool { return hasForm(keepContent, name, call) }
+
 var listFolders = []form{{command: "ls|tree|find|fd|du|rg"}, {command: "grep|egrep|fgrep", option: "-r"}}
 
 // ListsFolders reports whether a call reads the names in a folder that it is given.
