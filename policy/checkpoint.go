@@ -54,6 +54,8 @@ func (c *checker) checkpointGap(paths []string) error {
 	switch {
 	case len(paths) == 0:
 		return nil
+	case c.config.ProjectRoot == "":
+		return errors.New("the home directory is no project")
 	case c.request.Checkpoint == nil:
 		return errors.New("a check without --confine takes none, though a run or a hook would")
 	}

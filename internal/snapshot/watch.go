@@ -2,7 +2,8 @@ package snapshot
 
 import (
 	"cmp"
-	"maps"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	leastPause = 200 * time.Millisecond
 	// largestWatched is the size of the largest file whose versions are kept. A database would fill the store.
 	largestWatched = 1 << 20
+	// mostVersions is how many versions of one file a call keeps.
+	mostVersions = 4
 )
 
 // A watch looks at a call's paths while the call runs, so that what someone
@@ -28,14 +31,14 @@ type watch struct {
 
 	// first is the tree before the call, and seen the tree at the last look.
 	first, seen *node
-	// versions has, for each path, the latest content that both came and went during the call.
-	versions map[Name]Change
-	// number is that of the interim record that holds them, or 0.
-	number int
+	// versions has, for each path, the contents that both came and went during the call, the latest first.
+	versions map[Name][]Change
+	// numbers are those of the interim records: the first holds each path's latest version, and so on.
+	numbers [mostVersions]int
 }
 
 func (c *Checkpoints) newWatch(p *pending, before *node) *watch {
-	return &watch{project: c, call: p, first: before, seen: before, versions: map[Name]Change{}, stop: func() {}}
+	return &watch{project: c, call: p, first: before, seen: before, versions: map[Name][]Change{}, stop: func() {}}
 }
 
 // Watch keeps the versions that files pass through, until the call is finished.
@@ -113,29 +116,50 @@ func (w *watch) note(o *objects, now *node) (isNews bool) {
 		cameDuringCall := change.Before.is(File) && !sameContent(change.Before, w.first.find(string(path)).entry())
 		if cameDuringCall && !change.Before.Unsaved && gitlayout.EnclosingGitDir(string(path)) == "" {
 			change.Uncertain = true
-			w.versions[path], isNews = change, true
+			w.versions[path], isNews = withVersion(w.versions[path], change), true
 		}
 	}
 	return isNews
 }
 
+// withVersion adds the latest version. To make room it drops the oldest that was replaced, rather than deleted.
+func withVersion(versions []Change, latest Change) []Change {
+	if len(versions) == mostVersions {
+		oldest := len(versions) - 1
+		for i, version := range versions {
+			if version.After != nil {
+				oldest = i
+			}
+		}
+		versions = slices.Delete(versions, oldest, oldest+1)
+	}
+	return slices.Insert(versions, 0, latest)
+}
+
 // save puts on record the versions that no other call has. The caller has the lock on the records.
-func (w *watch) save() error {
-	unrecorded := maps.Clone(w.versions)
-	for _, other := range w.project.recordsAfter(w.call.Since) {
+func (w *watch) save() (err error) {
+	for _, other := range withoutInterim(w.project.recordsAfter(w.call.Since)) {
 		for _, change := range other.Changes {
-			if !other.Interim && sameContent(change.Before, unrecorded[change.Path].Before) {
-				delete(unrecorded, change.Path)
+			isRecorded := func(version Change) bool { return sameContent(version.Before, change.Before) }
+			if versions, ok := w.versions[change.Path]; ok {
+				w.versions[change.Path] = slices.DeleteFunc(versions, isRecorded)
 			}
 		}
 	}
-	if len(unrecorded) == 0 && w.number == 0 {
-		return nil
+	for age, number := range w.numbers {
+		changes := map[Name]Change{}
+		for path, versions := range w.versions {
+			if age < len(versions) {
+				changes[path] = versions[age]
+			}
+		}
+		if len(changes) > 0 || number != 0 {
+			record := &Record{Heading: w.call.Heading, Interim: true, Changes: inOrder(changes)}
+			record.Number = number
+			err = errors.Join(err, w.project.saveRecord(record))
+			w.numbers[age] = record.Number
+		}
 	}
-	record := &Record{Heading: w.call.Heading, Interim: true, Changes: inOrder(unrecorded)}
-	record.Number = w.number
-	err := w.project.saveRecord(record)
-	w.number = record.Number
 	return err
 }
 
@@ -155,11 +179,11 @@ func (w *watch) conclude(o *objects, after *node) (discarded []Change, err error
 // takeDiscarded returns, and forgets, the versions that the call has put back to
 // how they were before it, as "git reset --hard" does.
 func (w *watch) takeDiscarded() (discarded []Change) {
-	for path, change := range w.versions {
-		first := w.first.find(string(path)).entry()
-		if first.is(File) && same(first, w.seen.find(string(path)).entry()) {
-			discarded = append(discarded, newChange(string(path), change.Before, w.seen.find(string(path)).entry()))
-			delete(w.versions, path)
+	for path, versions := range w.versions {
+		first, last := w.first.find(string(path)).entry(), w.seen.find(string(path)).entry()
+		if len(versions) > 0 && first.is(File) && same(first, last) {
+			discarded = append(discarded, newChange(string(path), versions[0].Before, last))
+			w.versions[path] = versions[1:]
 		}
 	}
 	return discarded
