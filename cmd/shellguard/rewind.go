@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -139,6 +140,12 @@ func marks(r *snapshot.Record) (text string) {
 	if r.Rewound {
 		text += "  (rewound)"
 	}
+	if r.Worktree != "" {
+		text += "  (in the worktree " + r.Worktree.String() + ")"
+	}
+	if r.Interim {
+		text += "  (versions that came and went during the call)"
+	}
 	if r.Unconfirmed {
 		text += "  (its end was not seen, so some changes may be yours)"
 	}
@@ -149,7 +156,11 @@ func changedFiles(r *snapshot.Record) string {
 	const named = 3
 	var names []string
 	for _, change := range r.Changes[:min(len(r.Changes), named)] {
-		names = append(names, change.String())
+		name := change.String()
+		if change.Uncertain {
+			name = strings.TrimSuffix(name, ")") + ", uncertain)"
+		}
+		names = append(names, name)
 	}
 	if r.Count > len(names) {
 		names = append(names, fmt.Sprintf("and %d more", r.Count-len(names)))
@@ -170,7 +181,7 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 	out := bufio.NewWriter(os.Stdout)
 	var err error
 	switch {
-	case done.OnlyLost():
+	case done.OnlyLost() && len(done.Left) == 0:
 		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
 		if !c.Bool("dry-run") {
 			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
@@ -182,6 +193,11 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 			diff = escapingWriter{out}
 		}
 		err = project.WriteDiff(diff, done.Changes)
+	case len(done.Changes) == 0 && len(done.Left) > 0:
+		fmt.Fprintf(out, "Took back nothing of call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
+		if !done.Unfinished {
+			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
+		}
 	default:
 		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
 		for _, line := range snapshot.Collapse(done.Changes, snapshot.Change.String) {
@@ -193,12 +209,23 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 	}
 	err = errors.Join(err, out.Flush())
 	for _, left := range done.Left {
-		if left.Why == snapshot.ChangedSince {
-			report.Warn(fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path))
-		} else {
-			report.Warn(fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why))
-		}
+		report.Warn(whyLeft(left, done.To.Number))
 	}
 	report.Warn(strings.Join(done.Notes, "\n"))
 	return err
+}
+
+func whyLeft(left snapshot.Gap, call int) string {
+	switch left.Why {
+	case snapshot.ChangedSince:
+		return fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path)
+	case snapshot.Uncertain:
+		return fmt.Sprintf("left %s as it is: it changed while the call ran, and that may have been you; to take it back: shellguard rewind %d %s",
+			left.Path, call, shellquote.Word(left.Path.String()))
+	case snapshot.OtherWorktree:
+		return fmt.Sprintf("left %s as it is: it belongs to another worktree", left.Path)
+	case snapshot.InUse:
+		return fmt.Sprintf("left %s as it is: it is in use", left.Path)
+	}
+	return fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why)
 }

@@ -262,7 +262,8 @@ func TestCallsWithoutAFinish(t *testing.T) {
 	l.sh("echo 2 >f")
 	c.expectList("second? f", "first? f")
 	l.sh("echo mine again >g")
-	c.rewind(RewindRequest{To: 1})
+	c.rewind(RewindRequest{To: 1}, "f")
+	c.rewind(RewindRequest{Force: true})
 	l.sh("grep 0 f; grep again g")
 }
 
@@ -317,7 +318,7 @@ func TestManyCallsAtOnce(t *testing.T) {
 			t.Logf("%d %s: %v, %+v to %+v", r.Number, r.Command, change, change.Before, change.After)
 		}
 	}
-	c.rewind(RewindRequest{To: records[len(records)-1].Number})
+	c.rewind(RewindRequest{To: slices.MaxFunc(records, newestFirst).Number, Force: true})
 	l.sh(`test -z "$(ls -A)"`)
 }
 

@@ -59,6 +59,12 @@ const (
 	ChangedSince Reason = "changed-since"
 	// NotSaved is for what has no copy, of either what it was or what it is now.
 	NotSaved Reason = "not-saved"
+	// Uncertain is for what changed while a call ran, perhaps by the user's hand.
+	Uncertain Reason = "uncertain"
+	// OtherWorktree is for another worktree's branch, HEAD or index.
+	OtherWorktree Reason = "other-worktree"
+	// InUse is for what a process has open.
+	InUse Reason = "in-use"
 )
 
 // ConcernsStore reports whether a reason is about the checkpoint as a whole, rather than one path.

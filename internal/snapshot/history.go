@@ -30,23 +30,64 @@ func (c *Checkpoints) history() (history, error) {
 			h.damaged[number] = err
 		}
 	}
-	h.markRewound([]Name{"."})
+	h.markRewound(c.root, nil)
 	return h, err
 }
 
-// markRewound marks the records that have been taken back for all of paths.
-// A rewind that has itself been taken back counts for nothing.
-func (h history) markRewound(paths []Name) {
-	from := -1
+// find returns the record with a number, or nil.
+func (h history) find(number int) *Record {
+	at, found := slices.BinarySearchFunc(h.records, number, func(r *Record, number int) int { return number - r.Number })
+	if !found {
+		return nil
+	}
+	return h.records[at]
+}
+
+// markRewound marks the records that have been taken back in a worktree, for all of paths
+// or, with none, as a whole. A rewind that has itself been taken back counts for nothing.
+func (h history) markRewound(worktree string, paths []Name) {
+	taken := map[int]bool{}
 	for _, r := range h.records {
-		r.Rewound = from >= 0 && r.Number >= from
-		if r.Rewound || r.Rewind == nil || r.Unconfirmed {
+		r.Rewound = taken[r.Number]
+		if r.Rewound || r.Rewind == nil || r.isUnfinishedRewind() {
 			continue
 		}
-		if len(r.Rewind.Paths) == 0 || scopeOf(r.Rewind.Paths).coversAll(paths) {
-			from = r.Rewind.To
+		if len(r.Rewind.Paths) == 0 || len(paths) > 0 && scopeOf(r.Rewind.Paths).coversAll(paths) {
+			for _, number := range h.takenBy(r) {
+				taken[number] = taken[number] || r.isFrom(worktree) || !slices.Contains(r.Rewind.Visits, number)
+			}
 		}
 	}
+}
+
+// takenBy returns the numbers of the records that a rewind was to take back.
+func (h history) takenBy(rewind *Record) []int {
+	numbers := slices.Concat(rewind.Rewind.Records, rewind.Rewind.Visits)
+	if len(numbers) > 0 {
+		return numbers
+	}
+	for _, r := range h.records {
+		if r.Number >= rewind.Rewind.To && r.Number < rewind.Number {
+			numbers = append(numbers, r.Number)
+		}
+	}
+	return numbers
+}
+
+// standsForItsCall reports whether an interim record has the latest versions of a call that has no net changes.
+func (h history) standsForItsCall(r *Record) bool {
+	return !slices.ContainsFunc(h.records, func(other *Record) bool {
+		return other.isOf(r.Heading) && (!other.Interim || other.Number < r.Number)
+	})
+}
+
+func (r *Record) isFrom(worktree string) bool {
+	return r.Worktree == "" || r.Worktree == Name(worktree)
+}
+
+// isUnfinishedRewind reports whether the record is of a rewind that may get further if it is run again.
+func (r *Record) isUnfinishedRewind() bool {
+	return r.Rewind != nil && (r.Unconfirmed || r.Rewind.Unfinished)
 }
 
 // List returns the calls that changed the project, newest first, and never nil.

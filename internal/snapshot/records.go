@@ -36,8 +36,14 @@ type RewindNote struct {
 	// To is the call that it went back to before.
 	To    int    `json:"to"`
 	Paths []Name `json:"paths,omitempty"`
+	// Records are the numbers of those that it takes back. Visits are other worktrees'
+	// records, which it takes back only in its own. With neither, it is all from To on.
+	Records []int `json:"records,omitempty"`
+	Visits  []int `json:"visits,omitempty"`
 	// Left counts the paths that it left as they were.
 	Left int `json:"left,omitempty"`
+	// Unfinished says that it left some for a reason that can pass.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // A Record is a call that changed the project.

@@ -15,7 +15,8 @@ import (
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 )
 
-// Last stands for the newest call that has not been rewound, and is no rewind itself.
+// Last stands for the call that started last, of those that have not been rewound.
+// After a rewind that could not finish, it stands for the same calls again.
 const Last = 0
 
 const viaRewind = "rewind"
@@ -26,9 +27,11 @@ type RewindRequest struct {
 	To int
 	// Paths, if there are any, are the only ones to take back. They are absolute and resolved.
 	Paths []string
+	// Alone takes back that one record, and no later one.
+	Alone bool
 	// DryRun changes nothing in the project.
 	DryRun bool
-	// Force also overwrites what has changed since. That is saved first, like all the rest.
+	// Force also overwrites what has changed since, or is uncertain. That is saved first, like all the rest.
 	// With Last, right after a rewind that left something, it does that rewind again.
 	Force bool
 }
@@ -43,6 +46,8 @@ type Rewind struct {
 	Changes []Change `json:"changes"`
 	// Left are the paths that are not as they were before the call.
 	Left []Gap `json:"left"`
+	// Unfinished says that some were left for a reason that can pass. Last then stands for the same calls again.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Lost are the ignored paths that the calls removed. No rewind brings them back.
 	Lost  []Name   `json:"lost,omitempty"`
 	Notes []string `json:"notes,omitempty"`
@@ -51,7 +56,7 @@ type Rewind struct {
 // OnlyLost reports whether nothing came back because the calls removed only what is never saved.
 func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 }
 
-// Rewind takes back a call and all those after it. It touches only paths that
+// Rewind takes back a call and those of this worktree that started after it. It touches only paths that
 // they changed, and saves what it replaces. With an error, some may have been
 // taken back all the same; the result says which.
 func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
@@ -66,9 +71,6 @@ func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
 func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
 	result := Rewind{Changes: []Change{}, Left: []Gap{}}
 	named, err := namesOf(request.Paths)
-	if len(named) == 0 {
-		named = []Name{"."}
-	}
 	switch {
 	case err != nil:
 		return result, err
@@ -84,69 +86,38 @@ func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
 	if err != nil {
 		return result, err
 	}
-	calls, err := c.choose(h, request, named)
+	chosen, err := c.choose(h, request, named)
 	if err != nil {
 		return result, err
 	}
-	r := rewinder{Checkpoints: c, request: request, named: named, calls: calls, result: &result}
+	r := rewinder{Checkpoints: c, request: request, choice: chosen, result: &result}
+	r.calls, r.only = c.recordsOf(h, chosen.note), scopeOrAll(chosen.note.Paths)
 	err = r.run()
+	r.noteVersions(h)
 	return result, err
-}
-
-// choose returns the records to take back, newest first.
-func (c *Checkpoints) choose(h history, request RewindRequest, named []Name) ([]*Record, error) {
-	h.markRewound(named)
-	to := request.To
-	if to == Last {
-		to = h.last(scopeOf(named), request.Force)
-	}
-	for number, damage := range h.damaged {
-		// The paths of any other damaged call just count as changed since.
-		if number == to || request.To == Last && number > to {
-			return nil, fmt.Errorf("%w\nname another call by its number", damage)
-		}
-	}
-	at := slices.IndexFunc(h.records, func(r *Record) bool { return r.Number == to })
-	switch {
-	case at >= 0:
-		return h.records[:at+1], nil
-	case to == Last:
-		return nil, fmt.Errorf("no call is left to rewind in %s", Name(c.root))
-	}
-	return nil, c.noSuchCall(to)
-}
-
-// last returns the number that Last stands for, or 0.
-func (h history) last(only scope, force bool) int {
-	for i, r := range h.records {
-		if i == 0 && force && r.Rewind != nil && r.Rewind.Left > 0 {
-			return r.Rewind.To
-		}
-		if r.touches(only) && r.Rewind == nil && !r.Rewound {
-			return r.Number
-		}
-	}
-	return 0
 }
 
 // A rewinder carries out one request. The rewind is a pending call like any
 // other, so if it is killed, the next command records how far it got.
 type rewinder struct {
 	*Checkpoints
+	choice
 	request RewindRequest
-	named   []Name
-	calls   []*Record
-	result  *Rewind
+	// calls are the records that it takes back, and only the paths.
+	calls  []*Record
+	only   scope
+	result *Rewind
 }
 
-func (r *rewinder) oldest() *Record { return r.calls[len(r.calls)-1] }
-
 func (r *rewinder) run() error {
-	r.result.To = r.oldest().Heading
-	trails := trailsOf(r.calls, scopeOf(r.named))
-	touchesNamed := func(call *Record) bool { return call.touches(scopeOf(r.named)) }
-	if !slices.ContainsFunc(r.calls, touchesNamed) && !slices.Contains(r.named, ".") {
-		return fmt.Errorf("no call from %d on has changed those paths", r.oldest().Number)
+	r.result.To = r.to.Heading
+	trails := trailsOf(r.calls, r.only)
+	if r.to.Interim { // its versions are what is asked for, whatever came before them
+		maps.Copy(trails, trailsOf([]*Record{r.to}, r.only))
+	}
+	touchesNamed := func(call *Record) bool { return call.touches(r.only) }
+	if r.only != nil && !slices.ContainsFunc(r.calls, touchesNamed) {
+		return fmt.Errorf("no call from %d on has changed those paths", r.to.Number)
 	}
 	if err := r.prepare(); err != nil {
 		return err
@@ -154,10 +125,7 @@ func (r *rewinder) run() error {
 	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}) // it names no path
 	p.Paths = pathsToScan(trails)
 	p.Named = p.Paths
-	p.Rewind, p.Scratch = &RewindNote{To: r.oldest().Number}, scratchPrefix+newToken()
-	if !slices.Contains(r.named, ".") {
-		p.Rewind.Paths = r.named
-	}
+	p.Rewind, p.Scratch = &r.note, scratchPrefix+newToken()
 	defer r.stopAttending(string(p.ID))
 	s := r.newScanner(r.newObjects(time.Time{}))
 	s.named, s.doubted = true, doubtAll
@@ -173,7 +141,7 @@ func (r *rewinder) run() error {
 			return err
 		}
 		steps := r.plan(s.objects, trails, current)
-		if r.request.DryRun || len(steps) == 0 && r.oldest().Rewound {
+		if r.request.DryRun || len(steps) == 0 && r.to.Rewound {
 			r.report(steps, nil)
 			return nil
 		}
@@ -188,7 +156,9 @@ func (r *rewinder) run() error {
 	if !started {
 		return err
 	}
-	p.Rewind.Left = len(r.result.Left)
+	canPass := func(left Gap) bool { return left.Why == InUse }
+	r.result.Unfinished = failures != nil || slices.ContainsFunc(r.result.Left, canPass)
+	p.Rewind.Left, p.Rewind.Unfinished = len(r.result.Left), r.result.Unfinished
 	record, err := r.examine(p, time.Time{}, finished)
 	if record != nil && record.Count > 0 {
 		r.result.Number = record.Number
@@ -197,11 +167,9 @@ func (r *rewinder) run() error {
 }
 
 func (r *rewinder) command() string {
-	command := "shellguard rewind " + strconv.Itoa(r.oldest().Number)
-	for _, path := range r.named {
-		if path != "." {
-			command += " " + shellquote.Word(string(r.shown(path)))
-		}
+	command := "shellguard rewind " + strconv.Itoa(r.to.Number)
+	for _, path := range r.note.Paths {
+		command += " " + shellquote.Word(string(r.shown(path)))
 	}
 	if r.request.Force {
 		command += " --force"
@@ -255,10 +223,9 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 		}
 	}
 	r.result.Left = sortedGaps(r.result.Left)
-	only := scopeOf(r.named)
 	for _, call := range r.calls {
 		for _, path := range call.Lost {
-			if !call.Rewound && only.covers(string(path)) && isGone(path) {
+			if !call.Rewound && r.only.covers(string(path)) {
 				r.result.Lost = append(r.result.Lost, path)
 			}
 		}
@@ -267,6 +234,21 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 	r.result.Lost = slices.Compact(r.result.Lost)
 	for _, path := range r.result.Lost {
 		r.result.Notes = append(r.result.Notes, "not restored, since what is ignored is not saved: "+r.shown(path).String())
+	}
+}
+
+// noteVersions says how to get the versions that came and went during the calls.
+func (r *rewinder) noteVersions(h history) {
+	for _, interim := range h.records {
+		isOfSameCall := func(call *Record) bool { return call.isOf(interim.Heading) }
+		if !interim.Interim || interim == r.to || !slices.ContainsFunc(r.calls, isOfSameCall) {
+			continue
+		}
+		if at := slices.IndexFunc(interim.Changes, func(c Change) bool { return r.only.covers(string(c.Path)) }); at >= 0 {
+			path := r.shown(interim.Changes[at].Path).String()
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("record %d has versions that came and went during the call; to get one: shellguard rewind %[1]d %s --force",
+				interim.Number, shellquote.Word(path)))
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
@@ -46,6 +47,7 @@ func pathsToScan(trails map[Name][]Change) []Name {
 
 // plan returns the steps, each from its After to its Before, and names what stays.
 func (r *rewinder) plan(o *objects, trails map[Name][]Change, current *node) []Change {
+	r.holdBackUncertain(o, trails, current)
 	wanted := map[Name]Change{}
 	for path, trail := range trails {
 		if change, ok := r.aim(o, trail, current); ok {
@@ -58,10 +60,20 @@ func (r *rewinder) plan(o *objects, trails map[Name][]Change, current *node) []C
 	steps, refused := planUndo(o, inOrder(wanted), current)
 	for _, path := range refused {
 		if !slices.ContainsFunc(r.result.Left, func(left Gap) bool { return left.Path == path }) {
-			r.leave(path, ChangedSince)
+			r.leave(path, r.whyRefused(path))
 		}
 	}
 	return steps
+}
+
+// whyRefused returns the reason for a path that is in the way, or that holds one that is left.
+func (r *rewinder) whyRefused(path Name) Reason {
+	for _, left := range r.result.Left {
+		if strings.HasPrefix(string(left.Path), string(path)+"/") {
+			return left.Why
+		}
+	}
+	return ChangedSince
 }
 
 func (r *rewinder) leave(path Name, why Reason) {
