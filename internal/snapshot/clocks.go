@@ -21,10 +21,13 @@ func sameOutside(a, b *FileState) bool {
 	return a.Size == b.Size && a.Modified == b.Modified && a.Mode == b.Mode
 }
 
+// clockTick is longer than a tick of the clock by which most file systems date a write.
+const clockTick = 20 * time.Millisecond
+
 // settled reports whether a write from now on would give a file another ctime.
 // Within one tick of the file system's clock it might not.
 func settled(ctime int64, now time.Time) bool {
-	tick := 20 * time.Millisecond
+	tick := clockTick
 	if ctime%int64(10*time.Millisecond) == 0 { // a file system with coarse times
 		tick = 2 * time.Second
 	}

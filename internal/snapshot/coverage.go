@@ -74,6 +74,8 @@ func reasonFor(err error) Reason {
 	switch {
 	case errors.Is(err, errTimeUp):
 		return Unfinished
+	case errors.Is(err, errLinked):
+		return Linked
 	case errors.Is(err, errTooLarge):
 		return TooLarge
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):

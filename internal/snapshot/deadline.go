@@ -23,9 +23,11 @@ func (d *deadline) set(at time.Time) {
 
 func (d *deadline) isSet() bool { return d.at.Load() != nil }
 
-func (d *deadline) passed() bool {
+func (d *deadline) passed() bool { return d.passedBy(0) }
+
+func (d *deadline) passedBy(grace time.Duration) bool {
 	at := d.at.Load()
-	return at != nil && time.Until(*at) <= 0
+	return at != nil && time.Since(*at) >= grace
 }
 
 // holdSignals keeps Ctrl-C, and a closed pipe, from ending us with work half done.

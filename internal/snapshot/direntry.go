@@ -117,6 +117,7 @@ type scanDir struct {
 	handle
 	parent *scanDir
 	path   string
+	id     fileID
 	depth  int
 	only   scope
 	noise  bool
@@ -127,6 +128,18 @@ type scanDir struct {
 }
 
 const noDescriptor = -1
+
+var errMovedAway = errors.New("it was moved during the scan")
+
+// canReopen reports whether the directory can be opened by its path once the scan has left it.
+func (d *scanDir) canReopen() bool {
+	for above := d; above != nil; above = above.parent {
+		if above.lent {
+			return false
+		}
+	}
+	return d.path != "" && len(d.path) < unix.PathMax/2
+}
 
 // isDeep reports whether the directory gives up its descriptor while the scan
 // is beneath it. Only one worker can then be in it.
@@ -171,7 +184,7 @@ func (d *scanDir) reopenParent() error {
 	}
 	var stat unix.Stat_t
 	if unix.Fstat(fd, &stat) != nil || idOf(&stat) != d.parent.parked {
-		return errors.Join(errors.New("it was moved during the scan"), unix.Close(fd))
+		return errors.Join(errMovedAway, unix.Close(fd))
 	}
 	d.parent.fd = fd
 	return nil

@@ -96,7 +96,7 @@ func sameContent(a, b *FileState) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Kind == b.Kind && a.Hash == b.Hash && a.Target == b.Target && a.Device == b.Device && !a.Unsaved && !b.Unsaved
+	return a.Kind == b.Kind && sameBytes(a, b) && a.Target == b.Target && a.Device == b.Device && !a.Unsaved && !b.Unsaved
 }
 
 // same reports whether going from a to b is no change. Times alone are none.
@@ -135,7 +135,7 @@ func (m Mode) fileMode() fs.FileMode {
 }
 
 // A Hash is the SHA-256 of a file's content, and its name in the store.
-// For a file with long runs of zeros, see maxHashedZeros.
+// For a file with long runs of zeros, see maxHashedZeros, and for one that is not copied, cloneMark.
 type Hash [sha256.Size]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }

@@ -47,7 +47,7 @@ var (
 )
 
 func (o *objects) path(hash Hash) string {
-	name := hash.String()
+	name := hash.fileName()
 	return o.dir + "/" + name[:2] + "/" + name[2:]
 }
 
@@ -106,6 +106,9 @@ func (o *objects) holds(hash Hash, size int64) bool {
 	found := entryOf(&stat)
 	if !found.is(File) || found.Size != size || found.Mode&0o400 == 0 {
 		return false
+	}
+	if hash.isShared() {
+		return o.withObject(&FileState{Hash: hash}, func(*os.File) (Hash, error) { return hash, nil }) == nil
 	}
 	if stat.Mtim.Nano() == sealTime*int64(time.Second) {
 		return true
@@ -196,8 +199,13 @@ func (o *objects) withObject(entry *FileState, use func(*os.File) (Hash, error))
 		return err
 	}
 	defer object.Close()
-	if hash, err := use(object); err != nil || hash == entry.Hash {
+	switch hash, err := use(object); {
+	case err != nil:
 		return err
+	case entry.Hash.isShared() && !isAsShared(object, entry.Hash):
+		return errNoCopy // a link may stand for a later content by now
+	case entry.Hash.isShared(), hash == entry.Hash:
+		return nil
 	}
 	// No later snapshot may count on it.
 	return errors.Join(errNoCopy, removeIfPresent(o.path(entry.Hash)))

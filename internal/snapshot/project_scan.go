@@ -46,6 +46,7 @@ func (c *Checkpoints) newScanner(o *objects) *projectScanner {
 	s := &projectScanner{project: c, rules: Rules{Ignore: c.ignore}.matcher()}
 	s.tracked.scanner = s
 	s.objects, s.own, s.member = o, c.own, s.visitUnlessIgnored
+	s.queues = true
 	s.limit = max(c.maxSize/2, 1) // so that what a call destroys and what it leaves fit together
 	return s
 }

@@ -171,7 +171,7 @@ func (r *restorer) bringBack(c Change) error {
 		return err
 	case c.Before.is(Dir):
 		return dir.Mkdir(name, 0o700)
-	case c.Before.is(File) && sameContent(c.Before, present) && c.Before.inode == present.inode:
+	case c.Before.is(File) && sameContent(c.Before, present) && (c.Before.inode == present.inode || c.Before.Hash.isShared()):
 		return setAttributes(dir, name, c.Before)
 	}
 	err = r.objects.place(dir, r.scratch, c.Before)
@@ -194,6 +194,9 @@ func (r *restorer) bringBack(c Change) error {
 
 // place makes anything but a directory under a new name.
 func (o *objects) place(dir *os.Root, name string, entry *FileState) error {
+	if entry.Hash.isShared() && o.placeShared(dir, name, entry) {
+		return setAttributes(dir, name, entry)
+	}
 	return create(dir, name, entry, func(file *os.File) error { return o.extract(file, entry) })
 }
 

@@ -26,8 +26,10 @@ type scanner struct {
 	opensClosed func(previous *node) bool
 	// stopsAtFailure ends the scan at the first path that cannot be saved.
 	stopsAtFailure bool
-	// limit bounds the disk that the tree's copies take, unless it is 0.
+	// limit bounds the disk that the tree's copies take. Unless it is 0, what cannot be copied is cloned or linked.
 	limit int64
+	// queues has files saved after the walk, the smallest first.
+	queues bool
 
 	started time.Time
 	clocks  clocks
@@ -39,6 +41,7 @@ type scanner struct {
 	mu       sync.Mutex
 	failures []failure
 	ignored  []Name
+	queue    []queuedFile
 }
 
 // leftOut stands for a name that is there, but is not to be saved.
@@ -62,7 +65,13 @@ func (s *scanner) scan(root string, only scope, previous *node, progress func(fi
 	defer reportProgress(progress, &s.seen)()
 	at := dirEntryAt(root)
 	at.only = only
-	return s.visit(at, previous)
+	tree := s.visit(at, previous)
+	if len(s.queue) == 0 {
+		return tree
+	}
+	s.saveQueued(root, s.queue)
+	s.queue = nil
+	return tidied(tree, previous)
 }
 
 func (s *scanner) visit(at dirEntry, previous *node) *node {
@@ -72,14 +81,22 @@ func (s *scanner) visit(at dirEntry, previous *node) *node {
 	switch {
 	case err != nil:
 	case found.Kind == File:
-		err = s.visitFile(at, &stat, &found, previous)
+		return s.visitFile(at, &stat, found, previous)
 	case found.Kind == Link:
 		found.Target, err = readLink(at)
 	case found.Kind == Dir:
 		err = s.visitDir(at, &stat, &found, previous)
 	}
+	return s.concluded(at, found, previous, err)
+}
+
+// concluded notes what is missing of a path, and returns its node.
+func (s *scanner) concluded(at dirEntry, found node, previous *node, err error) *node {
 	if errors.Is(err, unix.ENOENT) && !errors.Is(err, errStore) {
 		return nil // it went while we looked
+	}
+	if found.Hash.mark() == linkMark {
+		s.fail(at.path(), errLinked)
 	}
 	if err != nil {
 		s.fail(at.path(), err)
@@ -101,33 +118,23 @@ func (s *scanner) fail(path string, cause error) {
 	s.failed.Store(s.stopsAtFailure)
 }
 
-var errTooLarge = errors.New("it is too large")
-
-// slowSize is the least size at which a file is blamed for a missed deadline.
-const slowSize = 8 << 20
-
-func (s *scanner) visitFile(at dirEntry, stat *unix.Stat_t, found, previous *node) error {
-	if !s.admits(diskFor(stat)) {
-		return errTooLarge
+func (s *scanner) visitFile(at dirEntry, stat *unix.Stat_t, found node, previous *node) *node {
+	disk := diskFor(stat)
+	isSaved := previous != nil && unchanged(&previous.FileState, &found.FileState) && s.isStillSaved(&previous.FileState)
+	switch {
+	case isSaved && previous.Hash.isShared() && previous.Hash.mark() != linkMark: // it is whole, and takes no disk
+	case isSaved && disk <= smallSize && !previous.Hash.isLinked():
+		s.taken.Add(disk)
+	case s.queues && at.in.canReopen():
+		return s.enqueue(queuedFile{in: at.in, node: new(found), previous: previous, disk: disk, isSaved: isSaved})
+	case isSaved:
+		s.admits(disk)
+	default:
+		err := s.saveFile(at, stat, &found, previous, s.admits(disk))
+		return s.concluded(at, found, previous, err)
 	}
-	asBefore := previous != nil && unchanged(&previous.FileState, &found.FileState)
-	if asBefore && s.isStillSaved(&previous.FileState) {
-		found.FileState = previous.FileState
-		return nil
-	}
-	if asBefore && previous.slow && s.objects.deadline.isSet() {
-		found.slow = true
-		return errTooLarge
-	}
-	began := time.Now()
-	err := s.saveFile(at, stat, &found.FileState, previous)
-	// A file that takes most of the time by itself would hold up every later scan too.
-	tookMostTime := time.Since(began) > began.Sub(s.started)
-	if errors.Is(err, errTimeUp) && tookMostTime && stat.Size > slowSize {
-		found.slow = true
-		return errTooLarge
-	}
-	return err
+	found.FileState, found.slow = previous.FileState, previous.slow
+	return s.concluded(at, found, previous, nil)
 }
 
 // admits counts a file against the limit, if it fits.
@@ -151,24 +158,6 @@ func (s *scanner) isStillSaved(entry *FileState) bool {
 	return s.doubted == nil || !s.doubted(entry.Hash) || s.objects.holds(entry.Hash, entry.Size)
 }
 
-func (s *scanner) saveFile(at dirEntry, stat *unix.Stat_t, entry *FileState, previous *node) error {
-	opened, err := at.open(entry.Mode, s.mayLend(previous, 0o400), unix.O_NONBLOCK|unix.O_NOCTTY)
-	if err != nil {
-		return err
-	}
-	if !settled(entry.ctime, s.started) || !s.clocks.datesWrites(opened.fd, stat) {
-		entry.ctime = 0
-	}
-	if err := opened.readXattrs(entry); err != nil {
-		return errors.Join(err, opened.close())
-	}
-	hash, size, err := s.objects.save(opened.asFile(), entry.Size)
-	if err == nil {
-		entry.Hash, entry.Size = hash, size
-	}
-	return errors.Join(err, opened.close())
-}
-
 // mayLend returns those of the bits that may be lent to the owner of a path.
 func (s *scanner) mayLend(previous *node, bits Mode) Mode {
 	if s.opensClosed == nil || !s.opensClosed(previous) {
@@ -182,6 +171,7 @@ func (s *scanner) visitDir(at dirEntry, stat *unix.Stat_t, found, previous *node
 	if err != nil {
 		return err
 	}
+	dir.id = idOf(stat)
 	names, err := s.list(dir, stat, &found.FileState, previous)
 	for i, child := range s.visitMembers(dir, names, align(names, previous.members())) {
 		switch child {

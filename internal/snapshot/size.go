@@ -157,7 +157,7 @@ func (s *scale) weigh(h holding) (hashes []Hash, disk int64, err error) {
 		seen.add(hash)
 		hashes = append(hashes, hash)
 		path := s.objects.path(hash)
-		disk += diskAt(path)
+		disk += s.objects.diskOf(hash)
 		if !groups[hash[0]] {
 			groups[hash[0]] = true
 			disk += diskAt(filepath.Dir(path))

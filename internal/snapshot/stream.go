@@ -20,7 +20,7 @@ const (
 	sparseMark = "\x00sparse\x00"
 )
 
-func (h Hash) isSparse() bool { return string(h[len(h)-len(sparseMark):]) == sparseMark }
+func (h Hash) isSparse() bool { return h.mark() == sparseMark }
 
 // A contentHash depends on content alone, whether its zeros are holes or written out.
 type contentHash struct {

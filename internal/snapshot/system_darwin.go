@@ -16,6 +16,11 @@ import (
 // reflink fails: macOS clones only to a new name, never into an open file.
 func reflink(_, _ *os.File) error { return errors.ErrUnsupported }
 
+// cloneAt makes a new file that shares the blocks of another.
+func cloneAt(from *os.File, dir int, name string) error {
+	return unix.Fclonefileat(int(from.Fd()), dir, name, 0)
+}
+
 func syncFileSystem(string) error { return unix.Sync() }
 
 // makeSpecial makes a pipe, a socket or a device. It goes by name, since macOS

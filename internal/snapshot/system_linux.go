@@ -12,6 +12,18 @@ import (
 
 func reflink(to, from *os.File) error { return unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) }
 
+// cloneAt makes a new file that shares the blocks of another.
+func cloneAt(from *os.File, dir int, name string) error {
+	fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(unix.IoctlFileClone(fd, int(from.Fd())), unix.Close(fd)); err != nil {
+		return errors.Join(err, unix.Unlinkat(dir, name, 0))
+	}
+	return nil
+}
+
 func syncFileSystem(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
