@@ -110,6 +110,8 @@ func TestLoadKnowsWhatTheCommandLineKnows(t *testing.T) {
 		fixture.Must(t, config.StoreGrant(place, g))
 	}
 	fixture.Write(t, root+"/ws/node_modules/a/index.js", "")
+	fixture.Write(t, root+"/ws/package.json", "{}")
+	fixture.Write(t, root+"/ws/.gitignore", "node_modules")
 	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: place.Dir, Env: place.Env})
 	fixture.Must(t, err)
 	expect(t, p, "allow", "timed")

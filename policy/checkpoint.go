@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
@@ -50,12 +49,14 @@ func (c *checker) settleWaivable() {
 }
 
 func (c *checker) checkpointGap(paths []string) error {
-	paths = withoutRebuildable(c.config.ProjectRoot, paths)
+	cannotBeRebuilt := func(path string) bool { return !snapshot.CanBeRebuilt(c.config.ProjectRoot, path, c.config.Getenv) }
 	switch {
 	case len(paths) == 0:
 		return nil
 	case c.config.ProjectRoot == "":
 		return errors.New("the home directory is no project")
+	case c.request.Checkpoint == nil && !slices.ContainsFunc(paths, cannotBeRebuilt):
+		return nil
 	case c.request.Checkpoint == nil:
 		return errors.New("a check without --confine takes none, though a run or a hook would")
 	}
@@ -160,22 +161,4 @@ func (c *checker) isTemporary(file string) bool {
 func (c *checker) temporaryDirs() []string {
 	var r config.Resolver
 	return []string{r.Resolve("/tmp"), r.Resolve(cmp.Or(c.config.Getenv("TMPDIR"), "/tmp"))}
-}
-
-// withoutRebuildable leaves out the paths inside a folder such as node_modules, unless git may track something there.
-func withoutRebuildable(root string, paths []string) []string {
-	if root == "" || len(paths) == 0 {
-		return paths
-	}
-	folders := snapshot.BuildFolders(root)
-	index := sync.OnceValue(func() gitlayout.Index { return gitlayout.ReadIndex(root) })
-	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
-		rest, inProject := strings.CutPrefix(file, root+"/")
-		names := strings.Split(rest, "/")
-		isBuildFolder := func(entry string) bool { return entry == "./"+names[0] || slices.Contains(names, entry) }
-		if !inProject || !slices.ContainsFunc(folders, isBuildFolder) {
-			return false
-		}
-		return !strings.Contains("/"+rest, "/"+gitlayout.Name+"/") && !index().MayTrackBeneath(rest)
-	})
 }

@@ -28,7 +28,7 @@ const longestSnapshot = 5 * time.Second
 func (s Setup) Checkpoints(store *snapshot.Store, root string, others ...string) (*snapshot.Checkpoints, error) {
 	return store.Checkpoints(snapshot.CheckpointSettings{
 		Root: root, Others: others, Own: s.logFiles(),
-		Ignore:  slices.Concat(snapshot.BuildFolders(root), s.Config.Texts(config.CheckpointsIgnore)),
+		Ignore: s.Config.Texts(config.CheckpointsIgnore), Getenv: s.Config.Getenv,
 		MaxSize: s.Config.Value(config.CheckpointsMaxSize).Bytes(),
 	})
 }
@@ -108,9 +108,11 @@ func (p *checkpoint) begin(reach policy.Reach) {
 		return
 	}
 	writes := withoutHome(reach.Writes)
+	// A folder is seen before it is made to look like a tool's.
+	isOpaque := reach.Opaque || len(writes) < len(reach.Writes) || slices.ContainsFunc(writes, snapshot.IsEvidence)
 	p.saved, p.failure = p.project.Begin(snapshot.PlannedCall{
 		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
-		Writes: writes, Opaque: reach.Opaque || len(writes) < len(reach.Writes), TemporaryDirs: reach.TemporaryDirs,
+		Writes: writes, Opaque: isOpaque, TemporaryDirs: reach.TemporaryDirs,
 		ChangesRepository: reach.ChangesRepository, Discards: reach.Discards, Background: reach.Background,
 		Attended: p.isAttended, Thorough: reach.Discards, Deadline: p.deadline(),
 	})

@@ -25,8 +25,10 @@ type CheckpointSettings struct {
 	// Others are the further directories that an opaque call may write. They are absolute and resolved.
 	Others []string
 	// Ignore has globs for names at any depth and, with a slash in them, for
-	// paths; see [DefaultCheckpointIgnore]. It never applies inside .git, or to what git tracks.
+	// paths. It never applies inside .git, or to what git tracks.
 	Ignore []string
+	// Getenv finds the user's git settings. Nil stands for an empty environment.
+	Getenv func(name string) string
 	// MaxSize is in bytes; 0 means [DefaultMaxSize]. One checkpoint may take half of it.
 	MaxSize int64
 	// Own are absolute paths that shellguard writes during calls, such as its log.
@@ -46,6 +48,7 @@ type Checkpoints struct {
 	others     []string
 	dir        string // the history's directory in the store
 	ignore     []string
+	getenv     func(string) string
 	own        []string
 	maxSize    int64
 	// attended has an attendance for each of this process's attended calls, by id.
@@ -73,6 +76,9 @@ func (s *Store) Checkpoints(settings CheckpointSettings) (*Checkpoints, error) {
 	}
 	c := s.checkpointsAt(root)
 	c.others, c.own, c.maxSize = settings.Others, s.ownPaths("/", settings.Own), cmp.Or(settings.MaxSize, DefaultMaxSize)
+	if settings.Getenv != nil {
+		c.getenv = settings.Getenv
+	}
 	for _, glob := range rules.Ignore {
 		c.ignore = append(c.ignore, c.inEachRoot(glob)...)
 	}
@@ -81,7 +87,10 @@ func (s *Store) Checkpoints(settings CheckpointSettings) (*Checkpoints, error) {
 
 func (s *Store) checkpointsAt(root string) *Checkpoints {
 	main := s.mainWorktree(root)
-	return &Checkpoints{store: s, root: root, main: main, dir: s.path(historiesDir, keyOf(main)), maxSize: DefaultMaxSize}
+	return &Checkpoints{
+		store: s, root: root, main: main, dir: s.path(historiesDir, keyOf(main)),
+		maxSize: DefaultMaxSize, getenv: func(string) string { return "" },
+	}
 }
 
 // roots returns the directories that an opaque call may write.
@@ -165,7 +174,8 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if err := c.settleBefore(p, halfwayTo(call.Deadline)); err != nil {
 		c.store.notify("cannot record an earlier call: %v", err)
 	}
-	s := c.newScanner(c.newObjects(call.Deadline))
+	s := c.newScanner(c.newObjects(call.Deadline), p)
+	s.thorough = call.Thorough
 	var before *node
 	err = c.store.addingObjects(s.objects, func(flush func() error) (err error) {
 		if err := c.setAside(call.ID); err != nil {
@@ -173,12 +183,12 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 		}
 		p.Since = c.lastNumber()
 		if p.Opaque {
-			before, err = c.saveWhole(s, p, call.Thorough)
+			before, err = c.saveWhole(s, p)
 		} else {
 			before, err = c.savePart(s, p)
 		}
 		step("saved the call's tree")
-		p.Unsaved = presentBeneath(s.ignored, p.Named)
+		p.Unsaved, p.Installed = presentBeneath(s.ignored, p.Named), s.installed
 		if err = errors.Join(err, flush()); err != nil {
 			return err
 		}

@@ -29,10 +29,10 @@ func benchmarkTree(b *testing.B, files int) {
 		command.Dir, command.Env = root, []string{"PATH=/usr/bin:/bin", "HOME=" + dir}
 		fixture.Must(b, command.Run())
 	}
-	shell(b, "sh", "-ec", `sleep 1; git init -q; git -c core.bigFileThreshold=1 add -A; mkdir node_modules
+	shell(b, "sh", "-ec", `sleep 1; git init -q; git -c core.bigFileThreshold=1 add -A; mkdir node_modules; touch package.json
 		git -c user.name=n -c user.email=n@example.com -c gc.auto=0 commit -qm first; sleep 1; git status`)
 	open := func(b *testing.B) *Checkpoints {
-		c, err := store.Checkpoints(CheckpointSettings{Root: root, Ignore: DefaultCheckpointIgnore})
+		c, err := store.Checkpoints(CheckpointSettings{Root: root})
 		fixture.Must(b, err)
 		return c
 	}

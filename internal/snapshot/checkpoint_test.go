@@ -22,7 +22,7 @@ type project struct {
 }
 
 func (l lab) checkpoints(maxSize int64) project {
-	c, err := l.Checkpoints(CheckpointSettings{Root: l.root, Ignore: DefaultCheckpointIgnore, MaxSize: maxSize})
+	c, err := l.Checkpoints(CheckpointSettings{Root: l.root, MaxSize: maxSize})
 	fixture.Must(l.T, err)
 	return project{c, l}
 }
@@ -173,11 +173,12 @@ func TestRewindInARepository(t *testing.T) {
 
 func TestWhatACheckpointHolds(t *testing.T) {
 	fixture.Need(t, "git")
-	l := newLab(t, `git init -q; mkdir -p node_modules build src/dist; touch node_modules/p build/tracked src/dist/out src/target
-		git add build; head -c 600000 /dev/urandom >large`+age)
+	l := newLab(t, `git init -q; mkdir -p node_modules build src/out; touch node_modules/p build/tracked src/out/CMakeCache.txt src/target
+		touch package.json build/CMakeCache.txt; git add build; printf "%s\n" node_modules build out target >.gitignore
+		head -c 600000 /dev/urandom >large`+age)
 	c := l.checkpoints(1 << 20)
 	point := c.start("opaque")
-	want := []Gap{{Name(l.root + "/large"), Linked}, {Name(l.root + "/node_modules"), Ignored}, {Name(l.root + "/src/dist"), Ignored}}
+	want := []Gap{{Name(l.root + "/large"), Linked}, {Name(l.root + "/node_modules"), Ignored}, {Name(l.root + "/src/out"), Ignored}}
 	if !slices.Equal(point.Gaps, want) || point.Complete || point.Why != Linked {
 		t.Errorf("%+v", point)
 	}
@@ -188,7 +189,7 @@ func TestWhatACheckpointHolds(t *testing.T) {
 	}
 	l.sh("echo >large; rm -r large src build")
 	c.finish("opaque")
-	if result := c.rewind(RewindRequest{}, "large"); result.Left[0].Why != NotSaved || !strings.HasSuffix(result.Notes[0], "src/dist") {
+	if result := c.rewind(RewindRequest{}, "large"); result.Left[0].Why != NotSaved || !strings.HasSuffix(result.Notes[0], "src/out") {
 		t.Errorf("%+v", result)
 	}
 	l.sh("test -e build/tracked -a -e src/target")

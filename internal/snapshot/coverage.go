@@ -35,7 +35,7 @@ type Reason string
 
 // Why a path was not saved.
 const (
-	// Ignored is for what is on the ignore list, and has nothing in it that git tracks.
+	// Ignored is for what is on the ignore list or can be rebuilt, and has nothing in it that git tracks.
 	Ignored Reason = "ignored"
 	// TooLarge is for what does not fit in half of MaxSize, or cannot be copied within a deadline.
 	TooLarge Reason = "too-large"

@@ -14,7 +14,7 @@ type dirEntry struct {
 	name string
 	// only is what to visit beneath it.
 	only scope
-	// noise says that it is on the guard's ignore list, or beneath what is.
+	// noise says that it is on the guard's ignore list, or beneath what is. For a checkpoint, most of it is left out.
 	noise bool
 }
 

@@ -71,8 +71,8 @@ func (c *Checkpoints) examine(p *pending, deadline time.Time, end ending) (recor
 }
 
 func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *difference {
-	s := c.newScanner(objects)
-	s.keepsKnown, s.named = true, p.Rewind != nil
+	s := c.newScanner(objects, p)
+	s.keepsKnown, s.named, s.before = true, p.Rewind != nil, before
 	// What the call has closed is opened; what was closed before it is left alone.
 	s.opensClosed = func(previous *node) bool { return previous == nil || !previous.Unsaved }
 	d := differenceOf(objects, before, c.rescan(s, p, before))
@@ -81,6 +81,7 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 			d.lost = append(d.lost, path)
 		}
 	}
+	d.lost = s.withInstalls(d.lost)
 	return d
 }
 

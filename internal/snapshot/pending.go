@@ -30,6 +30,8 @@ type pending struct {
 	Background        bool `json:"background,omitempty"`
 	// Unsaved are the paths that it names inside ignored folders, and that were there when it began.
 	Unsaved []Name `json:"unsaved,omitempty"`
+	// Installed stands for the packages that each left-out folder of dependencies had when it began.
+	Installed map[Name]string `json:"installed,omitempty"`
 	// Since is the number of the last record when it began.
 	Since int `json:"since"`
 	// Examined says that it was compared with the project while it may still have been running.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,15 +16,7 @@ import (
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// DefaultCheckpointIgnore names the folders that tools fill, and can fill again.
-// These names match only directories.
-var DefaultCheckpointIgnore = []string{
-	"node_modules", "bower_components", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
-	"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".venv", "venv",
-	"target", "build", "dist", ".gradle", ".build", "_build", "DerivedData", "Pods",
-}
-
-// A projectScanner applies the checkpoints' ignore list and size limit.
+// A projectScanner leaves out what is ignored, what a tool can rebuild, and mounts. It applies the size limit.
 type projectScanner struct {
 	scanner
 	project *Checkpoints
@@ -33,6 +26,26 @@ type projectScanner struct {
 	keepsKnown bool
 	// named has it visit the paths in a scope, even if they are ignored.
 	named bool
+
+	// call is what the scan is for, and before the tree from before it, if it has begun.
+	call   *pending
+	before *node
+	// thorough has it search all of each folder that it leaves out, and isWatching none.
+	thorough, isWatching bool
+
+	mounts mountPoints
+	// parts has a part for the path of each folder that is entered, though most of it is left out.
+	parts sync.Map
+	// mounted are the paths left out for being on another mount.
+	mounted []Name
+	// installed stands for the packages in each folder of dependencies that is left out.
+	installed map[Name]string
+}
+
+// A part is what is kept of a folder, and why the rest is not.
+type part struct {
+	kept scope
+	why  Reason
 }
 
 func (c *Checkpoints) newObjects(deadline time.Time) *objects {
@@ -42,8 +55,9 @@ func (c *Checkpoints) newObjects(deadline time.Time) *objects {
 	return o
 }
 
-func (c *Checkpoints) newScanner(o *objects) *projectScanner {
+func (c *Checkpoints) newScanner(o *objects, call *pending) *projectScanner {
 	s := &projectScanner{project: c, rules: Rules{Ignore: c.ignore}.matcher()}
+	s.call, s.mounts, s.installed = call, readMounts(), map[Name]string{}
 	s.tracked.scanner = s
 	s.objects, s.own, s.member = o, c.own, s.visitUnlessIgnored
 	s.queues = true
@@ -53,13 +67,59 @@ func (c *Checkpoints) newScanner(o *objects) *projectScanner {
 
 func (s *projectScanner) visitUnlessIgnored(at dirEntry, previous *node) *node {
 	known := s.keepsKnown && previous != nil && !previous.unreached
-	named := s.named && at.in.only != nil
-	if known || named || s.leadsToRoot(at) || !s.ignores(at) {
+	if s.named && at.in.only != nil || s.leadsToRoot(at) {
 		return s.visit(at, previous)
 	}
+	if !known && s.ignores(at) {
+		return s.leaveOut(at, Ignored)
+	}
+	p, isPartial := s.partFor(at)
+	at.noise = isPartial
+	if isPartial {
+		if _, leadsToKept := p.kept.locate(at.path()); !leadsToKept && (!known || p.why == Mount) {
+			return s.leaveOut(at, p.why)
+		}
+		s.parts.Store(at.path(), p)
+	}
+	return s.visit(at, previous)
+}
+
+// partFor returns what to keep of an entry, unless that is all of it.
+func (s *projectScanner) partFor(at dirEntry) (p part, isPartial bool) {
+	if s.isMount(at) {
+		return part{scopeOf(beneath(Name(at.path()), slices.Concat(s.call.Named, s.project.roots()))), Mount}, true
+	}
+	if at.noise {
+		if above, _ := s.parts.Load(at.in.path); !above.(part).kept.covers(at.path()) {
+			return above.(part), true
+		}
+	}
+	if !mayBeToolFolder(at.in.path, at.name) || at.kind() != Dir {
+		return part{}, false
+	}
+	folder := Name(at.path())
+	repositories, ok := s.canRebuild(folder)
+	files := slices.DeleteFunc(beneath(folder, s.call.Named), isFolder)
+	kept := scopeOf(slices.Concat(repositories, files, s.mounts.beneath(folder)))
+	return part{kept, Ignored}, ok && !kept.covers(string(folder))
+}
+
+// isMount reports whether an entry is a mounted folder, other than a root or a part of .git.
+func (s *projectScanner) isMount(at dirEntry) bool {
+	if at.only != nil || !s.mounts.has(at.in.path, at.name) {
+		return false
+	}
+	return at.kind() == Dir && gitlayout.EnclosingGitDir(at.path()) == "" && !slices.Contains(s.project.roots(), Name(at.path()))
+}
+
+func (s *projectScanner) leaveOut(at dirEntry, why Reason) *node {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ignored = append(s.ignored, Name(at.path()))
+	if why == Mount {
+		s.mounted = append(s.mounted, Name(at.path()))
+	} else {
+		s.ignored = append(s.ignored, Name(at.path()))
+	}
 	return leftOut
 }
 
@@ -78,15 +138,15 @@ func (s *projectScanner) ignores(at dirEntry) bool {
 	if gitlayout.EnclosingGitDir(at.in.path) != "" { // a branch may be called build
 		return false
 	}
-	if slices.Contains(DefaultCheckpointIgnore, at.name) && at.kind() != Dir { // and so may a script
-		return false
-	}
 	return !s.tracked.has(at.path())
 }
 
 func (s *projectScanner) gaps() (gaps []Gap) {
 	for _, path := range s.ignored {
 		gaps = append(gaps, Gap{Name(absolute(path)), Ignored})
+	}
+	for _, path := range s.mounted {
+		gaps = append(gaps, Gap{Name(absolute(path)), Mount})
 	}
 	for _, f := range s.failures {
 		gaps = append(gaps, Gap{Name(absolute(Name(f.path))), reasonFor(f.cause)})
@@ -102,7 +162,7 @@ func (c *Checkpoints) savePart(s *projectScanner, p *pending) (*node, error) {
 
 // saveWhole saves the whole tree for a pending call. If that is as the last scan
 // left it, as it mostly is, the call just takes a link to that scan's file.
-func (c *Checkpoints) saveWhole(s *projectScanner, p *pending, thorough bool) (*node, error) {
+func (c *Checkpoints) saveWhole(s *projectScanner, p *pending) (*node, error) {
 	path := p.stem + treeSuffix
 	linked := os.Link(c.latestPath(), path) == nil
 	source := c.latestPath()
@@ -112,7 +172,7 @@ func (c *Checkpoints) saveWhole(s *projectScanner, p *pending, thorough bool) (*
 	last, _ := loadSnapshot(source) // it would only have saved time
 	started, large := time.Now(), isLarge(last.tree)
 	s.doubted = doubtAll
-	if large && !thorough {
+	if large && !s.thorough {
 		s.doubted = c.doubtChangedGroups()
 	}
 	tree := s.scan("/", scopeOf(p.Paths), last.tree, c.store.Progress)

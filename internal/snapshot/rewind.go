@@ -127,7 +127,7 @@ func (r *rewinder) run() error {
 	p.Named = p.Paths
 	p.Rewind, p.Scratch = &r.note, scratchPrefix+newToken()
 	defer r.stopAttending(string(p.ID))
-	s := r.newScanner(r.newObjects(time.Time{}))
+	s := r.newScanner(r.newObjects(time.Time{}), p)
 	s.named, s.doubted = true, doubtAll
 	s.opensClosed = func(*node) bool { return true }
 	var failures error

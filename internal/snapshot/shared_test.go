@@ -121,7 +121,7 @@ func TestSmallFilesWinTheLimit(t *testing.T) {
 func TestALargeFileIsSharedWhenTimeIsUp(t *testing.T) {
 	l := newLab(t, largeFile)
 	c := l.checkpoints(0)
-	s := c.newScanner(c.newObjects(time.Time{}))
+	s := c.newScanner(c.newObjects(time.Time{}), new(pending))
 	s.member = func(at dirEntry, previous *node) *node {
 		if at.name == "large" {
 			s.objects.deadline.set(time.Now())

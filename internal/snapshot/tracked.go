@@ -16,8 +16,8 @@ import (
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
-// trackedPaths tells which paths on the ignore list git tracks, or tracks files in.
-// A folder of source files that happens to be called build cannot be rebuilt.
+// trackedPaths tells which paths on the ignore list, or with the name of a tool's folder, git tracks,
+// or tracks files in. A folder of source files that happens to be called build cannot be rebuilt.
 type trackedPaths struct {
 	scanner *projectScanner
 	mu      sync.Mutex
@@ -63,7 +63,7 @@ func (t *trackedPaths) load(repository gitlayout.Repository) *trackedList {
 		return &trackedList{Unknown: !isAbsent(err)}
 	}
 	project := t.scanner.project
-	stamp := keyOf(fmt.Sprintf("%d %d %d %q", index.Ino, index.Size, index.Ctim.Nano(), project.ignore))
+	stamp := keyOf(fmt.Sprintf("%d %d %d %q %q", index.Ino, index.Size, index.Ctim.Nano(), project.ignore, toolFolderNames))
 	path, list := project.dir+"/tracked."+keyOf(repository.Top), new(trackedList)
 	if readJSON(path, list) == nil && list.Stamp == stamp {
 		return list
@@ -82,7 +82,7 @@ func (t *trackedPaths) read(repository gitlayout.Repository) *trackedList {
 		file := repository.Top + "/" + string(bytes.TrimSuffix(entry, []byte("/")))
 		for path := string(nameOf(file)); path != "." && !seen[path]; path = parentOf(path) {
 			seen[path] = true
-			if t.scanner.rules.onIgnoreList(split(path)) {
+			if t.scanner.rules.onIgnoreList(split(path)) || mayBeToolFolder(split(path)) {
 				list.Paths = append(list.Paths, Name(foldCase(path)))
 			}
 		}

@@ -76,8 +76,9 @@ func (c *Checkpoints) Watch(id string) {
 func (w *watch) look() {
 	o := w.project.newObjects(time.Time{})
 	_ = w.project.store.addingObjects(o, func(flush func() error) error {
-		s := w.project.newScanner(o)
-		s.keepsKnown, s.queues = true, false // a queue could not be stopped
+		s := w.project.newScanner(o, w.call)
+		s.keepsKnown, s.isWatching, s.before = true, true, w.first
+		s.queues = false // a queue could not be stopped
 		s.member = func(at dirEntry, previous *node) *node {
 			if w.limit.passed() || isTooLargeToWatch(at, previous) {
 				return cmp.Or(previous, leftOut)

@@ -1,0 +1,157 @@
+package gitlayout
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/shellguard/shellguard/internal/base/files"
+)
+
+// IgnoreFile is the name of a folder's own ignore rules.
+const IgnoreFile = ".gitignore"
+
+// IsIgnoreFile reports whether git reads ignore rules from a path by default.
+func IsIgnoreFile(file string) bool {
+	return path.Base(file) == IgnoreFile || strings.HasSuffix(file, "/info/exclude") || strings.HasSuffix(file, "/git/ignore")
+}
+
+// Excludes are the ignore rules in force at one place in a work tree; see gitignore(5).
+type Excludes struct {
+	top         string
+	ignoresCase bool
+	// rules are in rising order of precedence.
+	rules []ignoreRule
+}
+
+type ignoreRule struct {
+	// dir is the folder that the glob is relative to. Unless it is anchored, it matches a name at any depth.
+	dir, glob                          string
+	isAnchored, isException, isForDirs bool
+}
+
+// Excludes returns the user's and the repository's rules for the whole work tree.
+func (r Repository) Excludes(getenv func(string) string) Excludes {
+	home := getenv("HOME")
+	settingsDir := cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config") + "/git"
+	configs := []string{settingsDir + "/config", home + "/.gitconfig"}
+	if global := getenv("GIT_CONFIG_GLOBAL"); global != "" {
+		configs = []string{global}
+	}
+	e, usersFile := Excludes{top: r.Top}, settingsDir+"/ignore"
+	for _, config := range append(configs, r.CommonDir+"/config") {
+		for _, setting := range readConfig(config, home, 0) {
+			switch setting.Key {
+			case "core.excludesfile":
+				usersFile = configPath(setting.Value, r.Top, home)
+			case "core.ignorecase":
+				e.ignoresCase = setting.Value == "true"
+			}
+		}
+	}
+	return e.with(r.Top, readLinked(usersFile)).with(r.Top, readLinked(r.CommonDir+"/info/exclude"))
+}
+
+// readConfig returns a file's settings, with those that it includes unconditionally.
+func readConfig(file, home string, depth int) (settings []Setting) {
+	const deepest = 3
+	for _, setting := range ParseConfig(readLinked(file)) {
+		settings = append(settings, setting)
+		if setting.Key == "include.path" && depth < deepest {
+			settings = append(settings, readConfig(configPath(setting.Value, path.Dir(file), home), home, depth+1)...)
+		}
+	}
+	return settings
+}
+
+func configPath(value, dir, home string) string {
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return home + "/" + rest
+	}
+	if path.IsAbs(value) {
+		return value
+	}
+	return dir + "/" + value
+}
+
+// readLinked returns the text of a file that may be a link, or "".
+func readLinked(file string) string {
+	resolved, _ := filepath.EvalSymlinks(file)
+	return files.ReadStart(resolved, LargestConfig)
+}
+
+// IgnoresAll reports whether git ignores all that a folder beneath the top holds, unless it is tracked.
+func (e Excludes) IgnoresAll(folder string) bool {
+	dir := e.top
+	for name := range strings.SplitSeq(strings.TrimPrefix(folder, e.top+"/"), "/") {
+		e = e.inside(dir)
+		if dir += "/" + name; e.match(dir, true) { // git does not look inside, so no exception there counts
+			return true
+		}
+	}
+	e = e.inside(dir)
+	entries, err := os.ReadDir(dir)
+	isShown := func(entry os.DirEntry) bool { return !e.match(dir+"/"+entry.Name(), entry.IsDir()) }
+	return err == nil && !slices.ContainsFunc(entries, isShown)
+}
+
+func (e Excludes) inside(dir string) Excludes {
+	return e.with(dir, files.ReadStart(dir+"/"+IgnoreFile, LargestConfig))
+}
+
+// with adds the rules in the text of an ignore file.
+func (e Excludes) with(dir, text string) Excludes {
+	e.rules = slices.Clip(e.rules)
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+		line = strings.TrimRight(line, "\r\n")
+		glob := strings.TrimRight(line, " ")
+		if strings.HasSuffix(glob, `\`) && glob != line {
+			glob += " "
+		}
+		if glob == "" || glob[0] == '#' {
+			continue
+		}
+		rule := ignoreRule{dir: dir}
+		glob, rule.isException = strings.CutPrefix(glob, "!")
+		glob, rule.isForDirs = strings.CutSuffix(glob, "/")
+		rule.isAnchored = strings.Contains(glob, "/")
+		if strings.HasSuffix(glob, "/**") { // for git that is only what is inside
+			glob += "/*"
+		}
+		rule.glob = e.fold(literalBraces.Replace(strings.TrimPrefix(glob, "/")))
+		e.rules = append(e.rules, rule)
+	}
+	return e
+}
+
+var literalBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+
+func (e Excludes) fold(text string) string {
+	if e.ignoresCase {
+		return strings.ToLower(text)
+	}
+	return text
+}
+
+// match reports whether the rules ignore a path itself.
+func (e Excludes) match(file string, isDir bool) bool {
+	for _, rule := range slices.Backward(e.rules) {
+		name := path.Base(file)
+		if rule.isAnchored {
+			name = file[len(rule.dir)+1:]
+		}
+		matches, _ := doublestar.Match(rule.glob, e.fold(name)) // a malformed rule matches nothing
+		if strings.Contains(rule.glob, "[:") {                  // a named class is not understood, so assume that less is ignored
+			matches = rule.isException
+		}
+		if matches && (isDir || !rule.isForDirs) {
+			return !rule.isException
+		}
+	}
+	return false
+}
