@@ -22,14 +22,17 @@ type restorer struct {
 	scratch string
 	// refuge is where a file goes that a process is still writing, and written are such files by inode.
 	refuge  string
-	written map[uint64]writtenFile
+	written map[uint64]hold
+	// shown returns a path as the user would write it.
+	shown func(Name) Name
 	// failed are the paths that it could not take back, and notes what else the user should know.
 	failed map[Name]error
 	notes  []string
 }
 
 func (s *Store) newRestorer(root string, o *objects, scratch string) *restorer {
-	return &restorer{cursor: cursor{root: root}, objects: o, scratch: scratch, refuge: s.path("open"), failed: map[Name]error{}}
+	asItIs := func(path Name) Name { return path }
+	return &restorer{cursor: cursor{root: root}, objects: o, scratch: scratch, refuge: s.path("open"), shown: asItIs, failed: map[Name]error{}}
 }
 
 var (
@@ -153,7 +156,7 @@ func (r *restorer) remove(c Change) error {
 		return errHoldsOthers
 	}
 	aside := keptName(name)
-	r.notes = append(r.notes, fmt.Sprintf("moved the directory %s to %s, since %v", c.Path, Name(aside), errHoldsOthers))
+	r.notes = append(r.notes, fmt.Sprintf("moved the directory %s to %s, since %v", r.shown(c.Path), Name(aside), errHoldsOthers))
 	return dir.Rename(name, aside)
 }
 

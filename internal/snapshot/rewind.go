@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -90,10 +91,10 @@ func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
 	if err != nil {
 		return result, err
 	}
-	r := rewinder{Checkpoints: c, request: request, choice: chosen, result: &result}
+	r := rewinder{Checkpoints: c, request: request, choice: chosen, past: h, holds: sync.OnceValue(allHolds), result: &result}
 	r.calls, r.only = c.recordsOf(h, chosen.note), scopeOrAll(chosen.note.Paths)
 	err = r.run()
-	r.noteVersions(h)
+	r.noteVersions()
 	return result, err
 }
 
@@ -106,15 +107,18 @@ type rewinder struct {
 	// calls are the records that it takes back, and only the paths.
 	calls  []*Record
 	only   scope
-	result *Rewind
+	trails map[Name][]Change
+	// databases are those that the trails touch, and inDatabases their paths.
+	databases   []database
+	inDatabases scope
+	past        history
+	holds       func() []hold
+	result      *Rewind
 }
 
 func (r *rewinder) run() error {
 	r.result.To = r.to.Heading
-	trails := trailsOf(r.calls, r.only)
-	if r.to.Interim { // its versions are what is asked for, whatever came before them
-		maps.Copy(trails, trailsOf([]*Record{r.to}, r.only))
-	}
+	r.findTrails()
 	touchesNamed := func(call *Record) bool { return call.touches(r.only) }
 	if r.only != nil && !slices.ContainsFunc(r.calls, touchesNamed) {
 		return fmt.Errorf("no call from %d on has changed those paths", r.to.Number)
@@ -123,7 +127,7 @@ func (r *rewinder) run() error {
 		return err
 	}
 	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}) // it names no path
-	p.Paths = pathsToScan(trails)
+	p.Paths = slices.Concat(pathsToScan(r.trails), slices.Concat(r.databases...))
 	p.Named = p.Paths
 	p.Rewind, p.Scratch = &r.note, scratchPrefix+newToken()
 	defer r.stopAttending(string(p.ID))
@@ -140,7 +144,7 @@ func (r *rewinder) run() error {
 		if err := flush(); err != nil {
 			return err
 		}
-		steps := r.plan(s.objects, trails, current)
+		steps := r.plan(s.objects, current)
 		if r.request.DryRun || len(steps) == 0 && r.to.Rewound {
 			r.report(steps, nil)
 			return nil
@@ -195,20 +199,21 @@ func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures err
 	defer signal.Stop(holdSignals())
 	defer o.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
 	restorer := r.store.newRestorer("/", o, p.Scratch)
-	restorer.restore(steps, p.Dirs)
+	restorer.shown = r.shown
+	restorer.restore(r.withPresentTimes(o, steps), p.Dirs)
 	r.result.Notes = append(r.result.Notes, restorer.notes...)
 	for _, path := range slices.Sorted(maps.Keys(restorer.failed)) {
 		why := Failed
 		switch err := restorer.failed[path]; {
 		case errors.Is(err, errHoldsOthers):
-			r.result.Notes = append(r.result.Notes, fmt.Sprintf("left the new directory %s, since %v", path, err))
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("left the new directory %s, since %v", r.shown(path), err))
 			continue
 		case errors.Is(err, errMovedOn):
 			why = ChangedSince
 		case errors.Is(err, errTimeUp):
 			why, failures = Unfinished, cmp.Or(failures, fmt.Errorf("the rewind is unfinished: %w", err))
 		default:
-			failures = errors.Join(failures, fmt.Errorf("cannot rewind %s: %w", path, err))
+			failures = errors.Join(failures, fmt.Errorf("cannot rewind %s: %w", r.shown(path), err))
 		}
 		r.result.Left = append(r.result.Left, Gap{path, why})
 	}
@@ -238,8 +243,8 @@ func (r *rewinder) report(steps []Change, failed map[Name]error) {
 }
 
 // noteVersions says how to get the versions that came and went during the calls.
-func (r *rewinder) noteVersions(h history) {
-	for _, interim := range h.records {
+func (r *rewinder) noteVersions() {
+	for _, interim := range r.past.records {
 		isOfSameCall := func(call *Record) bool { return call.isOf(interim.Heading) }
 		if !interim.Interim || interim == r.to || !slices.ContainsFunc(r.calls, isOfSameCall) {
 			continue

@@ -9,6 +9,20 @@ import (
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
+// findTrails finds the changes to take back. To name a part of a database is to name all of it.
+func (r *rewinder) findTrails() {
+	r.trails = trailsOf(r.calls, r.only)
+	r.databases = r.databasesIn(r.trails)
+	members := slices.Concat(r.databases...)
+	if r.inDatabases = scopeOf(members); r.only != nil {
+		r.only = scopeOf(slices.Concat(r.note.Paths, members))
+		r.trails = trailsOf(r.calls, r.only)
+	}
+	if r.to.Interim { // its versions are what is asked for, whatever came before them
+		maps.Copy(r.trails, trailsOf([]*Record{r.to}, r.only))
+	}
+}
+
 // trailsOf returns each path's changes, newest first. Of the directories above
 // those in scope, it takes the ones that went, since they must come back too.
 func trailsOf(calls []*Record, only scope) map[Name][]Change {
@@ -46,7 +60,8 @@ func pathsToScan(trails map[Name][]Change) []Name {
 }
 
 // plan returns the steps, each from its After to its Before, and names what stays.
-func (r *rewinder) plan(o *objects, trails map[Name][]Change, current *node) []Change {
+func (r *rewinder) plan(o *objects, current *node) []Change {
+	trails := maps.Clone(r.trails)
 	r.holdBackUncertain(o, trails, current)
 	wanted := map[Name]Change{}
 	for path, trail := range trails {
@@ -57,7 +72,14 @@ func (r *rewinder) plan(o *objects, trails map[Name][]Change, current *node) []C
 	if r.request.Force {
 		addMissingParents(wanted, current)
 	}
+	r.leaveWritten(wanted)
 	steps, refused := planUndo(o, inOrder(wanted), current)
+	if len(r.databases) > 0 {
+		for _, db := range r.databases {
+			r.keepWhole(db, wanted, refused, current)
+		}
+		steps, refused = planUndo(o, inOrder(wanted), current)
+	}
 	for _, path := range refused {
 		if !slices.ContainsFunc(r.result.Left, func(left Gap) bool { return left.Path == path }) {
 			r.leave(path, r.whyRefused(path))
@@ -90,8 +112,6 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 		matches = func(a, b *FileState) bool { return alike(a, b) || a != nil && b != nil && o.sameIndex(a, b) }
 	}
 	inRepository := gitlayout.EnclosingGitDir(string(path)) != ""
-	// A step that expects what is not there is refused, and with it the rest of a repository.
-	refusal := newChange(string(path), &FileState{Unsaved: true}, &FileState{Unsaved: true})
 	target, followed := followBack(now, trail, matches)
 	switch {
 	case followed == len(trail):
@@ -102,7 +122,7 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 	case followed == 0:
 		return newChange(string(path), first, newest), true
 	case inRepository:
-		return refusal, true
+		return refusal(path), true
 	default: // it goes back as far as the user's edit
 		r.leave(path, ChangedSince)
 	}
@@ -111,9 +131,14 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 	}
 	if now != nil && now.Unsaved || !canRestore(o, target) {
 		r.leave(path, NotSaved)
-		return refusal, true
+		return refusal(path), true
 	}
 	return newChange(string(path), target, now), true
+}
+
+// refusal returns a step that expects what is not there. It is refused, and with it the rest of a repository.
+func refusal(path Name) Change {
+	return newChange(string(path), &FileState{Unsaved: true}, &FileState{Unsaved: true})
 }
 
 // followBack takes back changes for as long as one of them left what is there.

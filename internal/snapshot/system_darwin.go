@@ -1,14 +1,10 @@
 package snapshot
 
 import (
-	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -77,29 +73,6 @@ func hasWriter(int) (busy, known bool) { return false, false }
 
 // mappedInodes finds none: macOS has no list that is cheap enough for every scan.
 func mappedInodes() map[uint64]bool { return nil }
-
-// writtenFiles returns by inode the files beneath root that our processes have open for writing.
-func writtenFiles(root string) map[uint64]writtenFile {
-	limited, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	// It fails if it cannot see some process, and lists the rest.
-	table, _ := exec.CommandContext(limited, "/usr/sbin/lsof", "-nPw", "-F", "aikn", "-u", strconv.Itoa(os.Getuid())).Output()
-	files, fields := map[uint64]writtenFile{}, map[byte]string{}
-	for line := range strings.Lines(string(table)) {
-		// A line is a letter and a value: access, inode, link count, and last the name.
-		fields[line[0]] = strings.TrimSpace(line[1:])
-		if line[0] != 'n' {
-			continue
-		}
-		writable := fields['a'] == "w" || fields['a'] == "u"
-		inode, err := strconv.ParseUint(fields['i'], 10, 64)
-		if err == nil && writable && strings.HasPrefix(foldCase(fields['n']), foldCase(strings.TrimSuffix(root, "/"))+"/") {
-			files[inode] = writtenFile{deleted: fields['k'] == "0"}
-		}
-		clear(fields)
-	}
-	return files
-}
 
 // swapIn is rename for a file that only saves time.
 func swapIn(from, to string) error { return os.Rename(from, to) }

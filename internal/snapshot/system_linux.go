@@ -127,53 +127,25 @@ func hasWriter(fd int) (busy, known bool) {
 // mappedInodes returns the files that the processes we can see have mapped as shared.
 func mappedInodes() map[uint64]bool {
 	inodes := map[uint64]bool{}
-	eachSharedMapping(func(inode uint64, _ string) { inodes[inode] = true })
+	for _, pid := range allProcesses() {
+		eachSharedMapping(pid, func(inode uint64, _ string) { inodes[inode] = true })
+	}
 	return inodes
 }
 
-func eachSharedMapping(visit func(inode uint64, path string)) {
-	for _, pid := range allProcesses() {
-		table, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/maps") // another user's cannot be read
-		for line := range strings.Lines(string(table)) {
-			// addresses rw-s offset device inode path
-			_, rest, _ := strings.Cut(line, " ")
-			if !strings.HasPrefix(rest, "rw-s") && !strings.HasPrefix(rest, "rwxs") {
-				continue
-			}
-			if fields := strings.SplitN(rest, " ", 5); len(fields) == 5 {
-				inode, _ := strconv.ParseUint(fields[3], 10, 64)
-				visit(inode, strings.TrimSpace(fields[4]))
-			}
+func eachSharedMapping(pid int, visit func(inode uint64, path string)) {
+	table, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/maps") // another user's cannot be read
+	for line := range strings.Lines(string(table)) {
+		// addresses rw-s offset device inode path
+		_, rest, _ := strings.Cut(line, " ")
+		if !strings.HasPrefix(rest, "rw-s") && !strings.HasPrefix(rest, "rwxs") {
+			continue
+		}
+		if fields := strings.SplitN(rest, " ", 5); len(fields) == 5 {
+			inode, _ := strconv.ParseUint(fields[3], 10, 64)
+			visit(inode, strings.TrimSpace(fields[4]))
 		}
 	}
-}
-
-// writtenFiles returns by inode the files beneath root that the processes we can see may write.
-func writtenFiles(root string) map[uint64]writtenFile {
-	files, root := map[uint64]writtenFile{}, strings.TrimSuffix(root, "/")
-	add := func(inode uint64, path string) {
-		if strings.HasPrefix(path, root+"/") {
-			files[inode] = writtenFile{deleted: strings.HasSuffix(path, " (deleted)")}
-		}
-	}
-	eachSharedMapping(add)
-	for _, pid := range allProcesses() {
-		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
-		descriptors, _ := namesIn(dir) // another user's cannot be read
-		for _, fd := range descriptors {
-			path, _ := os.Readlink(dir + fd)
-			if !strings.HasPrefix(path, root+"/") {
-				continue
-			}
-			// The link's own mode says how the file was opened.
-			var link, file unix.Stat_t
-			writable := unix.Lstat(dir+fd, &link) == nil && link.Mode&ownerWrite != 0
-			if writable && unix.Stat(dir+fd, &file) == nil {
-				add(file.Ino, path)
-			}
-		}
-	}
-	return files
 }
 
 // swapIn is rename for a file that only saves time. Where a rename replaces a

@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // spareWriter keeps the file at a name alive under another, if a process has it
@@ -23,13 +25,13 @@ func (r *restorer) spareWriter(dir *os.Root, name string, path Name) error {
 	kept := r.refuge + "/" + aside
 	err = inNewDir(kept, func() error { return unix.Linkat(int(parent.Fd()), name, unix.AT_FDCWD, kept, 0) })
 	if err != nil { // the store is on another file system
-		kept = join(parentOf(string(path)), aside)
+		kept = join(parentOf(string(r.shown(path))), aside)
 		err = dir.Link(name, aside)
 	}
 	if err != nil {
 		return fmt.Errorf("a process has it open for writing, and it cannot be kept under another name: %w", err)
 	}
-	r.notes = append(r.notes, fmt.Sprintf("a process still has %s open; what it writes now goes to %s", path, Name(kept)))
+	r.notes = append(r.notes, fmt.Sprintf("a process still has %s open; what it writes now goes to %s", r.shown(path), Name(kept)))
 	return nil
 }
 
@@ -56,16 +58,33 @@ func (r *restorer) isBeingWritten(dir *os.Root, name string) bool {
 func (r *restorer) warnOfOrphan(c Change) {
 	replaced := c.Before.is(File) && (c.After == nil || c.After.inode != c.Before.inode)
 	if replaced && c.Before.inode != 0 && r.openFiles()[c.Before.inode].deleted {
-		r.notes = append(r.notes, fmt.Sprintf("a process still has the deleted %s open; restart it, or what it writes is lost", c.Path))
+		r.notes = append(r.notes, fmt.Sprintf("a process still has the deleted %s open; restart it, or what it writes is lost", r.shown(c.Path)))
 	}
 }
 
-// A writtenFile is one that some process has open or mapped for writing.
-type writtenFile struct{ deleted bool }
+// A hold is a process's use of a file, open or mapped, or on the folder that it runs in.
+type hold struct {
+	pid           int
+	program, path string
+	// inode is known if it writes.
+	inode                     uint64
+	writes, deleted, isFolder bool
+}
 
-func (r *restorer) openFiles() map[uint64]writtenFile {
+// isShellsFolder reports whether the hold only says where we, or the shell that started us, stand.
+func (h hold) isShellsFolder() bool {
+	return h.isFolder && (h.pid == os.Getpid() || h.pid == os.Getppid())
+}
+
+// openFiles returns by inode the holds that write beneath the root.
+func (r *restorer) openFiles() map[uint64]hold {
 	if r.written == nil {
-		r.written = writtenFiles(r.root)
+		r.written = map[uint64]hold{}
+		for _, h := range allHolds() {
+			if h.writes && pathcheck.Within(foldCase(h.path), foldCase(r.root)) {
+				r.written[h.inode] = h
+			}
+		}
 	}
 	return r.written
 }
