@@ -80,7 +80,7 @@ func TestConfinedGuard(t *testing.T) {
 	const store, advice = "$HOME/.local/state/shellguard/workspace/v1", "confinement may be the cause"
 	for _, script := range []string{
 		"cat ../sibling/f", "echo x >../sibling/f", "mkdir ../new",
-		"cat " + store + "/objects/*/*", "echo x >" + store + "/new",
+		"cat " + store + "/objects.2/*/*", "echo x >" + store + "/new",
 	} {
 		if output, err := guard("required", script); err == nil {
 			t.Errorf("confined, %s: %v\n%s", script, err, output)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -105,10 +106,13 @@ func (o Order) await(owner *child.Child, pid int) (Result, error) {
 	var r reply
 	if owner.Receive(&r) != nil {
 		ended := runner.Wait(pid)
+		result := Result{ExitCode: ended.Status, Signal: ended.Signal}
+		finishRollback(pid, &result)
 		if ended.Signal != 0 && !o.Capture {
-			return Result{ExitCode: ended.Status, Signal: ended.Signal}, nil
+			return result, nil
 		}
-		return Result{}, errors.New("the call was cut short, and the command may have run in part")
+		lines := append([]string{"the call was cut short, and the command may have run in part"}, result.Notes...)
+		return Result{}, errors.New(strings.Join(lines, "\n"))
 	}
 	if r.Lingers {
 		go runner.Wait(pid)

@@ -46,10 +46,28 @@ func (r *run) runGuarded(process runner.Process, options runner.Options) error {
 	store := Store(r.Config.Place)
 	store.Notify = func(line string) { r.result.Notes = append(r.result.Notes, line) }
 	job := snapshot.GuardedProgram{Via: r.Caller.Via, Program: []string{process.Args[0], "-c", r.Request.Command}}
+	job.Call = snapshot.PlannedCall{ID: r.pairing(), Session: r.Caller.Session, Command: r.summary()}
 	return r.guard(store, job, options, &r.result, func(around snapshot.Surroundings, o runner.Options) error {
 		process.Env = withSurroundings(process.Env, around)
 		return r.supervise(process, o)
 	})
+}
+
+// finishRollback reverts what a call's owner had yet to when it died, and says so in the result.
+func finishRollback(owner int, result *Result) {
+	place, err := dirs.NewPlace("", nil)
+	if err != nil {
+		return
+	}
+	store := Store(place)
+	store.Notify = func(line string) { result.Notes = append(result.Notes, line) }
+	runs, err := store.RecoverAfter(owner)
+	if err != nil {
+		store.Notify(err.Error())
+	}
+	if slices.ContainsFunc(runs, func(run *snapshot.Run) bool { return run.Reverted > 0 }) {
+		result.ExitCode, result.Signal = snapshot.StatusReverted, 0
+	}
 }
 
 // Guard runs a program, which is not checked, under the policy's [workspace].
@@ -123,7 +141,7 @@ func (s Setup) guard(store *snapshot.Store, job snapshot.GuardedProgram, options
 		options.Timeout = limit
 	}
 	job.Root, job.Rules, job.Program = c.WorkspaceDir(), s.WorkspaceRules(), audit.RedactArguments(job.Program)
-	job.Own = s.logFiles()
+	job.Own, job.MaxSize = s.logFiles(), c.Value(config.CheckpointsMaxSize).Bytes()
 	job.Start = func(around snapshot.Surroundings) (snapshot.Outcome, error) {
 		err := start(around, options)
 		return snapshot.Outcome{Status: result.ExitCode, TimedOut: result.TimedOut, Confined: result.Confined}, err

@@ -57,7 +57,10 @@ func (s *Store) Create(dir, base string) error {
 	if err := s.prepareFolder(dir); err != nil {
 		return err
 	}
-	return s.addRun(run)
+	if err := s.addRun(run); err != nil {
+		return err
+	}
+	return s.recordUnlisted(run)
 }
 
 func (s *Store) copyAs(dir, base string) error {

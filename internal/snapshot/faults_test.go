@@ -80,7 +80,7 @@ func TestDamagedRunSpoilsNoOther(t *testing.T) {
 	first := l.guard(Rules{Mode: Open}, "echo 1 >f")
 	l.guard(Rules{Mode: Open}, "echo 2 >f")
 	l.guard(Rules{Mode: Open}, "echo 3 >f")
-	l.sh(`cd ` + storeDir + `; cd folders/*; { echo junk; cat runs/1.jsonl; } >x; mv x runs/1.jsonl; echo junk >snapshot.7
+	l.sh(`cd ` + storeDir + `; cd folders/*; { echo junk; cat runs/1.jsonl; } >x; cat x >runs/1.jsonl; echo junk >snapshot.7
 		mkdir -p ../../objects.2/00; touch ../../objects.2/00/unused`)
 	fixture.Must(t, l.sweep())
 	l.sh(`test ! -e ` + storeDir + `/objects.2/00/unused`)

@@ -39,14 +39,15 @@ func (g *guard) finish() {
 	}
 	g.run.Ended, g.run.Errors = time.Now(), nil
 	g.fail(err)
-	g.fail(g.unlessAbandoned(g.store.saveRun(g.run)))
+	if err != nil {
+		g.fail(g.unlessAbandoned(g.store.saveUnfinished(g.run)))
+		return
+	}
+	g.fail(g.unlessAbandoned(g.record()))
 	step("closed run")
 	if len(g.run.Errors) == 0 {
 		g.fail(removeIfPresent(g.store.journalPath(g.lockKey)))
 		step("removed journal")
-	}
-	if err := g.store.prune(g.run); err != nil {
-		g.note("cannot prune old runs: " + err.Error())
 	}
 }
 
@@ -148,7 +149,7 @@ func (g *guard) compareAndRevert() error {
 			return nil
 		}
 		defer step("recorded changes")
-		return g.store.saveRun(g.run)
+		return g.store.saveUnfinished(g.run)
 	})
 	if err == nil {
 		err = g.revert(reverts, current)

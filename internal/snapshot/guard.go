@@ -1,16 +1,21 @@
-// Package snapshot runs a program in a folder and takes back the changes that
-// were not permitted.
+// Package snapshot saves files before they are changed, and takes changes back.
 //
-// [Store.Guard] is the whole cycle: snapshot, journal, lock modes, run, compare,
-// revert. Two promises shape it. Nothing is removed or overwritten before its
-// content is in the store and its change is on record. And every step can be
-// repeated, so that after a crash [Store.Recover] just does them again.
+// A repository and its worktrees have one history, in a [Store] that all
+// projects share. [Checkpoints.Begin] saves what a call may write,
+// [Checkpoints.Finish] adds a [Record] of what it did write, and
+// [Checkpoints.Rewind] takes records back.
 //
-// [Checkpoints] keep the same promises for an agent's everyday calls, in the same
-// store: they revert nothing by themselves, and let the user rewind.
+// [Store.Guard] runs a program in a folder, reverts what its rules do not
+// permit, and adds a record to the same history. Unlike a checkpoint, it syncs
+// what it saves and keeps a journal, from which [Store.Recover] finishes a run
+// that was cut short.
+//
+// Nothing is removed or overwritten before its content is in the store, and
+// every step can be repeated after a crash.
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,6 +34,10 @@ type GuardedProgram struct {
 	// Via and Program are for the record.
 	Via     string
 	Program []string
+	// Call, if the program is a checkpointed call, has its ID, Session and Command, so that the two share a record.
+	Call PlannedCall
+	// MaxSize is as in [CheckpointSettings].
+	MaxSize int64
 	// Own are absolute paths that shellguard writes during the run, such as its log.
 	Own []string
 	// WarnUnmatched asks for a line about each deny or no-exec entry that matches nothing.
@@ -83,9 +92,11 @@ func (s *Store) Guard(job GuardedProgram) (*Run, error) {
 	if g.NoExec, err = findExecutables(root, noExec); err != nil {
 		return nil, err
 	}
+	history := s.historyFor(root)
+	history.maxSize = cmp.Or(job.MaxSize, DefaultMaxSize)
 	signals := holdSignals()
 	defer signal.Stop(signals)
-	if err := g.begin(job.Via, job.Program, job.Rules.Prompt()); err != nil {
+	if err := g.begin(history, job); err != nil {
 		return nil, err
 	}
 	if err = g.lockModes(); err == nil && len(signals) > 0 {
@@ -99,6 +110,9 @@ func (s *Store) Guard(job GuardedProgram) (*Run, error) {
 		step("ran")
 	}
 	g.finish()
+	if err := history.keepToSize(time.Time{}); err != nil {
+		g.note("cannot drop old checkpoints: " + err.Error())
+	}
 	return g.run, err
 }
 
@@ -155,15 +169,19 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 	})
 }
 
-// begin puts the run on record and writes the journal.
-func (g *guard) begin(via string, program []string, prompt string) error {
+// begin gives the run its id, and writes the journal.
+func (g *guard) begin(history *Checkpoints, job GuardedProgram) error {
 	step("saved snapshot")
-	g.run = newRun(g.Root, via, program)
-	g.run.Rules, g.run.Prompt = g.Rules, prompt
-	if err := g.store.addRun(g.run); err != nil {
+	g.run = newRun(g.Root, job.Via, job.Program)
+	g.run.Rules, g.run.Prompt = g.Rules, job.Rules.Prompt()
+	if err := cmp.Or(history.prepare(), g.store.addRun(g.run)); err != nil {
 		return err
 	}
 	step("added run")
+	g.Call, g.Since = history.headingOf(g.run), history.lastNumber()
+	if job.Call.ID != "" {
+		g.Call.ID, g.Call.Session, g.Call.Command = Name(job.Call.ID), job.Call.Session, job.Call.Command
+	}
 	g.Version, g.Run, g.PID, g.Token = formatVersion, g.run.ID, os.Getpid(), newToken()
 	return g.saveJournal()
 }

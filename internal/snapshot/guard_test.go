@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,47 +86,6 @@ func TestDamagedCopyIsNotRestored(t *testing.T) {
 	_, err = l.Recover(l.root, true)
 	fixture.Must(t, err)
 	l.guard(Rules{Mode: Strict}, "grep -q 2 f")
-}
-
-func TestOldRunsArePruned(t *testing.T) {
-	l := newLab(t, "echo 1 >f")
-	first := l.guard(Rules{Mode: Strict}, "echo first >f")
-	var last *Run
-	for range maxRuns {
-		last = l.guard(Rules{Mode: Strict}, "echo later >f")
-	}
-	if _, err := l.Store.Run(l.root, first.ID); err != nil {
-		t.Fatalf("a young run with reverted content is gone: %v", err)
-	}
-	first.Started = first.Started.Add(-minRevertedAge - time.Hour)
-	first.Ended = first.Started
-	fixture.Must(t, l.saveRun(first))
-	fixture.Must(t, l.dropOldRuns(last))
-	fixture.Must(t, l.sweep())
-	if runs, err := l.Runs(l.root); err != nil || len(runs) != maxRuns {
-		t.Errorf("%d runs: %v", len(runs), err)
-	}
-	for entry, stays := range map[*FileState]bool{first.Changes[0].After: false, last.Changes[0].After: true, last.Changes[0].Before: true} {
-		if _, err := os.Stat(l.objects().path(entry.Hash)); (err == nil) != stays {
-			t.Errorf("%+v: %v", entry, err)
-		}
-	}
-}
-
-func TestLargeRunDoesNotEvictRevertedContent(t *testing.T) {
-	l := newLab(t, "echo 1 >f")
-	reverting, keeping := l.guard(Rules{Mode: Strict}, "echo mine >f"), l.guard(Rules{Mode: Open}, "echo 2 >f")
-	for _, mode := range []string{Open, Strict} {
-		large := l.guard(Rules{Mode: mode}, "echo 3 >>f")
-		large.Bytes = maxRunBytes + 1
-		fixture.Must(t, l.saveRun(large))
-		fixture.Must(t, l.dropOldRuns(large))
-	}
-	for run, stays := range map[*Run]bool{reverting: true, keeping: false} {
-		if _, err := l.Store.Run(l.root, run.ID); (err == nil) != stays {
-			t.Errorf("run %d: %v", run.ID, err)
-		}
-	}
 }
 
 func TestNewNameInADirectoryWithItsOldMtime(t *testing.T) {

@@ -10,7 +10,7 @@ func (r *Record) isOf(call Heading) bool { return r.ID == call.ID && r.Time.Equa
 // of the one that is no longer needed, or 0. New changes get a new number, since
 // that is how the calls still open learn of them.
 func (r *Record) takeIn(others []*Record) (replaced int) {
-	at := slices.IndexFunc(others, func(other *Record) bool { return other.isOf(r.Heading) && other.Unconfirmed })
+	at := slices.IndexFunc(others, func(other *Record) bool { return other.isOf(r.Heading) && other.Unconfirmed && other.Run == nil })
 	if at < 0 {
 		return 0
 	}

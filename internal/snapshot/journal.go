@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +14,14 @@ import (
 
 // A journal is all that another process needs to finish a run. It is written
 // before anything in the folder changes, and removed when all is in order.
+// Journals lie outside the histories, since roots above and beneath one another may have different ones.
 type journal struct {
 	Version int `json:"version"`
 	lockKey
 	Run int `json:"run"`
+	// Call heads the run's record, and Since is the number of the history's last when it began.
+	Call  Heading `json:"call"`
+	Since int     `json:"since"`
 	// PID and Token tell the guard's descendants; see Variable.
 	PID   int    `json:"pid"`
 	Token string `json:"token"`
@@ -50,6 +55,12 @@ func (s *Store) journalPath(t lockKey) string { return s.path("journals", t.name
 
 func (s *Store) snapshotPath(t lockKey) string {
 	return s.folder(t.root()) + "/snapshot." + strconv.Itoa(t.Depth)
+}
+
+// hasJournal reports whether a run in a folder of the store may be unfinished.
+func (s *Store) hasJournal(folder string) bool {
+	names, err := namesIn(s.path("journals"))
+	return err != nil || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, filepath.Base(folder)) })
 }
 
 // journalsNear returns the journals for root and the directories above and

@@ -138,6 +138,21 @@ func (m migration) copyPending() error {
 	return err
 }
 
+// migrateRuns moves into the histories the finished runs that earlier releases left in a folder.
+func (s *Store) migrateRuns(folder string) error {
+	ids, err := runIDs(folder)
+	for _, id := range ids {
+		if _, _, found := recordAt(runPath(folder, id)); found {
+			continue
+		}
+		// One that is damaged or unfinished stays, and keeps its objects.
+		if r, unread := loadRun(runPath(folder, id)); unread == nil && !r.Ended.IsZero() && !s.hasJournal(folder) {
+			err = errors.Join(err, s.recordUnlisted(r))
+		}
+	}
+	return err
+}
+
 // beneathTop returns the tree of the whole file system that has only one directory's tree in it.
 func beneathTop(dir string, tree *node) *node {
 	for ; dir != "/"; dir = filepath.Dir(dir) {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 // A Heading says which call a record is of.
@@ -57,6 +59,8 @@ type Record struct {
 	Rewound bool `json:"rewound,omitempty"`
 	// Lost are paths that are not kept, and that the call removed or changed. No rewind brings them back.
 	Lost []Name `json:"lost,omitempty"`
+	// Run is set if the call was guarded. It has all that the guard saw, and Changes only what a rewind takes back.
+	Run *Run `json:"run,omitempty"`
 	// Count is the number of changes.
 	Count   int      `json:"files_changed"`
 	Changes []Change `json:"changes"`
@@ -75,8 +79,10 @@ func callPath(project string, number int) string {
 }
 
 // callNumbers returns a project's records, oldest first.
-func callNumbers(project string) (numbers []int, err error) {
-	names, err := namesIn(project + "/calls")
+func callNumbers(project string) ([]int, error) { return numbersIn(project + "/calls") }
+
+func numbersIn(dir string) (numbers []int, err error) {
+	names, err := namesIn(dir)
 	for _, name := range names {
 		if number, err := strconv.Atoi(strings.TrimSuffix(name, ".jsonl")); err == nil {
 			numbers = append(numbers, number)
@@ -126,7 +132,11 @@ func (c *Checkpoints) saveRecord(r *Record) error {
 	for _, change := range r.Changes {
 		err = errors.Join(err, lines.Encode(change))
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case r.Run != nil: // what the guard reverted must survive a power failure
+		err = files.Write(callPath(c.dir, r.Number), text.Bytes(), 0o600)
+	default:
 		err = c.replaceFile(callPath(c.dir, r.Number), text.Bytes())
 	}
 	if err == nil && isNew {
@@ -136,26 +146,35 @@ func (c *Checkpoints) saveRecord(r *Record) error {
 }
 
 func loadRecord(history string, number int) (*Record, error) {
-	file, err := os.Open(callPath(history, number))
-	if err != nil {
+	r := &Record{}
+	if err := readLines(callPath(history, number), r, &r.Changes, func() int { return r.Count }); err != nil {
 		return nil, err
 	}
+	return r, nil
+}
+
+// readLines reads a heading, and then as many changes as count finds in it.
+func readLines(path string, heading any, changes *[]Change, count func() int) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
 	defer file.Close()
-	r, lines := new(Record), json.NewDecoder(file)
-	err = lines.Decode(r)
-	r.Changes = []Change{}
+	lines := json.NewDecoder(file)
+	err = lines.Decode(heading)
+	*changes = append([]Change{}, *changes...)
 	for err == nil && lines.More() {
 		var change Change
 		err = lines.Decode(&change)
-		r.Changes = append(r.Changes, change)
+		*changes = append(*changes, change)
 	}
-	if err == nil && len(r.Changes) != r.Count {
+	if err == nil && len(*changes) != count() {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
+		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return r, nil
+	return nil
 }
 
 // recordsAfter returns those that can be read, oldest first.

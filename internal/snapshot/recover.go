@@ -21,6 +21,17 @@ func (s *Store) Recover(root string, abandon bool) ([]*Run, error) {
 	return runs, err
 }
 
+// RecoverAfter finishes the runs of a process that has died, and returns them.
+func (s *Store) RecoverAfter(pid int) ([]*Run, error) {
+	journals, _ := s.journalsNear("/") // a process that could not reach the store has left none
+	for _, j := range journals {
+		if j.PID == pid {
+			return s.Recover(j.root(), false)
+		}
+	}
+	return nil, nil
+}
+
 // CutShort reports whether a run in, above or beneath root waits for [Store.Recover].
 func (s *Store) CutShort(root string) bool {
 	near, err := s.journalsNear(root)
@@ -112,7 +123,7 @@ func (s *Store) resume(t lockKey, abandon bool) (*Run, error) {
 	if err != nil && !abandon {
 		return nil, fmt.Errorf("cannot read the snapshot: %w\n%s", err, abandonHint)
 	}
-	if g.run, err = loadRun(s.folder(t.root()), j.Run, true); err != nil { // the journal has what a rollback needs
+	if g.run, err = loadRun(runPath(s.folder(t.root()), j.Run)); err != nil { // the journal has what a rollback needs
 		g.run = newRun(j.Root, "guard", nil)
 		g.run.ID, g.run.Rules = j.Run, j.Rules
 	}

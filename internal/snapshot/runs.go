@@ -7,15 +7,15 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/shellguard/shellguard/internal/base/files"
 )
 
-// A Run is the record of one guarded program. With its changes, it is the report.
+// A Run is the part of a [Record] that only a guarded program has, and is the
+// guard's report. Its paths are relative to its root.
 type Run struct {
 	Version int `json:"version"`
 	// ID counts up in each root.
@@ -85,29 +85,23 @@ func (r *Run) setChanges(changes []Change) {
 	}
 }
 
+// runPath names a run by its id. Until the run is finished the file holds it,
+// out of reach of eviction. It is then a link to the run's record in the history.
 func runPath(folder string, id int) string { return folder + "/runs/" + strconv.Itoa(id) + ".jsonl" }
 
 // runIDs returns a folder's runs, oldest first.
-func runIDs(folder string) (ids []int, err error) {
-	names, err := namesIn(folder + "/runs")
-	for _, name := range names {
-		if id, err := strconv.Atoi(strings.TrimSuffix(name, ".jsonl")); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids, err
-}
+func runIDs(folder string) ([]int, error) { return numbersIn(folder + "/runs") }
+
+func (s *Store) pathOf(r *Run) string { return runPath(s.folder(string(r.Root)), r.ID) }
 
 // addRun gives the run its id, and saves it. Nested guards may do so at once.
 func (s *Store) addRun(r *Run) error {
-	folder := s.folder(string(r.Root))
-	ids, err := runIDs(folder)
+	ids, err := runIDs(s.folder(string(r.Root)))
 	if err != nil {
 		return err
 	}
 	for r.ID = slices.Max(append(ids, 0)) + 1; ; r.ID++ {
-		file, err := os.OpenFile(runPath(folder, r.ID), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		file, err := os.OpenFile(s.pathOf(r), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
 			return errors.Join(json.NewEncoder(file).Encode(r), file.Close())
 		}
@@ -117,52 +111,42 @@ func (s *Store) addRun(r *Run) error {
 	}
 }
 
-// saveRun writes a line for the run, which can be read alone, and one for each change.
-func (s *Store) saveRun(r *Run) error {
-	heading := *r
-	heading.Changes = nil
-	lines, err := json.Marshal(heading)
-	for i := 0; i < len(r.Changes) && err == nil; i++ {
-		var line []byte
-		line, err = json.Marshal(r.Changes[i])
-		lines = append(append(lines, '\n'), line...)
-	}
-	if err != nil {
-		return err
-	}
-	path := runPath(s.folder(string(r.Root)), r.ID)
-	return inNewDir(path, func() error { return files.Write(path, append(lines, '\n'), 0o600) })
+func (s *Store) saveUnfinished(r *Run) error {
+	return inNewDir(s.pathOf(r), func() error { return writeJSON(s.pathOf(r), r) })
 }
 
-// loadRun gives fs.ErrNotExist also for a run that died before it wrote a line.
-func loadRun(folder string, id int, withChanges bool) (*Run, error) {
-	file, err := os.Open(runPath(folder, id))
-	if err != nil {
-		return nil, err
+// recordAt returns the history's directory and the number that a run's path leads to.
+func recordAt(path string) (history string, number int, found bool) {
+	target, _ := os.Readlink(path)
+	number, err := strconv.Atoi(strings.TrimSuffix(filepath.Base(target), ".jsonl"))
+	return filepath.Join(filepath.Dir(path), target, "../.."), number, err == nil
+}
+
+// loadRun gives fs.ErrNotExist also for a run that was evicted, or died before it wrote a line.
+func loadRun(path string) (*Run, error) {
+	if history, number, found := recordAt(path); found {
+		record, err := loadRecord(history, number)
+		if err != nil {
+			return nil, err
+		}
+		if record.Run == nil {
+			return nil, fs.ErrNotExist
+		}
+		return record.Run, nil
 	}
-	defer file.Close()
-	r, lines := new(Run), json.NewDecoder(file)
-	if err = lines.Decode(r); errors.Is(err, io.EOF) {
+	r := new(Run)
+	err := readLines(path, r, &r.Changes, func() int { return r.Kept + r.Reverted })
+	if errors.Is(err, io.EOF) {
 		return nil, fs.ErrNotExist
 	}
-	for r.Changes = []Change{}; err == nil && withChanges && lines.More(); {
-		r.Changes = append(r.Changes, Change{})
-		err = lines.Decode(&r.Changes[len(r.Changes)-1])
-	}
-	if err == nil && withChanges && len(r.Changes) != r.Kept+r.Reverted {
-		err = io.ErrUnexpectedEOF
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
-	}
-	return r, nil
+	return r, err
 }
 
-// loadRuns returns the runs that can be read, oldest first, and an error for the rest.
-func loadRuns(folder string, withChanges bool) (runs []*Run, failures error) {
-	ids, failures := runIDs(folder)
+// Runs returns the runs in root that can be read, oldest first, and an error for the rest.
+func (s *Store) Runs(root string) (runs []*Run, failures error) {
+	ids, failures := runIDs(s.folder(root))
 	for _, id := range ids {
-		if r, err := loadRun(folder, id, withChanges); err == nil {
+		if r, err := loadRun(runPath(s.folder(root), id)); err == nil {
 			runs = append(runs, r)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			failures = errors.Join(failures, err)
@@ -171,34 +155,24 @@ func loadRuns(folder string, withChanges bool) (runs []*Run, failures error) {
 	return runs, failures
 }
 
-// Runs returns the runs in root, oldest first.
-func (s *Store) Runs(root string) ([]*Run, error) { return loadRuns(s.folder(root), true) }
-
 func (s *Store) lastRun(root string) (*Run, error) {
-	folder := s.folder(root)
-	runs, damaged := loadRuns(folder, false)
+	runs, damaged := s.Runs(root)
 	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r.Via == viaUndo || r.Via == viaNew || r.Ended.IsZero() })
 	if len(runs) == 0 {
 		return nil, errors.Join(damaged, fmt.Errorf("no guarded run has ended in %s", Name(root)))
 	}
-	if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Kept+r.Reverted == 0 }); len(busy) > 0 {
+	if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return len(r.Changes) == 0 }); len(busy) > 0 {
 		runs = busy
 	}
-	last := slices.MaxFunc(runs, func(a, b *Run) int { return a.Ended.Compare(b.Ended) }).ID
+	last := slices.MaxFunc(runs, func(a, b *Run) int { return a.Ended.Compare(b.Ended) })
 	// An older run that is damaged does not matter. A later one may be the run that is meant.
-	ids, err := runIDs(folder)
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range ids {
-		if id <= last {
-			continue
-		}
-		if _, err := loadRun(folder, id, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w\n`--run %d` chooses the last run before it", err, last)
+	ids, err := runIDs(s.folder(root))
+	for _, id := range ids[slices.Index(ids, last.ID)+1:] {
+		if _, err := loadRun(runPath(s.folder(root), id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w\n`--run %d` chooses the last run before it", err, last.ID)
 		}
 	}
-	return s.Run(root, last)
+	return last, err
 }
 
 // Run returns one run in root. An id of 0 means the last program to end that
@@ -207,7 +181,7 @@ func (s *Store) Run(root string, id int) (*Run, error) {
 	if id == 0 {
 		return s.lastRun(root)
 	}
-	r, err := loadRun(s.folder(root), id, true)
+	r, err := loadRun(runPath(s.folder(root), id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no run %d in %s; `shellguard log` lists those that are kept", id, Name(root))
 	}

@@ -25,6 +25,9 @@ func (s *Store) Undo(root string, id int) (Undo, error) {
 	}
 	defer g.held.release()
 	var u Undo
+	if err := s.migrateRuns(s.folder(root)); err != nil {
+		return u, err
+	}
 	if u.Of, err = s.Run(root, id); err != nil || u.Of.Kept == 0 {
 		return u, err
 	}
@@ -37,7 +40,7 @@ func (s *Store) Undo(root string, id int) (Undo, error) {
 		return u, nil
 	}
 	defer signal.Stop(holdSignals())
-	if err := g.begin(viaUndo, []string{"shellguard", "undo", "--run", strconv.Itoa(u.Of.ID)}, ""); err != nil {
+	if err := g.begin(s.historyFor(root), GuardedProgram{Via: viaUndo, Program: []string{"shellguard", "undo", "--run", strconv.Itoa(u.Of.ID)}}); err != nil {
 		return u, err
 	}
 	_, err = g.takeBack(steps, g.before)
