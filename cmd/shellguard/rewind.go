@@ -224,6 +224,8 @@ func whyLeft(left snapshot.Gap, call int) string {
 			left.Path, call, shellquote.Word(left.Path.String()))
 	case snapshot.OtherWorktree:
 		return fmt.Sprintf("left %s as it is: it belongs to another worktree", left.Path)
+	case snapshot.ObjectsMissing:
+		return fmt.Sprintf("left %s as it is: its old references would point to objects that are gone", left.Path)
 	case snapshot.InUse:
 		return fmt.Sprintf("left %s as it is: it is in use", left.Path)
 	}

@@ -63,6 +63,8 @@ const (
 	Uncertain Reason = "uncertain"
 	// OtherWorktree is for another worktree's branch, HEAD or index.
 	OtherWorktree Reason = "other-worktree"
+	// ObjectsMissing is for a repository whose old references would point to objects that are gone.
+	ObjectsMissing Reason = "objects-missing"
 	// InUse is for what a process has open.
 	InUse Reason = "in-use"
 )

@@ -122,6 +122,7 @@ func (c *Checkpoints) conclude(begun *pending, d *difference, others []*Record, 
 	record.Rewind, record.Lost = begun.Rewind, d.lost
 	replaced := record.takeIn(others)
 	record.joinRun(others)
+	c.noteRepositories(d.objects, record, d.after)
 	record.Unconfirmed = end < outlived || d.partial
 	// A rewind counts even if it changed nothing, so that the next one goes further back.
 	isWholeRewind := record.Rewind != nil && !record.Unconfirmed

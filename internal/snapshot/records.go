@@ -61,6 +61,8 @@ type Record struct {
 	Lost []Name `json:"lost,omitempty"`
 	// Run is set if the call was guarded. It has all that the guard saw, and Changes only what a rewind takes back.
 	Run *Run `json:"run,omitempty"`
+	// Repositories has a note for each git directory that the call changed.
+	Repositories []repositoryNote `json:"repositories,omitempty"`
 	// Count is the number of changes.
 	Count   int      `json:"files_changed"`
 	Changes []Change `json:"changes"`

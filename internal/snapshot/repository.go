@@ -62,6 +62,7 @@ func (c *Checkpoints) shownRecord(r *Record) *Record {
 		return nil
 	}
 	shown := *r
+	shown.Repositories = nil
 	shown.Heading, shown.Changes, shown.Lost = c.shownHeading(r.Heading), c.shownChanges(r.Changes), c.shownNames(r.Lost)
 	return &shown
 }

@@ -81,20 +81,23 @@ func inTreeOrder(a, b string) int {
 func (r *restorer) restore(changes []Change, dirs []dirMode) {
 	defer r.close()
 	r.failed = map[Name]error{}
-	r.withDirsOpen(dirs, func() {
-		for _, c := range slices.Backward(changes) {
-			if c.After != nil && (c.Before == nil || c.Before.is(Dir) != c.After.is(Dir)) {
-				r.try(c.Path, r.remove(c))
-				step("removed")
-			}
+	r.withDirsOpen(dirs, func() { r.apply(changes) })
+}
+
+// apply first removes what is to go, and then brings back the rest.
+func (r *restorer) apply(changes []Change) {
+	for _, c := range slices.Backward(changes) {
+		if c.After != nil && (c.Before == nil || c.Before.is(Dir) != c.After.is(Dir)) {
+			r.try(c.Path, r.remove(c))
+			step("removed")
 		}
-		for _, c := range changes {
-			if c.Before != nil && r.failed[c.Path] == nil {
-				r.try(c.Path, r.bringBack(c))
-				step("restored")
-			}
+	}
+	for _, c := range changes {
+		if c.Before != nil && r.failed[c.Path] == nil {
+			r.try(c.Path, r.bringBack(c))
+			step("restored")
 		}
-	})
+	}
 }
 
 func (r *restorer) try(path Name, err error) {

@@ -108,6 +108,8 @@ type rewinder struct {
 	calls  []*Record
 	only   scope
 	trails map[Name][]Change
+	// refs has the result of refTrails.
+	refs map[Name]map[string][]Change
 	// databases are those that the trails touch, and inDatabases their paths.
 	databases   []database
 	inDatabases scope
@@ -127,7 +129,7 @@ func (r *rewinder) run() error {
 		return err
 	}
 	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}) // it names no path
-	p.Paths = slices.Concat(pathsToScan(r.trails), slices.Concat(r.databases...))
+	p.Paths = r.pathsToScan()
 	p.Named = p.Paths
 	p.Rewind, p.Scratch = &r.note, scratchPrefix+newToken()
 	defer r.stopAttending(string(p.ID))
@@ -200,7 +202,7 @@ func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures err
 	defer o.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
 	restorer := r.store.newRestorer("/", o, p.Scratch)
 	restorer.shown = r.shown
-	restorer.restore(r.withPresentTimes(o, steps), p.Dirs)
+	r.restoreInStages(restorer, r.withPresentTimes(o, steps), p.Dirs)
 	r.result.Notes = append(r.result.Notes, restorer.notes...)
 	for _, path := range slices.Sorted(maps.Keys(restorer.failed)) {
 		why := Failed
@@ -208,6 +210,11 @@ func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures err
 		case errors.Is(err, errHoldsOthers):
 			r.result.Notes = append(r.result.Notes, fmt.Sprintf("left the new directory %s, since %v", r.shown(path), err))
 			continue
+		case errors.Is(err, errHeldBack):
+			continue
+		case errors.Is(err, errObjectsMissing):
+			why = ObjectsMissing
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("%s: %v", r.shown(path), err))
 		case errors.Is(err, errMovedOn):
 			why = ChangedSince
 		case errors.Is(err, errTimeUp):

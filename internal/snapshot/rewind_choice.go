@@ -126,7 +126,7 @@ func (c *Checkpoints) recordsOf(h history, note RewindNote) (records []*Record) 
 // visit returns another worktree's record with only what it certainly changed in this one.
 func (c *Checkpoints) visit(r *Record) *Record {
 	part := *r
-	part.Changes, part.Lost = c.changesHere(r), nil
+	part.Changes, part.Lost, part.Repositories = c.changesHere(r), nil, nil
 	return &part
 }
 

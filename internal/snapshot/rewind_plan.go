@@ -21,6 +21,7 @@ func (r *rewinder) findTrails() {
 	if r.to.Interim { // its versions are what is asked for, whatever came before them
 		maps.Copy(r.trails, trailsOf([]*Record{r.to}, r.only))
 	}
+	r.refs = r.refTrails()
 }
 
 // trailsOf returns each path's changes, newest first. Of the directories above
@@ -47,10 +48,19 @@ func trailsOf(calls []*Record, only scope) map[Name][]Change {
 	return trails
 }
 
-// pathsToScan adds to the changed paths each HEAD that may tell a repository.
-func pathsToScan(trails map[Name][]Change) []Name {
+// pathsToScan returns the changed paths, what belongs with them, and each HEAD that may tell a repository.
+func (r *rewinder) pathsToScan() []Name {
 	paths := map[Name]bool{}
-	for path := range trails {
+	for _, path := range slices.Concat(r.databases...) {
+		paths[path] = true
+	}
+	for gitDir, refs := range r.refs {
+		paths[gitDir+"/"+gitlayout.PackedRefs] = true
+		for name := range refs {
+			paths[gitDir+"/"+Name(name)] = true
+		}
+	}
+	for path := range r.trails {
 		paths[path] = true
 		for dir := parentOf(string(path)); gitlayout.EnclosingGitDir(dir) != ""; dir = parentOf(dir) {
 			paths[Name(dir+"/HEAD")] = true
@@ -64,14 +74,15 @@ func (r *rewinder) plan(o *objects, current *node) []Change {
 	trails := maps.Clone(r.trails)
 	r.holdBackUncertain(o, trails, current)
 	wanted := map[Name]Change{}
+	for gitDir := range r.refs {
+		r.aimAtRefs(o, gitDir, trails, wanted, current)
+	}
 	for path, trail := range trails {
 		if change, ok := r.aim(o, trail, current); ok {
 			wanted[path] = change
 		}
 	}
-	if r.request.Force {
-		addMissingParents(wanted, current)
-	}
+	r.addMissingParents(wanted, current)
 	r.leaveWritten(wanted)
 	steps, refused := planUndo(o, inOrder(wanted), current)
 	if len(r.databases) > 0 {
@@ -115,6 +126,8 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 	target, followed := followBack(now, trail, matches)
 	switch {
 	case followed == len(trail):
+	case !r.request.Force && o.isTidiedSince(trail[0], now):
+		return Change{}, false
 	case r.request.Force:
 		target = first
 	case alike(now, first), alike(first, newest): // it is back already, or the calls cancel out
@@ -173,17 +186,30 @@ func canRestore(o *objects, entry *FileState) bool {
 	return !entry.Unsaved && (entry.Kind != File || o.holds(entry.Hash, entry.Size))
 }
 
-// addMissingParents makes the directories that the user has since deleted, where something is to come back.
-func addMissingParents(wanted map[Name]Change, current *node) {
+// addMissingParents makes the directories that are gone, where something is to come back. Those that
+// the user has deleted inside the project take force. Git removes its own as soon as they are empty.
+func (r *rewinder) addMissingParents(wanted map[Name]Change, current *node) {
 	for _, c := range inOrder(wanted) {
 		if c.Before == nil || c.Before.Unsaved {
 			continue
 		}
+		made := &FileState{Kind: Dir, Mode: 0o700, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
+		gitDir := gitlayout.EnclosingGitDir(parentOf(string(c.Path)))
+		if repository := current.find(gitDir).entry(); repository.is(Dir) {
+			made = repository
+		} else if !r.request.Force && !r.isWorktree(c.Path) {
+			continue
+		}
 		for dir := parentOf(string(c.Path)); dir != "."; dir = parentOf(dir) {
-			if _, planned := wanted[Name(dir)]; !planned && current.find(dir) == nil {
-				made := &FileState{Kind: Dir, Mode: 0o700, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
-				wanted[Name(dir)] = newChange(dir, made, nil)
+			now := current.find(dir).entry()
+			if step, planned := wanted[Name(dir)]; planned && step.Before == nil && now.is(File) || !planned && now == nil {
+				wanted[Name(dir)] = newChange(dir, made, now)
 			}
 		}
 	}
+}
+
+// isWorktree reports whether a path is, or was, the top of the project or of another worktree.
+func (r *rewinder) isWorktree(path Name) bool {
+	return path == nameOf(r.root) || r.trails[path+"/"+gitlayout.Name] != nil
 }

@@ -54,11 +54,10 @@ type Move struct{ From, To, Verb string }
 
 // ParseLog reads lines of the form "FROM TO WHO WHEN<tab>pull: Fast-forward".
 func ParseLog(text string) (moves []Move) {
-	isHash := func(word string) bool { return len(word) >= 40 && strings.Trim(word, "0123456789abcdef") == "" }
 	for line := range strings.Lines(text) {
 		commits, message, _ := strings.Cut(line, "\t")
 		words := strings.Fields(commits)
-		if len(words) > 2 && isHash(words[0]) && isHash(words[1]) {
+		if len(words) > 2 && IsHash(words[0]) && IsHash(words[1]) {
 			verb := message[:strings.IndexAny(message+":", ": \n")]
 			moves = append(moves, Move{words[0], words[1], verb})
 		}
