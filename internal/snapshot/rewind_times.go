@@ -39,9 +39,10 @@ func (r *rewinder) withPresentTimes(o *objects, steps []Change) []Change {
 
 // keepsItsTime reports whether a new time would mislead. A product would look fresher than its
 // sources, git would trust a stale index, and a database would seem to have been written since.
+// A file that is too large to hash is known by its time.
 func (r *rewinder) keepsItsTime(o *objects, step Change) bool {
 	path := string(step.Path)
-	if gitlayout.EnclosingGitDir(path) != "" || r.inDatabases.covers(path) {
+	if gitlayout.EnclosingGitDir(path) != "" || r.inDatabases.covers(path) || step.Before.Hash.isShared() {
 		return true
 	}
 	folders := strings.Split(parentOf(string(r.shown(step.Path))), "/")
