@@ -28,17 +28,19 @@ var errObjectsMissing = errors.New("objects that it needs are missing")
 
 // inStages sorts out the steps. Each stage keeps their order.
 func inStages(steps []Change) (stages [removalsAndLinks + 1][]Change) {
-	// What is removed to make room for something else goes just before that comes.
-	makesRoom := map[string]stage{}
+	// All in a git directory that goes, or in a directory that makes way for a file, shares its stage.
+	goesWhole := map[string]stage{}
 	for _, c := range steps {
 		path := string(c.Path)
 		gitDir, name := gitlayout.EnclosingGitDir(path), filepath.Base(path)
-		at, isInTheWay := makesRoom[parentOf(path)]
+		at, isRemovedWhole := goesWhole[parentOf(path)]
 		switch {
-		case isInTheWay:
+		case isRemovedWhole:
 		case c.Before.is(File) && (gitDir == path || gitDir != "" && name == "gitdir"):
 			at = removalsAndLinks
-		case gitDir == "" && c.Before != nil, c.Before.is(Dir):
+		case gitDir == path && c.Before == nil:
+			at, isRemovedWhole = filesAndObjects, true
+		case gitDir == "", c.Before.is(Dir):
 			at = filesAndObjects
 		case c.Before == nil:
 			at = removalsAndLinks
@@ -49,8 +51,8 @@ func inStages(steps []Change) (stages [removalsAndLinks + 1][]Change) {
 		default:
 			at = refsAndLogs
 		}
-		if isInTheWay || c.Before != nil && !c.Before.is(Dir) && c.After.is(Dir) {
-			makesRoom[path] = at
+		if isRemovedWhole || c.Before != nil && !c.Before.is(Dir) && c.After.is(Dir) {
+			goesWhole[path] = at
 		}
 		stages[at] = append(stages[at], c)
 	}
