@@ -122,7 +122,7 @@ func (p *checkpoint) deadline() time.Time {
 	return cmp.Or(p.call.Deadline, time.Now().Add(longestSnapshot))
 }
 
-// take saves what an admitted call may write, and returns a warning if nothing could be saved.
+// take saves what an admitted call may write, and returns a warning if nothing could be saved, or an only copy had to go.
 func (p *checkpoint) take(verdict policy.Verdict) (warning string) {
 	c, reach := p.call, verdict.Reach
 	if c.Config.ProjectRoot == "" || !reach.MayWrite() {
@@ -134,7 +134,10 @@ func (p *checkpoint) take(verdict policy.Verdict) (warning string) {
 		}
 	}
 	p.begin(reach)
-	if p.failure == nil || !FirstTime(c.Config.Place, c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
+	if p.failure == nil {
+		return p.project.NewlyDropped()
+	}
+	if !FirstTime(c.Config.Place, c.Caller.Session+c.Config.ProjectRoot+string(p.saved.Why)) {
 		return ""
 	}
 	return "no checkpoint was taken, so rewind cannot take this call back: " + p.failure.Error()

@@ -91,11 +91,14 @@ func (r *Record) isUnfinishedRewind() bool {
 }
 
 // List returns the calls that changed the project, newest first, and never nil.
-// It first settles those whose Finish has not come. A damaged record goes to Store.Notify.
+// It first settles those whose Finish has not come. Damaged records and dropped only copies go to Store.Notify.
 func (c *Checkpoints) List() ([]*Record, error) {
 	h, err := c.history()
 	for _, damage := range h.damaged {
 		c.store.notify("%v", damage)
+	}
+	if dropped := c.describeDropped(); dropped != "" {
+		c.store.notify("%s", dropped)
 	}
 	listed := []*Record{}
 	for _, r := range slices.DeleteFunc(h.records, (*Record).isEmpty) {

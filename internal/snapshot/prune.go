@@ -13,7 +13,8 @@ const (
 	// maxIdle is how long an unused folder keeps its snapshot, and a deleted one its runs.
 	maxIdle = 30 * 24 * time.Hour
 	// Unused objects go once a day, or sooner when the store may be too large.
-	sweepInterval = 24 * time.Hour
+	sweepInterval    = 24 * time.Hour
+	fullDiskInterval = 10 * time.Minute
 	// tallyUnit is what one byte of the tally stands for. Appending is the one
 	// way for many processes to add to a count without a lock.
 	tallyUnit = 64 << 10

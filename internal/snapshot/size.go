@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,22 +38,30 @@ func (s *Store) Size() (size int64, err error) {
 // A bound is the most disk that all checkpoints may take. The zero value is none.
 type bound struct {
 	size int64
-	// project is the directory of the project at work, whose latest state goes last.
-	project string
+	// history is the directory of the project at work, and tree its worktree's latest tree.
+	history, tree string
 }
 
-// keepToSize sweeps if the checkpoints may have outgrown MaxSize, and otherwise once a day.
+// keepToSize sweeps if that is due.
 func (c *Checkpoints) keepToSize(until time.Time) error {
-	measured, when := c.store.lastSweep()
-	if measured+c.store.tally() <= c.maxSize && time.Since(when) < sweepInterval {
+	if !c.isSweepDue() {
 		return nil
 	}
 	var limit deadline
 	limit.set(until)
-	if err := c.store.sweepTo(bound{c.maxSize, c.dir}, &limit); !errors.Is(err, errTimeUp) {
+	if err := c.store.sweepTo(bound{c.maxSize, c.dir, c.latestPath()}, &limit); !errors.Is(err, errTimeUp) {
 		return err
 	}
-	return nil // the next call goes on with it
+	return nil // the next call tries again
+}
+
+// isSweepDue is true once a day, more often on a full disk, and when the store may have
+// outgrown MaxSize. One that the last sweep could not shrink must first grow by a tenth of that.
+func (c *Checkpoints) isSweepDue() bool {
+	measured, when := c.store.lastSweep()
+	added, since := c.store.tally(), time.Since(when)
+	hasOutgrown := measured+added > c.maxSize && added > c.maxSize/10
+	return hasOutgrown || since > sweepInterval || since > fullDiskInterval && isNearlyFull(c.dir)
 }
 
 // lastSweep returns what the checkpoints took after the last sweep, and its time.
@@ -68,190 +75,66 @@ func (s *Store) lastSweep() (size int64, when time.Time) {
 	return size, info.ModTime()
 }
 
-// A holding is a file of the store that keeps objects for checkpoints.
-type holding struct {
-	path   string
-	isTree bool
+// A storedTree is the latest tree of a worktree, or the tree from before a pending call.
+type storedTree struct {
+	path string
 	// companion goes with it.
 	companion string
 	used      time.Time
-	need      need
+	// isNeeded says that it is of the worktree at work, or of a call that may be running.
+	isNeeded bool
 }
 
-// A need says how readily a holding is given up.
-type need int
-
-const (
-	ifThereIsRoom need = iota
-	ifItFits           // the latest tree of the project at work
-	always             // a call that may be running, or the one that has just ended
-)
-
-// keepCheckpoints adds to used what the checkpoints refer to, newest first, and
-// removes those past the bound. It returns the disk that the rest take.
-func (s *Store) keepCheckpoints(b bound, used usedObjects, limit *deadline) (size int64, err error) {
-	holdings, err := s.holdings(b.project)
-	if err != nil {
-		return 0, err
-	}
-	size = projectOverhead
-	scale := scale{objects: s.objects(), used: used, linked: map[uint64]bool{}}
-	full := false
-	for _, h := range holdings {
-		if limit.passed() {
-			return 0, errTimeUp
-		}
-		room := b.size
-		if h.need == ifThereIsRoom { // leave some, so that the next calls need not sweep
-			room -= b.size / 5
-		}
-		var hashes []Hash
-		var disk int64
-		if !full {
-			hashes, disk, err = scale.weigh(h)
-		}
-		if err != nil {
-			return 0, err
-		}
-		exceeds := b.size > 0 && h.need != always && size+disk > room
-		if full || exceeds {
-			// Nothing older may stay, or a rewind would pass over the missing call.
-			full = full || !h.isTree
-			if err := h.remove(); err != nil {
-				return 0, err
-			}
-			continue
-		}
-		size += disk
-		for _, hash := range hashes {
-			used.add(hash)
-			scale.groups[hash[0]] = true
-		}
-	}
-	return size, nil
-}
-
-// projectOverhead is about what the store's own directories and a project's small files take.
-const projectOverhead = 24 * blockSize
-
-// A scale weighs holdings, and counts only once what they share.
-type scale struct {
-	objects *objects
-	used    usedObjects
-	// groups are the objects' directories in use, and linked the inodes of the trees.
-	groups [256]bool
-	linked map[uint64]bool
-}
-
-// weigh returns the objects that a holding adds to those used, and the disk that they and it take.
-func (s *scale) weigh(h holding) (hashes []Hash, disk int64, err error) {
-	var stat unix.Stat_t
-	if unix.Lstat(h.path, &stat) == nil && !s.linked[stat.Ino] {
-		disk, s.linked[stat.Ino] = diskFor(&stat), true
-	}
-	seen, groups := usedObjects{}, s.groups
-	add := func(hash Hash) {
-		if s.used.has(hash) || seen.has(hash) {
-			return
-		}
-		seen.add(hash)
-		hashes = append(hashes, hash)
-		path := s.objects.path(hash)
-		disk += s.objects.diskOf(hash)
-		if !groups[hash[0]] {
-			groups[hash[0]] = true
-			disk += diskAt(filepath.Dir(path))
-		}
-	}
-	if h.isTree {
-		err = hashesInSnapshot(h.path, add)
-	} else {
-		err = hashesInRecord(h.path, add)
-	}
-	return hashes, disk, err
-}
-
-func (h holding) remove() error {
-	if h.companion != "" {
-		if err := removeIfPresent(h.companion); err != nil {
+func (t storedTree) remove() error {
+	if t.companion != "" {
+		if err := removeIfPresent(t.companion); err != nil {
 			return err
 		}
 	}
-	return removeIfPresent(h.path)
+	return removeIfPresent(t.path)
 }
 
-// holdings returns those of all projects, in the order in which they are kept.
-func (s *Store) holdings(current string) (all []holding, err error) {
-	keys, err := namesIn(s.path(historiesDir))
-	for _, key := range keys {
-		dir := s.path(historiesDir, key)
-		some, unlisted := holdingsIn(dir, dir == current)
-		all, err = append(all, some...), errors.Join(err, unlisted)
-	}
-	slices.SortStableFunc(all, func(a, b holding) int {
-		if a.need != b.need {
-			return int(b.need - a.need)
-		}
-		return b.used.Compare(a.used)
-	})
-	return all, err
-}
-
-func holdingsIn(project string, current bool) (all []holding, err error) {
-	numbers, err := callNumbers(project)
-	newer := time.Now().Add(time.Hour)
-	for i, number := range slices.Backward(numbers) {
-		h := holding{path: callPath(project, number)}
-		// A call that was added to later is no newer than the one after it.
-		if written := modified(h.path); written.Before(newer) {
-			newer = written
-		}
-		h.used = newer
-		if current && i == len(numbers)-1 {
-			h.need = always
-		}
-		all = append(all, h)
-	}
-	tree := holding{path: project + "/tree", isTree: true, used: modified(project + "/tree")}
-	if current {
-		tree.need = ifItFits
-	}
-	all = append(all, tree)
-	names, unlisted := namesIn(project + "/pending")
+// treesIn returns the trees in the directory of a history or a worktree.
+func treesIn(dir, current string) (trees []storedTree, err error) {
+	latest := dir + "/tree"
+	trees = append(trees, storedTree{path: latest, used: modified(latest), isNeeded: latest == current})
+	names, err := namesIn(dir + "/pending")
 	for _, name := range names {
-		path := project + "/pending/" + name
-		stem, isTree := strings.CutSuffix(path, treeSuffix)
+		stem, isTree := strings.CutSuffix(dir+"/pending/"+name, treeSuffix)
 		if !isTree {
 			continue
 		}
-		if h := pendingHolding(stem); h.used.IsZero() { // its Begin was killed
-			err = errors.Join(err, h.remove())
+		if tree := pendingTree(stem); tree.used.IsZero() { // its Begin was killed
+			err = errors.Join(err, tree.remove())
 		} else {
-			all = append(all, h)
+			trees = append(trees, tree)
 		}
 	}
-	return all, errors.Join(err, unlisted, removeScratchFiles(project))
+	return trees, err
 }
 
-func pendingHolding(stem string) holding {
-	h := holding{path: stem + treeSuffix, isTree: true, companion: stem + activeSuffix}
-	h.used = modified(h.companion)
-	switch {
-	case h.used.IsZero():
-		h.companion = stem + dormantSuffix
-		h.used = modified(h.companion)
-	case time.Since(h.used) < maxCallTime || isLocked(h.companion):
-		h.need = always
+func pendingTree(stem string) storedTree {
+	tree := storedTree{path: stem + treeSuffix, companion: stem + activeSuffix}
+	tree.used = modified(tree.companion)
+	if tree.used.IsZero() {
+		tree.companion = stem + dormantSuffix
+		tree.used = modified(tree.companion)
+	} else {
+		tree.isNeeded = time.Since(tree.used) < maxCallTime || isLocked(tree.companion)
 	}
-	return h
+	return tree
 }
 
-// removeScratchFiles removes what killed processes left half written. No one writes during a sweep.
-func removeScratchFiles(project string) error {
-	names, err := namesIn(project)
+// removeLeftovers removes what killed processes left half written, and the notes
+// on folders that are long gone. No one writes during a sweep.
+func removeLeftovers(history string) error {
+	names, err := namesIn(history)
 	for _, name := range names {
-		if strings.HasPrefix(name, scratchPrefix) {
-			err = errors.Join(err, removeIfPresent(project+"/"+name))
+		path := history + "/" + name
+		var note folderNote
+		isOldNote := strings.HasPrefix(name, folderNotePrefix) && time.Since(modified(path)) > maxIdle
+		if strings.HasPrefix(name, scratchPrefix) || isOldNote && readJSON(path, &note) == nil && isGone(note.Path) {
+			err = errors.Join(err, removeIfPresent(path))
 		}
 	}
 	return err

@@ -17,8 +17,8 @@ import (
 // sweep removes the objects that nothing refers to, unless someone is adding some.
 func (s *Store) sweep() error { return s.sweepTo(bound{}, new(deadline)) }
 
-// sweepTo first drops the oldest checkpoints that exceed a bound.
-func (s *Store) sweepTo(b bound, limit *deadline) error {
+// sweepTo first gives up what is worth least, to keep to a bound.
+func (s *Store) sweepTo(b bound, limit *deadline) (failure error) {
 	if err := s.migrate(); err != nil {
 		return err
 	}
@@ -32,12 +32,15 @@ func (s *Store) sweepTo(b bound, limit *deadline) error {
 	defer held.release()
 	// With any reference unread, no object is surely unused.
 	used := usedObjects{}
-	size, err := s.keepCheckpoints(b, used, limit)
+	kept, err := s.keepCheckpoints(b, used, limit)
 	if err != nil {
 		return err
 	}
 	if err := s.keepFolders(used); err != nil {
 		return err
+	}
+	if kept.noteDropped() != nil { // on a full disk, there may be room afterwards
+		defer func() { failure = errors.Join(failure, kept.noteDropped()) }()
 	}
 	if err := errors.Join(s.removeUnused(objectsDir, used, limit), s.removeUnused(firstObjectsDir, used, limit), s.expireOpenFiles()); err != nil {
 		return err
@@ -45,7 +48,7 @@ func (s *Store) sweepTo(b bound, limit *deadline) error {
 	if err := removeIfPresent(s.path("tally")); err != nil {
 		return err
 	}
-	return os.WriteFile(s.path("swept"), strconv.AppendInt(nil, size, 10), 0o600)
+	return os.WriteFile(s.path("swept"), strconv.AppendInt(nil, kept.taken, 10), 0o600)
 }
 
 func (s *Store) keepFolders(used usedObjects) error {
@@ -138,7 +141,9 @@ func (u usedObjects) addFolder(folder string) error {
 	}
 	ids, unlisted := runIDs(folder)
 	for _, id := range ids {
-		err = errors.Join(err, hashesInRecord(runPath(folder, id), u.add))
+		if _, _, isInHistory := recordAt(runPath(folder, id)); !isInHistory {
+			err = errors.Join(err, hashesInRecord(runPath(folder, id), u.add))
+		}
 	}
 	return errors.Join(err, unlisted)
 }
