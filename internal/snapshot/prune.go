@@ -13,8 +13,9 @@ const (
 	// maxIdle is how long an unused folder keeps its snapshot, and a deleted one its runs.
 	maxIdle = 30 * 24 * time.Hour
 	// Unused objects go once a day, or sooner when the store may be too large.
-	sweepInterval    = 24 * time.Hour
-	fullDiskInterval = 10 * time.Minute
+	sweepInterval = 24 * time.Hour
+	// retryInterval is the time between sweeps on a full disk, and after one that ran out of time.
+	retryInterval = 10 * time.Minute
 	// tallyUnit is what one byte of the tally stands for. Appending is the one
 	// way for many processes to add to a count without a lock.
 	tallyUnit = 64 << 10

@@ -32,7 +32,11 @@ type folderNote struct {
 	Packages     string `json:"packages,omitempty"`
 }
 
-const folderNotePrefix = "folder."
+const (
+	folderNotePrefix = "folder."
+	// mostStamped is how many members a folder may have for each scan to look at them all.
+	mostStamped = 100
+)
 
 // canRebuild reports whether a folder with a tool's name may be left out, and which repositories in it may not.
 func (s *projectScanner) canRebuild(folder Name) (repositories []Name, ok bool) {
@@ -107,7 +111,11 @@ func (s *projectScanner) search(kind toolFolder, note *folderNote) (err error) {
 	}
 	dir := absolute(note.Path)
 	packageDirs := globIn(dir, kind.packages)
-	stamp := stampOf(slices.Concat(globIn(dir, ". *"), packageDirs))
+	members := globIn(dir, "*")
+	if len(members) > mostStamped {
+		members = nil
+	}
+	stamp := stampOf(slices.Concat([]string{dir}, members, packageDirs))
 	isNamed := scopeOf(s.call.Named).covers(string(note.Path)) || slices.ContainsFunc(beneath(note.Path, s.call.Named), isFolder)
 	isAimedAt := s.before == nil && (s.thorough || isNamed)
 	if stamp != "" && stamp == note.Stamp && !isAimedAt {

@@ -44,15 +44,20 @@ type bound struct {
 
 // keepToSize sweeps if that is due.
 func (c *Checkpoints) keepToSize(until time.Time) error {
-	if !c.isSweepDue() {
+	postponed := c.store.path("postponed")
+	if !c.isSweepDue() || !until.IsZero() && time.Since(modified(postponed)) < retryInterval {
 		return nil
 	}
 	var limit deadline
 	limit.set(until)
+	hasFairTime := time.Until(until) > time.Second
 	if err := c.store.sweepTo(bound{c.maxSize, c.dir, c.latestPath()}, &limit); !errors.Is(err, errTimeUp) {
 		return err
 	}
-	return nil // the next call tries again
+	if hasFairTime { // the next call would do no better
+		return os.WriteFile(postponed, nil, 0o600)
+	}
+	return nil
 }
 
 // isSweepDue is true once a day, more often on a full disk, and when the store may have
@@ -61,7 +66,7 @@ func (c *Checkpoints) isSweepDue() bool {
 	measured, when := c.store.lastSweep()
 	added, since := c.store.tally(), time.Since(when)
 	hasOutgrown := measured+added > c.maxSize && added > c.maxSize/10
-	return hasOutgrown || since > sweepInterval || since > fullDiskInterval && isNearlyFull(c.dir)
+	return hasOutgrown || since > sweepInterval || since > retryInterval && isNearlyFull(c.dir)
 }
 
 // lastSweep returns what the checkpoints took after the last sweep, and its time.
