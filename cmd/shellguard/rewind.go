@@ -166,7 +166,7 @@ func changedFiles(r *snapshot.Record) string {
 		names = append(names, fmt.Sprintf("and %d more", r.Count-len(names)))
 	}
 	for _, lost := range r.Lost[:min(len(r.Lost), named)] {
-		names = append(names, lost.String()+" (deleted, and ignored: not saved)")
+		names = append(names, lost.String()+" (deleted or changed, and not saved)")
 	}
 	if len(r.Lost) > named {
 		names = append(names, "and more that is not saved")
@@ -182,7 +182,7 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 	var err error
 	switch {
 	case done.OnlyLost() && len(done.Left) == 0:
-		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
+		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted or replaced. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
 		if !c.Bool("dry-run") {
 			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
 		}

@@ -176,7 +176,7 @@ func (s *projectScanner) withInstalls(lost []Name) []Name {
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		was, now := s.call.Installed[folder], s.installed[folder]
 		isChanged := was != "" && now != "" && was != now
-		isMade := s.isNew(folder) && now != packagesIn(nil)
+		isMade := s.isNew(folder) && now != ""
 		inside := beneath(folder, lost)
 		isTold := len(inside) == 1 || scopeOf(lost).covers(string(folder))
 		if (isChanged || isMade || isGone(folder)) && !isTold {
