@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,8 +13,9 @@ import (
 )
 
 // BenchmarkCheckpoint times Begin and Finish together, each from fresh settings as in a hook.
+// The first call has the time that a hook gives it.
 func BenchmarkCheckpoint(b *testing.B) {
-	for _, files := range []int{50, 5_000, 50_000} {
+	for _, files := range []int{50, 5_000, 50_000, 200_000} {
 		b.Run(strconv.Itoa(files), func(b *testing.B) { benchmarkTree(b, files) })
 	}
 }
@@ -53,9 +55,18 @@ func benchmarkTree(b *testing.B, files int) {
 			b.Fatal(record, err)
 		}
 	}
+	fixture.Write(b, root+"/untracked", "only copy")
 	started := time.Now()
-	call(b, true, false)
+	point, err := open(b).Begin(PlannedCall{ID: "id", Opaque: true, Deadline: started.Add(2500 * time.Millisecond)})
 	first := time.Since(started)
+	fixture.Must(b, errors.Join(err, open(b).Abandon("id")))
+	size, err := store.Size()
+	fixture.Must(b, err)
+	b.Run("first", func(b *testing.B) {
+		b.ReportMetric(float64(first), "ns/op")
+		b.ReportMetric(float64(size)/1e6, "MB-stored")
+		b.ReportMetric(map[bool]float64{true: 1}[point.Complete], "complete")
+	})
 	for name, writes := range map[string]bool{"opaque": false, "opaque-write": true} {
 		b.Run(name, func(b *testing.B) {
 			call(b, true, writes)
@@ -70,7 +81,6 @@ func benchmarkTree(b *testing.B, files int) {
 				b.StartTimer()
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(git), "x-git-status")
-			b.ReportMetric(first.Seconds(), "s/first")
 		})
 	}
 	b.Run("known-write", func(b *testing.B) {

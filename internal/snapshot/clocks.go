@@ -71,6 +71,10 @@ func (c *clocks) datesWrites(fd int, stat *unix.Stat_t) bool {
 	if busy || known && system.knowsWriters {
 		return !busy
 	}
+	return !c.mappedFiles()[stat.Ino]
+}
+
+func (c *clocks) mappedFiles() map[uint64]bool {
 	c.once.Do(func() { c.mapped = mappedInodes() })
-	return !c.mapped[stat.Ino]
+	return c.mapped
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"math"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -23,11 +24,13 @@ func (d *deadline) set(at time.Time) {
 
 func (d *deadline) isSet() bool { return d.at.Load() != nil }
 
-func (d *deadline) passed() bool { return d.passedBy(0) }
+func (d *deadline) passed() bool { return d.left() <= 0 }
 
-func (d *deadline) passedBy(grace time.Duration) bool {
-	at := d.at.Load()
-	return at != nil && time.Since(*at) >= grace
+func (d *deadline) left() time.Duration {
+	if at := d.at.Load(); at != nil {
+		return time.Until(*at)
+	}
+	return math.MaxInt64
 }
 
 // holdSignals keeps Ctrl-C, and a closed pipe, from ending us with work half done.

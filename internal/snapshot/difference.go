@@ -32,7 +32,8 @@ func (d *difference) visit(path string, before, after *node) {
 	if before == after || before.isUnreached() {
 		return
 	}
-	if after.isUnreached() {
+	isUnfetched := (before.isLeftToGit() || after.isLeftToGit()) && !alike(before.entry(), after.entry())
+	if after.isUnreached() || isUnfetched {
 		d.partial = true
 		return
 	}
@@ -100,7 +101,7 @@ func (d *difference) sees(path string) bool {
 		dir, name := split(above)
 		for _, tree := range []*node{d.before, d.after} {
 			parent := tree.find(dir)
-			if parent.hidesMembers() || parent.skips(name) || parent.child(name).isUnreached() {
+			if parent.hidesMembers() || parent.skips(name) || parent.child(name).isUnreached() || parent.child(name).isLeftToGit() {
 				return false
 			}
 		}

@@ -55,7 +55,7 @@ func (c *Checkpoints) examine(p *pending, deadline time.Time, end ending) (recor
 		if err := flush(); err != nil {
 			return err
 		}
-		discarded, err := attended.watch.conclude(objects, d.after)
+		discarded, err := attended.watch.conclude(objects, d.before, d.after)
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,13 @@ func (c *Checkpoints) compare(objects *objects, p *pending, before *node) *diffe
 	s.keepsKnown, s.named, s.before = true, p.Rewind != nil, before
 	// What the call has closed is opened; what was closed before it is left alone.
 	s.opensClosed = func(previous *node) bool { return previous == nil || !previous.Unsaved }
-	d := differenceOf(objects, before, c.rescan(s, p, before))
+	after := c.rescan(s, p, before)
+	hasFetched := objects.fetchChanged(before, after)
+	objects.fetchChanged(after, before)
+	d := differenceOf(objects, before, after)
+	if hasFetched && d.partial {
+		c.keepFetched(p, before)
+	}
 	for _, path := range p.Unsaved {
 		if isGone(path) && !scopeOf(d.lost).covers(string(path)) {
 			d.lost = append(d.lost, path)

@@ -30,7 +30,10 @@ type FileState struct {
 	// nothing may remove or overwrite it.
 	Unsaved bool `json:"unsaved,omitempty"`
 
-	inode uint64
+	// blobIn is set for a file that is left to git, as no file in a record is. It is
+	// the directory of objects, in the same tree, that has the blob whose id is in Hash.
+	blobIn Name
+	inode  uint64
 	// ctime is 0 where it cannot vouch for the content.
 	ctime int64
 }

@@ -46,7 +46,7 @@ func TestTruncatedIndexIsUnreadable(t *testing.T) {
 	data, err := os.ReadFile(l.root + "/.git/index")
 	fixture.Must(t, err)
 	for end := range 300 { // the entries reach further
-		if _, ok := digestIndex(append(data[:end:end], make([]byte, sha1.Size)...), sha1.New()); ok { //nolint:gosec // as above
+		if _, ok := digestIndex(append(data[:end:end], make([]byte, sha1.Size)...)); ok {
 			t.Errorf("%d bytes were taken for an index", end)
 		}
 	}

@@ -75,7 +75,7 @@ func (g *gitObjects) makeStandIn() error {
 		}
 	}
 	err := os.MkdirAll(g.standIn+"/refs", 0o700)
-	shallow := files.ReadStart(g.gitDir+"/shallow", maxIndexBytes)
+	shallow := files.ReadStart(g.gitDir+"/shallow", gitlayout.LargestIndex)
 	for name, text := range map[string]string{"HEAD": "ref: refs/heads/none\n", "config": config, "shallow": shallow} {
 		err = errors.Join(err, os.WriteFile(g.standIn+"/"+name, []byte(text), 0o600))
 	}

@@ -97,7 +97,7 @@ func (o *objects) refChanges(gitDir Name, changes []Change, after *node) (change
 		if entry := after.find(file).entry(); entry != nil {
 			now = read(entry)
 		} else { // it may not be among the call's paths
-			now = strings.TrimSpace(files.ReadStart(absolute(Name(file)), maxIndexBytes))
+			now = strings.TrimSpace(files.ReadStart(absolute(Name(file)), gitlayout.LargestIndex))
 		}
 		return now, now
 	}
@@ -127,7 +127,7 @@ func (o *objects) textOf(entry *FileState) (string, error) {
 	switch {
 	case !entry.is(File):
 		return "", nil
-	case entry.Unsaved || entry.Size > maxIndexBytes:
+	case entry.Unsaved || entry.Size > gitlayout.LargestIndex:
 		return "", errNoCopy
 	}
 	text, err := o.read(entry)

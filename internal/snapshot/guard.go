@@ -148,7 +148,7 @@ func (g *guard) takeSnapshot(rules Rules, own []string) error {
 		}
 		path := g.store.snapshotPath(g.lockKey)
 		last, err := loadSnapshot(path)
-		if err != nil || last.version != snapshotVersion { // it would only have saved time
+		if err != nil || last.version == 1 { // it would only have saved time
 			last.tree = nil
 		}
 		s := g.newScanner(false)

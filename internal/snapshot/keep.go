@@ -57,7 +57,7 @@ func (s *scanner) obstacleToCopy(found *node, disk int64, fits bool) error {
 
 // copyOrShare keeps a file in the best way that works. If none does, it returns why there is no copy.
 func (s *scanner) copyOrShare(at dirEntry, file *os.File, found *node, obstacle error) error {
-	isWorthLinking := obstacle != nil || found.Size > largeSize
+	isWorthLinking := obstacle != nil || found.Size > largeSize || s.linksGitObjects
 	if isWorthLinking && isGitObject(at.path()) && s.linkGitObject(at, file, found) {
 		return nil
 	}

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -33,14 +32,25 @@ type queuedFile struct {
 var goneNode = node{FileState: FileState{Kind: "gone"}}
 
 func (s *scanner) enqueue(file queuedFile) *node {
+	if was := file.previous; was == nil || was.Unsaved || !sameOutside(&was.FileState, &file.node.FileState) || was.isLeftToGit() {
+		s.unknown.Add(1)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queue = append(s.queue, file)
 	return file.node
 }
 
+// isWalkOver reports whether time is up. If many files wait, half of it is kept for them.
+func (s *scanner) isWalkOver() bool {
+	if s.objects.deadline.isSet() && s.unknown.Load() >= manyFiles {
+		return s.objects.deadline.left() <= time.Since(s.started)
+	}
+	return s.objects.deadline.passed()
+}
+
 // saveQueued fills in the nodes of some queued files.
-func (s *scanner) saveQueued(root string, files []queuedFile) {
+func (s *scanner) saveQueued(files []queuedFile) {
 	slices.SortFunc(files, func(a, b queuedFile) int {
 		if a.disk != b.disk {
 			return cmp.Compare(a.disk, b.disk)
@@ -61,7 +71,7 @@ func (s *scanner) saveQueued(root string, files []queuedFile) {
 			*file.node, late[file.in.path] = *unreachedNode(file.node.name, file.previous), true
 		default:
 			s.workers <- struct{}{}
-			helpers.Go(func() { s.saveQueuedFile(root, file, fits); <-s.workers })
+			helpers.Go(func() { s.saveQueuedFile(file, fits); <-s.workers })
 		}
 	}
 	helpers.Wait()
@@ -72,14 +82,14 @@ func (s *scanner) saveQueued(root string, files []queuedFile) {
 
 func (s *scanner) isTooLateFor(file *node) bool {
 	if file.Size > largeSize {
-		return s.objects.deadline.passedBy(sharingTime)
+		return s.objects.deadline.left() <= -sharingTime
 	}
 	return s.objects.deadline.passed()
 }
 
-func (s *scanner) saveQueuedFile(root string, file queuedFile, fits bool) {
+func (s *scanner) saveQueuedFile(file queuedFile, fits bool) {
 	found := *file.node
-	dir, err := file.in.reopen(filepath.Join(root, file.in.path))
+	dir, err := file.in.reopen()
 	if err == nil {
 		defer dir.close()
 		var stat unix.Stat_t
@@ -96,8 +106,8 @@ func (s *scanner) saveQueuedFile(root string, file queuedFile, fits bool) {
 }
 
 // reopen opens by its path a directory that the scan has left.
-func (d *scanDir) reopen(path string) (*scanDir, error) {
-	opened, err := dirEntryAt(path).open(0, 0, unix.O_DIRECTORY|searchOnly)
+func (d *scanDir) reopen() (*scanDir, error) {
+	opened, err := dirEntryAt(absolute(Name(d.path))).open(0, 0, unix.O_DIRECTORY|searchOnly)
 	if err != nil {
 		return nil, err
 	}

@@ -135,6 +135,7 @@ func (r *rewinder) run() error {
 	defer r.stopAttending(string(p.ID))
 	s := r.newScanner(r.newObjects(time.Time{}), p)
 	s.named, s.doubted = true, doubtAll
+	s.copiesAll = true // it compares files with records
 	s.opensClosed = func(*node) bool { return true }
 	var failures error
 	started := false

@@ -28,8 +28,10 @@ type scanner struct {
 	stopsAtFailure bool
 	// limit bounds the disk that the tree's copies take. Unless it is 0, what cannot be copied is cloned or linked.
 	limit int64
-	// queues has files saved after the walk, the smallest first.
+	// queues has files saved after the walk, the smallest first, or left to git. The root must be "/".
 	queues bool
+	// copiesAll leaves no file to git.
+	copiesAll bool
 
 	started time.Time
 	clocks  clocks
@@ -37,6 +39,10 @@ type scanner struct {
 	seen    atomic.Int64
 	taken   atomic.Int64
 	failed  atomic.Bool
+	// unknown counts the queued files that are new or changed.
+	unknown atomic.Int64
+	// linksGitObjects is set in a repository that has too many to copy.
+	linksGitObjects bool
 
 	mu       sync.Mutex
 	failures []failure
@@ -65,12 +71,27 @@ func (s *scanner) scan(root string, only scope, previous *node, progress func(fi
 	defer reportProgress(progress, &s.seen)()
 	at := dirEntryAt(root)
 	at.only = only
+	tree := s.pass(at, previous)
+	if !s.queues {
+		return tree
+	}
+	if sound := withoutOrphans(tree, previous); sound != tree {
+		s.failures, s.ignored = nil, nil
+		s.taken.Store(0)
+		return s.pass(at, sound)
+	}
+	return tree
+}
+
+// pass walks a tree, and then saves the files that the walk has queued.
+func (s *scanner) pass(at dirEntry, previous *node) *node {
+	s.queue = nil
+	s.unknown.Store(0)
 	tree := s.visit(at, previous)
 	if len(s.queue) == 0 {
 		return tree
 	}
-	s.saveQueued(root, s.queue)
-	s.queue = nil
+	s.saveBesideGit(tree, s.queue)
 	return tidied(tree, previous)
 }
 
@@ -122,6 +143,7 @@ func (s *scanner) visitFile(at dirEntry, stat *unix.Stat_t, found node, previous
 	disk := diskFor(stat)
 	isSaved := previous != nil && unchanged(&previous.FileState, &found.FileState) && s.isStillSaved(&previous.FileState)
 	switch {
+	case isSaved && previous.isLeftToGit():
 	case isSaved && previous.Hash.isShared() && previous.Hash.mark() != linkMark: // it is whole, and takes no disk
 	case isSaved && disk <= smallSize && !previous.Hash.isLinked():
 		s.taken.Add(disk)
@@ -152,8 +174,11 @@ func (s *scanner) admits(disk int64) bool {
 }
 
 func (s *scanner) isStillSaved(entry *FileState) bool {
-	if entry.Unsaved {
+	switch {
+	case entry.Unsaved:
 		return false
+	case entry.blobIn != "":
+		return !s.copiesAll
 	}
 	return s.doubted == nil || !s.doubted(entry.Hash) || s.objects.holds(entry.Hash, entry.Size)
 }
@@ -215,7 +240,7 @@ const batchSize = 256
 func (s *scanner) visitMembers(dir *scanDir, names []string, known []*node) []*node {
 	children := make([]*node, len(names))
 	work := func(from, to int) {
-		if dir.only == nil && s.objects.deadline.passed() {
+		if dir.only == nil && s.isWalkOver() {
 			s.fail(dir.path, errTimeUp)
 			for i := from; i < to; i++ {
 				children[i] = unreachedNode(names[i], known[i])
@@ -230,7 +255,7 @@ func (s *scanner) visitMembers(dir *scanDir, names []string, known []*node) []*n
 	var helpers sync.WaitGroup
 	for start := 0; start < len(names) && !s.failed.Load(); {
 		from, to := start, endOfBatch(known, start)
-		if s.objects.deadline.passed() {
+		if s.isWalkOver() {
 			to = len(names)
 		}
 		start = to

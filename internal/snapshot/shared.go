@@ -50,6 +50,8 @@ func sameBytes(a, b *FileState) bool {
 	switch {
 	case a.Hash == b.Hash:
 		return true
+	case a.blobIn != "" || b.blobIn != "":
+		return unchanged(a, b)
 	case !a.Hash.isShared() && !b.Hash.isShared(), areTwoFiles:
 		return false
 	case a.Hash.mark() == b.Hash.mark():

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -20,6 +21,8 @@ type node struct {
 	unreached bool
 	// slow says that the file could not be saved within a deadline.
 	slow bool
+	// isClaimed is set during a scan, while git is asked about the file.
+	isClaimed bool
 }
 
 func (n *node) equals(other *node) bool {
@@ -91,9 +94,11 @@ type snapshot struct {
 }
 
 // Version 1 had no flags, ACLs, attributes or directory times, and trusted the ctime of a mapped file.
+// Version 2 left no file to git.
 const (
-	snapshotVersion = 2
-	snapshotHeader  = "shellguard snapshot 2\n"
+	snapshotVersion = 3
+	snapshotHeader  = "shellguard snapshot 3\n"
+	secondHeader    = "shellguard snapshot 2\n"
 	firstHeader     = "shellguard snapshot 1\n"
 )
 
@@ -103,12 +108,13 @@ const (
 	flagUnreached
 	flagSlow
 	flagXattrs
+	flagInGit
 )
 
 var errDamagedSnapshot = errors.New("the snapshot is damaged")
 
 func (n *node) flags() (flags uint64) {
-	for i, set := range [...]bool{n.Unsaved, n.unreached, n.slow, n.ACL != "" || n.Xattrs != ""} {
+	for i, set := range [...]bool{n.Unsaved, n.unreached, n.slow, n.ACL != "" || n.Xattrs != "", n.blobIn != ""} {
 		if set {
 			flags |= 1 << i
 		}
@@ -120,15 +126,27 @@ func encodeSnapshot(tree *node) []byte {
 	size := 0
 	tree.walk(func(n *node) { size += len(n.name) + 80 })
 	out := append(make([]byte, 0, size), snapshotHeader...)
-	tree.walk(func(n *node) { out = appendNode(out, n) })
+	var blobIn Name
+	tree.walk(func(n *node) {
+		out = appendNode(out, n, blobIn)
+		blobIn = cmp.Or(n.blobIn, blobIn)
+	})
 	return binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out))
 }
 
-func appendNode(out []byte, n *node) []byte {
+// appendNode writes where a blob is only if that is not where the last one was.
+func appendNode(out []byte, n *node, lastBlobIn Name) []byte {
 	flags := n.flags()
 	out = appendNumbers(appendText(out, n.name), uint64(n.statMode()), uint64(n.UID), uint64(n.GID), flags)
 	if flags&flagXattrs != 0 {
 		out = appendText(appendText(out, string(n.ACL)), string(n.Xattrs))
+	}
+	switch n.blobIn {
+	case "":
+	case lastBlobIn:
+		out = appendText(out, "")
+	default:
+		out = appendText(out, string(n.blobIn))
 	}
 	switch n.Kind {
 	case File:
@@ -166,6 +184,8 @@ func decodeSnapshot(data []byte) (snapshot, error) {
 	s := snapshot{version: snapshotVersion, tree: new(node)}
 	switch string(data[:len(snapshotHeader)]) {
 	case snapshotHeader:
+	case secondHeader:
+		s.version = 2
 	case firstHeader:
 		s.version = 1
 		d.text() // a token that is no longer used
@@ -182,6 +202,7 @@ func decodeSnapshot(data []byte) (snapshot, error) {
 type decoder struct {
 	rest   []byte
 	failed bool
+	blobIn Name // of the last file that was left to git
 }
 
 func (d *decoder) node(n *node, version int) {
@@ -209,12 +230,16 @@ func (d *decoder) node(n *node, version int) {
 	}
 }
 
-// extras reads what version 2 added to a node.
+// extras reads what versions 2 and 3 added to a node.
 func (d *decoder) extras(n *node) {
 	flags := d.number()
 	n.Unsaved, n.unreached, n.slow = flags&flagUnsaved != 0, flags&flagUnreached != 0, flags&flagSlow != 0
 	if flags&flagXattrs != 0 {
 		n.ACL, n.Xattrs = Xattrs(d.text()), Xattrs(d.text())
+	}
+	if flags&flagInGit != 0 {
+		d.blobIn = cmp.Or(Name(d.text()), d.blobIn)
+		n.blobIn = d.blobIn
 	}
 	if n.Kind != Dir {
 		return

@@ -65,6 +65,9 @@ func (s *Store) removeUnused(dir string, used usedObjects, limit *deadline) erro
 		if limit.passed() {
 			return errTimeUp
 		}
+		if strings.HasPrefix(group, scratchPrefix) { // the git directory of a process that was killed
+			err = errors.Join(err, os.RemoveAll(s.path(dir, group)))
+		}
 		names, _ := namesIn(s.path(dir, group)) // not all are directories
 		for _, name := range names {
 			if !used.hasName(group + name) {
@@ -158,7 +161,7 @@ func hashesInSnapshot(path string, visit func(Hash)) error {
 		return &fs.PathError{Op: "read", Path: path, Err: err}
 	}
 	saved.tree.walk(func(n *node) {
-		if n.Kind == File && !n.Unsaved {
+		if n.Kind == File && !n.Unsaved && !n.isLeftToGit() {
 			visit(n.Hash)
 		}
 	})

@@ -2,11 +2,8 @@ package snapshot
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // git's own checksum
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -78,8 +75,8 @@ func (t *trackedPaths) load(repository gitlayout.Repository) *trackedList {
 
 func (t *trackedPaths) read(repository gitlayout.Repository) *trackedList {
 	list, seen := new(trackedList), map[string]bool{}
-	add := func(entry []byte) {
-		file := repository.Top + "/" + string(bytes.TrimSuffix(entry, []byte("/")))
+	add := func(entry *gitlayout.IndexEntry) {
+		file := repository.Top + "/" + string(bytes.TrimSuffix(entry.Path, []byte("/")))
 		for path := string(nameOf(file)); path != "." && !seen[path]; path = parentOf(path) {
 			seen[path] = true
 			if t.scanner.rules.onIgnoreList(split(path)) || mayBeToolFolder(split(path)) {
@@ -91,27 +88,10 @@ func (t *trackedPaths) read(repository gitlayout.Repository) *trackedList {
 	list.Unknown = err != nil
 	for _, name := range names {
 		isIndex := name == "index" || strings.HasPrefix(name, gitlayout.SharedIndexPrefix)
-		if isIndex && !pathsInIndex(repository.GitDir+"/"+name, add) {
+		if isIndex && !gitlayout.EachInIndex(repository.GitDir+"/"+name, add) {
 			list.Unknown = true
 		}
 	}
 	slices.Sort(list.Paths)
 	return list
-}
-
-// pathsInIndex reports whether it could read them all.
-func pathsInIndex(path string, visit func([]byte)) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxIndexBytes {
-		return false
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return false
-	}
-	if _, ok := readIndex(data, sha1.New(), visit); ok { //nolint:gosec // as above
-		return true
-	}
-	_, ok := readIndex(data, sha256.New(), visit)
-	return ok
 }

@@ -166,10 +166,11 @@ func (w *watch) save() (err error) {
 
 // conclude takes in the tree after the call, and puts its versions on record.
 // It returns those that belong in the call's own record.
-func (w *watch) conclude(o *objects, after *node) (discarded []Change, err error) {
+func (w *watch) conclude(o *objects, before, after *node) (discarded []Change, err error) {
 	if w == nil || w.seen == w.first {
 		return nil, nil
 	}
+	w.first = before // which now has copies of the changed files that were left to git
 	w.note(o, after)
 	if w.call.Discards {
 		discarded = w.takeDiscarded()

@@ -6,18 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // SharedIndexPrefix begins the name of the file in which a split index keeps most of its entries.
 const SharedIndexPrefix = "sharedindex."
 
-const largestIndex = 64 << 20
-
 // An Index is what can be told cheaply of the files that a work tree tracks.
 type Index struct {
-	text    string
+	paths   string
 	unknown bool
 }
 
@@ -29,15 +26,17 @@ func ReadIndex(top string) Index {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing {
 		return Index{}
 	}
-	text := files.ReadStart(file, largestIndex)
-	// Version 4 abbreviates the names.
-	spelledOut := strings.HasPrefix(text, "DIRC\x00\x00\x00\x02") || strings.HasPrefix(text, "DIRC\x00\x00\x00\x03")
+	var paths strings.Builder
+	isRead := EachInIndex(file, func(entry *IndexEntry) {
+		paths.Write(entry.Path)
+		paths.WriteByte(0)
+	})
 	entries, _ := os.ReadDir(gitDir)
 	split := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), SharedIndexPrefix) })
-	return Index{text: text, unknown: !spelledOut || split || len(text) == largestIndex}
+	return Index{paths: paths.String(), unknown: !isRead || split}
 }
 
 // MayTrackBeneath reports whether a file beneath dir, which is relative to the top, may be tracked.
 func (i Index) MayTrackBeneath(dir string) bool {
-	return i.unknown || strings.Contains(i.text, dir+"/")
+	return i.unknown || strings.Contains(i.paths, dir+"/")
 }
