@@ -79,12 +79,20 @@ func rewind(c *cli.Context) error {
 }
 
 // loadForRewind does without a policy that does not load: a call may have broken or deleted it.
+// So may it the current directory, which the shell still knows by name.
 func loadForRewind(c *cli.Context) (call.Setup, error) {
-	setup, err := load(c)
+	options, err := policyOptions(c)
+	if err != nil {
+		return call.Setup{}, err
+	}
+	if _, err := os.Getwd(); err != nil {
+		options.Dir = os.Getenv("PWD")
+	}
+	setup, err := call.Load(options)
 	if err == nil || namesPolicy(c) {
 		return setup, err
 	}
-	place, err := dirs.NewPlace("", nil)
+	place, err := dirs.NewPlace(options.Dir, nil)
 	return call.NewSetup(config.Empty(place)), err
 }
 
@@ -183,9 +191,6 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 	switch {
 	case done.OnlyLost() && len(done.Left) == 0:
 		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted or replaced. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
-		if !c.Bool("dry-run") {
-			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
-		}
 	case c.Bool("dry-run"):
 		fmt.Fprintf(out, "Going back to before call %d (%s) would change:\n", done.To.Number, firstLine(done.To.Command))
 		var diff io.Writer = out
@@ -195,14 +200,15 @@ func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rew
 		err = project.WriteDiff(diff, done.Changes)
 	case len(done.Changes) == 0 && len(done.Left) > 0:
 		fmt.Fprintf(out, "Took back nothing of call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
-		if !done.Unfinished {
-			fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
-		}
 	default:
 		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
 		for _, line := range snapshot.Collapse(done.Changes, snapshot.Change.String) {
 			fmt.Fprintln(out, "  "+line)
 		}
+	}
+	isStepped := c.Args().First() == "last" && !c.Bool("dry-run") && !done.Unfinished
+	if isStepped && len(done.Changes) == 0 {
+		fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
 	}
 	if done.Number != 0 {
 		fmt.Fprintf(out, "To take this back: shellguard rewind %d\n", done.Number)

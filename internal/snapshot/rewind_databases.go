@@ -110,10 +110,11 @@ func (r *rewinder) removeStrays(db database, present []Name, wanted map[Name]Cha
 		now := current.find(string(path)).entry()
 		switch {
 		case r.trails[path] != nil || !r.isWrittenSince(path, now):
+		case !hasAll || now.Unsaved:
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("%s has been written since, and there is no copy of it from before the call", r.shown(path)))
+			return NotSaved
 		case !r.request.Force:
 			return ChangedSince
-		case !hasAll || now.Unsaved:
-			return NotSaved
 		default:
 			wanted[path] = newChange(string(path), nil, now)
 		}
