@@ -29,20 +29,24 @@ func undoAction(c *cli.Context) error {
 		return err
 	}
 	undo, err := store.Undo(root, c.Int("run"))
-	for _, path := range undo.Refused {
-		report.Warn(fmt.Sprintf("refused to undo %s: there have been changes since run %d", path, undo.Of.ID))
+	for _, left := range undo.Left {
+		if left.Why == snapshot.ChangedSince {
+			report.Warn(fmt.Sprintf("refused to undo %s: there have been changes since run %d", left.Path, undo.Of.ID))
+		} else {
+			report.Warn(fmt.Sprintf("could not undo %s (%s)", left.Path, left.Why))
+		}
 	}
+	report.Warn(strings.Join(undo.Notes, "\n"))
 	switch {
 	case undo.Run != nil:
 		for _, line := range snapshot.Collapse(undo.Run.Changes, func(c snapshot.Change) string { return c.Path.String() }) {
 			report.Warn("took back " + line)
 		}
-		report.Warn(strings.Join(undo.Run.Summary(), "\n"))
 		report.Warn(fmt.Sprintf("to reverse this: shellguard undo --run %d", undo.Run.ID))
-	case err == nil && len(undo.Refused) == 0:
+	case err == nil && len(undo.Left) == 0:
 		report.Warn(fmt.Sprintf("run %d has nothing left to undo; --run N chooses another", undo.Of.ID))
 	}
-	if err == nil && (len(undo.Refused) > 0 || undo.Run != nil && undo.Run.ExitCode() != 0) {
+	if err == nil && len(undo.Left) > 0 {
 		return exit(1)
 	}
 	return err

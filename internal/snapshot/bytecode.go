@@ -15,7 +15,7 @@ const bytecodeDir = "__pycache__"
 // protected X.py, since Python would load it in place of the source. It is no
 // violation: an honest import writes the same file, and the next one will again.
 func (g *guard) dropBytecode() error {
-	if g.keepAll || g.Rules.Mode == Open {
+	if g.abandoned || g.Rules.Mode == Open {
 		return nil
 	}
 	b := bytecodeSweep{guard: g, rules: g.Rules.matcher(), at: cursor{root: g.root()}}

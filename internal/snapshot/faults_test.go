@@ -88,8 +88,8 @@ func TestDamagedRunSpoilsNoOther(t *testing.T) {
 		t.Error("what the damaged run names was swept")
 	}
 	undo, err := l.Undo(l.root, 0)
-	if fixture.Must(t, err); len(undo.Run.Notes) > 0 {
-		t.Error(undo.Run.Notes)
+	if fixture.Must(t, err); len(undo.Notes) > 0 {
+		t.Error(undo.Notes)
 	}
 	l.sh(`grep 2 f; cd ` + storeDir + `/folders/*; echo junk >runs/3.jsonl`)
 	if _, err := l.Undo(l.root, 0); err == nil || !strings.Contains(err.Error(), "--run 2") {

@@ -23,7 +23,7 @@ const maxPasses = 3
 // If any of it fails the journal stays, so that it is tried again.
 func (g *guard) finish() {
 	defer g.objects.deadline.passAfterSignal(rollbackGrace, unix.SIGINT, unix.SIGTERM)()
-	_, err := g.store.recoverWithin(lockKey{g.Root, g.Depth + 1}, g.keepAll)
+	_, err := g.store.recoverWithin(lockKey{g.Root, g.Depth + 1}, g.abandoned)
 	if g.Rules.LockParent {
 		err = errors.Join(err, g.parent.release())
 	}
@@ -154,12 +154,12 @@ func (g *guard) compareAndRevert() error {
 	if err == nil {
 		err = g.revert(reverts, current)
 	} else {
-		g.unmark(reverts, func(Change) bool { return true })
+		g.unmark(reverts)
 		err = fmt.Errorf("nothing was reverted, since what is there could not be put on record: %w", err)
 	}
 	for _, f := range s.failures {
 		created := g.before.find(f.path) == nil
-		if g.keepAll || rules.permits(f.path, created) && (created || !rules.deny.reachInto(f.path)) {
+		if g.abandoned || rules.permits(f.path, created) && (created || !rules.deny.reachInto(f.path)) {
 			g.note(f.Error())
 		} else {
 			err = errors.Join(err, f)
@@ -184,7 +184,7 @@ func (g *guard) permits(rules *matcher, c Change) bool {
 	switch {
 	case g.isScratch(c):
 		return false
-	case g.keepAll || rules.permits(path, c.Before == nil) || rules.ignores(path):
+	case g.abandoned || rules.permits(path, c.Before == nil) || rules.ignores(path):
 		return true
 	case g.objects.isGitRoutine(c, g.before): // even if .git is denied, unless a pattern singles this out
 		return rules.deny.cover(gitlayout.EnclosingGitDir(path)) || !rules.deny.cover(path)
@@ -221,27 +221,19 @@ func merge(earlier, now []Change) []Change {
 
 // revert takes changes back, and corrects the record where it could not.
 func (g *guard) revert(changes []Change, current *node) error {
-	failed, failures := g.takeBack(changes, current)
-	g.unmark(changes, func(c Change) bool { return failed[c.Path] != nil && !errors.Is(failed[c.Path], errMovedOn) })
-	return failures
-}
-
-// takeBack returns the paths that it left as they were, and an error for those where that is a fault.
-func (g *guard) takeBack(changes []Change, current *node) (failed map[Name]error, failures error) {
 	if len(changes) == 0 {
-		return nil, nil
+		return nil
 	}
 	if g.Dirs = dirModes(changes, current); g.Scratch == "" {
 		g.Scratch = scratchPrefix + newToken()
 	}
-	r := g.store.newRestorer(g.root(), g.objects, g.Scratch)
 	if err := g.saveJournal(); err != nil {
-		for _, c := range changes {
-			r.try(c.Path, err)
-		}
-		return r.failed, err
+		g.unmark(changes)
+		return err
 	}
+	r := g.store.newRestorer(g.root(), g.objects, g.Scratch)
 	r.restore(changes, g.Dirs)
+	g.unmark(filter(changes, func(c Change) bool { return r.failed[c.Path] != nil && !errors.Is(r.failed[c.Path], errMovedOn) }))
 	var faults []error
 	for _, path := range slices.Sorted(maps.Keys(r.failed)) {
 		if err := r.failed[path]; errors.Is(err, errHoldsOthers) {
@@ -256,13 +248,13 @@ func (g *guard) takeBack(changes []Change, current *node) (failed map[Name]error
 	for _, note := range r.notes {
 		g.note(note)
 	}
-	return r.failed, errors.Join(faults...)
+	return errors.Join(faults...)
 }
 
-// unmark records as kept those of the planned reverts that did not happen.
-func (g *guard) unmark(planned []Change, undone func(Change) bool) {
+// unmark records as kept the planned reverts that did not happen.
+func (g *guard) unmark(undone []Change) {
 	left := map[Name]*FileState{}
-	for _, c := range filter(planned, undone) {
+	for _, c := range undone {
 		left[c.Path] = c.After
 	}
 	for i, c := range g.run.Changes {

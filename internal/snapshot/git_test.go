@@ -69,8 +69,8 @@ func TestUndoInARepository(t *testing.T) {
 			l.guard(Rules{Mode: Strict}, refresh)
 			l.sh(c.since)
 			undo, err := l.Undo(l.root, 0)
-			if fixture.Must(t, err); len(undo.Refused) > 0 != c.refused {
-				t.Errorf("refused %v", undo.Refused)
+			if fixture.Must(t, err); len(undo.Left) > 0 != c.refused {
+				t.Errorf("refused %v", undo.Left)
 			}
 			l.sh(c.check)
 		})

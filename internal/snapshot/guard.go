@@ -125,8 +125,6 @@ type guard struct {
 	parent  parentLock
 	before  *node
 	run     *Run
-	// keepAll is set when no change is to be reverted, whatever the rules.
-	keepAll bool
 	// abandoned is set when the user has given up the rollback, so that only modes matter.
 	abandoned bool
 	// beforeLacksACLs is set for a snapshot of version 1.

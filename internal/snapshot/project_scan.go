@@ -98,6 +98,9 @@ func (s *projectScanner) partFor(at dirEntry) (p part, isPartial bool) {
 		return part{}, false
 	}
 	folder := Name(at.path())
+	if s.named && slices.Contains(s.call.Named, folder) { // a record has it, so it was saved
+		return part{}, false
+	}
 	repositories, ok := s.canRebuild(folder)
 	files := slices.DeleteFunc(beneath(folder, s.call.Named), isFolder)
 	kept := scopeOf(slices.Concat(repositories, files, s.mounts.beneath(folder)))

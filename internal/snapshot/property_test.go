@@ -118,8 +118,8 @@ func TestPermittedChangesStayAndAllElseIsAsBefore(t *testing.T) {
 				random.Fatalf("%s was lost", name)
 			}
 		}
-		if undo, err := l.Undo(l.root, 0); err != nil || undo.Refused != nil {
-			random.Fatalf("undo: %v %v", err, undo.Refused)
+		if undo, err := l.Undo(l.root, 0); err != nil || undo.Left != nil {
+			random.Fatalf("undo: %v %v", err, undo.Left)
 		}
 		if difference := cmp.Diff(before, listing(t, l.root)); difference != "" {
 			random.Fatalf("after undo (-want +got)\n%s", difference)

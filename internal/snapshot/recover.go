@@ -127,7 +127,7 @@ func (s *Store) resume(t lockKey, abandon bool) (*Run, error) {
 		g.run = newRun(j.Root, "guard", nil)
 		g.run.ID, g.run.Rules = j.Run, j.Rules
 	}
-	g.before, g.keepAll, g.run.Recovered = saved.tree, abandon, true
+	g.before, g.run.Recovered = saved.tree, true
 	g.abandoned, g.beforeLacksACLs = abandon, saved.version == 1
 	if _, err := os.Lstat(t.root()); abandon && isAbsent(err) {
 		g.before = nil // a folder that was deleted stays so

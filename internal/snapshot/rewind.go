@@ -35,6 +35,8 @@ type RewindRequest struct {
 	// Force also overwrites what has changed since, or is uncertain. That is saved first, like all the rest.
 	// With Last, right after a rewind that left something, it does that rewind again.
 	Force bool
+	// wholeRun takes back all that the record's guarded run kept.
+	wholeRun bool
 }
 
 // A Rewind is what came of a request, or would.
@@ -90,6 +92,9 @@ func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
 	chosen, err := c.choose(h, request, named)
 	if err != nil {
 		return result, err
+	}
+	if request.wholeRun {
+		chosen.to.Changes = chosen.to.wholeRun()
 	}
 	r := rewinder{Checkpoints: c, request: request, choice: chosen, past: h, holds: sync.OnceValue(allHolds), result: &result}
 	r.calls, r.only = c.recordsOf(h, chosen.note), scopeOrAll(chosen.note.Paths)

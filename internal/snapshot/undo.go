@@ -1,9 +1,13 @@
 package snapshot
 
 import (
-	"fmt"
-	"os/signal"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"time"
 )
 
 const viaUndo = "undo"
@@ -11,43 +15,96 @@ const viaUndo = "undo"
 // An Undo is what came of taking a run back.
 type Undo struct {
 	Of *Run
-	// Run records the undo, which can itself be undone. It is nil if there was nothing to do.
+	// Run records the undo, which can itself be undone. It is nil if nothing was changed.
 	Run *Run
-	// Refused are the paths that were left, since they or their surroundings have changed.
-	Refused []Name
+	// Left are the paths that were not taken back, relative to the run's root.
+	Left  []Gap
+	Notes []string
 }
 
-// Undo takes back the changes that a run kept; see [Store.Run] for the id.
-func (s *Store) Undo(root string, id int) (Undo, error) {
+// Undo rewinds the record of one run; see [Store.Run] for the id.
+func (s *Store) Undo(root string, id int) (u Undo, err error) {
 	g, _, err := s.enter(root, false)
 	if err != nil {
-		return Undo{}, err
-	}
-	defer g.held.release()
-	var u Undo
-	if err := s.migrateRuns(s.folder(root)); err != nil {
 		return u, err
 	}
+	defer g.held.release()
 	if u.Of, err = s.Run(root, id); err != nil || u.Of.Kept == 0 {
 		return u, err
 	}
-	// The journal says strict, so an undo that is cut short is rolled back whole.
-	if err := g.takeSnapshot(Rules{Mode: Strict, Deny: u.Of.Rules.Deny, Ignore: u.Of.Rules.Ignore}, nil); err != nil {
-		return u, fmt.Errorf("nothing was undone, since the snapshot failed: %w", err)
-	}
-	var steps []Change
-	if steps, u.Refused = planUndo(g.objects, filter(u.Of.Changes, isKept), g.before); len(steps) == 0 {
-		return u, nil
-	}
-	defer signal.Stop(holdSignals())
-	if err := g.begin(s.historyFor(root), GuardedProgram{Via: viaUndo, Program: []string{"shellguard", "undo", "--run", strconv.Itoa(u.Of.ID)}}); err != nil {
+	c, number, err := s.historyOf(u.Of)
+	if err != nil {
 		return u, err
 	}
-	_, err = g.takeBack(steps, g.before)
-	if g.run.Status = 0; err != nil || len(u.Refused) > 0 {
-		g.run.Status = 1
+	run := newRun(u.Of.Root, viaUndo, []string{"shellguard", "undo", "--run", strconv.Itoa(u.Of.ID)})
+	run.Rules, run.Status = u.Of.Rules, 0
+	done, err := c.rewind(RewindRequest{To: number, Alone: true, wholeRun: true})
+	for _, left := range done.Left {
+		u.Left = append(u.Left, Gap{run.relative(left.Path), left.Why})
 	}
-	g.keepAll, g.Dirs, u.Run = true, nil, g.run
-	g.finish()
-	return u, err
+	if u.Notes = done.Notes; done.Number == 0 {
+		return u, err
+	}
+	if err != nil || len(u.Left) > 0 {
+		run.Status = 1
+	}
+	u.Run = run
+	return u, errors.Join(err, c.addRunTo(done.Number, run))
+}
+
+// historyOf returns the history that has a finished run, and its number there.
+func (s *Store) historyOf(r *Run) (*Checkpoints, int, error) {
+	dir, number, found := recordAt(s.pathOf(r))
+	if !found {
+		if err := s.recordUnlisted(r); err != nil {
+			return nil, 0, err
+		}
+		dir, number, _ = recordAt(s.pathOf(r))
+	}
+	record, err := loadRecord(dir, number)
+	if err != nil {
+		return nil, 0, err
+	}
+	main, err := os.ReadFile(dir + "/root")
+	c := s.checkpointsAt(string(r.Root))
+	for _, glob := range r.Rules.Ignore {
+		c.ignore = append(c.ignore, c.inEachRoot(glob)...)
+	}
+	c.root, c.main, c.dir, c.own = string(record.Worktree), string(main), dir, s.ownPaths("/", nil)
+	c.maxSize = math.MaxInt64 // a guard saves files of any size, and no policy is at hand to say what may be evicted
+	return c, number, err
+}
+
+// addRunTo gives a rewind's record an id among the runs, by which it can be undone.
+func (c *Checkpoints) addRunTo(number int, run *Run) error {
+	record, err := loadRecord(c.dir, number)
+	if err != nil {
+		return err
+	}
+	changes := slices.Clone(record.Changes)
+	for i := range changes {
+		changes[i].Path = run.relative(changes[i].Path)
+	}
+	run.setChanges(changes)
+	run.Ended, record.Run, record.Command = time.Now(), run, c.headingOf(run).Command
+	if err := c.store.addRun(run); err != nil {
+		return err
+	}
+	return c.recordRun(func() *Record { return record })
+}
+
+func (r *Run) relative(name Name) Name {
+	path, _ := filepath.Rel(string(r.Root), absolute(name)) // both are absolute
+	return Name(path)
+}
+
+// wholeRun returns all that a record's run kept, though other records may have some of it, and the call's other certain changes.
+func (r *Record) wholeRun() []Change {
+	changes := map[Name]Change{}
+	for _, change := range slices.Concat(r.Changes, r.Run.keptChanges()) {
+		if !change.Uncertain {
+			changes[change.Path] = change
+		}
+	}
+	return inOrder(changes)
 }
