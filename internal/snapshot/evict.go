@@ -16,7 +16,7 @@ const (
 	maxRecords     = 5000
 	maxRecordAge   = 90 * 24 * time.Hour
 	maxOnlyCopyAge = 365 * 24 * time.Hour
-	// sharedCopyTime is how long an only copy that is a link or a clone does not count against the bound.
+	// sharedCopyTime is how long an only copy that is a link, a clone or from a guard's rollback does not count against the bound.
 	sharedCopyTime = 7 * 24 * time.Hour
 	// storeOverhead is about what the store's own directories and a project's small files take.
 	storeOverhead = 24 * blockSize
@@ -130,7 +130,7 @@ func (e *eviction) weigh(c *claim, isShortOfDisk bool) bool {
 		err = unix.Lstat(e.objects.path(c.hash), &stat)
 	}
 	livesOn := c.hash.isLinked() && stat.Nlink > 1
-	isSpared := c.hash.isShared() && c.worth.isOnlyCopy() && time.Since(c.by.written) < sharedCopyTime && !isShortOfDisk
+	isSpared := (c.hash.isShared() || c.by.isGuardsRollback()) && c.worth.isOnlyCopy() && time.Since(c.by.written) < sharedCopyTime && !isShortOfDisk
 	if err == nil && !livesOn && !isSpared {
 		c.disk = diskFor(&stat)
 	}

@@ -138,19 +138,18 @@ func (m migration) copyPending() error {
 	return err
 }
 
-// migrateRuns moves into the histories the finished runs that earlier releases left in a folder.
-func (s *Store) migrateRuns(folder string) error {
-	ids, err := runIDs(folder)
-	for _, id := range ids {
-		if _, _, found := recordAt(runPath(folder, id)); found {
+// migrateRuns moves into the histories the finished runs that earlier releases
+// left. Any that it does not get to stays where it is, and is read from there.
+func (s *Store) migrateRuns(limit *deadline) {
+	paths, _ := filepath.Glob(escapeWildcards(s.path("folders")) + "/*/runs/*.jsonl") // the pattern is valid
+	for _, path := range paths {
+		if _, _, isRecorded := recordAt(path); isRecorded || limit.passed() {
 			continue
 		}
-		// One that is damaged or unfinished stays, and keeps its objects.
-		if r, unread := loadRun(runPath(folder, id)); unread == nil && !r.Ended.IsZero() && !s.hasJournal(folder) {
-			err = errors.Join(err, s.recordUnlisted(r))
+		if r, err := loadRun(path); err == nil && !r.Ended.IsZero() && !s.hasJournal(s.folder(string(r.Root))) {
+			_ = s.recordUnlisted(r) // the next sweep tries again
 		}
 	}
-	return err
 }
 
 // beneathTop returns the tree of the whole file system that has only one directory's tree in it.

@@ -10,7 +10,7 @@ import (
 
 // The bound on the store.
 const (
-	// maxIdle is how long an unused folder keeps its snapshot, and a deleted one its runs.
+	// maxIdle is how long an unused folder keeps its snapshot.
 	maxIdle = 30 * 24 * time.Hour
 	// Unused objects go once a day, or sooner when the store may be too large.
 	sweepInterval = 24 * time.Hour

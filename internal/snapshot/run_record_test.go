@@ -3,6 +3,7 @@ package snapshot
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
@@ -35,4 +36,38 @@ func TestAnUnfinishedRunIsNeverEvicted(t *testing.T) {
 		t.Errorf("%+v", run)
 	}
 	l.expect(l.root, want)
+}
+
+func TestRevertedContentOutlastsTheLimitForAWeek(t *testing.T) {
+	l := newLab(t, "")
+	if isNearlyFull(l.dir) {
+		t.Skip("the disk is nearly full")
+	}
+	c := l.checkpoints(evictionSize)
+	reverted := l.guard(Rules{Mode: Strict}, fillFile("large", 9000)).Changes[0].After
+	c.call("touch later", "later")
+	if c.sweepNow(); !c.holdsCopy(reverted) {
+		t.Error("it went at once")
+	}
+	c.backdate(&Record{Heading: Heading{Number: 1}}, sharedCopyTime+time.Hour)
+	if c.sweepNow(); c.holdsCopy(reverted) {
+		t.Error("it is still there")
+	}
+}
+
+func TestIdsCountOnAfterEviction(t *testing.T) {
+	l := newLab(t, "")
+	c := l.checkpoints(0)
+	for number := 1; number <= 2; number++ {
+		l.guard(Rules{Mode: Strict}, "")
+		c.backdate(&Record{Heading: Heading{Number: number}}, maxRecordAge+time.Hour)
+	}
+	c.call("touch later", "later")
+	c.sweepNow()
+	if runs, err := l.Runs(l.root); err != nil || len(runs) > 0 {
+		t.Errorf("%d runs: %v", len(runs), err)
+	}
+	if run := l.guard(Rules{Mode: Strict}, ""); run.ID != 3 {
+		t.Errorf("run %d", run.ID)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ func (s *Store) sweepTo(b bound, limit *deadline) (failure error) {
 	if err := s.migrate(); err != nil {
 		return err
 	}
+	s.migrateRuns(limit)
 	held, err := s.lock(objectsLock, unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return nil
@@ -51,10 +51,42 @@ func (s *Store) sweepTo(b bound, limit *deadline) (failure error) {
 	return os.WriteFile(s.path("swept"), strconv.AppendInt(nil, kept.taken, 10), 0o600)
 }
 
+// keepFolders adds to used what guards need outside the histories: snapshots, and runs that have no record yet.
 func (s *Store) keepFolders(used usedObjects) error {
 	keys, err := namesIn(s.path("folders"))
 	for _, key := range keys {
-		err = errors.Join(err, s.expire(key), used.addFolder(s.path("folders", key)))
+		folder := s.path("folders", key)
+		err = errors.Join(err, s.keepSnapshots(folder, used), keepRuns(folder, used))
+	}
+	return err
+}
+
+// keepSnapshots removes them instead if the folder has long been idle.
+func (s *Store) keepSnapshots(folder string, used usedObjects) error {
+	isIdle := time.Since(modified(folder+"/root")) > maxIdle && !s.hasJournal(folder)
+	names, err := namesIn(folder)
+	for _, name := range names {
+		switch {
+		case !strings.HasPrefix(name, "snapshot."):
+		case isIdle:
+			err = errors.Join(err, os.Remove(folder+"/"+name))
+		default:
+			err = errors.Join(err, hashesInSnapshot(folder+"/"+name, used.add))
+		}
+	}
+	return err
+}
+
+// keepRuns also removes the links to evicted records, but for the last, from which the ids count on.
+func keepRuns(folder string, used usedObjects) error {
+	ids, err := runIDs(folder)
+	for i, id := range ids {
+		history, number, isRecorded := recordAt(runPath(folder, id))
+		if !isRecorded {
+			err = errors.Join(err, hashesInRecord(runPath(folder, id), used.add))
+		} else if i < len(ids)-1 && !exists(callPath(history, number)) {
+			err = errors.Join(err, os.Remove(runPath(folder, id)))
+		}
 	}
 	return err
 }
@@ -91,38 +123,6 @@ func (s *Store) expireOpenFiles() error {
 	return err
 }
 
-// expire drops what a folder that has long been idle no longer needs.
-func (s *Store) expire(key string) error {
-	folder := s.path("folders", key)
-	label, err := os.Stat(folder + "/root")
-	if err != nil || time.Since(label.ModTime()) < maxIdle {
-		return nil
-	}
-	journals, err := namesIn(s.path("journals"))
-	if err != nil || slices.ContainsFunc(journals, func(name string) bool { return strings.HasPrefix(name, key) }) {
-		return err
-	}
-	root, err := os.ReadFile(folder + "/root")
-	if _, missing := os.Lstat(string(root)); err == nil && isAbsent(missing) {
-		return os.RemoveAll(folder)
-	}
-	snapshots, err := snapshotsIn(folder)
-	for _, path := range snapshots {
-		err = errors.Join(err, os.Remove(path))
-	}
-	return err
-}
-
-func snapshotsIn(folder string) (paths []string, err error) {
-	names, err := namesIn(folder)
-	for _, name := range names {
-		if strings.HasPrefix(name, "snapshot.") {
-			paths = append(paths, folder+"/"+name)
-		}
-	}
-	return paths, err
-}
-
 // usedObjects has the first eight bytes of each hash in use. A collision only
 // spares an object.
 type usedObjects map[uint64]bool
@@ -135,20 +135,6 @@ func (u usedObjects) has(hash Hash) bool { return u[binary.BigEndian.Uint64(hash
 func (u usedObjects) hasName(name string) bool {
 	var hash Hash
 	return hash.UnmarshalText([]byte(name)) == nil && u.has(hash)
-}
-
-func (u usedObjects) addFolder(folder string) error {
-	snapshots, err := snapshotsIn(folder)
-	for _, path := range snapshots {
-		err = errors.Join(err, hashesInSnapshot(path, u.add))
-	}
-	ids, unlisted := runIDs(folder)
-	for _, id := range ids {
-		if _, _, isInHistory := recordAt(runPath(folder, id)); !isInHistory {
-			err = errors.Join(err, hashesInRecord(runPath(folder, id), u.add))
-		}
-	}
-	return errors.Join(err, unlisted)
 }
 
 // hashesInSnapshot finds none in a damaged snapshot, from which nothing can be restored.

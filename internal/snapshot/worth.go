@@ -41,6 +41,11 @@ type storedRecord struct {
 	written       time.Time
 }
 
+// isGuardsRollback reports whether the record is of a run that reverted or undid something.
+func (r *storedRecord) isGuardsRollback() bool {
+	return r.Record != nil && r.Run != nil && (r.Run.Reverted > 0 || r.Run.Via == viaUndo)
+}
+
 // cost is higher for what is large and old.
 func (c claim) cost(now time.Time) float64 {
 	return float64(c.disk) * (max(now.Sub(c.by.written), 0) + time.Second).Seconds()
