@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
@@ -93,7 +94,7 @@ func (s *scanner) claims(tree *node, queue []queuedFile) (claims []*indexClaim) 
 		})
 		if len(c.files) > 0 {
 			claims = append(claims, c)
-			go c.confirm(s.objects, paths, tree.find(string(c.objects)) != nil)
+			go c.confirm(s.objects, paths, tree.find(string(c.objects)) != nil && !hasOwnFilter(repository))
 		}
 	}
 	return claims
@@ -144,11 +145,21 @@ func datesEveryWrite(dir string) bool {
 	return fileSystemOf(opened.fd).datesMappings
 }
 
+// hasOwnFilter reports whether a repository sets up a filter that might change a file and not its size.
+func hasOwnFilter(repository gitlayout.Repository) bool {
+	for _, setting := range gitlayout.ParseConfig(files.ReadStart(repository.CommonDir+"/config", gitlayout.LargestConfig)) {
+		if strings.HasPrefix(setting.Key, "filter.") && !strings.HasPrefix(setting.Key, "filter.lfs.") {
+			return true
+		}
+	}
+	return false
+}
+
 // confirm finds the files of which git has everything. A blob of another size has been through a filter.
-func (c *indexClaim) confirm(o *objects, paths []string, areObjectsInTree bool) {
+func (c *indexClaim) confirm(o *objects, paths []string, isWorthAsking bool) {
 	defer close(c.done)
 	c.confirmed = make([]bool, len(c.files))
-	if !areObjectsInTree {
+	if !isWorthAsking {
 		return
 	}
 	git, err := newBlobReader(c.files[0].Hash, o)

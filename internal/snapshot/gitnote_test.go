@@ -52,6 +52,27 @@ func TestOnlyWhatGitHasIsLeftToIt(t *testing.T) {
 	c.expectLeftToGit(want)
 }
 
+func TestAFilteredFileIsNotLeftToGit(t *testing.T) {
+	c := newLargeRepository(t, "", `git config filter.upper.clean 'tr a-z A-Z'; echo 'few/a filter=upper' >.gitattributes`)
+	c.call("rm few/a")
+	c.rewind(RewindRequest{})
+	c.l.sh("grep a few/a")
+}
+
+func TestWhatGitLacksComesFirst(t *testing.T) {
+	l := newLargeRepository(t, "", "(cd many; seq 300 | split -l 1)").l
+	l.sh("seq 5000 | tee many/untracked >many/xaa" + age)
+	c := l.checkpoints(smallStore)
+	c.start("rm", "many")
+	saved, err := loadSnapshot(c.stem("rm") + treeSuffix)
+	fixture.Must(t, err)
+	for name, isCopied := range map[string]bool{"untracked": true, "xaa": true, "xln": false} {
+		if file := saved.tree.find(c.root[1:] + "/many/" + name); file.Hash.isShared() == isCopied {
+			t.Errorf("%s: %+v", name, file)
+		}
+	}
+}
+
 func TestWhatIsLeftToGitComesBack(t *testing.T) {
 	for name, test := range map[string]struct{ options, before, script string }{
 		"loose":   {script: "echo x >few/a; rm few/b; chmod 600 few/c"},
