@@ -54,6 +54,7 @@ func (s *scanner) saveBesideGit(tree *node, queue []queuedFile) {
 	}
 	s.saveQueued(small)
 	s.saveQueued(objects)
+	s.saveQueued(large)
 	for _, claim := range claims {
 		claim.settle(tree)
 	}
@@ -63,7 +64,6 @@ func (s *scanner) saveBesideGit(tree *node, queue []queuedFile) {
 			tracked = append(tracked, file)
 		}
 	}
-	s.saveQueued(large)
 	s.saveQueued(tracked)
 }
 

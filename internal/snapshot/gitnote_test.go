@@ -94,6 +94,17 @@ func TestWhatIsLeftToGitComesBack(t *testing.T) {
 	}
 }
 
+func TestACallThatNamesTheRootLeavesFilesToGit(t *testing.T) {
+	c := newLargeRepository(t, "", "")
+	want := listing(t, c.root+"/few")
+	for range 2 { // without a tree to start from, and with one
+		c.call("rm -r few", ".")
+		c.rewind(RewindRequest{})
+		c.l.expect(c.root+"/few", want)
+		c.call(age)
+	}
+}
+
 func TestAFileIsCopiedOnceGitDropsIt(t *testing.T) {
 	c := newLargeRepository(t, "", "")
 	c.expectLeftToGit(map[string]bool{"few/a": true})

@@ -159,7 +159,12 @@ func (s *projectScanner) gaps() (gaps []Gap) {
 
 // savePart saves the paths of a pending call, and looks at nothing else.
 func (c *Checkpoints) savePart(s *projectScanner, p *pending) (*node, error) {
-	tree := s.scan("/", scopeOf(p.Paths), nil, c.store.Progress)
+	var last snapshot
+	if scopeOf(p.Paths).covers(string(nameOf(c.root))) { // as for git clean
+		last, _ = loadSnapshot(c.latestPath()) // it would only have saved time
+		s.doubted = doubtAll
+	}
+	tree := s.scan("/", scopeOf(p.Paths), last.tree, c.store.Progress)
 	return tree, c.replaceFile(p.stem+treeSuffix, encodeSnapshot(tree))
 }
 
