@@ -41,12 +41,14 @@ func (s *scanner) enqueue(file queuedFile) *node {
 	return file.node
 }
 
-// isWalkOver reports whether time is up. If many files wait, half of it is kept for them.
+// isWalkOver reports whether time is up. If many files wait, they are left as much of it as it took to find them.
 func (s *scanner) isWalkOver() bool {
-	if s.objects.deadline.isSet() && s.unknown.Load() >= manyFiles {
-		return s.objects.deadline.left() <= time.Since(s.started)
+	unknown := s.unknown.Load()
+	if unknown < manyFiles || !s.objects.deadline.isSet() {
+		return s.objects.deadline.passed()
 	}
-	return s.objects.deadline.passed()
+	share := float64(unknown) / float64(max(s.seen.Load(), unknown))
+	return s.objects.deadline.left().Seconds() <= share*time.Since(s.started).Seconds()
 }
 
 // saveQueued fills in the nodes of some queued files.
