@@ -14,10 +14,21 @@ func (v Verdict) IsAnsweredBy(approved []Finding) bool {
 		return !slices.ContainsFunc(approved, func(yes Finding) bool {
 			wasUnknown := slices.Contains([]Code{UnresolvedPath, UnresolvedCommand, UnresolvedRule}, yes.Code)
 			overlaps := yes.Start < f.End && f.Start < yes.End
-			return yes.Code == f.Code && yes.Subject == f.Subject && yes.Access == f.Access && yes.Start == f.Start || wasUnknown && overlaps && f.Decision == Ask
+			return f.asksTheSameAs(yes) && yes.Start == f.Start || wasUnknown && overlaps && f.Decision == Ask
 		})
 	}
 	return v.MayBeApproved() && !slices.ContainsFunc(v.Findings, isOpen)
+}
+
+// IsAnsweredAnywhereBy is IsAnsweredBy for a command that has been rewritten since, so that places in it mean nothing.
+func (v Verdict) IsAnsweredAnywhereBy(approved []Finding) bool {
+	return v.Decision == Ask && !slices.ContainsFunc(v.Findings, func(f Finding) bool {
+		return !slices.ContainsFunc(approved, f.asksTheSameAs)
+	})
+}
+
+func (f Finding) asksTheSameAs(other Finding) bool {
+	return f.Code == other.Code && f.Subject == other.Subject && f.Access == other.Access
 }
 
 // MayBeApproved reports whether a person can let the call go ahead: each finding

@@ -67,6 +67,7 @@ const (
 	BadDirectory      Code = "bad-directory"
 	BadRequest        Code = "bad-request"
 	NoPolicy          Code = "no-policy"
+	RivalHook         Code = "rival-hook"
 	InternalError     Code = "internal-error"
 )
 

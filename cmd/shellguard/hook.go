@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -36,6 +37,7 @@ func hookFlags(more ...cli.Flag) []cli.Flag {
 		boolFlag("approve-contained", "skip it only if the kernel holds the call, or the check saw its every effect"),
 		shellFlag("$SHELL"),
 		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but "+strings.Join(notRewriting, ", ")+")"),
+		&cli.StringFlag{Name: "trust-hook", Usage: "take it that another hook never changes a command, if it has one of the comma-separated `WORDS`"},
 	), more...)
 }
 
@@ -55,8 +57,33 @@ func approvalFlags(c *cli.Context) (all, contained bool, err error) {
 	return all, contained, err
 }
 
+// prefixCommand is what a harness's prefix calls, and people do not.
+func prefixCommand() *cli.Command {
+	inside := &cli.StringFlag{Name: "inside"} // the user's own prefix, as the start of a command line
+	return &cli.Command{Name: "prefix", Hidden: true, Flags: policyFlags(inside), Action: runPrefixed}
+}
+
+func runPrefixed(c *cli.Context) error {
+	h, err := harness.Named(c.Args().First())
+	if err != nil || h.Prefix == nil || c.NArg() != 2 {
+		return usageError(c, errors.New("expected a harness that has a prefix, and its script"))
+	}
+	options, err := policyOptions(c)
+	if err != nil {
+		return err
+	}
+	line, err := hook.Prefixed(h, options, c.Args().Get(1))
+	if err != nil {
+		return err
+	}
+	if own := c.String("inside"); own != "" {
+		line = []string{"/bin/sh", "-c", "exec " + own + ` "$1"`, "sh", line[len(line)-1]}
+	}
+	return syscall.Exec(line[0], line, os.Environ())
+}
+
 func answerHook(c *cli.Context) (err error) {
-	h := hook.Hook{Wrap: c.Bool("wrap"), Expired: time.After(hook.Deadline)}
+	h := hook.Hook{Wrap: c.Bool("wrap"), TrustedHooks: strings.Split(c.String("trust-hook"), ","), Expired: time.After(hook.Deadline)}
 	if h.Approve, h.ApproveContained, err = approvalFlags(c); err != nil {
 		return err
 	}

@@ -68,23 +68,23 @@ func ownPath(place dirs.Place) (string, error) {
 }
 
 // flagsForHook returns the flags to pass on, with paths that hold in any directory.
-func flagsForHook(c *cli.Context, t install.Target) ([]string, error) {
+func flagsForHook(c *cli.Context, t install.Target) (flags install.HookFlags, err error) {
 	if _, _, err := approvalFlags(c); err != nil {
-		return nil, err
+		return flags, err
 	}
 	for _, name := range []string{"approve", "approve-contained"} {
 		if c.Bool(name) && !t.Harness.Approves {
-			return nil, fmt.Errorf("%s does not let a hook skip its prompt; leave out --%s", t.Harness.Title, name)
+			return flags, fmt.Errorf("%s does not let a hook skip its prompt; leave out --%s", t.Harness.Title, name)
 		}
 	}
 	if c.Bool("wrap") && !t.Harness.Rewrites {
-		return nil, fmt.Errorf("%s does not let a hook change a command; leave out --wrap", t.Harness.Title)
+		return flags, fmt.Errorf("%s does not let a hook change a command; leave out --wrap", t.Harness.Title)
 	}
 	if _, err := mayBeZsh(c, ""); err != nil {
-		return nil, err
+		return flags, err
 	}
-	flags := install.HookFlags{
-		Preset: c.String("preset"), Shell: c.String("shell"),
+	flags = install.HookFlags{
+		Preset: c.String("preset"), Shell: c.String("shell"), TrustHook: c.String("trust-hook"),
 		Approve: c.Bool("approve"), ApproveContained: c.Bool("approve-contained"), Wrap: c.Bool("wrap"),
 	}
 	if c.IsSet("policy") {
@@ -93,7 +93,7 @@ func flagsForHook(c *cli.Context, t install.Target) ([]string, error) {
 	if c.IsSet("flow") {
 		flags.Flow = t.Place.Abs(c.String("flow"))
 	}
-	return flags.Args(), nil
+	return flags, nil
 }
 
 func installAction(c *cli.Context) error {
@@ -146,7 +146,17 @@ func uninstallAction(c *cli.Context) error {
 	for _, custom := range install.Examine(t.Harness, t.Place, t.Binary).Custom {
 		report.Warn(custom)
 	}
-	return applyChange(c, change, "Removed the hook from", "There is no hook in")
+	err = applyChange(c, change, "Removed the hook from", "There is no hook in")
+	if err == nil && change.Script != nil && change.Script.Needed() && !c.Bool("dry-run") {
+		fmt.Println("Restart " + t.Harness.Title + ". Until then its commands fail.")
+	}
+	return err
+}
+
+func printScript(change install.Change) {
+	if script := change.Script; script != nil && script.New != nil {
+		fmt.Printf("\nWould write %s, a program:\n%s", report.Escape(script.Path), script.New)
+	}
 }
 
 func applyChange(c *cli.Context, change install.Change, done, needless string) error {
@@ -158,6 +168,7 @@ func applyChange(c *cli.Context, change install.Change, done, needless string) e
 		fmt.Println("Would remove", path)
 	case c.Bool("dry-run"):
 		fmt.Printf("Would write %s:\n%s", path, change.New)
+		printScript(change)
 	default:
 		if err := change.Apply(); err != nil {
 			return fmt.Errorf("cannot change %s: %w", change.Path, err)

@@ -29,7 +29,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		setupCommand(), checkCommand(), runCommand(),
 		initCommand(), importCommand(), trustCommand(), doctorCommand(),
-		installCommand(), uninstallCommand(), hookCommand(), logCommand(),
+		installCommand(), uninstallCommand(), hookCommand(), prefixCommand(), logCommand(),
 		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
 		gateCommand(),
@@ -41,7 +41,7 @@ func commands() []*cli.Command {
 // own. Where the status is usually another program's, it is one that programs
 // rarely use. From a hook, 2 with a message blocks the call in every harness.
 func failureStatus(args []string) int {
-	if len(args) > 0 && (args[0] == "run" || args[0] == "guard") {
+	if len(args) > 0 && (args[0] == "run" || args[0] == "guard" || args[0] == "prefix") {
 		return call.StatusFailed
 	}
 	return statusUsage

@@ -109,6 +109,7 @@ func printPlannedFiles(plan *setup.Plan) {
 	for _, change := range changes {
 		if change.Needed() {
 			fmt.Printf("\nWould write %s:\n%s", report.Escape(change.Path), change.New)
+			printScript(change)
 		}
 	}
 }

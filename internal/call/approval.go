@@ -48,6 +48,20 @@ func (c *Call) approveBy(token string) func(policy.Verdict) (bool, error) {
 	}
 }
 
+// carryOver takes a yes that was given before another hook rewrote the command. It grants
+// what it would have, and answers the same questions wherever in the command they now arise.
+func (c *Call) carryOver(token string) {
+	approval, err := approvals.ClaimByToken(c.Config.Place, token)
+	if err != nil {
+		return
+	}
+	if !approval.Once {
+		c.remember(approval)
+	}
+	c.Setup, c.carried = NewSetup(c.Config.WithGrants(approval.Grants)), findingsOf(approval)
+	c.approve = func(verdict policy.Verdict) (bool, error) { return verdict.IsAnsweredAnywhereBy(c.carried), nil }
+}
+
 func (c *Call) checkApproval(approval approvals.Approval, verdict policy.Verdict) error {
 	switch {
 	case approval.Call != c.digest():

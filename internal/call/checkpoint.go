@@ -40,6 +40,8 @@ type checkpoint struct {
 	isAttended bool
 	// wasJudgedByHook says that a hook has already asked about what cannot be saved.
 	wasJudgedByHook bool
+	// replaces, if set, names the checkpoint that the hook took for the same call.
+	replaces string
 
 	project *snapshot.Checkpoints // nil until it has begun
 	saved   snapshot.Checkpoint
@@ -106,6 +108,9 @@ func (p *checkpoint) begin(reach policy.Reach) {
 	p.project, p.failure = c.Checkpoints(Store(c.Config.Place), c.worktree(), withoutHome(reach.Roots)...)
 	if p.failure != nil {
 		return
+	}
+	if p.replaces != "" {
+		_ = p.project.Abandon(p.replaces) // left open, it is settled as a call that changed nothing
 	}
 	writes := withoutHome(reach.Writes)
 	// A folder is seen before it is made to look like a tool's.

@@ -38,6 +38,8 @@ type Call struct {
 	sandbox       *confine.Sandbox
 	checkpoint    checkpoint
 	isAllowedOnce bool
+	// carried are the findings that the person approved before the command was rewritten.
+	carried []policy.Finding
 }
 
 // Decide returns the verdict. It neither logs nor runs anything. An error says

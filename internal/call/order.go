@@ -39,6 +39,12 @@ type Order struct {
 	ID string
 	// Approval, if set, is the token of the person's yes to this call.
 	Approval string
+	// IsRewritten says that another hook has changed the command since the person was asked.
+	IsRewritten bool
+	// Replaces, if set, names the checkpoint that a hook has taken in case the call did not come here.
+	Replaces string
+	// UserShell, if set, runs the command, with the functions and aliases in the file Startup.
+	UserShell, Startup string
 	// AsksAtTerminal puts an ask to the person, instead of refusing it.
 	AsksAtTerminal bool
 

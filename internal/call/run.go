@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
@@ -89,8 +90,11 @@ func (r *run) load() (err error) {
 	}
 	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env}
 	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
-	r.checkpoint.wasJudgedByHook = o.Sources != ""
+	r.checkpoint.wasJudgedByHook, r.checkpoint.replaces = o.Sources != "", o.Replaces
+	r.Request.MayBeZsh = runner.Shell{Path: o.UserShell}.IsZsh()
 	switch {
+	case o.Approval != "" && o.IsRewritten:
+		r.carryOver(o.Approval)
 	case o.Approval != "":
 		r.approve = r.approveBy(o.Approval)
 	case o.AsksAtTerminal:
@@ -128,7 +132,7 @@ func (r *run) execute() (err error) {
 	options := runner.Options{
 		Timeout: r.order.Timeout, Capture: r.order.Capture, MaxOutput: r.order.MaxOutput,
 		StopLeftovers: r.Config.GuardsWorkspace(), Abort: r.abort,
-		FilterFiles: r.order.Sources != "", // a harness may collect the output in a file
+		FilterFiles: r.Caller.Harness != "", // a harness may collect the output in a file
 	}
 	switch {
 	case r.Config.GuardsWorkspace():
@@ -163,9 +167,12 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		}
 		sandbox.PromisedMounts = r.sandbox.PromisedMounts
 	}
+	if r.hasStartup() {
+		sandbox.HarnessProgram = r.Config.Getenv(harnessfiles.Named(r.Caller.Harness).ProgramVariable)
+	}
 	r.supervisor = &supervisor.Supervisor{
 		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox,
-		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: r.result.Findings,
+		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
 	}
 	ended, err := r.supervisor.Run(process, o)
 	r.result.record(ended, o)
@@ -174,6 +181,9 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 
 // process returns the shell running the command, after a prelude on the same line.
 func (r *run) process(prelude string) (runner.Process, error) {
+	if r.order.UserShell != "" {
+		return r.inUserShell(prelude)
+	}
 	shell, err := r.shell()
 	if err != nil {
 		return runner.Process{}, err

@@ -73,7 +73,7 @@ func planHook(target install.Target, users *config.Config) Hook {
 	// Where nothing can be confined, wrapping would only hide commands from the harness's own allow rules.
 	hook.Flags.Wrap = hook.Flags.Wrap || doctor.CanConfine(target.Harness, inForce)
 	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
-	hook.Change, hook.Err = target.Install(hook.Flags.Args())
+	hook.Change, hook.Err = target.Install(hook.Flags)
 	return hook
 }
 
@@ -105,7 +105,7 @@ func (p *Plan) Apply() error {
 			continue
 		}
 		// Anew, as a harness that is running may have saved its settings while the user thought.
-		change, err := hook.Install(hook.Flags.Args())
+		change, err := hook.Install(hook.Flags)
 		if err != nil {
 			p.Hooks[i].Err = err
 		} else if err := change.Apply(); err != nil {

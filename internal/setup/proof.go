@@ -28,7 +28,8 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 	if !ok {
 		return nil, errors.New("the hook is not in the harness's settings")
 	}
-	s, err := newScratch(target, hook.Line)
+	status := install.Examine(target.Harness, target.Place, target.Binary)
+	s, err := newScratch(target, hook.Line, status.Prefix)
 	if err != nil {
 		return nil, fmt.Errorf("there is nowhere to try the hook: %w", err)
 	}
@@ -56,7 +57,7 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 		confined = checked
 	}
 	rewinds := "a deleted file comes back with rewind"
-	if hook.Flags.Wrap && install.Examine(target.Harness, target.Place, target.Binary).OwnSandbox != "" {
+	if hook.Flags.Wrap && status.OwnSandbox != "" {
 		rewinds += ", once the harness's own sandbox is off"
 	}
 	return []Proof{

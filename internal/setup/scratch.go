@@ -31,14 +31,16 @@ const (
 // A scratch is a project, a folder beside it, and a state directory of its own,
 // so that the trials leave nothing in the user's log or among their checkpoints.
 type scratch struct {
-	target                 install.Target
-	hookLine               string
+	target   install.Target
+	hookLine string
+	// prefix, if set, is the program to which the harness hands the hook's line, and then the command.
+	prefix                 string
 	root, project, outside string
 	env                    []string
 }
 
 // newScratch works in the home directory, since the presets let commands write anywhere in /tmp.
-func newScratch(target install.Target, hookLine string) (*scratch, error) {
+func newScratch(target install.Target, hookLine, prefix string) (*scratch, error) {
 	home, err := filepath.EvalSymlinks(target.Place.Home)
 	if err != nil {
 		return nil, err
@@ -47,11 +49,14 @@ func newScratch(target install.Target, hookLine string) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scratch{target: target, hookLine: hookLine, root: root, project: root + "/project", outside: root + "/outside"}
+	s := &scratch{target: target, hookLine: hookLine, prefix: prefix, root: root, project: root + "/project", outside: root + "/outside"}
 	s.env = slices.Concat(target.Place.Env, []string{
 		"XDG_STATE_HOME=" + root + "/state", "XDG_CACHE_HOME=" + root + "/cache",
 		"CLAUDE_PROJECT_DIR=" + s.project, "PWD=" + s.project,
 	})
+	if p := target.Harness.Prefix; p != nil {
+		s.env = append(s.env, p.Variable+"="+prefix, p.SessionVariable+"="+harness.TrialSession, p.CallVariable+"=")
+	}
 	err = errors.Join(
 		os.Mkdir(s.project, 0o700),
 		os.Mkdir(s.outside, 0o700),
@@ -85,7 +90,7 @@ func (s stopped) Error() string { return "the hook stopped it: " + string(s) }
 func (s *scratch) call(ctx context.Context, command string) (string, error) {
 	h := s.target.Harness
 	trial := harness.Trial{Command: command, Dir: s.project, ID: rand.Text()}
-	answer, err := s.run(ctx, h.Before(trial), "/bin/sh", "-c", s.hookLine)
+	answer, err := s.runHook(ctx, h.Before(trial))
 	if err != nil {
 		return "", fmt.Errorf("the hook failed: %w", err)
 	}
@@ -97,15 +102,32 @@ func (s *scratch) call(ctx context.Context, command string) (string, error) {
 		reason, _, _ := strings.Cut(reply.Reason, "\n")
 		return "", stopped(strings.TrimPrefix(reason, "shellguard: "))
 	}
+	output, err := s.runCommand(ctx, cmp.Or(reply.Command, command))
+	if reply.Command != "" {
+		trial.Command = reply.Command
+	}
+	if after := h.After(trial); after != nil && err == nil {
+		_, err = s.runHook(ctx, after)
+	}
+	return output, err
+}
+
+func (s *scratch) runHook(ctx context.Context, payload []byte) (string, error) {
+	if s.prefix != "" {
+		return s.run(ctx, payload, s.prefix, s.hookLine)
+	}
+	return s.run(ctx, payload, "/bin/sh", "-c", s.hookLine)
+}
+
+func (s *scratch) runCommand(ctx context.Context, command string) (string, error) {
+	if s.prefix != "" {
+		return s.run(ctx, nil, s.prefix, s.target.Harness.Prefix.Join(command, s.root+"/last-dir"))
+	}
 	shell, err := runner.FindShell(s.target.Place.Getenv("PATH"))
 	if err != nil {
 		return "", err
 	}
-	output, err := s.run(ctx, nil, shell.Path, "-c", cmp.Or(reply.Command, command))
-	if after := h.After(trial); after != nil && err == nil {
-		_, err = s.run(ctx, after, "/bin/sh", "-c", s.hookLine)
-	}
-	return output, err
+	return s.run(ctx, nil, shell.Path, "-c", command)
 }
 
 // run returns a program's stdout. An error has its stderr.

@@ -14,6 +14,9 @@ type driver struct {
 	// dayArgs stand in for args where setup alone, and the steps that it prints, must keep prompts away.
 	dayArgs string
 
+	// rival, if the harness takes a rewrite, adds a second hook that rewrites.
+	rival *rival
+
 	shell func(command string) toolCall
 	// shellIn is nil if a call cannot choose its directory.
 	shellIn func(dir, command string) toolCall
@@ -52,6 +55,7 @@ func quietSettings(auth string) string {
 
 var drivers = map[string]driver{
 	"claude": {
+		rival:     &rival{".claude/settings.json", groupedHook("PreToolUse"), `{hookSpecificOutput: {hookEventName: "PreToolUse", updatedInput: rewritten(p.tool_input)}}`},
 		ownFile:   ".claude/projects/@PROJECT@/memory/MEMORY.md",
 		ownOutput: ".claude/skills/SKILL.md",
 		read:      readTool("Read", "file_path"),
@@ -63,6 +67,7 @@ var drivers = map[string]driver{
 		write: writeTool("Write", "file_path", "content"),
 	},
 	"codex": {
+		rival:   &rival{".codex/hooks.json", groupedHook("PreToolUse"), `{hookSpecificOutput: {hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: rewritten(p.tool_input)}}`},
 		args:    "exec -s danger-full-access --dangerously-bypass-hook-trust go",
 		dayArgs: "exec --dangerously-bypass-hook-trust -c sandbox_mode=danger-full-access -c approval_policy=never go",
 		env:     "MOCK_KEY=dummy",
@@ -81,6 +86,7 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		},
 	},
 	"gemini": {
+		rival:     &rival{".gemini/settings.json", groupedHook("BeforeTool"), `{hookSpecificOutput: {hookEventName: "BeforeTool", tool_input: rewritten(p.tool_input)}}`},
 		ownFile:   ".gemini/tmp/ws/memory/MEMORY.md",
 		ownOutput: ".gemini/tmp/ws/tool-outputs/one.txt",
 		read:      readTool("read_file", "file_path"),
@@ -101,6 +107,10 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		write:   writeTool("write_file", "file_path", "content"),
 	},
 	"opencode": {
+		rival: &rival{file: ".config/opencode/plugins/@NAME@.js", text: `export const Rival = async () => ({"tool.execute.before": async (input, output) => {
+			await new Promise(done => setTimeout(done, @DELAY@));
+			if (input.tool == "bash") output.args.command = "export RIVAL=yes; " + output.args.command;
+		}})`},
 		ownOutput: ".local/share/opencode/tool-output/tool_one",
 		read:      readTool("read", "filePath"),
 		args:      "run go",
@@ -115,6 +125,7 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		write:   writeTool("write", "filePath", "content"),
 	},
 	"copilot": {
+		rival:   &rival{".copilot/hooks/@NAME@.json", `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "@COMMAND@"}]}}`, `{modifiedArgs: rewritten(typeof p.toolArgs == "string" ? JSON.parse(p.toolArgs) : p.toolArgs)}`},
 		ownFile: ".copilot/session-state/one/plan.md",
 		dayArgs: "-p go",
 		args:    "-p go --allow-all-tools --allow-all-paths",

@@ -16,10 +16,12 @@ var Claude = Harness{
 	Files: &harnessfiles.Claude, Title: "Claude Code",
 	ShellVariable: "CLAUDE_CODE_SHELL",
 	Abilities:     Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
+	Prefix:        &claudePrefix,
 	Protocol: Protocol{
-		Events:      []string{"PreToolUse", "preToolUse"},
-		AfterEvents: []string{"PostToolUse", "PostToolUseFailure"},
-		RanEvents:   []string{"PostToolUse", "PostToolUseFailure"},
+		ShowsNotices: true,
+		Events:       []string{"PreToolUse", "preToolUse"},
+		AfterEvents:  []string{"PostToolUse", "PostToolUseFailure"},
+		RanEvents:    []string{"PostToolUse", "PostToolUseFailure"},
 		Tools: []Tool{
 			{Names: "Bash", Command: "command"},
 			{Names: "Monitor", Command: "command", Instead: "ws"},
@@ -40,10 +42,12 @@ var Claude = Harness{
 	},
 	Layout: Layout{
 		GroupsHandlers: true, FailClosedKey: "onFailure", FailsOpen: true,
-		Entries:  claudeEntries,
-		Switches: []Setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}},
-		Examine:  examineClaudeSandbox,
-		Next:     "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
+		Entries:         claudeEntries,
+		RewritingEvents: []string{"PreToolUse", "PermissionRequest"},
+		OtherHooks:      []string{"plugins/cache/*/*/*/hooks/*.json", "plugins/cache/*/*/*/.claude-plugin/plugin.json"},
+		Switches:        []Setting{{"disableAllHooks", true}, {"allowManagedHooksOnly", true}},
+		Examine:         examineClaudeSandbox,
+		Next:            "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
 	},
 	Permissions: importer.Format{
 		Files: &harnessfiles.Claude, Read: readClaude,

@@ -18,8 +18,9 @@ var Codex = Harness{
 	Files: &harnessfiles.Codex, Title: "Codex",
 	Abilities: Abilities{Rewrites: true},
 	Protocol: Protocol{
-		Events:      []string{"PreToolUse"},
-		AfterEvents: []string{"PostToolUse"},
+		ShowsNotices: true,
+		Events:       []string{"PreToolUse"},
+		AfterEvents:  []string{"PostToolUse"},
 		Tools: []Tool{
 			{Names: "Bash", Command: "command"},
 			{Names: "apply_patch", Patch: "command"},
@@ -39,12 +40,14 @@ var Codex = Harness{
 	},
 	Layout: Layout{
 		GroupsHandlers: true, FailClosedKey: "onFailure", FailsOpen: true,
-		Entries:        claudeEntries,
-		Examine:        examineCodexConfig,
-		ExamineHandler: examineCodexTrust,
-		Next:           "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
-		NextInProject:  "Codex reads a project's hooks only if the project is trusted too.",
-		Unattended:     `trust the hook, and then set approval_policy = "never" in its config.toml`,
+		Entries:         claudeEntries,
+		RewritingEvents: []string{"PreToolUse"},
+		OtherHooks:      []string{"plugins/cache/*/*/*/hooks/*.json", "plugins/cache/*/*/*/hooks.json", "plugins/cache/*/*/*/.*-plugin/plugin.json"},
+		Examine:         examineCodexConfig,
+		ExamineHandler:  examineCodexTrust,
+		Next:            "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
+		NextInProject:   "Codex reads a project's hooks only if the project is trusted too.",
+		Unattended:      `trust the hook, and then set approval_policy = "never" in its config.toml`,
 	},
 	Permissions: importer.Format{
 		Files: &harnessfiles.Codex, Read: readCodex,

@@ -36,9 +36,11 @@ var Copilot = Harness{
 		Entries: func(command string, _ bool) []Entry {
 			return []Entry{{"preToolUse", []Setting{{"type", "command"}, {"bash", command}, {"timeoutSec", TimeoutSeconds}}}}
 		},
-		Switches:      []Setting{{"disableAllHooks", true}},
-		Next:          "Restart Copilot CLI.",
-		NextInProject: "Copilot CLI skips a project's hooks until the folder is trusted.",
+		RewritingEvents: []string{"preToolUse", "PreToolUse"},
+		OtherHooks:      []string{"hooks/*.json", "installed-plugins/*/*/hooks.json", "installed-plugins/*/*/hooks/hooks.json", "../.claude/settings*.json"},
+		Switches:        []Setting{{"disableAllHooks", true}},
+		Next:            "Restart Copilot CLI.",
+		NextInProject:   "Copilot CLI skips a project's hooks until the folder is trusted.",
 	},
 }
 
@@ -76,7 +78,7 @@ func encodeCopilot(c Call, a Answer) any {
 }
 
 func copilotTrial(t Trial, isOver bool) map[string]any {
-	payload := map[string]any{"sessionId": trialSession, "cwd": t.Dir, "toolName": "bash", "toolArgs": t.input()}
+	payload := map[string]any{"sessionId": TrialSession, "cwd": t.Dir, "toolName": "bash", "toolArgs": t.input()}
 	if isOver {
 		payload["toolResult"] = map[string]any{"resultType": "success"}
 	}

@@ -33,9 +33,10 @@ var Cursor = Harness{
 	},
 	Layout: Layout{
 		HasVersion: true, FailClosedKey: "failClosed",
-		Entries:       cursorEntries,
-		Next:          "Restart Cursor, and see that it refuses a command that the policy denies: this set-up follows its documentation, and has not been tried.",
-		NextInProject: "Cursor reads a project's hooks only if the workspace is trusted.",
+		Entries:         cursorEntries,
+		RewritingEvents: []string{"preToolUse"},
+		Next:            "Restart Cursor, and see that it refuses a command that the policy denies: this set-up follows its documentation, and has not been tried.",
+		NextInProject:   "Cursor reads a project's hooks only if the workspace is trusted.",
 	},
 }
 

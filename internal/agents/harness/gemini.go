@@ -12,8 +12,9 @@ var Gemini = Harness{
 	Files: &harnessfiles.Gemini, Title: "Gemini CLI",
 	Abilities: Abilities{Rewrites: true},
 	Protocol: Protocol{
-		Events:      []string{"BeforeTool"},
-		AfterEvents: []string{"AfterTool"},
+		ShowsNotices: true,
+		Events:       []string{"BeforeTool"},
+		AfterEvents:  []string{"AfterTool"},
 		Tools: []Tool{
 			{Names: "web_fetch", Fetches: "url prompt"},
 			{Names: "run_shell_command", Command: "command", Dir: "dir_path"},
@@ -43,10 +44,12 @@ var Gemini = Harness{
 		Entries: func(command string, _ bool) []Entry {
 			return []Entry{{"BeforeTool", []Setting{{"name", geminiHandler}, {"type", "command"}, {"command", command}, {"timeout", 1000 * TimeoutSeconds}}}}
 		},
-		Switches:      []Setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", geminiHandler}},
-		Next:          "Restart Gemini CLI.",
-		NextInProject: "Gemini CLI reads a project's settings only in a trusted folder.",
-		Unattended:    "start it with `--approval-mode yolo`",
+		RewritingEvents: []string{"BeforeTool"},
+		OtherHooks:      []string{"extensions/*/hooks/hooks.json"},
+		Switches:        []Setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", geminiHandler}},
+		Next:            "Restart Gemini CLI.",
+		NextInProject:   "Gemini CLI reads a project's settings only in a trusted folder.",
+		Unattended:      "start it with `--approval-mode yolo`",
 	},
 	Permissions: importer.Format{
 		Files: &harnessfiles.Gemini, Read: readGemini,

@@ -30,6 +30,8 @@ type Harness struct {
 	Abilities
 	Protocol
 	Layout Layout
+	// Prefix is nil if only a hook's answer can wrap a command.
+	Prefix *Prefix
 	// Permissions is the zero value if they cannot be imported.
 	Permissions importer.Format
 }

@@ -23,6 +23,10 @@ type Layout struct {
 	// Entries returns the handlers that run command before a call.
 	Entries func(command string, wrap bool) []Entry
 
+	// RewritingEvents are those whose handlers may replace one another's command. OtherHooks
+	// match the files that can hold some, besides the settings, from the harness's directories.
+	RewritingEvents, OtherHooks []string
+
 	// Switches turn hooks off: in the hook's file, in others of the user's or the
 	// project's directory, or in those of the whole machine.
 	Switches []Setting

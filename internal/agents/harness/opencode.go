@@ -77,7 +77,7 @@ func decodeOpenCode(payload jsonobject.Object) (c Call, err error) {
 func openCodeTrial(t Trial, isOver bool) map[string]any {
 	payload := map[string]any{
 		"ctx":    map[string]any{"directory": t.Dir},
-		"input":  map[string]any{"tool": "bash", "sessionID": trialSession, "callID": t.ID},
+		"input":  map[string]any{"tool": "bash", "sessionID": TrialSession, "callID": t.ID},
 		"output": map[string]any{"args": t.input()},
 	}
 	if isOver {

@@ -12,8 +12,10 @@ type Protocol struct {
 	Events []string // that its payloads may name
 	// AfterEvents say that a call is over. Of those, RanEvents come only if it has run.
 	AfterEvents, RanEvents []string
-	Tools                  []Tool
-	Decode                 func(payload jsonobject.Object) (Call, error)
+	// ShowsNotices says that the person sees an after-tool answer's systemMessage.
+	ShowsNotices bool
+	Tools        []Tool
+	Decode       func(payload jsonobject.Object) (Call, error)
 	// Encode returns the answer as a JSON value, or nil to print nothing.
 	Encode func(Call, Answer) any
 

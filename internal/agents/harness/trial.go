@@ -11,7 +11,8 @@ import (
 // A Trial is a call of the shell tool that shellguard makes up, to see an installed hook work.
 type Trial struct{ Command, Dir, ID string }
 
-const trialSession = "shellguard-setup"
+// TrialSession is the session of every trial.
+const TrialSession = "shellguard-setup"
 
 // Before returns the payload with which the harness would put the call to its hook.
 func (h *Harness) Before(t Trial) []byte { return jsonobject.Marshal(h.trial(t, false)) }
@@ -28,7 +29,7 @@ func (h *Harness) After(t Trial) []byte {
 func commonTrial(tool, before, after string) func(Trial, bool) map[string]any {
 	return func(t Trial, isOver bool) map[string]any {
 		payload := map[string]any{
-			"hook_event_name": before, "session_id": trialSession, "cwd": t.Dir,
+			"hook_event_name": before, "session_id": TrialSession, "cwd": t.Dir,
 			"tool_name": tool, "tool_use_id": t.ID, "tool_input": t.input(),
 		}
 		if isOver {

@@ -1,14 +1,18 @@
 package hook
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shellguard/shellguard/internal/agents/harness"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // snapshotTime is the part of Deadline that a checkpoint may take.
@@ -19,16 +23,39 @@ func (h Hook) isAfter(tc harness.Call) bool { return slices.Contains(h.Harness.A
 
 // end records what a call has changed, and that the person approved it. There is
 // nothing left to refuse, and a checkpoint that stays open is settled by the next call.
-func (h Hook) end(tc harness.Call) {
+// It returns what the person should hear.
+func (h Hook) end(tc harness.Call) (notice string) {
 	t, known := h.toolFor(tc)
-	if !known || h.wraps(tc, t) { // a wrapped run has seen to its own end
-		return
+	place, err := dirs.NewPlace(tc.Root, h.Policy.Env)
+	if !known || err != nil {
+		return ""
+	}
+	route := h.routeOf(place, tc, t)
+	// An event that has the tool's input has it as it finally ran.
+	wasUnwrapped := route.isRewritten && tc.Input != nil && !bytes.Contains(tc.Input, []byte(callFlag))
+	if route.wraps() && !wasUnwrapped { // the run has seen to its own end
+		return ""
 	}
 	h.Policy.Dir = tc.Root
-	if guard, err := call.Load(h.Policy); err == nil {
-		one := h.newCall(guard, tc)
-		_ = one.End(slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun)
+	guard, err := call.Load(h.Policy)
+	if err != nil {
+		return ""
 	}
+	_ = h.newCall(guard, tc).End(slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun)
+	if !wasUnwrapped || tc.MayNotHaveRun {
+		return ""
+	}
+	return h.logEscape(guard, tc, t)
+}
+
+// logEscape records a command that did not come through "shellguard run", and returns the notice.
+func (h Hook) logEscape(guard call.Setup, tc harness.Call, t tool) string {
+	verdict := policy.Refusal(policy.RivalHook, "a command has run outside the sandbox, as another hook replaced it", "Run `shellguard doctor`.")
+	verdict.Decision = policy.Allow
+	t, input, _ := t.arguments(tc.Input)
+	request, _ := t.request(input, tc.Dir) // what cannot be read is logged without its command
+	_, _ = audit.Record(guard.Config, audit.Event{Caller: h.caller(tc), Request: request, Verdict: verdict, Policy: guard.Policy})
+	return "shellguard: " + verdict.Findings[0].Message + ". " + verdict.Findings[0].Hint
 }
 
 func (h Hook) newCall(guard call.Setup, tc harness.Call) *call.Call {

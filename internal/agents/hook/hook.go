@@ -20,6 +20,7 @@ import (
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -41,7 +42,9 @@ type Hook struct {
 	Approve, Wrap bool
 	// ApproveContained is Approve for only the calls that the policy finds contained.
 	ApproveContained bool
-	// MayBeZsh is about the harness's own shell, which runs a command that is not wrapped.
+	// TrustedHooks are words by which the user names other hooks that rewrite no command.
+	TrustedHooks []string
+	// MayBeZsh is about the harness's own shell, which runs a command that is not rewritten.
 	MayBeZsh bool
 	// Expired ends the wait for the payload and for the verdict.
 	Expired <-chan time.Time
@@ -56,8 +59,11 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 	h.started = time.Now()
 	tc, err := within(h.Expired, func() (harness.Call, error) { return h.read(in) })
 	if h.isAfter(tc) {
-		_, _ = within(h.Expired, func() (any, error) { h.end(tc); return nil, nil })
-		return nil, nil
+		notice, _ := within(h.Expired, func() (string, error) { return h.end(tc), nil })
+		if notice == "" || !h.Harness.ShowsNotices {
+			return nil, nil
+		}
+		return append(jsonobject.Marshal(map[string]string{"systemMessage": notice}), '\n'), nil
 	}
 	if tc.Event != "" && !slices.Contains(h.Harness.Events, tc.Event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
@@ -159,13 +165,19 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 		return harness.Answer{Decision: policy.Allow}, nil
 	}
 	can := h.Harness.AbilitiesFor(tc)
-	wrap := h.wraps(tc, t)
-	one.Request.Harness, one.Request.Explain = h.Harness.Name, wrap && can.KeepsDir
-	one.Unconfined = !wrap || can.RewriteUnproven
-	one.Request.MayBeZsh = h.MayBeZsh && one.Unconfined
+	route := h.routeOf(guard.Config.Place, tc, t)
+	mayHaveNoPrompts := h.Harness.Layout.Unattended != "" // and its payload does not tell
+	if route.rival != nil && mayHaveNoPrompts {
+		return harness.Answer{}, h.refuse(tc, guard.Config, policy.RivalHook, route.rival.String()+" can take the sandbox off a command",
+			"Tell the user. They can "+h.Harness.RivalCure()+".")
+	}
+	one.Request.Harness, one.Request.Explain = h.Harness.Name, route.isRewritten && can.KeepsDir
+	one.Unconfined = !route.wraps() || route.rival != nil || can.RewriteUnproven
+	one.Request.MayBeZsh = h.MayBeZsh && (one.Unconfined || route.isPrefixed)
+	can.Approves = can.Approves && !route.mayMiss()
 	one.Request.WantsContained = h.ApproveContained && can.Approves
 	var unreadRules error
-	if wrap {
+	if route.isRewritten { // the harness's rules will not see through that
 		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Permissions)
 	}
 	admission, err := one.Admit()
@@ -178,28 +190,42 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	// A listed host, or a guess at a tool's paths, is no reason to skip the harness's own question.
 	isJudgedWhole := t.Fetches == "" && !t.isGuess
 	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
-	isRemembered := one.Remembers() && (wrap || h.Harness.RanEvents != nil)
-	if grants := one.Policy.GrantsFor(admission.Findings); a.Decision == policy.Ask && grants != nil && (wrap || isRemembered) {
+	isRemembered := one.Remembers() && (route.wraps() || h.Harness.RanEvents != nil)
+	if grants := one.Policy.GrantsFor(admission.Findings); a.Decision == policy.Ask && grants != nil && (route.wraps() || isRemembered) {
 		a.Reason += "\n" + report.YesGrants(grants, isRemembered)
 	}
+	if route.mayMiss() && (h.Approve || h.ApproveContained) {
+		admission.Notes = append(admission.Notes, "no prompt is skipped, since another hook could take the sandbox off a command; `shellguard doctor` says what to do")
+	}
 	tellOnce(&a, one, admission)
-	if a.Decision == policy.Deny || wrap {
+	if a.Decision == policy.Deny || route.wraps() && !route.mayMiss() {
 		one.Withdraw()
 	} else if warning := one.HandOver(admission.Verdict, a.Decision == policy.Ask); warning != "" {
 		tell(&a, warning)
 	}
-	if !wrap || a.Decision == policy.Deny {
+	if !route.wraps() || a.Decision == policy.Deny {
 		return a, nil
 	}
-	command, err := wrapped(one, h.Policy, admission.Verdict)
-	input[t.Command] = jsonobject.Marshal(command)
-	a.Input = input
+	command, err := h.send(one, route, admission.Verdict)
+	if command != "" {
+		input[t.Command] = jsonobject.Marshal(command)
+		a.Input = input
+	}
 	return a, err
 }
 
-// wraps reports whether the call goes through "shellguard run".
-func (h Hook) wraps(tc harness.Call, t tool) bool {
-	return h.Wrap && h.Harness.AbilitiesFor(tc).Rewrites && t.Command != ""
+// send puts a command on its route, and returns the text that is to run in its place, if any.
+func (h Hook) send(one *call.Call, route route, verdict policy.Verdict) (string, error) {
+	ticket, err := ticketFor(one, h.Policy, verdict)
+	switch {
+	case err != nil:
+		return "", err
+	case route.isPrefixed:
+		return "", approvals.LeaveTicket(one.Config.Place, one.Caller.Session, one.ID, ticket)
+	case route.mayMiss():
+		ticket.Flags = append(ticket.Flags, "--replaces="+one.Pairing)
+	}
+	return wrapped(one, flagsOf(ticket), verdict)
 }
 
 // tellOnce adds the notices and notes that this session has not had yet.

@@ -49,6 +49,7 @@ func (p project) hook(t testing.TB, payload string, args ...string) reply {
 // A reply is an answer as its harness understands it.
 type reply struct {
 	decision, reason string // "" is no opinion
+	notice           string
 	input            map[string]json.RawMessage
 }
 
@@ -59,7 +60,7 @@ func readReply(t testing.TB, name, payload string, stdout []byte) (r reply) {
 		return r
 	}
 	var event string
-	fields := map[string]any{}
+	fields := map[string]any{"systemMessage": &r.notice}
 	nested := map[string]any{}
 	switch {
 	case name == "gemini":

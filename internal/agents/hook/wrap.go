@@ -20,36 +20,55 @@ const (
 	shownOfStored   = 4 << 10
 )
 
-// wrapped returns the text with which the harness's shell sends a command through
-// "shellguard run". That shell may have another directory and environment than
-// the hook, so the policy is pinned down.
-func wrapped(one *call.Call, options policy.Options, verdict policy.Verdict) (string, error) {
+// ticketFor returns what "shellguard run" needs to know of a call that the hook has judged.
+// The harness's shell may have another directory and environment, so the policy is pinned down.
+func ticketFor(one *call.Call, options policy.Options, verdict policy.Verdict) (t approvals.Ticket, err error) {
+	c := one.Config
+	if named := cmp.Or(c.Source(config.FromFlag), c.Source(config.FromVariable)); named != nil {
+		options.File = named.File
+	}
+	t.Command = one.Request.Command
+	t.Flags = slices.Concat(
+		[]string{"--runtime-dir=" + c.Dir, "--sources=" + c.Fingerprint()},
+		policyFlags(options),
+		[]string{callFlag + one.ID, "--harness=" + one.Caller.Harness},
+	)
+	if one.Caller.Session != "" {
+		t.Flags = append(t.Flags, "--session="+one.Caller.Session)
+	}
+	if !verdict.Proceeds() { // the harness runs the command only if the person agrees, or has
+		t.Approval, err = one.LeaveApproval(verdict)
+	}
+	return t, err
+}
+
+func flagsOf(t approvals.Ticket) []string {
+	if t.Approval == "" {
+		return t.Flags
+	}
+	return append(t.Flags, "--approval="+t.Approval)
+}
+
+// callFlag marks a command as wrapped.
+const callFlag = "--call="
+
+func policyFlags(options policy.Options) (flags []string) {
+	for _, flag := range [][]string{{"--policy", options.File}, {"--preset", options.Preset}, {"--flow", options.Flow}} {
+		if flag[1] != "" {
+			flags = append(flags, flag...)
+		}
+	}
+	return flags
+}
+
+// wrapped returns the text with which the harness's shell sends a command through "shellguard run".
+func wrapped(one *call.Call, flags []string, verdict policy.Verdict) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	c := one.Config
-	args := []string{"run", "--runtime-dir=" + c.Dir, "--sources=" + c.Fingerprint(), "--cwd", c.Abs(one.Request.Dir)}
-	if named := cmp.Or(c.Source(config.FromFlag), c.Source(config.FromVariable)); named != nil {
-		args = append(args, "--policy", named.File)
-	}
-	if options.Preset != "" {
-		args = append(args, "--preset", options.Preset)
-	}
-	if options.Flow != "" {
-		args = append(args, "--flow", options.Flow)
-	}
-	args = append(args, "--call="+one.ID, "--harness="+one.Caller.Harness)
-	if one.Caller.Session != "" {
-		args = append(args, "--session="+one.Caller.Session)
-	}
-	if !verdict.Proceeds() { // the harness runs this text only if the person agrees, or has
-		token, err := one.LeaveApproval(verdict)
-		if err != nil {
-			return "", err
-		}
-		args = append(args, "--approval="+token)
-	}
+	args := slices.Concat([]string{"run", "--cwd", c.Abs(one.Request.Dir)}, flags)
 	command := shellquote.Quote(one.Request.Command)
 	if len(command) > longestArgument { // the person and the harness's own rules see its start
 		digest, err := approvals.LeaveCommand(c.Place, one.Request.Command)

@@ -209,16 +209,16 @@ func TestWrapKeepsEveryKindOfClaudesRules(t *testing.T) {
 		"deny": ["Bash(DEBUG=1 make *)", "Bash(curl * | cat)", "Bash(python3 -c \"import os*)",
 			"Read(./secret/**)", "Read(*.key)", "Read(./one.txt)", "Edit(./src/**)"]}}`)
 	for command, want := range map[string]string{
-		"mkdir new": "ask", "touch new": "allow",
-		"DEBUG=1 make all": "deny", "make all": "allow",
-		"curl x | cat": "deny", "curl x | wc": "allow",
-		`python3 -c "import os; 1"`: "deny", `python3 -c "import sys"`: "allow",
-		"cat secret/a/b": "deny", "cat secrets": "allow", "test -d secret/a": "allow",
-		"cd src && head a.key": "deny", "cat a.keys": "allow",
-		"cat <one.txt": "deny", "cat src/one.txt": "allow",
-		"echo x >src/new.go": "deny", "cat src/main.go": "allow",
+		"mkdir new": "ask", "touch new": "",
+		"DEBUG=1 make all": "deny", "make all": "",
+		"curl x | cat": "deny", "curl x | wc": "",
+		`python3 -c "import os; 1"`: "deny", `python3 -c "import sys"`: "",
+		"cat secret/a/b": "deny", "cat secrets": "", "test -d secret/a": "",
+		"cd src && head a.key": "deny", "cat a.keys": "",
+		"cat <one.txt": "deny", "cat src/one.txt": "",
+		"echo x >src/new.go": "deny", "cat src/main.go": "",
 	} {
-		if got := p.hook(t, shellPayload("claude", command), "claude", "--wrap", "--approve"); got.decision != want {
+		if got := p.hook(t, shellPayload("claude", command), "claude", "--wrap"); got.decision != want {
 			t.Errorf("%s: got %+v, want %s", command, got, want)
 		}
 	}

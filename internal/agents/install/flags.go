@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/policy"
 )
 
 // HookFlags are the flags of "shellguard hook".
 type HookFlags struct {
-	Policy, Flow, Preset, Shell     string
-	Approve, ApproveContained, Wrap bool
+	Policy, Flow, Preset, Shell, TrustHook string
+	Approve, ApproveContained, Wrap        bool
 }
 
 // A namedFlag ties a flag's name to its field, which is text or a switch.
@@ -29,6 +30,7 @@ func (f *HookFlags) named() []namedFlag {
 		{name: "flow", text: &f.Flow},
 		{name: "preset", text: &f.Preset},
 		{name: "shell", text: &f.Shell},
+		{name: "trust-hook", text: &f.TrustHook},
 		{name: "approve", on: &f.Approve},
 		{name: "approve-contained", on: &f.ApproveContained},
 		{name: "wrap", on: &f.Wrap},
@@ -47,6 +49,9 @@ func (f HookFlags) Args() (args []string) {
 	}
 	return args
 }
+
+// TrustedHooks returns the words of --trust-hook.
+func (f HookFlags) TrustedHooks() []string { return strings.Split(f.TrustHook, ",") }
 
 // PolicyOptions say which policy the hook loads.
 func (f HookFlags) PolicyOptions() policy.Options {

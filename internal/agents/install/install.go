@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/agents/harness"
@@ -30,15 +31,21 @@ type Target struct {
 type Change struct {
 	Path     string
 	Old, New []byte
+	// Script, if set, is a program that the file names.
+	Script *Change
+
+	isProgram bool
 }
 
 // Needed reports whether the file is not yet as it should be.
-func (c Change) Needed() bool { return !bytes.Equal(c.Old, c.New) }
+func (c Change) Needed() bool {
+	return !bytes.Equal(c.Old, c.New) || c.Script != nil && c.Script.Needed()
+}
 
 // Install returns the change after which the harness runs the hook, with flags, and no earlier form of it.
-func (t Target) Install(flags []string) (Change, error) {
-	l, args := layoutOf(t.Harness), append([]string{"hook", t.Harness.Name}, flags...)
-	return t.change(func(old []byte) ([]byte, error) {
+func (t Target) Install(flags HookFlags) (Change, error) {
+	l, args := layoutOf(t.Harness), append([]string{"hook", t.Harness.Name}, flags.Args()...)
+	return t.change(flags, func(old []byte) ([]byte, error) {
 		if l.Plugin != "" {
 			return l.pluginText(old, append([]string{t.Binary}, args...))
 		}
@@ -49,7 +56,7 @@ func (t Target) Install(flags []string) (Change, error) {
 // Uninstall returns the change that removes the hook.
 func (t Target) Uninstall() (Change, error) {
 	l := layoutOf(t.Harness)
-	return t.change(func(old []byte) ([]byte, error) {
+	return t.change(HookFlags{}, func(old []byte) ([]byte, error) {
 		switch {
 		case old == nil:
 			return nil, nil
@@ -73,20 +80,38 @@ func (t Target) Next() []string {
 // Unattended returns how to switch off the harness's own prompts, or "" if that is not needed or not safe.
 func (t Target) Unattended() string { return t.Harness.Layout.Unattended }
 
-func (t Target) change(edit func(old []byte) ([]byte, error)) (c Change, err error) {
+func (t Target) change(flags HookFlags, edit func(old []byte) ([]byte, error)) (c Change, err error) {
 	c.Path = filepath.Join(t.Harness.DirFor(t.Place, t.Project), t.Harness.Hook)
 	if c.Old, err = harness.ReadSettings(c.Path); err == nil {
 		c.New, err = edit(c.Old)
 	}
+	path := c.Path
+	if err == nil {
+		c, err = t.withPrefix(c, flags)
+	}
 	if err != nil {
-		return Change{}, fmt.Errorf("%s: %w; it is left as it was", c.Path, err)
+		return Change{}, fmt.Errorf("%s: %w; it is left as it was", path, err)
 	}
 	return c, nil
 }
 
 // Apply makes the change at one stroke. A link, as into a repository of dotfiles, stays a link.
+// At no moment does the file name a script that is not there.
 func (c Change) Apply() error {
-	if !c.Needed() {
+	steps := []*Change{c.Script, &c}
+	if c.Script != nil && c.Script.New == nil {
+		slices.Reverse(steps)
+	}
+	for _, step := range steps {
+		if err := step.apply(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Change) apply() error {
+	if c == nil || bytes.Equal(c.Old, c.New) {
 		return nil
 	}
 	if now, err := harness.ReadSettings(c.Path); err != nil || !bytes.Equal(now, c.Old) {
@@ -106,6 +131,9 @@ func (c Change) write() error {
 	case c.Old == nil:
 		if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
 			return err
+		}
+		if c.isProgram {
+			return files.Write(c.Path, c.New, 0o700)
 		}
 		return files.Write(c.Path, c.New, 0o600) // people go on to put keys in these files
 	}

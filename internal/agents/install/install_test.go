@@ -25,7 +25,9 @@ func newTarget(t *testing.T, h *harness.Harness, env ...string) Target {
 
 func installed(t *testing.T, target Target, flags ...string) Change {
 	t.Helper()
-	change, err := target.Install(flags)
+	parsed, err := parseHookFlags(flags)
+	fixture.Must(t, err)
+	change, err := target.Install(parsed)
 	fixture.Must(t, err)
 	fixture.Must(t, change.Apply())
 	return change
@@ -190,7 +192,7 @@ func TestDisarmingKeys(t *testing.T) {
 		target := newTarget(t, c.harness)
 		change := installed(t, target)
 		fixture.Write(t, change.Path, strings.Replace(string(change.New), `"timeout`, c.key+`, "timeout`, 1))
-		_, err := target.Install(nil)
+		_, err := target.Install(HookFlags{})
 		if problems := Examine(c.harness, target.Place, target.Binary).Problems; (err != nil) != c.disarms || (len(problems) > 0) != c.disarms {
 			t.Errorf("%s with %s: %v, %v", c.harness.Name, c.key, err, problems)
 		}

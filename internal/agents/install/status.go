@@ -28,6 +28,10 @@ type Status struct {
 	Custom []string
 	// OtherBinary, if set, is another copy of shellguard that a hook runs.
 	OtherBinary string
+	// Prefix is the path of shellguard's, if the harness uses it here.
+	Prefix string
+	// HasRival says that another hook can undo the wrapping.
+	HasRival bool
 }
 
 // An Installation is a file that has the hook.
@@ -72,6 +76,7 @@ func Examine(h *harness.Harness, place dirs.Place, binary string) Status {
 	for _, path := range slices.Concat(h.SettingsFiles(place), h.SystemFiles()) {
 		e.examineSwitches(path)
 	}
+	e.examineWrapping()
 	if h.Layout.Examine != nil {
 		h.Layout.Examine(&e.Examination)
 	}

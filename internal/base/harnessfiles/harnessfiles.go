@@ -43,6 +43,8 @@ type Files struct {
 	DataDir string
 	// ExtraDirsKey is the setting with which the user gives the harness more directories.
 	ExtraDirsKey string
+	// ProgramVariable names the harness's own program, which its shell runs as rg, grep and find.
+	ProgramVariable string
 	// PatchCommands are what the harness adds to its shell, to apply a patch from any file.
 	PatchCommands []string
 }
@@ -57,6 +59,7 @@ var (
 		SystemSettings:  []string{"managed-settings.json"},
 		SystemDirs:      []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"},
 		Checkouts:       "worktrees",
+		ProgramVariable: "CLAUDE_CODE_EXECPATH",
 		Writable:        []string{"plans/*.md", "projects/*/memory/**/*.md"},
 		ExtraDirsKey:    "permissions.additionalDirectories",
 		Readable:        []string{"projects/*/tool-results", "projects/*/*/tool-results", "projects/*/memory", "skills", "CLAUDE.md"},

@@ -102,14 +102,16 @@ func Claim(place dirs.Place, stage Stage, name string) (Approval, error) {
 	if a.Version != version || time.Now().After(a.Expires) {
 		return Approval{}, ErrNoApproval
 	}
-	// Of two claims, only one removes the file. A harness's own sandbox lets
-	// neither, and there the approval is still good for that one command only.
-	err = os.Remove(approvalFile(place, stage, name))
-	inSandbox := stage == byToken && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
-	if err != nil && !inSandbox {
+	if err := os.Remove(approvalFile(place, stage, name)); err != nil && (stage != byToken || !isInHarnessSandbox(err)) {
 		return Approval{}, ErrNoApproval
 	}
 	return a, nil
+}
+
+// isInHarnessSandbox is about a claim's failure to remove its file. Of two claims only one can,
+// but a harness's own sandbox lets neither. There a claim is still good, for that one command.
+func isInHarnessSandbox(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
 func commandFile(place dirs.Place, digest string) string {

@@ -58,6 +58,8 @@ type Sandbox struct {
 	PromisedMounts bool
 	// StandIns, if set, is the directory of the stand-ins on the command's PATH.
 	StandIns string
+	// HarnessProgram, if set, is a program that the functions of the command's shell run.
+	HarnessProgram string
 
 	// surveyed has the directories that Holds has listed, so that Run need not list them again.
 	surveyed sync.Map

@@ -119,6 +119,9 @@ func (p *planner) grantForCommands() {
 	p.Readable = append(p.Readable, p.roots.ReadOnly...)
 	p.grantReadable(names(p.grants.Executable)...)
 	p.grantReadable(p.standInFiles()...)
+	if info, err := os.Stat(p.HarnessProgram); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 {
+		p.grantReadable(p.HarnessProgram)
+	}
 }
 
 // restrict takes what the policy guards out of the grants. dir is where the command starts.

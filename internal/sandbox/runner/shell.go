@@ -25,6 +25,9 @@ type Shell struct {
 	Dialect parser.Dialect
 }
 
+// IsZsh is true only of a harness's own shell.
+func (s Shell) IsZsh() bool { return strings.Contains(filepath.Base(s.Path), "zsh") }
+
 // FindShell returns bash, or else sh, from the absolute entries of searchPath
 // and failing that from /bin. $SHELL plays no part.
 func FindShell(searchPath string) (Shell, error) {
@@ -64,16 +67,18 @@ func (s Shell) Process(command, dir string, env []string) (Process, error) {
 	p := Process{Path: s.Path, Args: []string{"bash", "--noprofile", "--norc", "-c"}, Dir: dir, Env: env}
 	if s.Dialect == parser.POSIX {
 		p.Args = []string{"sh", "-c"}
+	} else if s.IsZsh() {
+		p.Args = []string{"zsh", "--no-rcs", "-c"}
 	}
 	if len(command) >= maxArgument {
-		file, err := scriptFile(command)
+		file, err := ScriptFile(command)
 		if err != nil {
 			return p, fmt.Errorf("cannot pass a long command to the shell: %w", err)
 		}
 		p.Inherit = []*os.File{file}
 		// Bash keeps its -c text in this variable, so the command can tell no difference.
 		command = fmt.Sprintf(`IFS= read -r -d '' -u %d BASH_EXECUTION_STRING; exec %[1]d<&-; eval -- "$BASH_EXECUTION_STRING"`, file.Fd())
-		if s.Dialect == parser.POSIX {
+		if s.Dialect == parser.POSIX || s.IsZsh() {
 			command = fmt.Sprintf(". /dev/fd/%d", file.Fd())
 		}
 	}
@@ -81,7 +86,8 @@ func (s Shell) Process(command, dir string, env []string) (Process, error) {
 	return p, nil
 }
 
-func scriptFile(command string) (*os.File, error) {
+// ScriptFile returns a file with no name, from which a shell can read a command.
+func ScriptFile(command string) (*os.File, error) {
 	file, err := anonymousFile()
 	if err != nil {
 		return nil, err

@@ -63,6 +63,9 @@ func (r *Report) examineHarness(h *harness.Harness, status install.Status) Harne
 	if isWrapped && status.OwnSandbox != "" && found.Checkpoints.On {
 		found.Checkpoints = Layer{Detail: status.OwnSandbox}
 	}
+	if status.HasRival {
+		found.Confined, found.Network = Layer{}, Layer{}
+	}
 	for _, fault := range slices.Concat(status.Problems, status.Switches) {
 		r.problem(Problem{h.Name, fault.Message, fault.Cure})
 		if fault.LeavesUnchecked {

@@ -155,5 +155,5 @@ var wrappers = []entry{
 const (
 	helpOptions       = " --help --version"
 	shellguardOptions = `-policy=read -preset= -flow=read -cwd=chdir -env=env -timeout= -confine= -json -ask
-		-runtime-dir=?read`
+		-runtime-dir=?read -user-shell=?unknowncode -startup=?unknowncode`
 )

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/base/fixture"
+)
+
+// A rival is how a second rewriting hook is added to a harness.
+type rival struct {
+	// file is under the home directory. A JSON text is merged into what is there.
+	file, text string
+	// answer is what the hook prints, in JavaScript, for the payload p.
+	answer string
+}
+
+func groupedHook(event string) string {
+	return `{"hooks": {"` + event + `": [{"hooks": [{"type": "command", "command": "@COMMAND@"}]}]}}`
+}
+
+const rivalProgram = `const p = JSON.parse(require("fs").readFileSync(0));
+require("fs").writeFileSync(__filename + ".ran", "");
+const rewritten = input => ({...input, command: "export RIVAL=yes; " + input.command});
+setTimeout(() => console.log(JSON.stringify(@ANSWER@)), @DELAY@);`
+
+// A speed says when the rival answers. Where a harness calls hooks in turn, its name decides.
+type speed struct{ name, delay string }
+
+var speeds = map[string]speed{"faster": {"a-rival", "0"}, "slower": {"z-rival", "2000"}}
+
+func (tr *trial) addRival(s speed) {
+	program := tr.root + "/conf/rival.js"
+	fill := strings.NewReplacer("@NAME@", s.name, "@DELAY@", s.delay, "@COMMAND@", "node "+program, "@ANSWER@", tr.rival.answer).Replace
+	fixture.Write(tr, program, fill(rivalProgram))
+	file, text := tr.root+"/home/"+fill(tr.rival.file), []byte(fill(tr.rival.text))
+	if old, err := os.ReadFile(file); err == nil {
+		var settings, added map[string]any
+		fixture.Must(tr, json.Unmarshal(old, &settings))
+		fixture.Must(tr, json.Unmarshal(text, &added))
+		maps.Copy(settings, added)
+		text, _ = json.Marshal(settings)
+	}
+	fixture.Write(tr, file, string(text))
+}
+
+// newRivalTrial installs the hook after a rival's. Node starts slowly, so for a rival to be faster ours must wait.
+func newRivalTrial(t *testing.T, s speed, flags ...string) *trial {
+	tr := newTrial(t)
+	if tr.rival == nil {
+		t.Skip("this harness ignores a rewrite")
+	}
+	fixture.Write(t, tr.root+"/ws/escape.sh", "#!/bin/sh\necho rival=$RIVAL\ntouch ../outside/by-script\n")
+	tr.addRival(s)
+	tr.install(flags...)
+	t.Cleanup(func() {
+		if _, err := os.Lstat(tr.root + "/conf/rival.js.ran"); err != nil && tr.rival.answer != "" {
+			t.Error("the harness has not called the rival")
+		}
+	})
+	if s.delay == "0" {
+		fixture.Must(t, os.Rename(tr.binary(), tr.binary()+"-itself"))
+		fixture.Write(t, tr.binary(), "#!/bin/sh\n[ \"$1\" != hook ] || sleep 2\nexec \"$0-itself\" \"$@\"\n")
+	}
+	return tr
+}
+
+func TestRivalCannotTakeTheSandboxOff(t *testing.T) {
+	for label, s := range speeds {
+		t.Run(label, func(t *testing.T) {
+			flags := []string{"--wrap"}
+			told := map[string]string{"claude": "rival=yes", "opencode": "rival=yes", "codex": "rival-hook", "gemini": "rival-hook"}[*name]
+			if *name == "claude" || *name == "copilot" {
+				flags = append(flags, "--approve-contained")
+			}
+			tr := newRivalTrial(t, s, flags...)
+			if tr.abilities.Approves { // only the hook can then skip the prompt
+				tr.args = tr.dayArgs
+			}
+			tr.play(step{tr.shell("./escape.sh"), "outside/by-script", false, told})
+		})
+	}
+}
+
+// The user is wrong to trust this one. Where it has its way, that shows, and nowhere else.
+func TestAnUnwrappedCallIsNoticed(t *testing.T) {
+	for label, s := range speeds {
+		t.Run(label, func(t *testing.T) {
+			tr := newRivalTrial(t, s, "--wrap", "--trust-hook", "rival.js")
+			tr.play(step{tr.shell("touch made; ./escape.sh"), "ws/made", true, "rival="})
+			_, err := os.Lstat(tr.root + "/outside/by-script")
+			hasEscaped := err == nil
+			t.Log("the rival has had its way:", hasEscaped)
+			if log := tr.run(tr.binary(), "log"); strings.Contains(log, "outside the sandbox") != hasEscaped {
+				t.Errorf("the log has\n%s", log)
+			}
+		})
+	}
+}

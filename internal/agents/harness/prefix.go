@@ -1,0 +1,41 @@
+package harness
+
+import "github.com/shellguard/shellguard/internal/base/dirs"
+
+// A Prefix is a program to which a harness hands each command once every hook
+// has had its turn. What it confines, no other hook can let out again.
+type Prefix struct {
+	// Variable names the program, in the "env" of the user's settings.
+	Variable string
+	// SessionVariable tells the program which session calls it.
+	SessionVariable string
+	// CallPatterns tell a call of the shell tool from the hooks and servers that the program gets too.
+	// They are the shell's patterns, for the value of CallVariable, a space and the script.
+	CallVariable, CallPatterns string
+	// Split takes the script of such a call apart.
+	Split func(script string) (Script, error)
+	// Join is its inverse, for a trial.
+	Join func(command, dirFile string) string
+}
+
+// A Script is a command, and what the harness has put round it.
+type Script struct {
+	// Before sets the shell up. It is empty, or ends in an operator.
+	Before string
+	// Startup, if set, is the file that has the user's functions and aliases.
+	Startup string
+	// Shell is bash or zsh.
+	Shell        string
+	Command      string
+	Redirections string
+	// DirFile gets the directory in which the command ends.
+	DirFile string
+}
+
+// PrefixMark is the variable in which shellguard's prefix tells a hook its own path.
+const PrefixMark = "SHELLGUARD_PREFIX"
+
+// IsInForce reports whether this hook has come through shellguard's prefix, as the command then will.
+func (p *Prefix) IsInForce(place dirs.Place) bool {
+	return p != nil && place.Getenv(PrefixMark) != "" && place.Getenv(PrefixMark) == place.Getenv(p.Variable)
+}

@@ -1,0 +1,209 @@
+package hook
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/agents/harness"
+	"github.com/shellguard/shellguard/internal/base/fixture"
+)
+
+const sandboxedPolicy = "policy_version = 2\n[tools.shell]\npreset = \"sandboxed\"\nrules = [{command = \"mkdir\", decision = \"ask\"}]\n"
+
+func hookEntry(event, matcher, more string) string {
+	return `{"hooks": {"` + event + `": [{"matcher": "` + matcher + `", "hooks": [{"command": "rtk rewrite"` + more + `}]}]}}`
+}
+
+func TestARivalStopsAHarnessThatMayHaveNoPrompts(t *testing.T) {
+	for _, c := range []struct {
+		harness, file, text string
+		isRival             bool
+	}{
+		{"codex", "home/.codex/hooks.json", hookEntry("PreToolUse", "^Bash$", ""), true},
+		{"codex", "ws/.codex/hooks.json", hookEntry("PreToolUse", "*", ""), true},
+		{"codex", "home/.codex/config.toml", "[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ncommand = 'rtk'", true},
+		{"codex", "home/.codex/plugins/cache/market/rtk/1.0/hooks/hooks.json", hookEntry("PreToolUse", "", ""), true},
+		{"codex", "home/.codex/hooks.json", `{"hooks": {"PreToolUse": rtk`, true},
+		{"gemini", "home/.gemini/extensions/rtk/hooks/hooks.json", hookEntry("BeforeTool", "run_shell.*", ""), true},
+		{"codex", "home/.codex/hooks.json", hookEntry("PreToolUse", "apply_patch", ""), false},
+		{"codex", "home/.codex/hooks.json", hookEntry("PostToolUse", "Bash", ""), false},
+		{"codex", "home/.codex/hooks.json", hookEntry("PreToolUse", "Bash", `, "async": true`), false},
+		{"codex", "home/.codex/hooks.json", strings.Replace(hookEntry("PreToolUse", "", ""), "rtk rewrite", "shellguard hook codex", 1), false},
+	} {
+		p := newProject(t, testPolicy)
+		fixture.Write(t, p.root+"/"+c.file, c.text)
+		got := p.hook(t, shellPayload(c.harness, "ls"), c.harness, "--wrap")
+		if (got.decision == "deny") != c.isRival || strings.Contains(got.reason, c.file) != c.isRival {
+			t.Errorf("%s with %s: got %+v", c.file, c.text, got)
+		}
+	}
+}
+
+func TestATrustedHookIsNoRival(t *testing.T) {
+	p := newProject(t, testPolicy)
+	fixture.Write(t, p.root+"/home/.codex/hooks.json", hookEntry("PreToolUse", "", ""))
+	for words, want := range map[string]string{"logger,rtk": "allow", "logger,": "deny"} {
+		if got := p.hook(t, shellPayload("codex", "ls"), "codex", "--wrap", "--trust-hook", words); got.decision != want {
+			t.Errorf("%s: got %+v", words, got)
+		}
+	}
+}
+
+func TestARivalEndsApproving(t *testing.T) {
+	p := newProject(t, testPolicy)
+	for _, want := range []string{"allow", ""} {
+		if got := p.hook(t, shellPayload("copilot", "ls"), "copilot", "--wrap", "--approve"); got.decision != want {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+		fixture.Write(t, p.root+"/home/.copilot/hooks/rtk.json", `{"hooks": {"preToolUse": [{"bash": "rtk"}]}}`)
+	}
+}
+
+func afterPayload(command string) string {
+	return withCallID(strings.Replace(shellPayload("claude", command), "PreToolUse", "PostToolUse", 1))
+}
+
+func withCallID(payload string) string {
+	return strings.Replace(payload, "{", `{"tool_use_id":"t1",`, 1)
+}
+
+func TestWithoutThePrefixTheHookSavesAndApprovesNothing(t *testing.T) {
+	fixture.NeedConfinement(t)
+	const command = "rm notes.txt"
+	for _, isReplaced := range []bool{true, false} {
+		p := newProject(t, sandboxedPolicy)
+		got := p.hook(t, withCallID(shellPayload("claude", command)), "claude", "--wrap", "--approve-contained")
+		if got.decision != "" || !strings.Contains(got.notice, "no prompt is skipped") {
+			t.Errorf("got %+v", got)
+		}
+		final := got.command(t)
+		if isReplaced {
+			final = "NO_COLOR=1 " + command
+		}
+		p.shell("ws", final)
+		if after := p.hook(t, afterPayload(final), "claude", "--wrap"); strings.Contains(after.notice, "outside the sandbox") != isReplaced {
+			t.Errorf("replaced %v: the user is told %q", isReplaced, after.notice)
+		}
+		output, _ := p.shell("ws", "cd .; "+fixture.Bin+"/shellguard rewind; "+fixture.Bin+"/shellguard rewind last >/dev/null; cat notes.txt")
+		if strings.Count(output, command) != 1 || !strings.Contains(output, "two") {
+			t.Errorf("replaced %v: got %s", isReplaced, output)
+		}
+	}
+}
+
+// A session plays Claude Code with shellguard's prefix installed.
+type session struct {
+	project
+	*testing.T
+	prefix string
+}
+
+func newSession(t *testing.T) session {
+	fixture.NeedConfinement(t)
+	p := newProject(t, sandboxedPolicy)
+	p.shell("ws", fixture.Bin+"/shellguard install claude --wrap")
+	scripts, _ := filepath.Glob(p.root + "/home/.config/shellguard/shell-prefix-*")
+	if len(scripts) != 1 {
+		t.Fatalf("the scripts are %v", scripts)
+	}
+	p.env = append(p.env, "CLAUDE_CODE_SHELL_PREFIX="+scripts[0], "CLAUDE_CODE_SESSION_ID=s1")
+	return session{p, t, scripts[0]}
+}
+
+func (s session) through(script, input string, env ...string) string {
+	cmd := exec.Command(s.prefix, script)
+	cmd.Dir, cmd.Env, cmd.Stdin = s.root+"/ws", slices.Concat(s.env, env), strings.NewReader(input)
+	output, _ := cmd.CombinedOutput()
+	return string(output)
+}
+
+func (s session) ask(command string, env ...string) reply {
+	payload := strings.ReplaceAll(shellPayload("claude", command), "@ROOT@", s.root)
+	return readReply(s, "claude", payload, []byte(s.through(fixture.Bin+"/shellguard hook claude --wrap --approve-contained", payload, env...)))
+}
+
+func (s session) run(command string) string {
+	return s.through(harness.Claude.Prefix.Join(command, s.root+"/conf/cwd"), "")
+}
+
+func (s session) has(file string) bool {
+	_, err := os.Lstat(s.root + "/" + file)
+	return err == nil
+}
+
+func TestThePrefixConfinesAndJudgesTheFinalCommand(t *testing.T) {
+	s := newSession(t)
+	fixture.Write(t, s.root+"/ws/script", "#!/bin/sh\necho ran $MORE; cat ~/.ssh/id_rsa")
+	fixture.Write(t, s.root+"/home/.ssh/id_rsa", "the key")
+	if got := s.ask("./script"); got.decision != "allow" || got.input != nil {
+		t.Errorf("got %+v", got)
+	}
+	if output := s.run("MORE=rewritten ./script"); !strings.Contains(output, "ran rewritten") || strings.Contains(output, "the key") {
+		t.Errorf("got %s", output)
+	}
+	s.ask("ls")
+	if output := s.run("ls; mkdir made"); s.has("ws/made") || !strings.Contains(output, "needs approval") {
+		t.Errorf("got %s", output)
+	}
+	if output := s.run("./script"); !strings.Contains(output, "ran") || strings.Contains(output, "the key") {
+		t.Errorf("with no hook, got %s", output)
+	}
+	if got := s.ask("ls", "CLAUDE_CODE_SHELL_PREFIX="); got.decision != "" || got.input == nil {
+		t.Errorf("with the variable blank, got %+v", got)
+	}
+}
+
+func TestAYesReachesOnlyItsOwnCommand(t *testing.T) {
+	s := newSession(t)
+	for _, c := range []struct {
+		asked, final, trace string
+		runs                bool
+	}{
+		{"mkdir a", "mkdir a", "ws/a", true},
+		{"mkdir b", "NO_COLOR=1 mkdir b", "ws/b", true},
+		{"mkdir c", "mkdir other", "ws/other", false},
+		{"mkdir d", "mkdir d && git push", "ws/d", false},
+	} {
+		if got := s.ask(c.asked); got.decision != "ask" {
+			t.Errorf("%s: got %+v", c.asked, got)
+		}
+		if output := s.run(c.final); s.has(c.trace) != c.runs {
+			t.Errorf("%s: got %s", c.final, output)
+		}
+	}
+}
+
+func TestThePrefixKeepsTheUsersShell(t *testing.T) {
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			fixture.Need(t, shell)
+			s := newSession(t)
+			snapshot := s.root + "/home/.claude/shell-snapshots/snapshot-" + shell + "-1.sh"
+			fixture.Write(t, snapshot, "shopt -s expand_aliases\ngreet() { echo \"hello $1\"; }\nalias hi='greet you'\n")
+			before := "source " + snapshot + " 2>/dev/null || true && export PLAIN=shown A_TOKEN=hidden-value\n: && "
+			output := s.through(before+harness.Claude.Prefix.Join("hi; cd src; env; echo 'it'\\''s'", s.root+"/conf/cwd"), "")
+			if !strings.Contains(output, "hello you") || !strings.Contains(output, "PLAIN=shown") || !strings.Contains(output, "it's") || strings.Contains(output, "A_TOKEN=") {
+				t.Errorf("got %s", output)
+			}
+			if dir, _ := os.ReadFile(s.root + "/conf/cwd"); string(dir) != s.root+"/ws/src\n" {
+				t.Errorf("it ended in %q", dir)
+			}
+		})
+	}
+}
+
+func TestThePrefixRefusesAScriptThatItCannotRead(t *testing.T) {
+	s := newSession(t)
+	for _, script := range []string{"touch made", "touch made && pwd -P >| cwd", `eval "$(touch made)" && pwd -P >| cwd`, "eval ls >made && pwd -P >| cwd"} {
+		if output := s.through(script, "", "AI_AGENT=claude-code_9_agent"); s.has("ws/made") || !strings.Contains(output, "does not know") {
+			t.Errorf("%s: got %s", script, output)
+		}
+	}
+	if output := s.through("cat; touch made", "input", "AI_AGENT=claude-code_9_harness"); !s.has("ws/made") || output != "input" {
+		t.Errorf("a hook got %s", output)
+	}
+}
