@@ -87,6 +87,9 @@ func claimsOf(records []*storedRecord) (claims []claim) {
 			add(change.Path, change.Before, a.worthOfBefore(change, previous[change.Path]))
 			previous[change.Path] = change
 		}
+		for _, note := range r.Repositories {
+			add(note.GitDir, note.Pack, note.worth())
+		}
 		if r.Run == nil {
 			continue
 		}
@@ -101,6 +104,14 @@ func claimsOf(records []*storedRecord) (claims []claim) {
 		}
 	}
 	return claims
+}
+
+// worth is less for what was only staged, which each "git add" of a changed file leaves behind.
+func (n repositoryNote) worth() worth {
+	if n.Refs == nil {
+		return likelyOutput
+	}
+	return onlyCopy
 }
 
 func appraise(records []*storedRecord) appraisal {
