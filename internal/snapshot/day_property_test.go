@@ -173,12 +173,15 @@ func (d *day) briefScript() {
 func (d *day) longScriptBesideTheUser() {
 	top := d.someTop()
 	call := d.begin(top, PlannedCall{Opaque: true})
-	d.userEdit()
+	d.userWrites(d.someFile(top))
 	call.look(call.id)
 	d.agentChanges(d.someFile(top))
 	briefCall = 0
 	d.end(call)
 	briefCall = time.Hour
+	if d.random.IntN(2) == 0 {
+		d.rewind(top, Last)
+	}
 }
 
 func (d *day) backgroundJob() {
