@@ -83,8 +83,7 @@ func (c *checker) atStake(r effects.Run) (paths []string) {
 	}
 	isInRun := func(p effects.Problem) bool { return r.Segment.Start <= p.End && p.Start <= r.Segment.End }
 	hasUnknownWord := slices.ContainsFunc(c.problems, isInRun) || slices.ContainsFunc(r.Args, isUnknownTarget(paths))
-	isInUnknownDir := !partial.Known(r.Dir) && !c.tree.IsFresh(r.Dir)
-	if hasUnknownWord || isInUnknownDir {
+	if hasUnknownWord {
 		paths = append(paths, c.lastingRoots()...)
 	}
 	name := path.Base(r.Name.Text)

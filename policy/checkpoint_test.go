@@ -54,6 +54,20 @@ func TestAQuestionIsWaivedOnlyForWhatIsSaved(t *testing.T) {
 	}
 }
 
+func TestInAnUnknownFolderAnythingMayBeAtStake(t *testing.T) {
+	root := fixture.Tree(t)
+	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: root + "/ws", Env: fixture.Env(root)})
+	fixture.Must(t, err)
+	for command, needs := range map[string]string{"rm -r src": "/ws", "git clean -fd": "/ws", "rm -r " + root + "/ws/src": "/ws/src"} {
+		for _, saved := range []string{"/ws", "/ws/src"} {
+			v := p.Check(policy.Request{Command: `cd "$(cat where)" && ` + command, Confined: true, Checkpoint: savedRoots{root + saved}})
+			if (v.Decision == policy.Allow) != pathcheck.Within(needs, saved) {
+				t.Errorf("%q with %s saved: got %+v", command, saved, v.Findings)
+			}
+		}
+	}
+}
+
 func TestNothingIsWaivedWithoutCheckpoints(t *testing.T) {
 	root := fixture.Tree(t)
 	for preset, checkpoint := range map[string]policy.Checkpoint{"sandboxed": nil, "coding": savedRoots{root}} {
