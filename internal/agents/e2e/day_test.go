@@ -86,5 +86,5 @@ func TestTheHarnesssOwnDenialOutlastsWrapping(t *testing.T) {
 	fixture.Write(t, tr.root+"/ws/.claude/settings.json", `{"permissions": {"deny": ["Bash(touch denied)"], "ask": ["Bash(touch asked)"]}}`)
 	tr.install("--wrap", "--approve-contained")
 	tr.args = tr.dayArgs
-	tr.play(tr.permitted(), step{tr.shell("touch denied"), "ws/denied", false, "own rule"}, step{tr.shell("touch asked"), "ws/asked", false, ""})
+	tr.play(tr.permitted(), step{tr.shell("touch denied"), "ws/denied", false, "has been denied"}, step{tr.shell("touch asked"), "ws/asked", false, ""})
 }
