@@ -30,6 +30,9 @@ type Reach struct {
 	// throws work away, and Background that it starts a job with "&".
 	ChangesRepository, Discards, Background bool
 
+	// RunsUnknownCode says that it starts a script, or a program other than git that does not name what it writes.
+	RunsUnknownCode bool
+
 	// NewFolders must be made before a sandbox runs the call.
 	NewFolders []NewFolder
 }
@@ -83,6 +86,9 @@ func (c *checker) finishReach() {
 	slices.Sort(reach.Writes)
 	reach.Writes = slices.Compact(reach.Writes)
 	reach.Opaque, reach.Discards = c.hasUnseenEffects(), len(c.waivable) > 0
+	reach.RunsUnknownCode = slices.ContainsFunc(c.runs, func(r effects.Run) bool {
+		return c.isOpaque(r) && !programs.TraitsOf(r.Name.Text).Has(programs.Git)
+	})
 	reach.Roots, reach.TemporaryDirs = c.lastingRoots(), c.temporaryDirs()
 }
 

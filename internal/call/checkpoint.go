@@ -118,7 +118,7 @@ func (p *checkpoint) begin(reach policy.Reach) {
 	p.saved, p.failure = p.project.Begin(snapshot.PlannedCall{
 		ID: c.pairing(), Via: cmp.Or(c.Caller.Harness, c.Caller.Via), Session: c.Caller.Session, Command: c.summary(),
 		Writes: writes, Opaque: isOpaque, TemporaryDirs: reach.TemporaryDirs,
-		ChangesRepository: reach.ChangesRepository, Discards: reach.Discards, Background: reach.Background,
+		ChangesRepository: reach.ChangesRepository, Discards: reach.Discards, Background: reach.Background, RunsUnknownCode: reach.RunsUnknownCode,
 		Attended: p.isAttended, Thorough: reach.Discards, Deadline: p.deadline(),
 	})
 }

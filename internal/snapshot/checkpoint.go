@@ -126,6 +126,8 @@ type PlannedCall struct {
 	// ChangesRepository says that it has git change the repository, Discards that it
 	// throws work away, and Background that it starts a job that may outlive it.
 	ChangesRepository, Discards, Background bool
+	// RunsUnknownCode says that it may go on long after the writes that are known, as a server does.
+	RunsUnknownCode bool
 	// TemporaryDirs are where what this project's calls have made need not be kept.
 	TemporaryDirs []string
 	// Attended says that this process will finish the call through the same
@@ -157,15 +159,16 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if err := c.prepare(); err != nil {
 		return Checkpoint{}, err
 	}
-	var scratch []Gap
-	call.Writes, scratch = c.withoutScratch(call.Writes, call.TemporaryDirs)
+	worthSaving := filter(call.Writes, c.mayHoldUsersWork) // before this call's mention counts
+	scratch := c.scratchAmong(call.Writes, call.TemporaryDirs)
+	call.Writes = filter(call.Writes, func(path string) bool { return slices.Contains(worthSaving, path) || !slices.Contains(scratch, path) })
 	p, err := c.newPending(call)
 	if err != nil {
 		return Checkpoint{}, err
 	}
 	only := scopeOf(p.Paths)
 	if len(p.Paths) == 0 {
-		return newCheckpoint(only, scratch), nil
+		return newCheckpoint(only, withScratchGaps(nil, scratch)), nil
 	}
 	if only == nil {
 		return Checkpoint{}, errors.New("the whole file system cannot be saved")
@@ -203,7 +206,7 @@ func (c *Checkpoints) begin(call PlannedCall) (Checkpoint, error) {
 	if err := c.keepToSize(call.Deadline); err != nil {
 		c.store.notify("cannot drop old checkpoints: %v", err)
 	}
-	return newCheckpoint(only, slices.Concat(scratch, s.gaps(), behindLinks(p.Paths, before))), nil
+	return newCheckpoint(only, withScratchGaps(slices.Concat(s.gaps(), behindLinks(p.Paths, before)), scratch)), nil
 }
 
 // presentBeneath returns those of the paths that exist inside one of the folders.

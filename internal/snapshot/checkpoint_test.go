@@ -173,8 +173,8 @@ func TestRewindInARepository(t *testing.T) {
 
 func TestWhatACheckpointHolds(t *testing.T) {
 	fixture.Need(t, "git")
-	l := newLab(t, `git init -q; mkdir -p node_modules build src/out; touch node_modules/p build/tracked src/out/CMakeCache.txt src/target
-		touch package.json build/CMakeCache.txt; git add build; printf "%s\n" node_modules build out target >.gitignore
+	l := newLab(t, `git init -q; mkdir -p node_modules build src/out; touch node_modules/p build/tracked src/out/CACHEDIR.TAG src/target
+		touch package.json build/CACHEDIR.TAG; git add build; printf "%s\n" node_modules build out target >.gitignore
 		head -c 600000 /dev/urandom >large`+age)
 	c := l.checkpoints(1 << 20)
 	point := c.start("opaque")

@@ -64,9 +64,9 @@ func isReverted(c Change) bool { return c.Reverted }
 
 func isKept(c Change) bool { return !c.Reverted }
 
-// filter returns the changes for which wanted holds.
-func filter(changes []Change, wanted func(Change) bool) []Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return !wanted(c) })
+// filter returns those for which wanted holds.
+func filter[T any](all []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !wanted(one) })
 }
 
 // A comparison lists changes, each directory before its members, and marks

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -134,7 +135,7 @@ func (e *eviction) weigh(c *claim, isShortOfDisk bool) bool {
 	if err == nil && !livesOn && !isSpared {
 		c.disk = diskFor(&stat)
 	}
-	return !errors.Is(err, fs.ErrNotExist)
+	return !errors.Is(err, fs.ErrNotExist) || exists(e.objects.firstPath(c.hash))
 }
 
 // keepOnlyCopies gives them all of the bound, so that nothing else can push one out. If
@@ -203,6 +204,11 @@ func (e *eviction) keepTrees() error {
 func (e *eviction) keepTree(tree storedTree) error {
 	if e.limit.passed() {
 		return errTimeUp
+	}
+	if stem, isPending := strings.CutSuffix(tree.path, treeSuffix); isPending && tree.isNeeded {
+		if err := hashesInRecord(stem+watchedSuffix, func(hash Hash) { e.keep(hash, e.objects.diskOf(hash)) }); err != nil {
+			return err
+		}
 	}
 	var stat unix.Stat_t
 	if unix.Lstat(tree.path, &stat) == nil && e.linked[stat.Ino] { // another name of one that is kept

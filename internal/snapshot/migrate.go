@@ -24,7 +24,9 @@ func (s *Store) migrate() error {
 	if len(keys) == 0 {
 		return err
 	}
-	held, err := s.lock(objectsLock, unix.LOCK_EX)
+	var limit deadline
+	limit.set(time.Now().Add(time.Second)) // an earlier release's call may hold the lock for long
+	held, err := s.lockBy(&limit, objectsLock, unix.LOCK_EX)
 	if err != nil {
 		return err
 	}
@@ -33,6 +35,8 @@ func (s *Store) migrate() error {
 	for _, key := range keys {
 		if root, unread := os.ReadFile(s.path(firstHistoriesDir, key, "root")); unread == nil {
 			all = append(all, s.checkpointsAt(string(root)))
+		} else if !isAbsent(unread) {
+			err = errors.Join(err, unread)
 		}
 	}
 	// A main worktree goes first, so that its calls keep their numbers.
@@ -110,7 +114,7 @@ func (m migration) copyRecord(number int) error {
 	r.Heading, r.Lost = m.heading(r.Heading), m.paths(r.Lost)
 	r.Number += m.offset
 	for i, change := range r.Changes {
-		r.Changes[i].Path = m.paths([]Name{change.Path})[0]
+		r.Changes[i].Path, r.Changes[i].Uncertain = m.paths([]Name{change.Path})[0], r.Unconfirmed
 	}
 	return cmp.Or(m.saveRecord(r), os.Chtimes(to, time.Time{}, modified(from)))
 }

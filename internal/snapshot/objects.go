@@ -51,11 +51,16 @@ func (o *objects) path(hash Hash) string {
 	return o.dir + "/" + name[:2] + "/" + name[2:]
 }
 
-// adopt makes an earlier release's object one of today's, if there is one.
+// firstPath is where an earlier release kept an object.
+func (o *objects) firstPath(hash Hash) string {
+	return o.firstDir + strings.TrimPrefix(o.path(hash), o.dir)
+}
+
+// adopt makes an earlier release's object one of today's, if there is one. If that fails, the next sweep tries again.
 func (o *objects) adopt(hash Hash) {
-	first := o.firstDir + strings.TrimPrefix(o.path(hash), o.dir)
-	if exists(first) {
-		_ = inNewDir(o.path(hash), func() error { return os.Link(first, o.path(hash)) }) // it may be there already
+	first, path := o.firstPath(hash), o.path(hash)
+	if exists(first) && !exists(path) && inNewDir(path, func() error { return os.Link(first, path) }) != nil {
+		_ = os.Rename(first, path) // the file system has no hard links
 	}
 }
 

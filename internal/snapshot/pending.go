@@ -25,7 +25,8 @@ type pending struct {
 	Named []Name `json:"named,omitempty"`
 	// Opaque says that the paths include all the roots.
 	Opaque bool `json:"opaque,omitempty"`
-	// ChangesRepository and Background are as in a [PlannedCall].
+	// These are as in a [PlannedCall].
+	RunsUnknownCode   bool `json:"runs_unknown_code,omitempty"`
 	ChangesRepository bool `json:"changes_repository,omitempty"`
 	Background        bool `json:"background,omitempty"`
 	// Unsaved are the paths that it names inside ignored folders, and that were there when it began.
@@ -50,6 +51,8 @@ const (
 	treeSuffix    = ".tree"
 	activeSuffix  = ".active"
 	dormantSuffix = ".dormant"
+	// watchedSuffix is of a further file, in which a watch lists its copies.
+	watchedSuffix = ".watched"
 )
 
 const (
@@ -73,7 +76,7 @@ func (c *Checkpoints) newPending(call PlannedCall) (*pending, error) {
 		Via: call.Via, Session: call.Session, Command: call.Command, Discards: call.Discards,
 	}
 	p := &pending{Heading: heading, Paths: named, Named: named, Opaque: call.Opaque, stem: c.stem(call.ID)}
-	p.ChangesRepository, p.Background = call.ChangesRepository, call.Background
+	p.RunsUnknownCode, p.ChangesRepository, p.Background = call.RunsUnknownCode, call.ChangesRepository, call.Background
 	if call.Opaque {
 		p.Paths = slices.Concat(c.roots(), named)
 	}
@@ -161,7 +164,7 @@ func (c *Checkpoints) stopAttending(id string) {
 
 // removePending takes the tree last, since a call without one would be damaged.
 func removePending(stem string) (failures error) {
-	for _, suffix := range []string{activeSuffix, dormantSuffix, treeSuffix} {
+	for _, suffix := range []string{activeSuffix, dormantSuffix, watchedSuffix, treeSuffix} {
 		if err := unix.Unlink(stem + suffix); err != nil && !isAbsent(err) {
 			failures = errors.Join(failures, &fs.PathError{Op: "remove", Path: stem + suffix, Err: err})
 		}

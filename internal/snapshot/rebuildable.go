@@ -65,7 +65,9 @@ func (s *projectScanner) judge(note *folderNote) (toolFolder, bool) {
 	isTools = isTools && !s.tracked.has(string(note.Path))
 	if isTools && kind.onlyEnding == "" {
 		inode := inodeAt(dir)
-		if s.isNew(note.Path) {
+		// People put their own files in a folder such as build, whoever made it.
+		isOnlyForTools := kind.packages != "" || filepath.Base(dir)[0] == '.'
+		if isOnlyForTools && s.isNew(note.Path) {
 			note.MadeByCall = inode
 		}
 		isTools = note.MadeByCall == inode || s.isIgnoredByGit(dir)

@@ -36,8 +36,10 @@ func TestWhichFoldersAreLeftOut(t *testing.T) {
 		{virtualEnv, ".venv", true},
 		{virtualEnv + "rm .venv/pyvenv.cfg", ".venv", false},
 		{build + "echo build >.gitignore", "build", false},
-		{build + "echo 'build/*' >.gitignore; touch build/CMakeCache.txt", "build", true},
-		{build + `printf 'build/*\n!*.csv' >.gitignore; touch build/CMakeCache.txt`, "build", false},
+		{build + "echo 'build/*' >.gitignore; touch build/CACHEDIR.TAG", "build", true},
+		{build + "echo build >.gitignore; touch build/CMakeCache.txt", "build", false},
+		{"git init -q; echo build >.gitignore; mkdir -p build/CMakeFiles; touch build/CMakeCache.txt build/CMakeFiles/a.o", "build/CMakeFiles", true},
+		{build + `printf 'build/*\n!*.csv' >.gitignore; touch build/CACHEDIR.TAG`, "build", false},
 		{"git init -q; mkdir __pycache__; touch __pycache__/a.pyc", "__pycache__", true},
 		{"git init -q; mkdir __pycache__; touch __pycache__/{a.pyc,notes}", "__pycache__", false},
 	} {
@@ -86,8 +88,8 @@ func TestWhatWasLeftOutIsNotTakenForNew(t *testing.T) {
 func TestAFolderIsNotLeftOutBecauseACallSaysSo(t *testing.T) {
 	fixture.Need(t, "git")
 	for setup, script := range map[string]string{
-		"echo build >.gitignore":     "touch build/CMakeCache.txt",
-		"touch build/CMakeCache.txt": "echo build >.git/info/exclude",
+		"echo build >.gitignore":   "touch build/CACHEDIR.TAG",
+		"touch build/CACHEDIR.TAG": "echo build >.git/info/exclude",
 	} {
 		l := newLab(t, "git init -q; mkdir build; echo only >build/results; "+setup)
 		c := l.checkpoints(0)
@@ -126,7 +128,7 @@ func TestInstallsAreOnRecord(t *testing.T) {
 		{"mkdir node_modules/@s/b", "node_modules"},
 		{"mkdir " + packages + "/b", ".venv"},
 		{"mkdir node_modules/.cache " + packages + "/{,a/}__pycache__", ""},
-		{"mkdir target; touch target/CACHEDIR.TAG", ""},
+		{"mkdir .cache; touch .cache/CACHEDIR.TAG", ""},
 	} {
 		record := c.call(test[0])
 		if test[1] == "" && record != nil || test[1] != "" && (record == nil || !slices.Equal(record.Lost, []Name{Name(test[1])})) {

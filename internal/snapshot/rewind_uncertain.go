@@ -13,11 +13,11 @@ func needsConsent(c Change) bool { return c.Uncertain && c.After != nil }
 // holdBackUncertain cuts from the trails what may not be the calls' doing, and names it.
 // A deletion stays in, since to take it back destroys nothing.
 func (r *rewinder) holdBackUncertain(o *objects, trails map[Name][]Change, current *node) {
-	if len(r.note.Paths) > 0 {
-		return
-	}
 	owners, held := worktreesOf(r.main), map[string]bool{}
 	for path, trail := range trails {
+		if r.isAskedFor(path) {
+			continue
+		}
 		trail = withoutEchoes(trail)
 		trails[path] = trail
 		if !slices.ContainsFunc(trail, func(c Change) bool { return c.Uncertain }) {
@@ -52,6 +52,11 @@ func (r *rewinder) holdBackUncertain(o *objects, trails map[Name][]Change, curre
 			delete(trails, path)
 		}
 	}
+}
+
+// isAskedFor reports whether the user has named a path itself, or the git directory that it is in. To name a folder is not enough.
+func (r *rewinder) isAskedFor(path Name) bool {
+	return slices.Contains(r.note.Paths, path) || slices.Contains(r.note.Paths, Name(gitlayout.EnclosingGitDir(string(path))))
 }
 
 // withoutEchoes drops the uncertain changes that only repeat what an overlapping call certainly did.

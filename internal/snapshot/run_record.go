@@ -107,7 +107,7 @@ func (r *Run) changesBeside(others []*Record) (changes []Change) {
 	for _, kept := range r.keptChanges() {
 		if before, after := unexplained(kept.Before, kept.After, seen[kept.Path], r.Started); !alike(before, after) {
 			change := newChange(string(kept.Path), before, after)
-			change.Uncertain = r.Recovered // the user may have edited it since the crash
+			change.Uncertain = r.Recovered || r.Ended.Sub(r.Started) > briefCall // the user may have edited it meanwhile
 			changes = append(changes, change)
 		}
 	}

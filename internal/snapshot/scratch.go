@@ -17,27 +17,38 @@ const (
 	scratchMemory = 30 * 24 * time.Hour
 )
 
-// withoutScratch leaves out the paths in a temporary directory that this
-// project's calls have made, or are about to make. It returns a gap for each.
-func (c *Checkpoints) withoutScratch(paths, temporaryDirs []string) (kept []string, scratch []Gap) {
-	for _, path := range paths {
+// scratchAmong returns the paths in a temporary directory that this project's calls have made, or are about to make.
+func (c *Checkpoints) scratchAmong(paths, temporaryDirs []string) []string {
+	return filter(paths, func(path string) bool {
 		inRoot := func(root Name) bool { return pathcheck.Within(path, absolute(root)) }
 		i := slices.IndexFunc(temporaryDirs, func(dir string) bool { return path != dir && pathcheck.Within(path, dir) })
-		if i >= 0 && !slices.ContainsFunc(c.roots(), inRoot) && c.claimScratch(path, temporaryDirs[i]) {
-			scratch = append(scratch, Gap{Name(path), Ignored})
-		} else {
-			kept = append(kept, path)
-		}
-	}
-	return kept, scratch
+		return i >= 0 && !slices.ContainsFunc(c.roots(), inRoot) && c.claimScratch(path, temporaryDirs[i])
+	})
 }
+
+// mayHoldUsersWork reports whether a scratch path is still worth saving where that is possible.
+// Only one that is missing, or a file that a call has just named itself, is not.
+func (c *Checkpoints) mayHoldUsersWork(path string) bool {
+	return !isGone(nameOf(path)) && (isFolder(nameOf(path)) || !modified(path).Before(modified(c.scratchMarker(path)).Add(scratchWindow)))
+}
+
+// withScratchGaps turns what is not saved of the scratch paths into gaps that draw no question.
+func withScratchGaps(gaps []Gap, scratch []string) []Gap {
+	for _, path := range scratch {
+		gaps = slices.DeleteFunc(gaps, func(gap Gap) bool { return pathcheck.Within(string(gap.Path), path) })
+		gaps = append(gaps, Gap{Name(path), Ignored})
+	}
+	return gaps
+}
+
+func (c *Checkpoints) scratchMarker(path string) string { return c.dir + "/scratch/" + keyOf(path) }
 
 // claimScratch reports whether a path, or a folder above it, is missing or was made by a call, and notes that a call has named it.
 func (c *Checkpoints) claimScratch(path, temporaryDir string) bool {
 	above := temporaryDir
 	for name := range strings.SplitSeq(path[len(temporaryDir)+1:], "/") {
 		above += "/" + name
-		marker := c.dir + "/scratch/" + keyOf(above)
+		marker := c.scratchMarker(above)
 		born := identify(above).Born
 		wasMadeByCall := born != 0 && time.Unix(0, born).Before(modified(marker).Add(scratchWindow))
 		if isGone(nameOf(above)) || wasMadeByCall {

@@ -32,8 +32,9 @@ var toolFolders = []toolFolder{
 	{names: ".venv* venv* .env env", markers: "pyvenv.cfg", packages: "lib/*/site-packages"},
 	{names: ".tox", markers: "../tox.ini ../pyproject.toml ../setup.cfg"},
 	{names: bytecodeDir, onlyEnding: ".pyc"},
-	{names: ".pytest_cache .mypy_cache .ruff_cache .tox .cache target build", markers: "CACHEDIR.TAG"},
-	{names: "build* _build cmake-build-* out", markers: "CMakeCache.txt meson-private/coredata.dat"},
+	{names: ".pytest_cache .mypy_cache .ruff_cache .tox .cache target build out", markers: "CACHEDIR.TAG"},
+	// People run programs in a CMake build folder, and keep the results there. So only these parts of it are left out.
+	{names: "CMakeFiles", markers: "../CMakeCache.txt ../cmake_install.cmake"},
 	{names: "target", markers: "../pom.xml ../Cargo.toml ../build.sbt"},
 	{names: ".gradle build", markers: "../build.gradle ../build.gradle.kts"},
 	{names: ".gradle", markers: "../settings.gradle ../settings.gradle.kts"},

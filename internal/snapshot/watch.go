@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -31,6 +33,8 @@ type watch struct {
 
 	// first is the tree before the call, and seen the tree at the last look.
 	first, seen *node
+	// latest has the files of seen that have changed. Nothing else refers to their copies.
+	latest map[Name]*FileState
 	// versions has, for each path, the contents that both came and went during the call, the latest first.
 	versions map[Name][]Change
 	// numbers are those of the interim records: the first holds each path's latest version, and so on.
@@ -38,7 +42,10 @@ type watch struct {
 }
 
 func (c *Checkpoints) newWatch(p *pending, before *node) *watch {
-	return &watch{project: c, call: p, first: before, seen: before, versions: map[Name][]Change{}, stop: func() {}}
+	return &watch{
+		project: c, call: p, first: before, seen: before,
+		latest: map[Name]*FileState{}, versions: map[Name][]Change{}, stop: func() {},
+	}
 }
 
 // Watch keeps the versions that files pass through, until the call is finished.
@@ -89,8 +96,12 @@ func (w *watch) look() {
 		if err := flush(); err != nil || w.limit.passed() {
 			return err
 		}
-		if !w.note(o, now) {
+		hasChanged, hasGone := w.note(o, now)
+		if !hasChanged {
 			return nil
+		}
+		if err := w.keepLatest(); err != nil || !hasGone {
+			return err
 		}
 		held, err := w.project.lockRecords(&w.limit)
 		if err != nil {
@@ -109,18 +120,25 @@ func isTooLargeToWatch(at dirEntry, previous *node) bool {
 	return at.lstat(&stat) == nil && stat.Size > largestWatched && entryOf(&stat).Kind == File
 }
 
-// note takes in the present tree, and reports whether it shows that a version has gone.
-func (w *watch) note(o *objects, now *node) (isNews bool) {
+// keepLatest tells the sweep of the copies that no record has yet.
+func (w *watch) keepLatest() error {
+	text, err := json.Marshal(slices.Collect(maps.Values(w.latest)))
+	return cmp.Or(err, w.project.replaceFile(w.call.stem+watchedSuffix, text))
+}
+
+// note takes in the present tree, and reports whether anything has changed, and whether a version has gone.
+func (w *watch) note(o *objects, now *node) (hasChanged, hasGone bool) {
 	d := differenceOf(o, w.seen, now)
 	w.seen = now
 	for path, change := range d.changes {
+		w.latest[path] = change.After
 		cameDuringCall := change.Before.is(File) && !sameContent(change.Before, w.first.find(string(path)).entry())
 		if cameDuringCall && !change.Before.Unsaved && gitlayout.EnclosingGitDir(string(path)) == "" {
 			change.Uncertain = true
-			w.versions[path], isNews = withVersion(w.versions[path], change), true
+			w.versions[path], hasGone = withVersion(w.versions[path], change), true
 		}
 	}
-	return isNews
+	return len(d.changes) > 0, hasGone
 }
 
 // withVersion adds the latest version. To make room it drops the oldest that was replaced, rather than deleted.

@@ -66,7 +66,7 @@ func (a attribution) isCalls(path Name) bool {
 		return true
 	case !a.isAtHome(path):
 		return false
-	case a.call.ChangesRepository && a.worktrees.isInGitDir(path):
+	case a.call.ChangesRepository && (a.call.Discards || !a.call.RunsUnknownCode) && a.worktrees.isInGitDir(path):
 		return true
 	}
 	return a.isBrief && !slices.ContainsFunc(a.others, func(other *pending) bool { return a.couldBe(other, path) })
@@ -78,7 +78,8 @@ func (a attribution) isNamed(path Name) bool {
 		if !slices.Contains(a.call.Named, Name(above)) {
 			continue
 		}
-		if above == string(path) || a.before.find(above) == nil || isGone(Name(above)) {
+		isFilledByCall := a.before.find(above) == nil && !a.call.RunsUnknownCode
+		if above == string(path) || isFilledByCall || isGone(Name(above)) {
 			return true
 		}
 	}

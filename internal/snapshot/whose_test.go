@@ -61,6 +61,48 @@ func TestInALongCallOnlyWhatItNamesIsItsOwn(t *testing.T) {
 	c.expectChanges(c.finish("long"), "kept/f? mine? named new new/f old old/f")
 }
 
+func TestAfterAServerStartsANewFolderAndGitAreTheUsersToo(t *testing.T) {
+	fixture.Need(t, "git")
+	for _, runsServer := range []bool{true, false} {
+		l := newLab(t, "git init -q\n"+repository)
+		c := l.checkpoints(0)
+		c.attend(PlannedCall{ID: "long", Opaque: true, Writes: []string{l.root + "/out"}, ChangesRepository: true, RunsUnknownCode: runsServer})
+		l.sh("mkdir out; touch out/f; git branch new")
+		c.takeLong("long")
+		for _, change := range c.finish("long").Changes {
+			if change.Uncertain != (runsServer && change.Path != "out") {
+				t.Errorf("with a server %v: got %+v", runsServer, change)
+			}
+		}
+	}
+}
+
+func TestNamingAFolderIsNoConsent(t *testing.T) {
+	l := newLab(t, "mkdir src; echo 0 >src/mine")
+	c := l.checkpoints(0)
+	c.attend(PlannedCall{ID: "server", Opaque: true})
+	l.sh("echo 1 >src/mine")
+	c.takeLong("server")
+	number := c.finish("server").Number
+	c.rewind(RewindRequest{To: number, Paths: []string{l.root + "/src"}}, "src/mine")
+	l.sh("grep 1 src/mine")
+	c.rewind(RewindRequest{To: number, Paths: []string{l.root + "/src/mine"}})
+	l.sh("grep 0 src/mine")
+}
+
+func TestASweepSparesWhatAWatchHasSaved(t *testing.T) {
+	l := newLab(t, "echo 0 >f")
+	c := l.checkpoints(0)
+	c.attend(PlannedCall{ID: "slow", Opaque: true, Discards: true})
+	l.sh("echo mine >f")
+	c.look("slow")
+	fixture.Must(t, l.sweep())
+	l.sh("echo 0 >f")
+	c.finish("slow")
+	c.rewind(RewindRequest{})
+	l.sh("grep mine f")
+}
+
 func TestABriefCallMustBeAlone(t *testing.T) {
 	l := newLab(t, "echo 0 | tee a b")
 	c := l.checkpoints(0)
@@ -170,6 +212,10 @@ func TestOnlyWhatCallsMadeIsScratch(t *testing.T) {
 		return c.finish("id")
 	}
 	c.expectChanges(call("mkdir ../tmp/made; touch ../tmp/made/f", "/made/f"), "")
-	c.expectChanges(call("rm -r ../tmp/made", "/made"), "")
+	c.expectChanges(call("touch ../tmp/log", "/log"), "")
+	c.expectChanges(call("rm ../tmp/log", "/log"), "")
+	l.sh("echo mine >../tmp/made/mine")
+	c.expectChanges(call("rm ../tmp/made/mine", "/made/mine"), "../tmp/made/mine")
+	c.expectChanges(call("rm -r ../tmp/made", "/made"), "../tmp/made ../tmp/made/f")
 	c.expectChanges(call("rm -r ../tmp/mine", "/mine"), "../tmp/mine ../tmp/mine/f")
 }

@@ -140,8 +140,8 @@ func (a appraisal) worthOfBefore(change, previous *Change) worth {
 	}
 	isLarge, churns := change.Before.Size > largeSize, a.changes[change.Path] >= churn
 	isGone := change == a.last[change.Path] && !change.After.is(File)
-	// An uncertain change may be the user's edit, though hardly each of a long run of them.
-	wasMadeByCall := previous != nil && sameContent(previous.After, change.Before) && (!previous.Uncertain || churns)
+	// An uncertain change may be the user's edit, though hardly each of a long run of such.
+	wasMadeByCall := previous != nil && sameContent(previous.After, change.Before) && (!previous.Uncertain || churns && change.Uncertain)
 	isGits := a.isInLiveGitDir(change.Path)
 	wasReplaced := !isGone && (wasMadeByCall || isGits)
 	switch {
