@@ -7,6 +7,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -27,6 +30,17 @@ func (c *checker) isHarnessFile(file File) bool {
 	names, _ := c.tree.Resolve(a.Dir, strings.TrimRight(file.Path, "/"), false)
 	throughLink := !slices.Equal(names, []string{resolved})
 	return v.is(PathOutside) && !throughLink
+}
+
+// GrantsForHarness returns the grants with which a command reads a harness's skills, plugins,
+// memory and saved output. What the policy already covers stays as the policy has it.
+func (p *Engine) GrantsForHarness(harness *harnessfiles.Files, command string) (grants []config.Grant) {
+	for _, file := range harness.ReadableBy(command, p.config.Place) {
+		if v, _ := p.permit(file, effects.Read); v.is(PathOutside) && len(p.config.Sources) > 0 {
+			grants = append(grants, config.Grant{Key: config.ReadOnlyPaths, Text: file})
+		}
+	}
+	return grants
 }
 
 func (c *checker) isInHarnessFolder(file string, write bool) bool {

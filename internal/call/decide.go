@@ -55,8 +55,10 @@ func (c *Call) Decide() (policy.Verdict, error) {
 }
 
 func (c *Call) decide() (policy.Verdict, error) {
-	folders := slices.Concat(c.Folders, harnessfiles.Named(c.Caller.Harness).ExtraDirs(c.Config.Place))
-	c.Setup = c.inSession(c.Caller.Session).withFolders(folders)
+	harness := harnessfiles.Named(c.Caller.Harness)
+	c.Setup = c.inSession(c.Caller.Session)
+	c.Setup = c.withGrants(c.Policy.GrantsForFolders(slices.Concat(c.Folders, harness.ExtraDirs(c.Config.Place))))
+	c.Setup = c.withGrants(c.Policy.GrantsForHarness(harness, c.Request.Command))
 	if !c.Unconfined {
 		sandbox, err := confine.ForCommands(c.SandboxTerms())
 		if err != nil {

@@ -45,9 +45,9 @@ func (s Setup) inSession(session string) Setup {
 	return s
 }
 
-// withFolders returns the setup with the folders that the user has given a harness.
-func (s Setup) withFolders(dirs []string) Setup {
-	if grants := s.Policy.GrantsForFolders(dirs); grants != nil {
+// withGrants returns the setup with further grants.
+func (s Setup) withGrants(grants []config.Grant) Setup {
+	if grants != nil {
 		return NewSetup(s.Config.WithGrants(grants))
 	}
 	return s

@@ -74,7 +74,7 @@ func TestScratchPlaces(t *testing.T) {
 	expect("Read", "secret.md", "denied")
 	expect("Write", own+"/settings.json", "path-protected")
 	for name, payload := range map[string]string{
-		"claude": shellPayload("claude", "cat "+own+"/plans/a.md"),
+		"claude": shellPayload("claude", "touch "+own+"/plans/a.md"),
 		"gemini": `{"tool_name":"read_file","tool_input":{"file_path":"` + own + `/plans/a.md"}}`,
 	} {
 		if got := p.hook(t, payload, name); got.decision != "deny" {
@@ -84,6 +84,37 @@ func TestScratchPlaces(t *testing.T) {
 	p.env = append(p.env, "CLAUDE_CONFIG_DIR="+p.root+"/moved")
 	expect("Write", p.root+"/moved/plans/a.md", "")
 	expect("Write", own+"/plans/a.md", "path-outside")
+}
+
+func TestCommandsReadTheHarnessFiles(t *testing.T) {
+	p := newProject(t, testPolicy)
+	home := p.root + "/home/"
+	fixture.Write(t, p.root+"/outside/x.md", "")
+	fixture.Write(t, home+".agents/skills/a/SKILL.md", "")
+	fixture.Must(t, os.Symlink(p.root+"/outside", home+".agents/skills/out"))
+	for _, c := range []struct {
+		harness, command, file string
+		passes                 bool
+	}{
+		{"codex", "cat", ".agents/skills/a/SKILL.md", true},
+		{"codex", "cat", ".agents/skills/out/x.md", false},
+		{"codex", "cat", ".codex/plugins/cache/a/SKILL.md", true},
+		{"codex", "echo >", ".codex/plugins/cache/a/SKILL.md", false},
+		{"codex", "cat", ".codex/auth.json", false},
+		{"claude", "cat", ".codex/plugins/cache/a/SKILL.md", false},
+		{"claude", "cat", ".claude/projects/p/s/tool-results/1.txt", true},
+		{"claude", "cat", ".claude/projects/p/s.jsonl", false},
+		{"claude", "cat", ".claude/projects/p/memory/MEMORY.md", true},
+		{"claude", "echo >", ".claude/projects/p/memory/MEMORY.md", false},
+		{"gemini", "cat", ".gemini/extensions/e/skills/a/SKILL.md", true},
+		{"gemini", "cat", ".gemini/extensions/e/gemini-extension.json", false},
+	} {
+		fixture.Write(t, home+c.file, "")
+		got := p.hook(t, shellPayload(c.harness, c.command+" "+home+c.file), c.harness)
+		if (got.decision == "") != c.passes || !c.passes && !strings.Contains(got.reason, "path-") {
+			t.Errorf("%+v: %+v", c, got)
+		}
+	}
 }
 
 func TestToolsAndFoldersBeyondTheTables(t *testing.T) {

@@ -1,8 +1,11 @@
 package harnessfiles
 
 import (
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
@@ -39,4 +42,34 @@ func (f *Files) WorkDir(place dirs.Place) string {
 		return place.DataHome() + "/" + f.DataDir
 	}
 	return f.Dir(place)
+}
+
+// ReadableBy returns the existing places of Readable, and the skills that harnesses share.
+// Those that a pattern matches are many, so they count only if the command names them.
+func (f *Files) ReadableBy(command string, place dirs.Place) (paths []string) {
+	if f.Name == "" {
+		return nil
+	}
+	for _, dir := range []string{place.Home + "/.agents", Claude.Dir(place), OpenCode.Dir(place)} {
+		paths = append(paths, matches(dir, "skills", command)...)
+	}
+	for _, pattern := range f.Readable {
+		paths = append(paths, matches(f.WorkDir(place), pattern, command)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// matches resolves the links that lead to dir, and none beneath it.
+func matches(dir, pattern, command string) []string {
+	isMany := strings.Contains(pattern, "*")
+	if isMany && !strings.Contains(command, path.Base(pattern)) {
+		return nil
+	}
+	root, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are constants
+	return under(root, slices.DeleteFunc(names, func(name string) bool { return isMany && !strings.Contains(command, name) }))
 }

@@ -37,7 +37,7 @@ type Files struct {
 	// Checkouts is a folder of ProjectDir that holds git worktrees, and no settings.
 	Checkouts string
 	// Writable matches the files in UserDir that the model keeps through the
-	// harness's file tools, and Readable what it only reads, with all beneath.
+	// harness's file tools, and Readable what it and its commands read, with all beneath.
 	Writable, Readable []string
 	// DataDir, if set, is the folder of $XDG_DATA_HOME that holds those in place of UserDir.
 	DataDir string
@@ -62,7 +62,7 @@ var (
 		ProgramVariable: "CLAUDE_CODE_EXECPATH",
 		Writable:        []string{"plans/*.md", "projects/*/memory/**/*.md"},
 		ExtraDirsKey:    "permissions.additionalDirectories",
-		Readable:        []string{"projects/*/tool-results", "projects/*/*/tool-results", "projects/*/memory", "skills", "CLAUDE.md"},
+		Readable:        []string{"projects/*/tool-results", "projects/*/*/tool-results", "projects/*/memory", "skills", "plugins/cache", "plans", "CLAUDE.md"},
 	}
 	Codex = Files{
 		Name: "codex", UserDir: ".codex", DirVariable: "CODEX_HOME", ProjectDir: ".codex",
@@ -70,6 +70,7 @@ var (
 		UserSettings:    []string{"hooks.json", "config.toml"},
 		ProjectSettings: []string{"hooks.json", "config.toml"},
 		SystemDirs:      []string{"/etc/codex"},
+		Readable:        []string{"skills", "plugins/cache", "memories"},
 		PatchCommands:   []string{"apply_patch", "applypatch"},
 	}
 	Gemini = Files{
@@ -80,7 +81,7 @@ var (
 		SystemSettings:  []string{"settings.json"},
 		SystemDirs:      []string{"/etc/gemini-cli", "/Library/Application Support/GeminiCli"},
 		Writable:        []string{"tmp/*/plans/**/*.md", "tmp/*/*/plans/**/*.md", "tmp/*/memory/**/*.md"},
-		Readable:        []string{"tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory", "tmp/*/tool-outputs"},
+		Readable:        []string{"tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory", "tmp/*/tool-outputs", "skills", "extensions/*/skills"},
 		ExtraDirsKey:    "context.includeDirectories",
 	}
 	Qwen = Files{
@@ -91,7 +92,7 @@ var (
 		SystemSettings:  []string{"settings.json"},
 		SystemDirs:      []string{"/etc/qwen-code"},
 		Writable:        []string{"projects/*/memory/**/*.md"},
-		Readable:        []string{"projects/*/memory"},
+		Readable:        []string{"projects/*/memory", "skills", "extensions/*/skills"},
 		ExtraDirsKey:    "context.includeDirectories",
 	}
 	OpenCode = Files{
@@ -109,6 +110,7 @@ var (
 		UserSettings:    []string{"hooks", "config.json", "settings.json"},
 		ProjectSettings: []string{"hooks", "copilot/settings.json", "copilot/settings.local.json"},
 		Writable:        []string{"session-state/*/plan.md"},
+		Readable:        []string{"session-state/*/plan.md", "skills", "installed-plugins"},
 	}
 	Cursor = Files{
 		Name: "cursor", UserDir: ".cursor", ProjectDir: ".cursor",
@@ -117,6 +119,7 @@ var (
 		ProjectSettings: []string{"hooks.json"},
 		SystemSettings:  []string{"hooks.json"},
 		SystemDirs:      []string{"/etc/cursor"},
+		Readable:        []string{"skills", "skills-cursor", "plugins/cache", "projects/*/agent-tools"},
 	}
 )
 
