@@ -2,15 +2,19 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/setup"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
 
@@ -39,8 +43,19 @@ func doctorAction(c *cli.Context) error {
 	if err := refuseInSandbox(place, "the set-up"); err != nil {
 		return err
 	}
-	setup, notLoaded := load(c)
-	checkup := doctor.Examine(place, setup, notLoaded)
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	loaded, notLoaded := load(c)
+	checkup := doctor.Examine(place, loaded, notLoaded)
+	// So that an interruption still removes the scratch project.
+	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	setup.TryHooks(ctx, checkup, place, binary)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	switch {
 	case c.Bool("json"):
 		err = printJSON(os.Stdout, checkup)

@@ -7,7 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/setup/doctor"
 )
@@ -66,6 +68,25 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 		try(ctx, "a script's write outside the project fails", confined, s.writeOutsideByScript),
 		try(ctx, rewinds, layers.Checkpoints, s.deleteAndRewind),
 	}, nil
+}
+
+// TryHooks proves the user's own hook for each harness that a report calls confined, and adds what fails to the report.
+func TryHooks(ctx context.Context, report *doctor.Report, place dirs.Place, binary string) {
+	for i, h := range harness.All {
+		found, target := &report.Harnesses[i], install.Target{Harness: h, Place: place, Binary: binary}
+		if _, ok := usersHook(target); !ok || !found.Confined.On {
+			continue
+		}
+		proofs, err := Prove(ctx, target)
+		if err != nil {
+			found.Notes = append(found.Notes, "its hook was not tried: "+err.Error())
+		}
+		for _, p := range proofs {
+			if p.Failure != nil {
+				report.AddFailedTrial(found, p.Claim, p.Failure)
+			}
+		}
+	}
 }
 
 func try(ctx context.Context, claim string, needed doctor.Layer, trial func(context.Context) error) Proof {

@@ -2,13 +2,18 @@ package harness
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/BurntSushi/toml"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
 
@@ -98,8 +103,8 @@ func examineCodexConfig(e *Examination) {
 	}
 }
 
-// examineCodexTrust sees that trust was given, but not whether the entry has changed since.
-func examineCodexTrust(e *Examination, path string, group, index int) {
+// examineCodexTrust sees that trust was given, and for the entry as it now stands.
+func examineCodexTrust(e *Examination, path string, event jsonedit.Node, group, index int) {
 	config := filepath.Join(e.Harness.Dir(e.Place), "config.toml")
 	states := readCodexConfig(e, config).Hooks.State
 	state, ok := states[fmt.Sprintf("%s:pre_tool_use:%d:%d", path, group, index)]
@@ -111,5 +116,26 @@ func examineCodexTrust(e *Examination, path string, group, index int) {
 		e.AddSwitch(config, "enabled = false")
 	case state.TrustedHash == "":
 		e.AddBypass("Codex skips the hook in "+path+" until it is trusted", "start `codex`, and agree when it asks")
+	case !slices.Contains(codexHashes(event.Elements()[group], index), state.TrustedHash):
+		e.AddBypass("Codex skips the hook in "+path+", which has changed since it was trusted", "start `codex`, and agree when it asks")
 	}
+}
+
+// codexHashes returns what Codex records on trusting one handler of a group: a digest of
+// its canonical JSON, with the defaults filled in. Versions without onFailure have the second.
+func codexHashes(group jsonedit.Node, index int) []string {
+	handler := map[string]any{"timeout": 600, "async": false}
+	_ = json.Unmarshal(group.Field("hooks").Elements()[index].Bytes(), &handler) // it has been parsed before
+	identity := map[string]any{"event_name": "pre_tool_use", "hooks": []any{handler}}
+	if matcher := group.Field("matcher"); matcher.Exists() {
+		identity["matcher"] = matcher.Text()
+	}
+	hash := func() string {
+		text := jsontext.Value(jsonobject.Marshal(identity))
+		_ = text.Canonicalize() // Marshal gives valid JSON
+		return "sha256:" + files.Digest(text)
+	}
+	whole := hash()
+	delete(handler, "onFailure")
+	return []string{whole, hash()}
 }

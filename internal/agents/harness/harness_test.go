@@ -6,6 +6,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -43,6 +44,22 @@ func TestTrialsAndRepliesFitTheProtocol(t *testing.T) {
 			if got, err := h.ReadReply(printed); err != nil || got != want {
 				t.Errorf("%s: %s was read as %+v, %v", h.Name, printed, got, err)
 			}
+		}
+	}
+}
+
+// The hashes are those that Codex 0.177.3 gives in answer to hooks/list.
+func TestCodexHashes(t *testing.T) {
+	for group, want := range map[string]string{
+		`{"hooks":[{"type":"command","command":"/bin/shellguard hook codex || { echo 'é' >&2; exit 2; }","timeout":30,"onFailure":"block"}]}`: "d50aace6cfc5a49da8fcbb8d7ad5698c975ceca6ead82d122ac460f189830bb3",
+
+		`{"matcher":"*","hooks":[{"type":"command","command":"a","statusMessage":"s"}]}`:   "58fa69d915222be608d2fec8793050edf9b0843d791a3b2f48cf5f9077354311",
+		`{"matcher":"","hooks":[{"type":"command","command":"a","onFailure":"continue"}]}`: "78f9adf31ffa6d6498a86586029ac4e6e4ddf58028bdfa74c93ab2f17bdbf112",
+	} {
+		root, err := jsonedit.Parse([]byte(group), false)
+		fixture.Must(t, err)
+		if got := codexHashes(root, 0)[0]; got != "sha256:"+want {
+			t.Errorf("%s: got %s", group, got)
 		}
 	}
 }

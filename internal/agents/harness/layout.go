@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
 )
 
 // A Layout is how a harness keeps its hooks.
@@ -33,7 +34,7 @@ type Layout struct {
 	// Examine, if set, finds what else stands in the way of an installed hook.
 	Examine func(*Examination)
 	// ExamineHandler, if set, does that for one handler, given its file and its place in the event.
-	ExamineHandler func(e *Examination, path string, group, index int)
+	ExamineHandler func(e *Examination, path string, event jsonedit.Node, group, index int)
 
 	// Next is what the user has to do, always and after a project's installation.
 	Next, NextInProject string

@@ -141,6 +141,9 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 			continue
 		}
 		e.examineHandler(path, h)
+		if e.ExamineHandler != nil {
+			e.ExamineHandler(&e.Examination, path, root.Field("hooks", h.event), h.group, h.index)
+		}
 		e.Installed[len(e.Installed)-1].LacksAfterEvent = lacksAfterEvent
 	}
 	return nil
@@ -160,9 +163,6 @@ func (e *examiner) examineHandler(path string, h handler) {
 	}
 	if e.GroupsHandlers && !matchesAll(h.matcher) {
 		e.AddBypass(fmt.Sprintf("in %s, the hook sees only the tools that match %q", path, h.matcher), reinstall)
-	}
-	if e.ExamineHandler != nil {
-		e.ExamineHandler(&e.Examination, path, h.group, h.index)
 	}
 }
 

@@ -89,6 +89,13 @@ func Examine(place dirs.Place, setup call.Setup, notLoaded error) *Report {
 	return r
 }
 
+// AddFailedTrial records that a harness's hook did not do what its settings promise.
+func (r *Report) AddFailedTrial(h *Harness, claim string, failure error) {
+	r.problem(Problem{h.Name, fmt.Sprintf("a trial of the hook did not show that %s: %v", claim, failure), setupCommand + " " + h.Name})
+	h.Layers = noLayers("")
+	r.Verdict = r.verdict()
+}
+
 func (r *Report) problem(p Problem) {
 	if !slices.Contains(r.Problems, p) {
 		r.Problems = append(r.Problems, p)
