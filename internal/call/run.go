@@ -67,7 +67,9 @@ func (r *run) carryOut() error {
 		r.result.Notes = append(r.result.Notes, failure.Error())
 	}
 	if err == nil && r.unsupervised == nil {
-		_, _ = r.log(admission, &r.result.ExitCode) // the decision is on record already
+		if _, failure := r.log(admission, &r.result.ExitCode); failure != nil { // a mere warning came with the decision
+			warn(failure.Error())
+		}
 	}
 	r.result.OK = err == nil && r.result.ExitCode == 0
 	if r.order.Capture {

@@ -65,6 +65,7 @@ var Codex = Harness{
 type codexConfig struct {
 	SandboxMode string `toml:"sandbox_mode"`
 	Features    map[string]any
+	Permissions map[string]any
 	Hooks       struct {
 		State map[string]struct {
 			Enabled     *bool
@@ -86,7 +87,7 @@ func readCodexConfig(e *Examination, path string) (config codexConfig) {
 
 // examineCodexConfig finds the features that switch hooks off, and Codex's own sandbox.
 func examineCodexConfig(e *Examination) {
-	var mode string
+	var mode, withProfile string
 	for _, dir := range e.Harness.Dirs(e.Place) {
 		path := filepath.Join(dir, "config.toml")
 		config := readCodexConfig(e, path)
@@ -96,8 +97,15 @@ func examineCodexConfig(e *Examination) {
 			}
 		}
 		mode = cmp.Or(config.SandboxMode, mode)
+		if len(config.Permissions) > 0 {
+			withProfile = path
+		}
 	}
-	if mode != "danger-full-access" {
+	switch {
+	case mode == "danger-full-access":
+	case withProfile != "":
+		e.OwnSandbox = "no checkpoint can be taken inside its own sandbox; keep that on, since only it enforces the [permissions] profile in " + withProfile
+	default:
 		path := filepath.Join(e.Harness.Dir(e.Place), "config.toml")
 		e.OwnSandbox = ownSandboxAdvice + `put sandbox_mode = "danger-full-access" at the top of ` + path
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
@@ -141,7 +142,11 @@ func (r codexReader) config(root importer.Node) {
 		r.Host(r.Entry(network.Where(), network.Key, policy.Ask), "*")
 	}
 	r.SkipOthers(workspace, "writable_roots", "network_access")
-	for _, name := range []string{"approval_policy", "profiles", "permissions"} {
+	for _, profile := range root.Get("permissions").Members() {
+		r.Untranslatable = fmt.Errorf("%s: [%s] is a permissions profile, which shellguard cannot import; keep Codex's own sandbox on, "+
+			"or put its paths and hosts in the policy and take it out", profile.Where(), profile.Key)
+	}
+	for _, name := range []string{"approval_policy", "profiles", "default_permissions"} {
 		if n := root.Get(name); n.Exists() {
 			r.Setting(n).Remark("it is not imported; keep it in the harness's own settings")
 		}

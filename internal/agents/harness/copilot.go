@@ -14,7 +14,7 @@ var Copilot = Harness{
 	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
 	Protocol: Protocol{
 		Events:      []string{"PreToolUse"},
-		AfterEvents: []string{"postToolUse"},
+		AfterEvents: []string{"postToolUse", "postToolUseFailure"},
 		RanEvents:   []string{"postToolUse"},
 		Tools: []Tool{
 			{Names: "web_fetch WebFetch", Fetches: "url"},
@@ -61,6 +61,8 @@ func decodeCopilot(payload jsonobject.Object) (Call, error) {
 	if payload.Get("toolResult") != nil { // its own dialect names no event
 		result, _ := payload.Object("toolResult")
 		c.Event, c.MayNotHaveRun = "postToolUse", string(result.Get("resultType")) != `"success"`
+	} else if payload.Get("error") != nil {
+		c.Event, c.MayNotHaveRun = "postToolUseFailure", true
 	}
 	return c, err
 }

@@ -18,7 +18,8 @@ var Cursor = Harness{
 	OtherProgram: "cursor-agent",
 	Abilities:    Abilities{Asks: true, Rewrites: true, RewriteUnproven: true},
 	Protocol: Protocol{
-		Events: []string{"beforeShellExecution", "beforeReadFile", "preToolUse"},
+		Events:      []string{"beforeShellExecution", "beforeReadFile", "preToolUse"},
+		AfterEvents: []string{"postToolUse", "postToolUseFailure"},
 		Tools: []Tool{
 			{Names: "Shell", Command: "command", Dir: "working_directory"},
 			{Names: "Read ReadFile", Reads: "file_path path"},
@@ -52,6 +53,12 @@ func decodeCursor(payload jsonobject.Object) (Call, error) {
 	case c.Event == "beforeShellExecution" || c.Tool == "" && c.Event == "":
 		c.Tool, c.Input, c.lacks = "Shell", jsonobject.Marshal(jsonobject.Object{"command": payload["command"]}), Abilities{Rewrites: true}
 	}
+	if input, _ := jsonobject.Parse(c.Input); c.Tool == "Shell" {
+		_ = input.Text("command", &c.ID) // beforeShellExecution has nothing else in common with the call's end
+	}
+	if c.Event == "postToolUse" || c.Event == "postToolUseFailure" {
+		c.MayNotHaveRun = true // its documentation does not say that the input is what finally ran
+	}
 	if c.Root = ""; len(roots) > 0 {
 		holding := slices.IndexFunc(roots, func(root string) bool { return pathcheck.Within(filepath.Clean(c.Dir), root) })
 		c.Root = roots[max(0, holding)]
@@ -77,8 +84,8 @@ func encodeCursor(_ Call, a Answer) any {
 	return output
 }
 
-func cursorTrial(t Trial, _ bool) map[string]any {
-	payload := commonTrial("Shell", "preToolUse", "")(t, false)
+func cursorTrial(t Trial, isOver bool) map[string]any {
+	payload := commonTrial("Shell", "preToolUse", "postToolUse")(t, isOver)
 	payload["workspace_roots"] = []string{t.Dir}
 	return payload
 }

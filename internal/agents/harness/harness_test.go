@@ -2,8 +2,10 @@ package harness
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
@@ -60,6 +62,41 @@ func TestCodexHashes(t *testing.T) {
 		fixture.Must(t, err)
 		if got := codexHashes(root, 0)[0]; got != "sha256:"+want {
 			t.Errorf("%s: got %s", group, got)
+		}
+	}
+}
+
+func TestTheEndOfACallIsKnown(t *testing.T) {
+	decode := func(h Harness, text string) Call {
+		payload, err := jsonobject.Parse([]byte(text))
+		fixture.Must(t, err)
+		call, err := h.Decode(payload)
+		fixture.Must(t, err)
+		return call
+	}
+	if c := decode(Copilot, `{"toolName":"view","toolArgs":{},"error":"no"}`); c.Event != "postToolUseFailure" || !c.MayNotHaveRun {
+		t.Errorf("a failure: %+v", c)
+	}
+	if c := decode(Copilot, `{"toolName":"view","toolArgs":{"error":"no"}}`); c.Event != "" {
+		t.Errorf("the model's own field: %+v", c)
+	}
+	before := decode(Cursor, `{"hook_event_name":"beforeShellExecution","command":"ls"}`)
+	after := decode(Cursor, `{"hook_event_name":"postToolUse","tool_name":"Shell","tool_use_id":"1","tool_input":{"command":"ls","timeout":1}}`)
+	if before.Tool != after.Tool || before.ID != after.ID {
+		t.Errorf("%+v is not paired with %+v", before, after)
+	}
+}
+
+func TestCodexKeepsTheSandboxThatEnforcesAProfile(t *testing.T) {
+	for config, isAdvisedOff := range map[string]bool{"[permissions.work.network]\nenabled = false\n": false, "model = 'a'\n": true} {
+		home := t.TempDir()
+		fixture.Write(t, home+"/.codex/config.toml", config)
+		place, err := dirs.NewPlace(home, []string{"HOME=" + home})
+		fixture.Must(t, err)
+		e := Examination{Harness: &Codex, Place: place}
+		examineCodexConfig(&e)
+		if strings.Contains(e.OwnSandbox, "danger-full-access") != isAdvisedOff {
+			t.Errorf("%q: %s", config, e.OwnSandbox)
 		}
 	}
 }

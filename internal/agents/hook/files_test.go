@@ -57,7 +57,7 @@ func TestScratchPlaces(t *testing.T) {
 		}
 	}
 	expect("Write", own+"/plans/new.md", "")
-	expect("Read", own+"/plans/a.md", "")
+	expect("Read", own+"/plans/a.md", "allowed")
 	expect("Write", own+"/projects/p/memory/MEMORY.md", "")
 	expect("Read", own+"/skills/a/SKILL.md", "")
 	expect("Write", own+"/skills/a/SKILL.md", "path-outside")

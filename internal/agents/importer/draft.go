@@ -26,6 +26,8 @@ type Draft struct {
 	DeniesOutside bool // a path outside the roots is denied, and not asked about
 	ReadOnly      bool // nothing may be written, even in the project
 	Confines      bool // commands run in the sandbox
+	// Untranslatable says which of the source's restrictions no policy can carry. It stops an import.
+	Untranslatable error
 }
 
 func newDraft(place dirs.Place) *Draft {

@@ -88,6 +88,9 @@ func (f Format) settle(place dirs.Place, files []File) (*Draft, Result, error) {
 	if err := f.Read(d, files); err != nil {
 		return nil, Result{}, err
 	}
+	if d.Untranslatable != nil {
+		return nil, Result{}, d.Untranslatable
+	}
 	d.settleCommands()
 	d.settlePaths()
 	d.settleHosts()

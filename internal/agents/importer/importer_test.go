@@ -143,6 +143,7 @@ func TestBadInput(t *testing.T) {
 		{"codex", "a.rules", `prefix_rule(pattern = ["rm"], decision = choose())`, "write it out"},
 		{"codex", "a.rules", "\nfor p in ['rm']:\n  prefix_rule(pattern = [p])", "a.rules:2: only calls and constants"},
 		{"codex", "a.rules", `prefix_rule(`, "a.rules:1"},
+		{"codex", "c.toml", "[permissions.work.filesystem]\n'~/a' = 'none'", "[permissions.work] is a permissions profile"},
 		{"gemini", "p.toml", "[[rule]]\ncommandPrefix = 'ls'", "rule[1].decision must be"},
 		{"gemini", "p.toml", "[[rule]]\ndecision = 'deny'\npriority = '9'", "priority must be a number"},
 		{"gemini", "p.toml", "[[rule]]\ndecision = 'deny'\ncommandRegex = 'a(?!b)'", "cannot be imported"},

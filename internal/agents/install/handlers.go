@@ -28,7 +28,7 @@ func (l layout) allEntries(command string, wrap bool) []harness.Entry {
 	entries := l.Entries(command, wrap)
 	for _, event := range l.harness.AfterEvents {
 		handler := l.Entries(strings.TrimSuffix(command, orBlock), wrap)[0].Handler
-		handler = slices.DeleteFunc(handler, func(s harness.Setting) bool { return s.Key == l.FailClosedKey })
+		handler = slices.DeleteFunc(handler, func(s harness.Setting) bool { return s.Key == l.FailClosedKey || s.Key == "matcher" })
 		entries = append(entries, harness.Entry{Event: event, Handler: handler})
 	}
 	return entries
