@@ -82,8 +82,12 @@ func TryHooks(ctx context.Context, report *doctor.Report, place dirs.Place, bina
 			found.Notes = append(found.Notes, "its hook was not tried: "+err.Error())
 		}
 		for _, p := range proofs {
-			if p.Failure != nil {
-				report.AddFailedTrial(found, p.Claim, p.Failure)
+			// A policy may be right for the user's projects, and grant nothing in the scratch one.
+			if reason, isStopped := errors.AsType[stopped](p.Failure); isStopped {
+				found.Notes = append(found.Notes, "its hook was not tried, as your policy does not let the trial run: "+string(reason))
+			} else if p.Failure != nil {
+				failure, _, _ := strings.Cut(p.Failure.Error(), "\n")
+				report.AddFailedTrial(found, p.Claim, failure)
 			}
 		}
 	}

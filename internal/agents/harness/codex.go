@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/BurntSushi/toml"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/files"
@@ -139,7 +138,7 @@ func codexHashes(group jsonedit.Node, index int) []string {
 		identity["matcher"] = matcher.Text()
 	}
 	hash := func() string {
-		text := jsontext.Value(jsonobject.Marshal(identity))
+		text := jsonobject.Marshal(identity)
 		_ = text.Canonicalize() // Marshal gives valid JSON
 		return "sha256:" + files.Digest(text)
 	}

@@ -90,8 +90,8 @@ func Examine(place dirs.Place, setup call.Setup, notLoaded error) *Report {
 }
 
 // AddFailedTrial records that a harness's hook did not do what its settings promise.
-func (r *Report) AddFailedTrial(h *Harness, claim string, failure error) {
-	r.problem(Problem{h.Name, fmt.Sprintf("a trial of the hook did not show that %s: %v", claim, failure), setupCommand + " " + h.Name})
+func (r *Report) AddFailedTrial(h *Harness, claim, failure string) {
+	r.problem(Problem{h.Name, fmt.Sprintf("a trial of the hook did not show that %s: %s", claim, failure), setupCommand + " " + h.Name})
 	h.Layers = noLayers("")
 	r.Verdict = r.verdict()
 }
