@@ -22,7 +22,7 @@ func (c *checker) isContained() bool {
 	case c.request.isToolCall(): // the harness runs it, so no kernel holds it
 		return len(c.request.URLs) == 0 && !c.plantsCode && !slices.ContainsFunc(c.request.Files, c.readsFolder)
 	}
-	return c.sawEveryEffect() || c.isHeld()
+	return c.sawEveryEffect() || len(c.verdict.Reach.Plants) == 0 && c.isHeld()
 }
 
 func (c *checker) sawEveryEffect() bool {

@@ -49,7 +49,8 @@ func (p *Engine) protectedPaths() []string {
 	}
 	for _, root := range p.roots.Writable {
 		if hooks := p.protectedHooksOf(root); hooks != "" {
-			names = append(names, hooks)
+			repository, _ := gitlayout.At(root)
+			names = append(append(names, hooks), repository.MovedHooks(c.Home)...)
 		}
 	}
 	bases := []string{c.Dir, c.Home}
@@ -96,7 +97,8 @@ func (p *Engine) isProtectedHook(file string) bool {
 
 // WhyProtected says what a resolved path is that no command may change, as in "x, one of the guard's own files".
 func (p *Engine) WhyProtected(file string) string {
-	if p.isProtectedHook(file) {
+	isInside := func(dir string) bool { return pathcheck.Within(file, dir) }
+	if p.isProtectedHook(file) || slices.ContainsFunc(p.config.Repository.MovedHooks(p.config.Home), isInside) {
 		return "among git's hooks, which run later outside any guard"
 	}
 	for _, e := range p.config.List(config.ProtectedPaths) {

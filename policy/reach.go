@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
@@ -18,6 +19,8 @@ type Reach struct {
 	// UpdatesCheckout says that it may replace or remove tracked files that it
 	// does not name, as "git pull" does, and so the guard's own among them.
 	UpdatesCheckout bool
+	// Plants are the resolved paths that it names for writing, and that a tool runs later outside any guard.
+	Plants []string
 
 	// The next are filled in only if the policy has checkpoints.
 
@@ -58,8 +61,11 @@ func (c *checker) noteRun(name string, r effects.Run) {
 
 func (c *checker) noteWrite(a effects.Access, file string) {
 	c.noteNewFolder(a, file)
-	if a.Op == effects.Write && c.request.WantsContained && c.runsLater(file) {
+	if a.Op == effects.Write && c.runsLater(file) {
 		c.plantsCode = true
+		if gitlayout.EnclosingGitDir(file) == "" && !programs.TraitsOf(a.Program).Has(programs.Git) {
+			c.verdict.Reach.Plants = append(c.verdict.Reach.Plants, file)
+		}
 	}
 	if a.Op != effects.Write || !c.config.Bool(config.CheckpointsEnabled) {
 		return

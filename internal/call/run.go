@@ -62,7 +62,7 @@ func (r *run) carryOut() error {
 	warn(r.checkpoint.take(admission.Verdict))
 	r.checkpoint.watch()
 	err = r.execute()
-	r.lingers = r.supervisor != nil && runner.KeepReaping()
+	r.lingers = r.supervisor != nil && r.supervisor.LeftJobs()
 	if failure := r.checkpoint.record(r.lingers); failure != nil {
 		r.result.Notes = append(r.result.Notes, failure.Error())
 	}

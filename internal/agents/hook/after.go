@@ -12,6 +12,8 @@ import (
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/sandbox/putback"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -46,6 +48,18 @@ func (h Hook) end(tc harness.Call) (notice string) {
 		return ""
 	}
 	return h.logEscape(guard, tc, t)
+}
+
+// putBackNotice returns what has been put back since the person last heard of that.
+func (h Hook) putBackNotice(tc harness.Call) (notice string) {
+	place, err := dirs.NewPlace(tc.Root, h.Policy.Env)
+	if err != nil || !h.Harness.ShowsNotices {
+		return ""
+	}
+	for _, note := range putback.Untold(place.StateDir()) {
+		notice += "\nshellguard: " + report.Escape(note)
+	}
+	return notice
 }
 
 // logEscape records a command that did not come through "shellguard run", and returns the notice.

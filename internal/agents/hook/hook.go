@@ -59,7 +59,7 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 	h.started = time.Now()
 	tc, err := within(h.Expired, func() (harness.Call, error) { return h.read(in) })
 	if h.isAfter(tc) {
-		notice, _ := within(h.Expired, func() (string, error) { return h.end(tc), nil })
+		notice, _ := within(h.Expired, func() (string, error) { return strings.TrimSpace(h.end(tc) + h.putBackNotice(tc)), nil })
 		if notice == "" || !h.Harness.ShowsNotices {
 			return nil, nil
 		}

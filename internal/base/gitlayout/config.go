@@ -16,6 +16,14 @@ type Setting struct {
 	Start, End int
 }
 
+// Name returns the setting's name as "git config" takes it.
+func (s Setting) Name() string {
+	if s.Subsection == "" {
+		return s.Key
+	}
+	return strings.Replace(s.Key, ".", "."+s.Subsection+".", 1)
+}
+
 // ParseConfig reads the text of one configuration file.
 func ParseConfig(text string) (settings []Setting) {
 	var section, subsection, word string

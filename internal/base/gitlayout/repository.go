@@ -112,6 +112,28 @@ func (r Repository) Main() string {
 // HooksDir returns where the scripts are that git runs, unless its configuration moves them.
 func (r Repository) HooksDir() string { return r.CommonDir + "/hooks" }
 
+// MovedHooks returns the folders that core.hooksPath names in the repository's configuration
+// and in the user's. One that holds the work tree itself is left out.
+func (r Repository) MovedHooks(home string) (dirs []string) {
+	if r.CommonDir == "" {
+		return nil
+	}
+	for _, file := range []string{home + "/.config/git/config", home + "/.gitconfig", r.CommonDir + "/config", r.GitDir + "/config.worktree"} {
+		for _, setting := range ParseConfig(files.ReadStart(file, LargestConfig)) {
+			if setting.Key != "core.hookspath" {
+				continue
+			}
+			if rest, ok := strings.CutPrefix(setting.Value, "~/"); ok {
+				setting.Value = home + "/" + rest
+			}
+			if dir, err := pathcheck.Resolve(r.Top, setting.Value); err == nil && dir != os.DevNull && !pathcheck.Within(r.Top, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
 // InMainWorktree returns the same place as file in the main worktree. Outside
 // a linked worktree, that is file itself.
 func InMainWorktree(file string) string {

@@ -50,7 +50,7 @@ type Supervisor struct {
 
 	process runner.Process
 	options runner.Options
-	ended   runner.Result
+	ended   confine.Outcome
 	standIns
 	network
 
@@ -67,7 +67,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	s.process, s.options = process, o
 	s.prepareStandIns()
 	job := confine.Job{
-		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout,
+		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout, Plants: s.Reach.Plants,
 		// Bash keeps a long heredoc in a file.
 		NeedsTemp: strings.Contains(s.Command, "<<"),
 		Supervise: s.supervise(requester{}),
@@ -84,7 +84,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 		closeAll(process.Inherit)
 	}
 	ended, err := s.Sandbox.Run(job, o)
-	s.ended = ended.Result
+	s.ended = ended
 
 	if s.hasSaidAnything() { // a guess would only mislead
 		ended.Notes = slices.DeleteFunc(ended.Notes, func(note string) bool { return strings.HasPrefix(note, confine.GeneralAdvice) })
@@ -98,10 +98,15 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 
 // Linger returns when all that the command has left running has ended.
 func (s *Supervisor) Linger() {
-	s.ended.Linger()
-	s.listeners.Wait()
-	runner.AwaitOrphans()
+	s.ended.Guard(func() {
+		s.ended.Linger()
+		s.listeners.Wait()
+		runner.AwaitOrphans()
+	})
 }
+
+// LeftJobs reports whether the command has left anything running, even if that has ended since.
+func (s *Supervisor) LeftJobs() bool { return runner.KeepReaping() || s.ended.LeftJobs }
 
 func closeAll(files []*os.File) {
 	for _, file := range files {

@@ -120,7 +120,9 @@ func (p *planner) hide(file string) {
 // searchGuarded hides the denied paths and guards the protected ones that a search
 // finds. It reports whether the search reached the given depth everywhere.
 func (p *planner) searchGuarded(start string, depth int, limit bounds) (finished bool) {
-	isGuarded := func(file string) bool { return p.terms.Policy.Denies(file) || p.terms.Policy.HasProtectedName(file) }
+	isGuarded := func(file string) bool {
+		return p.terms.Policy.Denies(file) || p.terms.Policy.HasProtectedName(file) || strings.HasSuffix(file, "/"+gitlayout.Name)
+	}
 	return search{limit: limit, wants: isGuarded, found: p.examine, closed: p.hideClosed, listings: p.listings}.from(start, depth)
 }
 
@@ -129,6 +131,9 @@ func (p *planner) examine(file string) bool {
 	if p.terms.Policy.Denies(file) {
 		p.hide(file)
 		return false
+	}
+	if top, ok := strings.CutSuffix(file, "/"+gitlayout.Name); ok {
+		p.noteRepository(top)
 	}
 	if p.terms.Policy.HasProtectedName(file) && within(file, p.Writable) {
 		p.guard(file)

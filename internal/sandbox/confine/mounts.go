@@ -18,8 +18,10 @@ func (p *planner) guardOwnFiles(protected []string) {
 	if p.root == "" || !slices.Contains(p.Writable, log) {
 		log = ""
 	}
+	// husky writes its hooks anew at each install, which a mount would fail. The watch has them.
+	movedHooks := slices.DeleteFunc(p.terms.Repository.MovedHooks(p.home), func(dir string) bool { return path.Base(dir) != "_" })
 	for _, file := range protected {
-		if file == log || !within(file, p.Writable) {
+		if file == log || !within(file, p.Writable) || p.root == "" && slices.Contains(movedHooks, file) {
 			continue
 		}
 		if pathcheck.Within(log, file) {

@@ -37,6 +37,8 @@ type planner struct {
 	// ownFiles are the guard's own files inside what is writable, whether or not they exist.
 	ownFiles  []string
 	protected []string
+	// nested are the other repositories that commands can write to.
+	nested []gitlayout.Repository
 	// variant is what sets this process apart from the policy's usual one.
 	variant
 	// indexes are git's, by work tree.

@@ -18,6 +18,8 @@ type Job struct {
 	runner.Process
 	// UpdatesCheckout says that it may have git replace the guard's own files.
 	UpdatesCheckout bool
+	// Plants are paths that run later outside the guard, and that it has been allowed to write.
+	Plants []string
 	// NeedsTemp says that it must have a temporary directory, even if the policy grants none.
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
@@ -31,9 +33,22 @@ type Outcome struct {
 	Confined bool
 	// Notes are for the agent: what the sandbox refused, and what was put back.
 	Notes []string
+	// LeftJobs says that a process outlived the last look at the guard's own files.
+	LeftJobs bool
+
+	watch *watch
 }
 
-// Run is [runner.Run] inside the sandbox. Afterwards it puts back any of the guard's own files that have changed.
+// Guard goes on putting back the guard's own files until wait returns.
+func (o Outcome) Guard(wait func()) {
+	if o.watch == nil {
+		wait()
+		return
+	}
+	o.watch.during(wait)
+}
+
+// Run is [runner.Run] inside the sandbox. It puts back any of the guard's own files that the job changes.
 func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	if !s.Active() {
 		ended.Result, err = runner.Run(job.Process, o)
@@ -51,13 +66,17 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	}
 	job.Env = s.withInstallDir(job.Env)
 	var w watch
+	stopLooking := func() []string { return nil }
 	l := s.launch(job, func() *planner {
-		w = s.startWatch(s.plan(job.Process, v))
+		w = s.startWatch(s.plan(job.Process, v), job)
 		return w.planner
 	})
 	l.entered = func(e kernel.Entered) {
 		w.mounted = e.Mounted
 		job.handOver(e.Listener)
+		if !job.UpdatesCheckout { // git must not be disturbed half way
+			stopLooking = w.keepLooking()
+		}
 	}
 	o.KeepTails = s.Confined() // for the advice
 	err = l.through(func(helper runner.Process, order func()) (err error) {
@@ -71,10 +90,12 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		ended.Result, err = runner.Run(helper, options)
 		return err
 	})
+	putBack := stopLooking()
 	if err != nil {
 		return ended, err
 	}
-	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), w.putBack(job), w.fallenCovers())
+	ended.watch, ended.LeftJobs = &w, len(childrenOf("self")) > 0
+	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), putBack, w.putBack(job), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil
 }

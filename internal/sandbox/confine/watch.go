@@ -6,20 +6,24 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/sandbox/putback"
 )
 
-// A watch covers what the kernel may not: it looks at a call's guarded files before and after.
+// A watch covers what the kernel may not: it looks at a call's guarded files for as long as the call has a process.
 type watch struct {
 	*planner
 	mounted bool
 	saved   *putback.Saved
+	// earlier and last were read before the last two looks. A change may take a moment, and so span one.
+	earlier, last activity
 	// covered are the denied files as they were when a mount went over each.
 	covered map[string]fs.FileInfo
 }
 
-func (s *Sandbox) startWatch(p *planner) watch {
+func (s *Sandbox) startWatch(p *planner, job Job) watch {
 	w := watch{planner: p, covered: map[string]fs.FileInfo{}}
 	for _, file := range p.coveredDenials() {
 		if info, err := os.Lstat(file); err == nil && within(file, p.Writable) {
@@ -35,18 +39,65 @@ func (s *Sandbox) startWatch(p *planner) watch {
 	if !within(repository.CommonDir, p.Writable) {
 		repository.CommonDir = ""
 	}
-	w.saved = putback.Save(files, p.isInUse, repository)
+	for _, r := range append([]gitlayout.Repository{repository}, p.nested...) {
+		files = append(files, slices.DeleteFunc(r.MovedHooks(p.home), func(dir string) bool { return !within(dir, p.Writable) })...)
+	}
+	scripts := p.hookScripts()
+	w.saved = putback.Save(putback.Scope{
+		Paths: append(files, scripts...), Launchers: p.launchers(job),
+		IsInUse:    func(file string) bool { return p.isInUse(file) || slices.Contains(scripts, file) },
+		Repository: repository, Nested: p.nested,
+	})
 	return w
 }
 
-// putBack undoes changes to the guard's own files, and says so. What a mount has
-// kept from the call can only have been changed by the user, and stays.
-func (w watch) putBack(job Job) []string {
+// lookEvery is how long a change can last, and half of how long a call must be idle for a change to be the user's.
+const lookEvery = 150 * time.Millisecond
+
+// keepLooking puts changes back as they come. stop ends that, and returns the notes.
+func (w *watch) keepLooking() (stop func() []string) {
+	const mostNotes = 20
+	stopped, result := make(chan struct{}), make(chan []string)
+	go func() {
+		var notes []string
+		for {
+			select {
+			case <-stopped:
+				result <- slices.Compact(notes)
+				return
+			case <-time.After(lookEvery):
+				now := readActivity()
+				notes = append(notes, w.putBack(Job{})...)
+				notes = notes[:min(len(notes), mostNotes)]
+				w.earlier, w.last = w.last, now
+			}
+		}
+	}()
+	return func() []string {
+		close(stopped)
+		return <-result
+	}
+}
+
+// during keeps looking until wait returns, and then looks once more. The user gets the notes from a later hook.
+func (w *watch) during(wait func()) {
+	stop := w.keepLooking()
+	wait()
+	stop()
+	w.putBack(Job{})
+}
+
+// putBack undoes the call's changes to the guard's own files, and says so. What
+// a mount has kept from the call can only have been changed by the user, and stays.
+func (w *watch) putBack(job Job) []string {
 	if w.saved == nil {
 		return nil
 	}
+	if _, err := os.Lstat(w.top()); errors.Is(err, fs.ErrNotExist) { // the project is gone
+		return nil
+	}
 	o := putback.Options{
-		KeepIn: w.place.StateDir() + "/displaced",
+		StateDir: w.place.StateDir(), IdleSince: w.earlier.lasts,
 		Spares: func(file string) bool { return w.mounted && !w.isMountedWritable(file) },
 	}
 	if job.UpdatesCheckout {
@@ -56,7 +107,7 @@ func (w watch) putBack(job Job) []string {
 }
 
 // git runs git in the sandbox, with no hooks, no network and no output.
-func (w watch) git(job Job, args []string) error {
+func (w *watch) git(job Job, args []string) error {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return err
@@ -76,7 +127,7 @@ func (w watch) git(job Job, args []string) error {
 
 // fallenCovers names the denied files that were replaced from outside during the
 // call, as an editor does when it saves. That takes the mount off them.
-func (w watch) fallenCovers() (notes []string) {
+func (w *watch) fallenCovers() (notes []string) {
 	for file, before := range w.covered {
 		if now, err := os.Lstat(file); w.mounted && err == nil && !os.SameFile(before, now) {
 			notes = append(notes, file+" was replaced while the command ran, and from then on the command could read it")
@@ -87,6 +138,6 @@ func (w watch) fallenCovers() (notes []string) {
 }
 
 // keptDenials reports whether every denied path was out of the call's reach throughout.
-func (w watch) keptDenials() bool {
+func (w *watch) keptDenials() bool {
 	return w.unfinished == "" && (w.mounted || len(w.covered) == 0) && len(w.fallenCovers()) == 0
 }

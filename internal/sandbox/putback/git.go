@@ -1,11 +1,13 @@
 package putback
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
@@ -14,35 +16,49 @@ import (
 // restoreConfigs takes out the new settings that would have git run a command.
 // The rest stay: "git remote add" and "git push -u" write there too.
 func (s *Saved) restoreConfigs(o Options, keep keeper) (notes []string) {
-	for _, file := range s.repository.ConfigFiles() {
-		now := take(file)
-		text := now.entries[""].content
-		switch {
-		case o.Spares(file), len(now.entries) == 0, text == s.configs[file] && !now.partial:
-			continue
-		case now.partial || !now.entries[""].mode.IsRegular(): // not all of it can be read, so it all goes
-			text = s.configs[file]
-			notes = append(notes, replace(file, text, "a replacement", keep, now))
-			continue
-		}
-		if cleaned, planted := withoutNewCommands(s.configs[file], text); planted != nil {
-			notes = append(notes, replace(file, cleaned, strings.Join(planted, " and "), keep, now))
+	for _, r := range s.repositories {
+		for _, file := range r.ConfigFiles() {
+			if note := s.restoreConfig(file, o, keep); note != "" {
+				notes = append(notes, note)
+			}
 		}
 	}
 	return notes
 }
 
-func replace(file, text, what string, keep keeper, now snapshot) string {
-	kept, _ := keep.save(file, now) // the note says what there was
-	if err := files.Write(file, []byte(text), 0o644); err != nil {
-		return fmt.Sprintf("%s in %s would run outside the guard, and could not be taken out; tell the user: %v", what, file, err)
+func (s *Saved) restoreConfig(file string, o Options, keep keeper) (note string) {
+	now := take(file)
+	if o.Spares(file) || len(now.entries) == 0 || now.equal(s.configs[file]) && !now.partial {
+		return ""
 	}
-	return fmt.Sprintf("%s in %s would run outside the guard, so it was put back as it was; only the user may set that (the changed file is kept as %s)", what, file, kept)
+	before := keep.corrected(file, s.configs[file])
+	text, planted := withoutNewCommands(before.entries[""].Content, now.entries[""].Content)
+	isReadable := !now.partial && now.entries[""].Mode.IsRegular()
+	if isReadable && (planted == nil || s.isUsers(before, now, o)) {
+		s.configs[file] = now
+		return ""
+	}
+	kept, _ := keep.save(file, now) // the note says what there was
+	var keys, steps []string
+	for _, setting := range planted {
+		keys = append(keys, setting.Key)
+		steps = append(steps, "git config -f "+quote(file)+" "+quote(setting.Name())+" "+quote(setting.Value))
+	}
+	if !isReadable { // so it all goes
+		text, keys, steps = before.entries[""].Content, []string{"a replacement"}, []string{"cp -a " + quote(kept) + " " + quote(file)}
+	}
+	const mode = 0o644
+	s.configs[file] = snapshot{entries: map[string]entry{"": {mode, int64(len(text)), text}}, parent: now.parent, taken: time.Now()}
+	note = strings.Join(keys, " and ") + " in " + file + " would run outside the guard, "
+	if err := errors.Join(keep.reject(file, now, s.configs[file]), files.Write(file, []byte(text), mode)); err != nil {
+		return fmt.Sprintf("%sand could not be taken out; tell the user: %v", note, err)
+	}
+	return note + "so it was put back as it was; to accept the change, the user runs: " + strings.Join(steps, " && ")
 }
 
 // withoutNewCommands returns after without the commands that before lacks, and
-// their keys. One that has replaced a command gives way to that again.
-func withoutNewCommands(before, after string) (cleaned string, keys []string) {
+// those settings. One that has replaced a command gives way to that again.
+func withoutNewCommands(before, after string) (cleaned string, planted []gitlayout.Setting) {
 	old := gitlayout.ParseConfig(before)
 	for _, setting := range slices.Backward(gitlayout.ParseConfig(after)) {
 		sameKey := func(o gitlayout.Setting) bool { return o.Key == setting.Key && o.Subsection == setting.Subsection }
@@ -56,9 +72,9 @@ func withoutNewCommands(before, after string) (cleaned string, keys []string) {
 		if i := slices.IndexFunc(old, sameKey); i >= 0 {
 			original = strings.TrimRight(before[old[i].Start:old[i].End], "\n") + "\n"
 		}
-		after, keys = after[:setting.Start]+original+after[setting.End:], append(keys, setting.Key)
+		after, planted = after[:setting.Start]+original+after[setting.End:], append(planted, setting)
 	}
-	return after, keys
+	return after, planted
 }
 
 // A position is how far git's logs of HEAD and of the stash have got, and where HEAD is.
@@ -91,8 +107,14 @@ func (p position) goBack(r gitlayout.Repository, git func(...string) error) stri
 		return "that " + now.inProgress
 	}
 	var undone []string
-	if moves := movesSince(r.HeadLog(), p.log); len(moves) > 0 && p.undoMoves(moves, now, git) {
+	moves := movesSince(r.HeadLog(), p.log)
+	branch, wasOnBranch := strings.CutPrefix(strings.TrimSpace(p.head), "ref: refs/heads/")
+	switch {
+	case len(moves) > 0 && p.undoMoves(moves, now, git):
 		undone = append(undone, "that "+moves[0].Verb)
+	// A commit has followed the checkout, and stays on its branch.
+	case len(moves) == 0 && now.head != p.head && wasOnBranch && git("switch", "--", branch) == nil:
+		undone = append(undone, "that checkout")
 	}
 	if now.stash > p.stash && git("stash", "pop", "--index") == nil {
 		undone = append(undone, "that stash")

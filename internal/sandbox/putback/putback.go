@@ -1,7 +1,7 @@
 // Package putback undoes a call's changes to the files that steer the guard, or
 // that run later outside it, where the kernel could not prevent them.
 //
-// It cannot tell who made a change. So what it takes away is kept, and its notes say where.
+// A change counts as the call's unless the call cannot have made it. So what it takes away is kept, and its notes say where.
 package putback
 
 import (
@@ -19,26 +19,45 @@ import (
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
-// Saved is how things stood before a call.
-type Saved struct {
-	files      map[string]snapshot
-	isInUse    func(file string) bool
-	repository gitlayout.Repository
-	configs    map[string]string
-	position   position
+// A Scope is what to watch. Each path stands for all beneath it too.
+type Scope struct {
+	Paths []string
+	// Launchers run later outside the guard, and do not steer it. They may be removed, and a checkout may change them.
+	Launchers []string
+	// IsInUse is false of a copy in another checkout, which may go with that checkout.
+	IsInUse func(file string) bool
+	// Repository is the project's own, and Nested are those inside it.
+	Repository gitlayout.Repository
+	Nested     []gitlayout.Repository
 }
 
-// Save records paths, each with all beneath it, and a repository's configuration.
-// A file that is not in use is a copy in another checkout, and may go with that checkout.
-func Save(paths []string, isInUse func(string) bool, repository gitlayout.Repository) *Saved {
-	s := &Saved{files: map[string]snapshot{}, isInUse: isInUse, repository: repository, configs: map[string]string{}}
-	if repository.CommonDir != "" {
+// Saved is how things stood before a call, or as the user has left them since.
+type Saved struct {
+	files, configs map[string]snapshot
+	launchers      []string
+	isInUse        func(file string) bool
+	repository     gitlayout.Repository
+	// repositories has the nested ones as well.
+	repositories []gitlayout.Repository
+	position     position
+}
+
+// Save records the paths, and each repository's hooks and configuration.
+func Save(scope Scope) *Saved {
+	s := &Saved{
+		files: map[string]snapshot{}, configs: map[string]snapshot{},
+		launchers: scope.Launchers, isInUse: scope.IsInUse, repository: scope.Repository, repositories: scope.Nested,
+	}
+	if s.repository.CommonDir != "" {
+		s.repositories, s.position = append(s.repositories, s.repository), positionOf(s.repository)
+	}
+	paths := slices.Concat(scope.Paths, scope.Launchers)
+	for _, r := range s.repositories {
 		// commondir would send git to another configuration altogether.
-		paths = append(paths, repository.HooksDir(), repository.GitDir+"/commondir")
-		for _, file := range repository.ConfigFiles() {
-			s.configs[file] = files.ReadStart(file, gitlayout.LargestConfig)
+		paths = append(paths, r.HooksDir(), r.GitDir+"/commondir")
+		for _, file := range r.ConfigFiles() {
+			s.configs[file] = take(file)
 		}
-		s.position = positionOf(repository)
 	}
 	for _, file := range paths {
 		s.files[file] = take(file)
@@ -48,71 +67,86 @@ func Save(paths []string, isInUse func(string) bool, repository gitlayout.Reposi
 
 // Options say how to restore.
 type Options struct {
-	// KeepIn is the directory for what is taken away.
-	KeepIn string
+	// StateDir is where what is taken away is kept.
+	StateDir string
 	// Spares reports that the call cannot have changed a file.
 	Spares func(file string) bool
+	// IdleSince, if set, reports that the call has written nothing since a moment before the last Restore.
+	IdleSince func() (moment time.Time, isIdle bool)
 	// Git runs git in the work tree. It is set if the call may have had git change the files.
 	Git func(args ...string) error
 }
 
-// Restore puts back what has changed, and returns a note about each thing that it did.
+// Restore puts back what the call has changed, and returns a note about each thing
+// that it did, which [Untold] has too. It may be called again and again.
 func (s *Saved) Restore(o Options) (notes []string) {
-	keep := keeper{dir: o.KeepIn + "/" + time.Now().Format("20060102-150405.000000")}
-	if s.repository.CommonDir != "" {
-		// First, so that git runs nothing that was planted.
-		notes = s.restoreConfigs(o, keep)
-	}
-	changed := s.changed(o)
+	keep := keeperIn(o.StateDir)
+	// First, so that git runs nothing that was planted.
+	notes = s.restoreConfigs(o, keep)
+	changed := s.changed(o, keep)
 	if len(changed) > 0 && o.Git != nil && s.repository.CommonDir != "" {
 		if what := s.position.goBack(s.repository, o.Git); what != "" {
 			notes = append(notes, fmt.Sprintf("%s changes %s, which only the user may change, so it was taken back; "+
 				"ask the user to run it themselves", what, strings.Join(changed, " and ")))
-			changed = s.changed(o)
+			changed = s.changed(o, keep)
 		}
 	}
 	for _, file := range changed {
 		notes = append(notes, s.restoreFile(file, keep))
 	}
+	if s.repository.CommonDir != "" {
+		s.position = positionOf(s.repository)
+	}
+	for _, note := range notes {
+		_ = keep.write("untold", files.Digest([]byte(note)), []byte(note)) // the caller has the note all the same
+	}
 	return notes
 }
 
-func (s *Saved) changed(o Options) (files []string) {
+// changed returns the files to put back. Any other change becomes the baseline.
+func (s *Saved) changed(o Options, keep keeper) (files []string) {
 	for _, file := range slices.Sorted(maps.Keys(s.files)) {
-		if !o.Spares(file) && !s.files[file].equal(take(file)) && !s.wentWithItsCheckout(file) {
+		if o.Spares(file) {
+			continue
+		}
+		now := take(file)
+		if s.files[file].equal(now) {
+			now.taken = s.files[file].taken
+			s.files[file] = now // for its births
+			continue
+		}
+		before := keep.corrected(file, s.files[file])
+		s.files[file] = before
+		if before.equal(now) || s.mayGo(file) || s.isUsers(before, now, o) || s.cameWithCheckout(file, now, o) {
+			s.files[file] = now
+		} else {
 			files = append(files, file)
 		}
 	}
 	return files
 }
 
-func (s *Saved) wentWithItsCheckout(file string) bool {
-	_, err := os.Lstat(file)
-	return errors.Is(err, fs.ErrNotExist) && !s.isInUse(file) && gitlayout.EnclosingGitDir(file) == ""
+// mayGo reports whether a file is gone, and nothing is the less guarded for that.
+func (s *Saved) mayGo(file string) bool {
+	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	isOwnRepositorys := file == s.repository.HooksDir() || file == s.repository.GitDir+"/commondir"
+	wentWithItsCheckout := !s.isInUse(file) && !isOwnRepositorys
+	return wentWithItsCheckout || slices.Contains(s.launchers, file)
 }
 
 func (s *Saved) restoreFile(file string, keep keeper) string {
-	note := file + " is for the user alone to change, so it was put back as it was"
-	kept, err := keep.save(file, take(file))
-	if kept != "" {
-		note += "; the changed one is kept as " + kept
-	}
-	if err := errors.Join(err, s.files[file].restore(file)); err != nil {
+	now := take(file)
+	kept, err := keep.save(file, now)
+	if err := errors.Join(err, keep.reject(file, now, s.files[file]), s.files[file].restore(file)); err != nil {
 		return fmt.Sprintf("%s is for the user alone to change, and could not be put back; tell the user: %v", file, err)
 	}
-	return note
+	step := "rm -r " + quote(file)
+	if kept != "" {
+		step = "cp -a " + quote(kept) + " " + quote(filepath.Dir(file)+"/")
+	}
+	return file + " is for the user alone to change, so it was put back as it was; to accept the change, the user runs: " + step
 }
 
-// A keeper stores what is taken away.
-type keeper struct{ dir string }
-
-func (k keeper) save(file string, now snapshot) (kept string, err error) {
-	if len(now.entries) == 0 {
-		return "", nil
-	}
-	if err := os.MkdirAll(k.dir, 0o700); err != nil {
-		return "", err
-	}
-	kept = filepath.Join(k.dir, strings.ReplaceAll(strings.TrimPrefix(file, "/"), "/", "_"))
-	return kept, now.write(kept)
-}
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

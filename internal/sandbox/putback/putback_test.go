@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
@@ -16,9 +17,9 @@ func TestRestore(t *testing.T) {
 		git add .; git commit -qm first;`
 	const otherBranch = "git switch -qc other; echo theirs >.agent/settings; echo 2 >code; git commit -qam second; git switch -q main"
 	for name, c := range map[string]struct {
-		before, call, after string
-		spared, runsGit     bool
-		note                string
+		before, call, after     string
+		spared, runsGit, isIdle bool
+		note                    string
 	}{
 		"an edit of other files": {call: "echo 2 >code", after: "grep -x 2 code"},
 		"an edit is undone and kept": {
@@ -63,6 +64,24 @@ func TestRestore(t *testing.T) {
 			before: "echo 2 >code; git stash -q", call: "echo planted >.agent/settings", runsGit: true, note: "was put back",
 			after: "git stash list | grep WIP; grep -x 1 code; grep -x mine .agent/settings",
 		},
+		"harmless settings that a checkout brings stay": {
+			before: `git switch -qc other; echo '{"model":"m"}' >.agent/team.json; git add .; git commit -qm second; git switch -q main`,
+			call:   "git switch -q other; git commit -q --allow-empty -m third", runsGit: true,
+			after: "git diff --exit-code HEAD; test -f .agent/team.json",
+		},
+		"other settings go with the checkout, and its commit stays": {
+			before: `git switch -qc other; echo '{"disableAllHooks":true}' >.agent/team.json; git add .; git commit -qm second; git switch -q main`,
+			call:   "git switch -q other; git commit -q --allow-empty -m third", runsGit: true, note: "that checkout",
+			after: "git diff --exit-code HEAD; test ! -e .agent/team.json; git log --format=%s other | grep -x third",
+		},
+		"the user's settings beside an idle call stay": {
+			call: "git config core.hooksPath mine; echo edited >.agent/settings", isIdle: true,
+			after: "git config core.hooksPath; grep -x edited .agent/settings",
+		},
+		"an idle call can still rename": {
+			before: "echo planted >ready", call: "mv ready absent", isIdle: true, note: "was put back", after: "test ! -e absent",
+		},
+		"an idle call can still truncate": {call: ": >.agent/settings", isIdle: true, note: "was put back", after: "test -s .agent/settings"},
 		"a commit stays": {
 			call: "echo planted >.agent/settings; git commit -qam second", runsGit: true, note: "was put back",
 			after: "git log --format=%s | grep -x second; grep -x mine .agent/settings",
@@ -73,10 +92,15 @@ func TestRestore(t *testing.T) {
 			top := root + "/app"
 			fixture.Bash(t, root, setup+c.before)
 			repository, _ := gitlayout.At(top)
-			saved := Save([]string{top + "/.agent/settings", top + "/absent"}, func(string) bool { return true }, repository)
-			fixture.Bash(t, top, c.call)
+			saved := Save(Scope{
+				Paths:   []string{top + "/.agent/settings", top + "/.agent/team.json", top + "/absent"},
+				IsInUse: func(string) bool { return true }, Repository: repository,
+			})
+			started := time.Now()
+			fixture.Bash(t, top, "sleep .02; "+c.call) // files are stamped by a coarser clock
 
-			options := Options{KeepIn: root + "/kept", Spares: func(string) bool { return c.spared }}
+			options := Options{StateDir: root + "/kept", Spares: func(string) bool { return c.spared }}
+			options.IdleSince = func() (time.Time, bool) { return started, c.isIdle }
 			if c.runsGit {
 				options.Git = func(args ...string) error {
 					git := exec.Command("git", args...)
@@ -91,4 +115,23 @@ func TestRestore(t *testing.T) {
 			fixture.Bash(t, top, c.after)
 		})
 	}
+}
+
+func TestALaterCallDoesNotBringBackWhatWasRejected(t *testing.T) {
+	root := fixture.Dir(t)
+	scope := Scope{Paths: []string{root + "/settings"}, IsInUse: func(string) bool { return true }}
+	options := Options{StateDir: root + "/state", Spares: func(string) bool { return false }}
+	first := Save(scope)
+	fixture.Write(t, root+"/settings", "planted")
+	later := Save(scope)
+	first.Restore(options)
+	later.Restore(options)
+	fixture.Bash(t, root, "test ! -e settings")
+
+	notes := Untold(options.StateDir)
+	if len(notes) != 1 || Untold(options.StateDir) != nil {
+		t.Fatalf("got %q, want one note, once", notes)
+	}
+	_, step, _ := strings.Cut(notes[0], "the user runs: ")
+	fixture.Bash(t, root, step+"; grep -x planted settings")
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/files"
 )
@@ -24,16 +25,18 @@ type snapshot struct {
 	// parent is where the directory above it leads. A link there would replace the file as well.
 	parent  string
 	partial bool
+	taken   time.Time
+	births  map[string]time.Time // by the same paths
 }
 
 type entry struct {
-	mode    fs.FileMode
-	size    int64
-	content string // of a file, or a link's target
+	Mode    fs.FileMode
+	Size    int64
+	Content string // of a file, or a link's target
 }
 
 func take(top string) snapshot {
-	s := snapshot{entries: map[string]entry{}}
+	s := snapshot{entries: map[string]entry{}, births: map[string]time.Time{}, taken: time.Now()}
 	_ = filepath.WalkDir(top, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || strings.HasSuffix(path, ".sample") { // git never runs those
 			return nil
@@ -44,6 +47,7 @@ func take(top string) snapshot {
 		}
 		if info, err := d.Info(); err == nil {
 			s.entries[path[len(top):]] = s.read(path, info)
+			s.births[path[len(top):]] = birthOf(path)
 		}
 		return nil
 	})
@@ -54,13 +58,13 @@ func take(top string) snapshot {
 }
 
 func (s *snapshot) read(path string, info fs.FileInfo) entry {
-	e := entry{mode: info.Mode()}
+	e := entry{Mode: info.Mode()}
 	switch {
-	case e.mode&fs.ModeSymlink != 0:
-		e.content, _ = os.Readlink(path)
-	case e.mode.IsRegular():
-		e.size, e.content = info.Size(), files.ReadStart(path, maxFileBytes)
-		s.partial = s.partial || int64(len(e.content)) != e.size
+	case e.Mode&fs.ModeSymlink != 0:
+		e.Content, _ = os.Readlink(path)
+	case e.Mode.IsRegular():
+		e.Size, e.Content = info.Size(), files.ReadStart(path, maxFileBytes)
+		s.partial = s.partial || int64(len(e.Content)) != e.Size
 	}
 	return e
 }
@@ -85,7 +89,7 @@ func (s snapshot) restore(top string) error {
 	}
 	now := take(top)
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(now.entries))) {
-		if before, existed := s.entries[name]; !existed || before.mode.Type() != now.entries[name].mode.Type() {
+		if before, existed := s.entries[name]; !existed || before.Mode.Type() != now.entries[name].Mode.Type() {
 			if err := os.RemoveAll(top + name); err != nil {
 				return err
 			}
@@ -112,13 +116,13 @@ func ancestors(path string) (dirs []string) {
 func (s snapshot) write(top string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		switch e, path := s.entries[name], top+name; {
-		case e.mode.IsDir():
-			err = errors.Join(err, os.MkdirAll(path, 0o700), os.Chmod(path, e.mode.Perm()))
-		case e.mode&fs.ModeSymlink != 0:
+		case e.Mode.IsDir():
+			err = errors.Join(err, os.MkdirAll(path, 0o700), os.Chmod(path, e.Mode.Perm()))
+		case e.Mode&fs.ModeSymlink != 0:
 			_ = os.Remove(path) // it may not exist
-			err = errors.Join(err, os.Symlink(e.content, path))
-		case e.mode.IsRegular():
-			err = errors.Join(err, files.Write(path, []byte(e.content), e.mode.Perm()), os.Chmod(path, e.mode.Perm()))
+			err = errors.Join(err, os.Symlink(e.Content, path))
+		case e.Mode.IsRegular():
+			err = errors.Join(err, files.Write(path, []byte(e.Content), e.Mode.Perm()), os.Chmod(path, e.Mode.Perm()))
 		}
 	}
 	return err
