@@ -137,7 +137,11 @@ func loadsKey(r effects.Run, file partial.Span) bool {
 // dependencySources returns where the policy's toolchains keep other people's code, which may be read by name.
 func dependencySources(c *config.Config) (list pathList) {
 	var r config.Resolver
-	for _, ecosystem := range toolchains.Named(c.Texts(config.Toolchains)) {
+	ecosystems := toolchains.Named(c.Texts(config.Toolchains))
+	if own := toolchains.Folder(c.Place, c.Project(), ecosystems); own != "" {
+		list = append(list, listedPath{path: r.Resolve(own)})
+	}
+	for _, ecosystem := range ecosystems {
 		for _, source := range ecosystem.Sources {
 			for _, place := range toolchains.Places(c.Place, source) {
 				list = append(list, listedPath{path: r.Resolve(place)})

@@ -4,9 +4,11 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -17,6 +19,17 @@ type Cache struct {
 	Path     string
 }
 
+// Folder returns a project's folder of tools, or "" if none of the ecosystems needs one.
+func Folder(place dirs.Place, project string, ecosystems []Ecosystem) string {
+	if !slices.ContainsFunc(ecosystems, func(e Ecosystem) bool { return e.Redirects != nil }) {
+		return ""
+	}
+	name := path.Base(project) + "-" + files.Digest([]byte(project))[:12]
+	// It goes into PATH and MAVEN_OPTS, which are split at these.
+	name = strings.NewReplacer(":", "-", " ", "-").Replace(name)
+	return Current(place, "/.cache/shellguard/tools") + "/" + name
+}
+
 // A Redirect gives a project its own folder in place of one of the user's, which
 // holds credentials or programs that run later, outside the sandbox.
 type Redirect struct {
@@ -25,6 +38,9 @@ type Redirect struct {
 	// Env points the tool at the substitute. Each is NAME=value, where $OWN and
 	// $USUAL are the two folders, and any other variable has its present value.
 	Env []string
+	// Fallback returns a variable that has the tool fetch from usual, where Env cannot express it.
+	// read returns the text of a file in the home directory.
+	Fallback func(usual string, getenv func(string) string, read Reader) (name, value string)
 
 	// The rest are patterns beneath Usual, for what appears in Own under the same name.
 
@@ -37,6 +53,7 @@ type Redirect struct {
 }
 
 // Variables returns Env with its values filled in. If usual is "", those that name it are left out.
+// Of two for one variable, the later counts.
 func (r Redirect) Variables(usual, own string, getenv func(string) string) map[string]string {
 	lookUp := func(name string) string {
 		switch name {
@@ -57,8 +74,9 @@ func (r Redirect) Variables(usual, own string, getenv func(string) string) map[s
 	return variables
 }
 
-// A Pin sets Variable to a cache's Path, if Program is installed.
-type Pin struct{ Program, Variable, Path string }
+// A Pin sets Variable to a cache's Path if the policy makes that writable, and otherwise
+// to Own, beneath the project's folder of tools. It applies if Program is installed.
+type Pin struct{ Program, Variable, Path, Own string }
 
 // An Excerpt is the harmless part of a file that mixes settings with tokens.
 type Excerpt struct {

@@ -9,7 +9,6 @@ var java = Ecosystem{
 	},
 	Readable: []string{"/.sdkman/candidates", "/.jdks", "/.gradle/jdks", "/.m2/toolchains.xml"},
 	Sources:  []string{"/.m2/repository", "/.gradle/caches/modules-2"},
-	Caches:   []Cache{{"mvn java", "/.m2/repository"}},
 	Redirects: []Redirect{
 		// Maven stops at a settings.xml that it cannot read.
 		{
@@ -17,6 +16,14 @@ var java = Ecosystem{
 			Env:    []string{"MAVEN_OPTS=-Duser.home=$OWN/.. $MAVEN_OPTS", "MAVEN_USER_HOME=$OWN"},
 			Lent:   []string{"wrapper/dists/*/*"},
 			Shared: []string{"repository", "settings.xml", "settings-security.xml", "toolchains.xml"},
+		},
+		// Maven reads the tail from 3.9.
+		{
+			Usual: "/.m2/repository", Own: "maven/repository",
+			Env: []string{
+				"MAVEN_OPTS=-Dmaven.repo.local=$OWN $MAVEN_OPTS",
+				"MAVEN_OPTS=-Dmaven.repo.local=$OWN -Dmaven.repo.local.tail=$USUAL $MAVEN_OPTS",
+			},
 		},
 		// Through a shared home, a build would find the user's daemon, which runs outside the sandbox.
 		{
@@ -27,7 +34,7 @@ var java = Ecosystem{
 		{Usual: "/.gradle/caches/modules-2", Env: []string{"GRADLE_RO_DEP_CACHE=$USUAL/.."}},
 	},
 	Relocations:   []Relocation{{"GRADLE_USER_HOME", "/.gradle"}, {"SDKMAN_DIR", "/.sdkman"}},
-	ProgramCaches: []Cache{{"gradle", "/.gradle/caches"}},
+	ProgramCaches: []Cache{{"mvn java", "/.m2/repository"}, {"gradle", "/.gradle/caches"}},
 	Helpers:       []Helper{{"java javac", "./lib/jspawnhelper"}},
 	// Java reads no proxy variable. Of two values for one property, it takes the later.
 	ProxyEnv: []string{

@@ -29,17 +29,11 @@ var node = Ecosystem{
 		"/.nvm", "/.volta", "/.fnm", "/.local/share/fnm", "/.nodenv",
 		"/.local/share/pnpm/global", "/.local/share/pnpm/.tools",
 	},
-	Caches: []Cache{
-		{"npm", "/.npm/_cacache"}, {"yarn corepack", "/.cache/yarn"},
-		{"yarn corepack", "/.yarn/berry/cache"}, {"yarn corepack", "/.yarn/berry/metadata"},
-		{"yarn corepack", "/.yarn/berry/index"}, {"pnpm corepack", "/.local/share/pnpm/store"},
-		{"bun", "/.bun/install/cache"},
-	},
 	Sources: []string{"/.yarn/berry/cache"},
 	// pnpm would find that it cannot write beside its store, and start another in the project.
 	Pins: []Pin{
-		{"pnpm", "npm_config_store_dir", "/.local/share/pnpm/store"},
-		{"pnpm", "pnpm_config_store_dir", "/.local/share/pnpm/store"}, // from pnpm 11
+		{"pnpm", "npm_config_store_dir", "/.local/share/pnpm/store", "pnpm"},
+		{"pnpm", "pnpm_config_store_dir", "/.local/share/pnpm/store", "pnpm"}, // from pnpm 11
 	},
 	Excerpts: []Excerpt{{
 		File: "/.npmrc", Variable: "npm_config_userconfig",
@@ -60,6 +54,8 @@ var node = Ecosystem{
 			Usual: "/.cache/node-gyp", Own: "node-gyp", Env: []string{"npm_package_config_node_gyp_devdir=$OWN"},
 			Lent: []string{"[0-9]*"},
 		},
+		{Usual: "/.yarn/berry", Own: "yarn", Env: []string{"YARN_GLOBAL_FOLDER=$OWN"}},
+		{Usual: "/.bun/install/cache", Own: "bun", Env: []string{"BUN_INSTALL_CACHE_DIR=$OWN"}},
 		{Usual: "/.cache/deno", Own: "deno", Env: []string{"DENO_DIR=$OWN"}},
 		{Usual: "/.deno", Own: ".", Env: []string{"DENO_INSTALL_ROOT=$OWN"}},
 	},
@@ -70,7 +66,10 @@ var node = Ecosystem{
 		{"npm_config_userconfig", "/.npmrc"}, {"COREPACK_HOME", "/.cache/node/corepack"},
 		{"DENO_DIR", "/.cache/deno"}, {"BUN_INSTALL", "/.bun"},
 	},
-	ProgramCaches:  []Cache{{"npm", "/.npm"}, {"pnpm", "/.cache/pnpm"}},
+	ProgramCaches: []Cache{
+		{"npm", "/.npm"}, {"yarn corepack", "/.cache/yarn"}, {"yarn corepack", "/.yarn/berry"},
+		{"pnpm", "/.cache/pnpm"}, {"pnpm corepack", "/.local/share/pnpm/store"}, {"bun", "/.bun/install/cache"},
+	},
 	Manifests:      []string{"package.json"},
 	PackageFolders: []string{"node_modules"},
 	Helpers:        []Helper{{"npm npx pnpm yarn", "sh"}},

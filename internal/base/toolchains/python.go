@@ -32,11 +32,8 @@ var python = Ecosystem{
 		"/.local/lib", "/.pyenv/versions", "/.local/share/uv/python",
 		"/.virtualenvs", "/.local/share/virtualenvs", "/.cache/pypoetry/virtualenvs",
 	},
-	Caches: []Cache{
-		{"pip pip3 python3", "/.cache/pip"},
-		{"poetry", "/.cache/pypoetry/cache"}, {"poetry", "/.cache/pypoetry/artifacts"},
-	},
 	Redirects: []Redirect{
+		{Usual: "/.cache/pip", Own: "pip", Env: []string{"PIP_CACHE_DIR=$OWN"}},
 		{Usual: "/.cache/uv", Own: "uv/cache", Env: []string{"UV_CACHE_DIR=$OWN"}}, // uvx runs programs from it
 		{Usual: "/.local/share/uv/tools", Own: "uv/tools", Env: []string{"UV_TOOL_DIR=$OWN"}},
 		{
@@ -69,7 +66,10 @@ var python = Ecosystem{
 		{"UV_PYTHON_INSTALL_DIR", "/.local/share/uv/python"}, {"PIPX_HOME", "/.local/share/pipx"},
 		{"POETRY_VIRTUALENVS_PATH", "/.cache/pypoetry/virtualenvs"},
 	},
-	ProgramCaches:        []Cache{{"uv", "/.cache/uv"}, {"poetry", "/.cache/pypoetry"}, {"pre-commit", "/.cache/pre-commit"}},
+	ProgramCaches: []Cache{
+		{"pip pip3 python3", "/.cache/pip"}, {"uv", "/.cache/uv"},
+		{"poetry", "/.cache/pypoetry"}, {"pre-commit", "/.cache/pre-commit"},
+	},
 	Manifests:            []string{"pyproject.toml"},
 	Registries:           []Registry{{"your Python package index", pythonIndexes}},
 	QuietEnv:             []string{"PIP_DISABLE_PIP_VERSION_CHECK=1"},

@@ -13,13 +13,15 @@ var rust = Ecosystem{
 		{Files: "rust-toolchain rust-toolchain.toml", Programs: "rustup"},
 		{Files: "Cargo.toml", Pinned: "rust", Programs: "cargo rustc"},
 	},
-	Readable: []string{"/.rustup", "/.cargo/config.toml"},
+	Readable: []string{"/.rustup", "/.cargo/config.toml", "/.cargo/git/db"},
 	Sources:  []string{"/.cargo/registry", "/.cargo/git/checkouts", "/.rustup/toolchains"},
-	Caches: []Cache{
-		{"cargo", "/.cargo/registry"}, {"cargo", "/.cargo/git"},
-		{"", "/.cargo/.package-cache"}, {"", "/.cargo/.package-cache-mutate"}, {"", "/.cargo/.global-cache"},
+	Redirects: []Redirect{
+		{Usual: "/.cargo/bin", Own: ".", Env: []string{"CARGO_INSTALL_ROOT=$OWN"}},
+		// The registry moves only with cargo's whole home, so the settings must follow.
+		{Usual: "/.cargo/registry", Own: "cargo", Env: []string{"CARGO_HOME=$OWN"}},
+		{Usual: "/.cargo", Own: "cargo", Shared: []string{"config.toml", "credentials.toml"}},
 	},
-	Redirects:     []Redirect{{Usual: "/.cargo/bin", Own: ".", Env: []string{"CARGO_INSTALL_ROOT=$OWN"}}},
+	ProgramCaches: []Cache{{"cargo", "/.cargo/registry"}, {"cargo", "/.cargo/git"}},
 	Relocations:   []Relocation{{"CARGO_HOME", "/.cargo"}, {"RUSTUP_HOME", "/.rustup"}},
 	Launchers:     []Launcher{{"rustup", "/.rustup"}},
 	Helpers:       []Helper{{"cargo", "rustc rustdoc"}, {"rustc", "~/.rustup/toolchains ./lib/rustlib cc"}},

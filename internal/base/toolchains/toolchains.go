@@ -12,8 +12,8 @@ var All = []Ecosystem{golang, python, node, browsers, rust, java, ruby, php, dot
 
 // An Ecosystem is a family of tools. Its paths are in the home directory, and begin with a slash.
 //
-// None may name a file that holds a token, and no cache may be on PATH or hold
-// settings that a tool obeys.
+// None may name a file that holds a token, and nothing writable may hold code
+// or settings that a tool obeys.
 type Ecosystem struct {
 	Name string
 
@@ -23,7 +23,7 @@ type Ecosystem struct {
 	Readable []string
 	// Sources hold dependencies' code, which an agent may want to read by name.
 	Sources []string
-	// Caches are shared with the user and with other projects.
+	// Caches hold no code, and are shared with the user and with other projects.
 	Caches    []Cache
 	Redirects []Redirect
 	Excerpts  []Excerpt
@@ -32,7 +32,7 @@ type Ecosystem struct {
 	// Where its files are, and what an installed program needs in order to start.
 
 	Relocations []Relocation
-	// ProgramCaches hold programs, so the name does not grant them. They are made for a policy that lists them.
+	// ProgramCaches hold code, so the name does not grant them. They are made for a policy that lists them.
 	ProgramCaches []Cache
 	// Installation has folders beside a bin, such as "/pkg/tool", which show that their parent is an installation.
 	Installation []string

@@ -16,7 +16,8 @@ func TestNoGrantReachesALoginOrAProgram(t *testing.T) {
 		/.config/composer/auth.json /.composer/auth.json /.nuget/NuGet/NuGet.Config /.dotnet/corefx`)
 	programs := strings.Fields(`/go/bin /.cargo/bin /.local/bin /.bun/bin /.deno/bin /.dotnet/tools /.npm/_npx
 		/.local/share/pnpm/pnpm /.cache/pnpm/dlx /.cache/uv /.cache/pre-commit /.cache/node/corepack
-		/.cache/ms-playwright /.cache/pypoetry/virtualenvs /.m2/wrapper /.gradle/wrapper /.gradle/init.d /.gradle/daemon`)
+		/.cache/ms-playwright /.cache/pypoetry/virtualenvs /.m2/wrapper /.gradle/wrapper /.gradle/init.d /.gradle/daemon
+		/go/pkg/mod /.cache/go-build /.cache/pip /.npm/_cacache /.cargo/registry /.m2/repository /.nuget/packages`)
 	reaches := func(grant string, files []string) {
 		for _, file := range files {
 			if pathcheck.Within(file, grant) || pathcheck.Within(grant, file) {
@@ -48,6 +49,21 @@ func TestExcerptOfNpmrc(t *testing.T) {
 	} {
 		if got := npmrc.Of(line); (got == line) != isKept || !isKept && got != "" {
 			t.Errorf("of %q it keeps %q", line, got)
+		}
+	}
+}
+
+func TestGoProxyWithCache(t *testing.T) {
+	const cache = "file:///my%20mod/cache/download"
+	for _, c := range []struct{ variable, file, want string }{
+		{"", "", "https://proxy.golang.org|" + cache + ",https://proxy.golang.org,direct"},
+		{"", "GOFLAGS=-v\nGOPROXY=https://a|https://b\n", "https://a|" + cache + ",https://a|https://b"},
+		{"off", "GOPROXY=https://a\n", cache + ",off"},
+		{"direct", "", cache + ",direct"},
+	} {
+		_, got := goProxyWithCache("/my mod", func(string) string { return c.variable }, func(string) string { return c.file })
+		if got != c.want {
+			t.Errorf("%+v: got %s", c, got)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func withTools(t *testing.T, programs string, test func(*day)) {
 		if err != nil || pathIsPrivate(file) {
 			t.Skip(program, " is not installed for every account")
 		}
-		searchPath += ":" + filepath.Dir(file)
+		searchPath = filepath.Dir(file) + ":" + searchPath
 	}
 	for _, namespaces := range []bool{true, false} {
 		t.Run(fmt.Sprint("namespaces=", namespaces), func(t *testing.T) {
@@ -79,6 +79,44 @@ func TestToolchainGoInstall(t *testing.T) {
 	d.user("rm ~/go/bin/demo")
 	d.passes("go install -gcflags='all=-N -l' .")
 	d.user("demo")
+}
+
+func TestToolchainGoModulesAreCopied(t *testing.T) {
+	t.Parallel()
+	root := installation(t, "go")
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer proxy.Close()
+	for _, namespaces := range []bool{true, false} {
+		d := newDay(t, "run", namespaces)
+		d.env[0] = "PATH=" + d.install(root, "sdk/go") + "/bin:" + systemPath
+		d.env = append(d.env, "GOSUMDB=off", "GOFLAGS=-modcacherw")
+		const lib, versions = "example.test/lib@v1.0.0", "go/pkg/mod/cache/download/example.test/lib/@v"
+		d.write("home/.config/go/env", "GOPROXY="+proxy.URL+"\n", "home/"+versions+"/v1.0.0.info", `{"Version": "v1.0.0"}`,
+			"ws/go.mod", "module demo\n\ngo 1.21\n\nrequire example.test/lib v1.0.0\n",
+			"ws/demo.go", "package demo\n\nimport _ \"example.test/lib\"\n",
+			"conf/"+lib+"/lib.go", "package lib\n", "home/"+versions+"/v1.0.0.mod", "module example.test/lib\n")
+		d.user("cd $ROOT/conf/" + lib + "; git init -q; git add -A; git archive --prefix=" + lib + "/ -o ~/" + versions + "/v1.0.0.zip $(git write-tree)")
+		d.expect(d.unseen("go mod tidy && go build && echo >>$GOMODCACHE/"+lib+"/more.go"), 0)
+		d.user("test ! -e ~/go/pkg/mod/" + lib)
+		own := strings.TrimSpace(d.user("echo ~/.cache/shellguard/tools/*"))
+		d.passes("cat "+own+"/go/pkg/mod/"+lib+"/lib.go", "package lib")
+		d.expect(d.agent("cat "+own+"-other/lib.go"), 126)
+		d.cannotChange("~/" + versions + "/v1.0.0.zip")
+
+		d.grant("writable = ['~/go/pkg/mod']")
+		d.expect(d.unseen("go mod download && test -f ~/go/pkg/mod/"+lib+"/lib.go"), 0)
+	}
+}
+
+func TestToolchainCargoHasItsOwnHome(t *testing.T) {
+	withTools(t, "", func(d *day) {
+		d.write("home/.cargo/config.toml", "# settings\n", "home/.cargo/credentials.toml", dummyToken)
+		d.expect(d.unseen("mkdir $CARGO_HOME/registry && cat $CARGO_HOME/config.toml"), 0, "# settings")
+		d.keepsSecrets("cat {~/.cargo,$CARGO_HOME}/credentials.toml")
+		d.user("test ! -e ~/.cargo/registry")
+	})
 }
 
 func TestToolchainPreCommit(t *testing.T) {
@@ -169,7 +207,11 @@ func TestToolchainMaven(t *testing.T) {
 		d.write("home/.m2/settings.xml", "<settings><!-- "+dummyToken+" --></settings>",
 			"home/.m2/repository/acme/parent/1/parent-1.pom", fmt.Sprintf(project, parent+"<packaging>pom</packaging>"),
 			"ws/pom.xml", fmt.Sprintf(project, "<parent>"+parent+"</parent><artifactId>app</artifactId>"))
-		d.passes("mvn -B --offline validate", "BUILD SUCCESS")
+		build := "mvn -B --offline validate"
+		if strings.Contains(d.user("mvn --version"), "Maven 3.8") { // it has no tail
+			build += " -Dmaven.repo.local=$HOME/.m2/repository"
+		}
+		d.expect(d.unseen(build), 0, "BUILD SUCCESS")
 		d.keepsSecrets("cat {~/.m2,$MAVEN_USER_HOME}/settings.xml")
 		d.cannotChange("~/.m2/wrapper/dists/maven/1/bin/mvn")
 
@@ -211,7 +253,7 @@ func TestToolchainPnpmKeepsItsStore(t *testing.T) {
 		d.write("conf/package/package.json", `{"name": "hi", "version": "1.0.0"}`, "ws/package.json", "{}")
 		d.env = append(d.env, "CI=true") // or it looks for a newer pnpm
 		d.user("tar -czf hi.tgz -C $ROOT/conf package")
-		d.passes("pnpm add --offline ./hi.tgz && pnpm store path", "/home/.local/share/pnpm/store")
+		d.passes("pnpm add --offline ./hi.tgz && pnpm store path", "/shellguard/tools/")
 		d.cannotChange("~/.local/share/pnpm/pnpm")
 	})
 }
@@ -222,7 +264,13 @@ func TestToolchainCachesOfProgramsStayTheUsers(t *testing.T) {
 		d.cannotChange("~/.npm/_npx/1/server.js", "~/.cache/uv/archive-v0/1/bin/tool", "~/.cache/pnpm/dlx/1/cli.js",
 			"~/.cache/pypoetry/virtualenvs/app-py3/bin/python", "~/.gradle/caches/jars-9/build.jar")
 		d.keepsSecrets("cat ~/.local/share/uv/credentials/* {~/.cache,$XDG_CACHE_HOME}/other/token")
-		d.expect(d.unseen("mkdir -p $XDG_CACHE_HOME/other && touch $npm_config_cache/_cacache/shared"), 0)
+		d.expect(d.unseen("mkdir -p $XDG_CACHE_HOME/other $npm_config_cache/_cacache"), 0)
+		d.cannotChange(strings.Fields(`~/.npm/_cacache/a ~/.cache/yarn/a ~/.yarn/berry/cache/a ~/.bun/install/cache/a
+			~/.local/share/pnpm/store/a ~/.cache/go-build/a ~/go/pkg/mod/a ~/.cache/golangci-lint/a ~/.cache/pip/a
+			~/.cache/pypoetry/artifacts/a ~/.cargo/registry/a ~/.cargo/git/db/a ~/.m2/repository/a ~/.nuget/packages/a`)...)
+
+		d.grant("writable = ['~/.npm']")
+		d.expect(d.unseen("touch $(npm config get cache)/_cacache/shared"), 0)
 		d.user("test -f ~/.npm/_cacache/shared")
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
@@ -21,22 +20,14 @@ import (
 // installDir returns the project's folder of tools, or "" if no toolchain needs
 // one. Only the project's confined calls use it.
 func (s *Sandbox) installDir() string {
-	if !slices.ContainsFunc(s.ecosystems(), func(e toolchains.Ecosystem) bool { return e.Redirects != nil }) {
-		return ""
-	}
-	name := path.Base(s.terms.Project) + "-" + files.Digest([]byte(s.terms.Project))[:12]
-	// It goes into PATH and MAVEN_OPTS, which are split at these.
-	name = strings.NewReplacer(":", "-", " ", "-").Replace(name)
-	return toolchains.Current(s.terms.Place, "/.cache/shellguard/tools") + "/" + name
+	return toolchains.Folder(s.terms.Place, s.terms.Project, s.ecosystems())
 }
 
 // findRedirects returns those that apply. A tool keeps its usual folder if the policy makes that writable.
 func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
-	var files tree
 	for _, ecosystem := range s.ecosystems() {
 		for _, redirect := range ecosystem.Redirects {
-			usual := files.resolve(toolchains.Current(s.terms.Place, redirect.Usual))
-			if !within(usual, s.writable()) {
+			if !s.isWritableInHome(redirect.Usual) {
 				needed = append(needed, redirect)
 			}
 		}
@@ -44,26 +35,53 @@ func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
 	return needed
 }
 
+func (s *Sandbox) isWritableInHome(name string) bool {
+	var view tree
+	return within(view.resolve(toolchains.Current(s.terms.Place, name)), s.writable())
+}
+
+// readSettings returns the text of a file in the home directory, or "" if it is denied or commands can replace it.
+func (s *Sandbox) readSettings(inHome string) string {
+	var view tree
+	name := toolchains.Current(s.terms.Place, inHome)
+	file := view.resolve(name)
+	if !s.IsTrusted(name) || s.terms.Policy.Denies(file) {
+		return ""
+	}
+	text, _ := os.ReadFile(file) // a missing file has no settings
+	return string(text)
+}
+
 // withInstallDir points the toolchains at the project's folder of tools.
 func (s *Sandbox) withInstallDir(env []string) []string {
-	dir, given := s.installDir(), dirs.Place{Env: env}
+	dir := s.installDir()
 	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
 		return env
 	}
+	getenv := func(name string) string { return dirs.Place{Env: env}.Getenv(name) }
 	for _, redirect := range s.redirects() {
 		usual := toolchains.Current(s.terms.Place, redirect.Usual)
 		if _, err := os.Stat(usual); err != nil {
 			usual = ""
 		}
-		for name, value := range redirect.Variables(usual, path.Join(dir, redirect.Own), given.Getenv) {
+		for name, value := range redirect.Variables(usual, path.Join(dir, redirect.Own), getenv) {
+			env = runner.WithVariable(env, name, value)
+		}
+		if redirect.Fallback != nil && usual != "" {
+			name, value := redirect.Fallback(usual, getenv, s.readSettings)
 			env = runner.WithVariable(env, name, value)
 		}
 	}
 	for _, ecosystem := range s.ecosystems() {
 		for _, pin := range ecosystem.Pins {
-			if s.TrustedProgram(pin.Program) != "" {
-				env = runner.WithVariable(env, pin.Variable, toolchains.Current(s.terms.Place, pin.Path))
+			if s.TrustedProgram(pin.Program) == "" {
+				continue
 			}
+			cache := path.Join(dir, pin.Own)
+			if s.isWritableInHome(pin.Path) {
+				cache = toolchains.Current(s.terms.Place, pin.Path)
+			}
+			env = runner.WithVariable(env, pin.Variable, cache)
 		}
 		for _, excerpt := range ecosystem.Excerpts {
 			if file := s.writeExcerpt(excerpt, dir); file != "" {
@@ -72,23 +90,22 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 		}
 	}
 	// Last, so that nothing installed there stands in for a program that the check knows.
-	return runner.WithVariable(env, "PATH", given.Getenv("PATH")+":"+dir+"/bin")
+	return runner.WithVariable(env, "PATH", getenv("PATH")+":"+dir+"/bin")
 }
 
 // writeExcerpt writes an excerpt into dir and returns its path. It returns ""
 // if the user has no such file, or the policy has its own word on it.
 func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
 	var view tree
-	name := toolchains.Current(s.terms.Place, excerpt.File)
-	file := view.resolve(name)
+	file := view.resolve(toolchains.Current(s.terms.Place, excerpt.File))
 	isGranted := slices.ContainsFunc(slices.Concat(s.grants.ToolsRead, s.grants.ReadOnly), func(g policy.PathEntry) bool {
 		return pathcheck.Within(file, g.Path)
 	})
-	if isGranted || !s.IsTrusted(name) || s.terms.Policy.Denies(file) {
+	if isGranted {
 		return ""
 	}
-	text, err := os.ReadFile(file)
-	if err != nil {
+	text := s.readSettings(excerpt.File)
+	if text == "" {
 		return ""
 	}
 	tools, err := os.OpenRoot(dir)
@@ -96,7 +113,7 @@ func (s *Sandbox) writeExcerpt(excerpt toolchains.Excerpt, dir string) string {
 		return ""
 	}
 	defer tools.Close()
-	kept := []byte(excerpt.Of(string(text)))
+	kept := []byte(excerpt.Of(text))
 	// Named for its content, it follows the user's changes, and is never rewritten beneath a running call.
 	written := path.Base(excerpt.File) + "-" + files.Digest(kept)[:12]
 	if createOnce(tools, written, kept) != nil {
