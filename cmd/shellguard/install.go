@@ -146,11 +146,7 @@ func uninstallAction(c *cli.Context) error {
 	for _, custom := range install.Examine(t.Harness, t.Place, t.Binary).Custom {
 		report.Warn(custom)
 	}
-	err = applyChange(c, change, "Removed the hook from", "There is no hook in")
-	if err == nil && change.Script != nil && change.Script.Needed() && !c.Bool("dry-run") {
-		fmt.Println("Restart " + t.Harness.Title + ". Until then its commands fail.")
-	}
-	return err
+	return applyChange(c, change, "Removed the hook from", "There is no hook in")
 }
 
 func printScript(change install.Change) {

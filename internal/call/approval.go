@@ -41,7 +41,7 @@ func (c *Call) approveBy(token string) func(policy.Verdict) (bool, error) {
 		if err == nil {
 			err = c.checkApproval(approval, verdict)
 		}
-		if err == nil && !approval.Once {
+		if err == nil && !approval.Once && !c.isAnsweredLater {
 			c.remember(approval)
 		}
 		return err == nil, err
@@ -54,9 +54,6 @@ func (c *Call) carryOver(token string) {
 	approval, err := approvals.ClaimByToken(c.Config.Place, token)
 	if err != nil {
 		return
-	}
-	if !approval.Once {
-		c.remember(approval)
 	}
 	c.Setup, c.carried = NewSetup(c.Config.WithGrants(approval.Grants)), findingsOf(approval)
 	c.approve = func(verdict policy.Verdict) (bool, error) { return verdict.IsAnsweredAnywhereBy(c.carried), nil }

@@ -38,6 +38,8 @@ type Call struct {
 	sandbox       *confine.Sandbox
 	checkpoint    checkpoint
 	isAllowedOnce bool
+	// isAnsweredLater says that a yes is remembered only when the harness reports that this very call ran.
+	isAnsweredLater bool
 	// carried are the findings that the person approved before the command was rewritten.
 	carried []policy.Finding
 }

@@ -56,7 +56,7 @@ func (r *run) carryOut() error {
 		r.result.ExitCode, r.result.Refused = StatusRefused, true
 		return nil
 	}
-	if admission.Approved {
+	if admission.Approved && (!r.isAnsweredLater || r.isAllowedOnce) {
 		r.checkpoint.accept(admission.Findings)
 	}
 	warn(r.checkpoint.take(admission.Verdict))
@@ -93,7 +93,7 @@ func (r *run) load() (err error) {
 	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env}
 	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
 	r.checkpoint.wasJudgedByHook, r.checkpoint.replaces = o.Sources != "", o.Replaces
-	r.Request.MayBeZsh = runner.Shell{Path: o.UserShell}.IsZsh()
+	r.Request.MayBeZsh, r.isAnsweredLater = runner.Shell{Path: o.UserShell}.IsZsh(), o.UserShell != ""
 	switch {
 	case o.Approval != "" && o.IsRewritten:
 		r.carryOver(o.Approval)

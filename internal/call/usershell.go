@@ -8,11 +8,12 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
-// loadStartup reads the user's functions and aliases from a descriptor. It keeps the PATH that
-// the sandbox has set, and leaves patterns as the check has read them. bash and zsh both take it.
+// loadStartup reads the user's functions from a descriptor. It keeps the PATH that the sandbox has
+// set, and leaves words and patterns as the check has read them. bash and zsh both take it.
 const loadStartup = `shellguard_fd=%d shellguard_path=$PATH; IFS= read -r -d '' -u $shellguard_fd shellguard_text; ` +
 	`eval "$shellguard_text" >/dev/null 2>&1; PATH=$shellguard_path; unset shellguard_fd shellguard_path shellguard_text; ` +
-	`{ shopt -u extglob failglob || setopt NO_EXTENDED_GLOB NO_BARE_GLOB_QUAL NO_BRACE_CCL NO_MAGIC_EQUAL_SUBST NO_RC_QUOTES NO_EQUALS; } >/dev/null 2>&1; `
+	`unalias -a; { shopt -u extglob failglob dotglob nullglob nocaseglob globstar || ` +
+	`setopt CASE_GLOB NO_GLOB_DOTS NO_NULL_GLOB NO_EXTENDED_GLOB NO_BARE_GLOB_QUAL NO_BRACE_CCL NO_MAGIC_EQUAL_SUBST NO_RC_QUOTES NO_EQUALS; } >/dev/null 2>&1; `
 
 // hasStartup is false under a list of programs, which functions that run others would only break.
 func (r *run) hasStartup() bool {
@@ -22,7 +23,6 @@ func (r *run) hasStartup() bool {
 // inUserShell returns the harness's own shell running the command, as the harness would have it.
 func (r *run) inUserShell(prelude string) (runner.Process, error) {
 	var inherit []*os.File
-	// Aliases hold only in text that is read after them.
 	script := prelude + "eval " + shellquote.Quote(r.Request.Command)
 	if text, err := os.ReadFile(r.order.Startup); err == nil && r.hasStartup() { // the harness too goes on without it
 		startup, err := runner.ScriptFile(string(text))

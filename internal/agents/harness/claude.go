@@ -66,8 +66,10 @@ func decodeClaude(payload jsonobject.Object) (Call, error) {
 	if string(payload.Get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
 		c.lacks.Approves = true
 	}
+	input, _ := jsonobject.Parse(c.Input)
+	c.MayStillStart = c.Tool == "Monitor" || string(input.Get("run_in_background")) == "true"
 	// Only the user may let a command out of Claude Code's own sandbox.
-	if input, _ := jsonobject.Parse(c.Input); string(input.Get("dangerouslyDisableSandbox")) == "true" {
+	if string(input.Get("dangerouslyDisableSandbox")) == "true" {
 		c.lacks.Approves = true
 	}
 	return c, err

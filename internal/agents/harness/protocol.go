@@ -62,6 +62,8 @@ type Call struct {
 	Folders []string
 	// lacks are the harness's abilities that this call is without.
 	lacks Abilities
+	// MayStillStart says that the command is for the background, so that its after-tool event may come first.
+	MayStillStart bool
 	// MayNotHaveRun says that an after-tool event does not show whether the call ran.
 	MayNotHaveRun bool
 }

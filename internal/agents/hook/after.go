@@ -11,6 +11,7 @@ import (
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/sandbox/putback"
@@ -35,7 +36,7 @@ func (h Hook) end(tc harness.Call) (notice string) {
 	route := h.routeOf(place, tc, t)
 	// An event that has the tool's input has it as it finally ran.
 	wasUnwrapped := route.isRewritten && tc.Input != nil && !bytes.Contains(tc.Input, []byte(callFlag))
-	if route.wraps() && !wasUnwrapped { // the run has seen to its own end
+	if route.isRewritten && !wasUnwrapped { // the run has seen to its own end
 		return ""
 	}
 	h.Policy.Dir = tc.Root
@@ -43,7 +44,13 @@ func (h Hook) end(tc harness.Call) (notice string) {
 	if err != nil {
 		return ""
 	}
-	_ = h.newCall(guard, tc).End(slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun)
+	one, ran := h.newCall(guard, tc), slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun
+	if route.isPrefixed {
+		one.Answered(ran)
+		wasUnwrapped = h.hasMissedPrefix(one, tc, t)
+	} else {
+		_ = one.End(ran)
+	}
 	if !wasUnwrapped || tc.MayNotHaveRun {
 		return ""
 	}
@@ -62,9 +69,26 @@ func (h Hook) putBackNotice(tc harness.Call) (notice string) {
 	return notice
 }
 
+// hasMissedPrefix reports whether a command has run, as the hook saw it, and has left its ticket unclaimed.
+func (h Hook) hasMissedPrefix(one *call.Call, tc harness.Call, t tool) bool {
+	if tc.MayStillStart {
+		return false
+	}
+	unclaimed := approvals.DropTicket(one.Config.Place, tc.Session, one.Pairing)
+	t, input, _ := t.arguments(tc.Input)
+	var final string
+	hasSucceeded := tc.Event == h.Harness.AfterEvents[0]
+	if unclaimed == "" || !hasSucceeded || input.Text(t.Command, &final) != nil || final != unclaimed {
+		return false
+	}
+	settings := harness.Examination{Harness: h.Harness, Place: one.Config.Place}
+	h.Harness.Layout.Examine(&settings)
+	return settings.OwnSandbox == "" // in which no ticket can be removed
+}
+
 // logEscape records a command that did not come through "shellguard run", and returns the notice.
 func (h Hook) logEscape(guard call.Setup, tc harness.Call, t tool) string {
-	verdict := policy.Refusal(policy.RivalHook, "a command has run outside the sandbox, as another hook replaced it", "Run `shellguard doctor`.")
+	verdict := policy.Refusal(policy.RivalHook, "a command has run outside the sandbox, perhaps because another hook replaced it", "Run `shellguard doctor`.")
 	verdict.Decision = policy.Allow
 	t, input, _ := t.arguments(tc.Input)
 	request, _ := t.request(input, tc.Dir) // what cannot be read is logged without its command

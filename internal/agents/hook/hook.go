@@ -203,6 +203,9 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	} else if warning := one.HandOver(admission.Verdict, a.Decision == policy.Ask); warning != "" {
 		tell(&a, warning)
 	}
+	if route.isPrefixed {
+		one.NoteQuestion(admission.Verdict, a.Decision == policy.Ask)
+	}
 	if !route.wraps() || a.Decision == policy.Deny {
 		return a, nil
 	}
@@ -221,9 +224,9 @@ func (h Hook) send(one *call.Call, route route, verdict policy.Verdict) (string,
 	case err != nil:
 		return "", err
 	case route.isPrefixed:
-		return "", approvals.LeaveTicket(one.Config.Place, one.Caller.Session, one.ID, ticket)
+		return "", approvals.LeaveTicket(one.Config.Place, one.Caller.Session, one.Pairing, ticket)
 	case route.mayMiss():
-		ticket.Flags = append(ticket.Flags, "--replaces="+one.Pairing)
+		ticket.CallFlags = append(ticket.CallFlags, "--replaces="+one.Pairing)
 	}
 	return wrapped(one, flagsOf(ticket), verdict)
 }

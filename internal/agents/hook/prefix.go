@@ -38,7 +38,10 @@ func Prefixed(h *harness.Harness, options policy.Options, text string) ([]string
 	flags := flagsOf(ticket)
 	if !found {
 		flags = append(policyFlags(options), "--harness="+h.Name, "--session="+session)
-	} else if ticket.Command != script.Command {
+	}
+	startup, _ := os.ReadFile(script.Startup) // the harness too goes on without it
+	script.Command = expandAliases(script.Command, aliasesIn(string(startup)))
+	if ticket.Command != script.Command {
 		flags = append(flags, "--rewritten")
 	}
 	flags = append(flags, "--cwd", place.Dir, "--user-shell="+shell, "--startup="+script.Startup, "--pwd-fd=9", "--", script.Command)

@@ -12,7 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
-const sandboxedPolicy = "policy_version = 2\n[tools.shell]\npreset = \"sandboxed\"\nrules = [{command = \"mkdir\", decision = \"ask\"}]\n"
+const sandboxedPolicy = "policy_version = 2\n[tools.shell]\npreset = \"sandboxed\"\nallowed_paths = [\"!/tmp\"]\nrules = [{command = \"mkdir\", decision = \"ask\"}]\n"
 
 func hookEntry(event, matcher, more string) string {
 	return `{"hooks": {"` + event + `": [{"matcher": "` + matcher + `", "hooks": [{"command": "rtk rewrite"` + more + `}]}]}}`
@@ -126,6 +126,11 @@ func (s session) ask(command string, env ...string) reply {
 	return readReply(s, "claude", payload, []byte(s.through(fixture.Bin+"/shellguard hook claude --wrap --approve-contained", payload, env...)))
 }
 
+func (s session) end(command string) (notice string) {
+	payload := strings.NewReplacer("@ROOT@", s.root, "PreToolUse", "PostToolUse").Replace(shellPayload("claude", command))
+	return s.through(fixture.Bin+"/shellguard hook claude --wrap", payload)
+}
+
 func (s session) run(command string) string {
 	return s.through(harness.Claude.Prefix.Join(command, s.root+"/conf/cwd"), "")
 }
@@ -174,6 +179,51 @@ func TestAYesReachesOnlyItsOwnCommand(t *testing.T) {
 		if output := s.run(c.final); s.has(c.trace) != c.runs {
 			t.Errorf("%s: got %s", c.final, output)
 		}
+	}
+}
+
+func TestANoIsNeverTakenForAYes(t *testing.T) {
+	s := newSession(t)
+	const declined = "cat ../outside/secret.txt"
+	s.ask(declined)
+	s.ask("head notes.txt; echo " + declined)
+	if output := s.run("cat notes.txt; " + declined); strings.Contains(output, "token") {
+		t.Errorf("a rewritten call got %s", output)
+	}
+	s.run(declined) // as the user may, with "!"
+	if got := s.ask(declined); got.decision != "ask" {
+		t.Errorf("got %+v", got)
+	}
+	s.run(declined)
+	if s.end(declined); s.ask(declined).decision != "allow" {
+		t.Error("a yes is not remembered")
+	}
+}
+
+func TestACallThatMissesThePrefixIsNoticed(t *testing.T) {
+	s := newSession(t)
+	s.ask("ls")
+	if notice := s.end("ls"); !strings.Contains(notice, "outside the sandbox") {
+		t.Errorf("got %q", notice)
+	}
+	s.ask("ls")
+	if s.run("ls"); s.end("ls") != "" {
+		t.Error("a call that came through is reported")
+	}
+}
+
+func TestAnAliasIsJudgedAsWhatItStandsFor(t *testing.T) {
+	s := newSession(t)
+	snapshot := s.root + "/home/snapshot-bash-1.sh"
+	fixture.Write(t, snapshot, "shopt -s expand_aliases dotglob\nalias -- md='mkdir -p'\nalias m=md t=touch touch='touch -a' echo=md\nunalias echo\n")
+	run := func(command string) string {
+		return s.through("source "+snapshot+" && "+harness.Claude.Prefix.Join(command, s.root+"/conf/cwd"), "")
+	}
+	if output := run("true && m made"); s.has("ws/made") || !strings.Contains(output, "needs approval") {
+		t.Errorf("got %s", output)
+	}
+	if output := run("t .hidden; eval m other; echo md *"); !s.has("ws/.hidden") || s.has("ws/other") || strings.Contains(output, ".hidden") {
+		t.Errorf("got %s", output)
 	}
 }
 

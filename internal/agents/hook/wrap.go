@@ -28,26 +28,21 @@ func ticketFor(one *call.Call, options policy.Options, verdict policy.Verdict) (
 		options.File = named.File
 	}
 	t.Command = one.Request.Command
-	t.Flags = slices.Concat(
-		[]string{"--runtime-dir=" + c.Dir, "--sources=" + c.Fingerprint()},
-		policyFlags(options),
-		[]string{callFlag + one.ID, "--harness=" + one.Caller.Harness},
-	)
+	t.PolicyFlags = append(policyFlags(options), "--runtime-dir="+c.Dir, "--harness="+one.Caller.Harness)
 	if one.Caller.Session != "" {
-		t.Flags = append(t.Flags, "--session="+one.Caller.Session)
+		t.PolicyFlags = append(t.PolicyFlags, "--session="+one.Caller.Session)
 	}
-	if !verdict.Proceeds() { // the harness runs the command only if the person agrees, or has
-		t.Approval, err = one.LeaveApproval(verdict)
+	t.CallFlags = []string{"--sources=" + c.Fingerprint(), callFlag + one.ID}
+	if verdict.Proceeds() {
+		return t, nil
 	}
+	// The harness runs the command only if the person agrees, or has.
+	token, err := one.LeaveApproval(verdict)
+	t.CallFlags = append(t.CallFlags, "--approval="+token)
 	return t, err
 }
 
-func flagsOf(t approvals.Ticket) []string {
-	if t.Approval == "" {
-		return t.Flags
-	}
-	return append(t.Flags, "--approval="+t.Approval)
-}
+func flagsOf(t approvals.Ticket) []string { return slices.Concat(t.PolicyFlags, t.CallFlags) }
 
 // callFlag marks a command as wrapped.
 const callFlag = "--call="

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/agents/harness"
@@ -96,18 +95,11 @@ func (t Target) change(flags HookFlags, edit func(old []byte) ([]byte, error)) (
 }
 
 // Apply makes the change at one stroke. A link, as into a repository of dotfiles, stays a link.
-// At no moment does the file name a script that is not there.
 func (c Change) Apply() error {
-	steps := []*Change{c.Script, &c}
-	if c.Script != nil && c.Script.New == nil {
-		slices.Reverse(steps)
+	if err := c.Script.apply(); err != nil {
+		return err
 	}
-	for _, step := range steps {
-		if err := step.apply(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.apply()
 }
 
 func (c *Change) apply() error {

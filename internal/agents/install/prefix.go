@@ -28,6 +28,15 @@ export %s="$0"
 exec %s "$1"
 `
 
+// retiredScript takes its place, since a session that is open goes on calling it.
+const retiredScript = `#!/bin/sh
+# No longer in use. Delete it once the harness has been restarted.
+case "$%s $1" in
+%s) exec "${%s:-${SHELL:-bash}}" -c "$1" ;;
+esac
+exec /bin/sh -c "$1"
+`
+
 const (
 	prefixName   = "shell-prefix-"
 	recordMarker = "# The user's own: "
@@ -70,6 +79,9 @@ func (t Target) withPrefix(c Change, flags HookFlags) (Change, error) {
 	script.Old, _ = harness.ReadSettings(script.Path) // what cannot be read is written anew
 	current := root.Field("env", prefix.Variable).Text()
 	own := t.ownPrefix(current)
+	if script.Old != nil {
+		script.New = fmt.Appendf(nil, retiredScript, prefix.CallVariable, prefix.CallPatterns, t.Harness.ShellVariable)
+	}
 	switch {
 	case flags.Wrap && !strings.Contains(script.Path, " -"):
 		script.New = t.prefixText(flags, own)

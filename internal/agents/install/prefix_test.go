@@ -1,7 +1,6 @@
 package install
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -29,8 +28,8 @@ func TestTheUsersOwnPrefixStaysInUseAndComesBack(t *testing.T) {
 	if left := uninstalled(t, target).New; string(left) != settings {
 		t.Errorf("uninstall left %s", left)
 	}
-	if _, err := os.Lstat(prefix); err == nil {
-		t.Error("the script is still there")
+	if output, err := exec.Command(prefix, "echo ran").Output(); string(output) != "ran\n" {
+		t.Errorf("in a session that is still open, a hook got %q, %v", output, err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package approvals
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -18,43 +17,55 @@ type Ticket struct {
 	Left    time.Time `json:"left"`
 	// Command is as the hook saw it.
 	Command string `json:"command"`
-	// Flags are those of "shellguard run".
-	Flags []string `json:"flags"`
-	// Approval, if set, is the token of the question that the person is asked. They may say no.
-	Approval string `json:"approval,omitempty"`
+	// PolicyFlags and CallFlags are those of "shellguard run". The second may have the
+	// token of a question that the person is asked, and to which they may say no.
+	PolicyFlags []string `json:"policy_flags"`
+	CallFlags   []string `json:"call_flags"`
 
 	file string
 }
 
 func ticketStem(session string) string { return "ticket-" + files.Digest([]byte(session))[:16] + "-" }
 
-// LeaveTicket stores the ticket of one call in a session.
-func LeaveTicket(place dirs.Place, session, callID string, t Ticket) error {
-	files.Sweep(dir(place), lifetime)
-	t.Version, t.Left = version, time.Now()
-	return files.WriteRecord(dir(place)+"/"+ticketStem(session)+callID+".json", t)
+func ticketFile(place dirs.Place, session, call string) string {
+	return dir(place) + "/" + ticketStem(session) + call + ".json"
 }
 
-// ClaimTicket uses up the ticket for a command, which another hook may have added words to.
-// If there is none, the session's newest still says which policy holds, but approves nothing.
+// LeaveTicket stores the ticket of one call in a session.
+func LeaveTicket(place dirs.Place, session, call string, t Ticket) error {
+	files.Sweep(dir(place), lifetime)
+	t.Version, t.Left = version, time.Now()
+	return files.WriteRecord(ticketFile(place, session, call), t)
+}
+
+// ClaimTicket uses up the ticket for a command. If another hook has added words to the command, that is the
+// newest, since an older one may be of a call that the person declined. Failing that, the newest still says
+// which policy holds, and nothing more.
 func ClaimTicket(place dirs.Place, session, command string) (Ticket, bool) {
 	tickets := ticketsOf(place, session)
-	fitting := slices.DeleteFunc(slices.Clone(tickets), func(t Ticket) bool { return !hasWordsOf(command, t.Command) })
-	slices.SortStableFunc(fitting, func(a, b Ticket) int { return cmp.Compare(len(b.Command), len(a.Command)) })
+	if len(tickets) == 0 {
+		return Ticket{}, false
+	}
+	fitting := slices.DeleteFunc(slices.Clone(tickets), func(t Ticket) bool { return t.Command != command })
+	if hasWordsOf(command, tickets[0].Command) {
+		fitting = append(fitting, tickets[0])
+	}
 	for _, t := range fitting {
 		if err := os.Remove(t.file); err == nil || isInHarnessSandbox(err) {
 			return t, true
 		}
 	}
-	if len(tickets) == 0 {
-		return Ticket{}, false
+	return Ticket{Command: command, PolicyFlags: tickets[0].PolicyFlags}, true
+}
+
+// DropTicket removes the ticket of a call that is over, and returns its command if it was still there.
+func DropTicket(place dirs.Place, session, call string) (command string) {
+	var t Ticket
+	text, err := os.ReadFile(ticketFile(place, session, call))
+	if err != nil || json.Unmarshal(text, &t) != nil || os.Remove(ticketFile(place, session, call)) != nil {
+		return ""
 	}
-	newest := tickets[0]
-	if newest.Approval == "" {
-		_ = os.Remove(newest.file) // otherwise the sweep does
-	}
-	newest.Approval = ""
-	return newest, true
+	return t.Command
 }
 
 // ticketsOf returns the newest first.
