@@ -54,10 +54,13 @@ func TestDayWithCheckpoints(t *testing.T) {
 			d.Errorf("doctor says:\n%s", got.output)
 		}
 
-		// What lies in another worktree is not held, however it is named.
-		d.user("git worktree add -q ../beside; echo ../beside/src >list")
-		for _, command := range []string{"rm -r ../beside/src", `rm -r "$(cat list)"`, "git worktree remove -f beside", `cd "$(cat list)" && git reset --hard`} {
-			d.expect(d.agent(command), 126, "No checkpoint could take it back")
+		// What lies in another worktree is held too, however it is named.
+		d.user("git worktree add -q ../beside; echo ../beside/src >list; echo draft >../beside/src/draft")
+		for _, command := range []string{"rm -r ../beside/src", `rm -r "$(cat list)"`, "git worktree remove -f beside", `cd "$(cat list)" && git clean -qfd`} {
+			d.passes(command)
+			d.user("[ ! -e ../beside/src/draft ]")
+			d.expect(d.shellguard("rewind", "last"), 0, "draft")
+			d.user("grep draft ../beside/src/draft")
 		}
 	})
 }
