@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +52,18 @@ func (s *Saved) restoreConfig(file string, o Options, keep keeper) (note string)
 	const mode = 0o644
 	s.configs[file] = snapshot{entries: map[string]entry{"": {mode, int64(len(text)), text}}, parent: now.parent, taken: time.Now()}
 	note = strings.Join(keys, " and ") + " in " + file + " would run outside the guard, "
-	if err := errors.Join(keep.reject(file, now, s.configs[file]), files.Write(file, []byte(text), mode)); err != nil {
+	if err := errors.Join(keep.reject(file, now, s.configs[file]), writeWithoutLinks(file, text, mode)); err != nil {
 		return fmt.Sprintf("%sand could not be taken out; tell the user: %v", note, err)
 	}
 	return note + "so it was put back as it was; to accept the change, the user runs: " + strings.Join(steps, " && ")
+}
+
+func writeWithoutLinks(file, text string, mode fs.FileMode) error {
+	dir, err := openWithoutLinks(filepath.Dir(file), func(*os.Root, string) {})
+	if err != nil {
+		return err
+	}
+	return errors.Join(files.WriteIn(dir, filepath.Base(file), []byte(text), mode), dir.Close())
 }
 
 // withoutNewCommands returns after without the commands that before lacks, and

@@ -3,6 +3,7 @@ package putback
 import (
 	"bytes"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,11 @@ func (k keeper) save(file string, now snapshot) (kept string, err error) {
 	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
 		return "", err
 	}
-	return kept, now.write(kept)
+	dir, err := os.OpenRoot(filepath.Dir(kept))
+	if err != nil {
+		return "", err
+	}
+	return kept, errors.Join(now.write(dir, filepath.Base(kept)), dir.Close())
 }
 
 // A correction is the version that has replaced a rejected one.

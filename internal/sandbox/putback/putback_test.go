@@ -10,6 +10,16 @@ import (
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
 
+func TestNoLinkIsFollowedOnTheWay(t *testing.T) {
+	root := fixture.Dir(t)
+	fixture.Bash(t, root, "mkdir -p real/inner; ln -s real link")
+	for dir, isWritten := range map[string]bool{"link/inner": false, "link": false, "real/inner": true} {
+		if err := writeWithoutLinks(root+"/"+dir+"/config", "text", 0o644); (err == nil) != isWritten {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}
+
 // Each case runs before, saves, runs call, restores, and then checks with after.
 func TestRestore(t *testing.T) {
 	fixture.Need(t, "git")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/files"
@@ -78,51 +79,80 @@ func (s snapshot) restore(top string) error {
 	if s.partial {
 		return errors.New("it was too large to save, or could not be read")
 	}
-	for _, dir := range ancestors(top) {
-		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			if err := os.Remove(dir); err != nil {
-				return err
-			}
-		} else if err == nil && info.Mode().Perm()&0o700 != 0o700 {
-			_ = os.Chmod(dir, info.Mode().Perm()|0o700) // it may be another user's, and then was so before
-		}
-	}
-	now := take(top)
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(now.entries))) {
-		if before, existed := s.entries[name]; !existed || before.Mode.Type() != now.entries[name].Mode.Type() {
-			if err := os.RemoveAll(top + name); err != nil {
-				return err
-			}
-		}
-	}
-	if len(s.entries) == 0 {
+	parent, err := openWithoutLinks(filepath.Dir(top), s.repair)
+	if errors.Is(err, fs.ErrNotExist) && len(s.entries) == 0 {
 		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(top), 0o755); err != nil {
+	} else if err != nil {
 		return err
 	}
-	return s.write(top)
-}
-
-// ancestors returns the directories above a path, outermost first.
-func ancestors(path string) (dirs []string) {
-	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
-		dirs = append(dirs, dir)
+	defer parent.Close()
+	now, base := take(top), filepath.Base(top)
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(now.entries))) {
+		if before, existed := s.entries[name]; !existed || before.Mode.Type() != now.entries[name].Mode.Type() {
+			if err := parent.RemoveAll(base + name); err != nil {
+				return err
+			}
+		}
 	}
-	slices.Reverse(dirs)
-	return dirs
+	return s.write(parent, base)
 }
 
-func (s snapshot) write(top string) (err error) {
+// repair makes a name on the way to the snapshot a directory again, if there is anything to put in it.
+func (s snapshot) repair(in *os.Root, name string) {
+	// What fails here shows when the directory is opened.
+	if info, err := in.Lstat(name); err == nil && !info.IsDir() {
+		_ = in.Remove(name)
+	} else if err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		_ = in.Chmod(name, info.Mode().Perm()|0o700)
+	}
+	if len(s.entries) > 0 {
+		_ = in.Mkdir(name, 0o755)
+	}
+}
+
+// openWithoutLinks opens a directory, and fails if a job that still runs has put a link on the way. It calls prepare before each step.
+func openWithoutLinks(dir string, prepare func(in *os.Root, name string)) (*os.Root, error) {
+	if dir == "/" {
+		return os.OpenRoot(dir)
+	}
+	parent, err := openWithoutLinks(filepath.Dir(dir), prepare)
+	if errors.Is(err, fs.ErrPermission) && isAnotherUsers(filepath.Dir(dir)) { // such as /home, which no job can change either
+		return os.OpenRoot(dir)
+	} else if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	name := filepath.Base(dir)
+	prepare(parent, name)
+	named, err := parent.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := parent.OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	if found, err := opened.Stat("."); err != nil || !os.SameFile(named, found) {
+		return nil, errors.Join(errors.New(dir+" has been replaced by a link"), opened.Close())
+	}
+	return opened, nil
+}
+
+func isAnotherUsers(dir string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(dir, &stat) == nil && int(stat.Uid) != os.Geteuid()
+}
+
+func (s snapshot) write(in *os.Root, top string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		switch e, path := s.entries[name], top+name; {
 		case e.Mode.IsDir():
-			err = errors.Join(err, os.MkdirAll(path, 0o700), os.Chmod(path, e.Mode.Perm()))
+			err = errors.Join(err, in.MkdirAll(path, 0o700), in.Chmod(path, e.Mode.Perm()))
 		case e.Mode&fs.ModeSymlink != 0:
-			_ = os.Remove(path) // it may not exist
-			err = errors.Join(err, os.Symlink(e.Content, path))
+			_ = in.Remove(path) // it may not exist
+			err = errors.Join(err, in.Symlink(e.Content, path))
 		case e.Mode.IsRegular():
-			err = errors.Join(err, files.Write(path, []byte(e.Content), e.Mode.Perm()), os.Chmod(path, e.Mode.Perm()))
+			err = errors.Join(err, files.WriteIn(in, path, []byte(e.Content), e.Mode.Perm()), in.Chmod(path, e.Mode.Perm()))
 		}
 	}
 	return err
