@@ -48,6 +48,8 @@ type Redirect struct {
 	Lent []string
 	// Shared is linked only if something else grants it: a Cache, or the user.
 	Shared []string
+	// FoundFromBelow is one of Shared that the tool also finds by looking upwards from a project. It must not read it twice.
+	FoundFromBelow string
 	// Copied are indexes of what is lent, which the tool must be able to change.
 	Copied []string
 }

@@ -19,7 +19,7 @@ var rust = Ecosystem{
 		{Usual: "/.cargo/bin", Own: ".", Env: []string{"CARGO_INSTALL_ROOT=$OWN"}},
 		// The registry moves only with cargo's whole home, so the settings must follow.
 		{Usual: "/.cargo/registry", Own: "cargo", Env: []string{"CARGO_HOME=$OWN"}},
-		{Usual: "/.cargo", Own: "cargo", Shared: []string{"config.toml", "credentials.toml"}},
+		{Usual: "/.cargo", Own: "cargo", Shared: []string{"config.toml", "credentials.toml"}, FoundFromBelow: "config.toml"},
 	},
 	ProgramCaches: []Cache{{"cargo", "/.cargo/registry"}, {"cargo", "/.cargo/git"}},
 	Relocations:   []Relocation{{"CARGO_HOME", "/.cargo"}, {"RUSTUP_HOME", "/.rustup"}},

@@ -135,6 +135,9 @@ func (p *planner) lend(redirect toolchains.Redirect) (links map[string]string) {
 		links[path.Join(redirect.Own, name)] = usual + "/" + name
 	}
 	for _, name := range matching(os.DirFS(usual), redirect.Shared) {
+		if name == redirect.FoundFromBelow && pathcheck.Within(p.terms.Project, p.tree.resolve(path.Dir(usual))) {
+			continue
+		}
 		if file := p.trusted(usual + "/" + name); within(file, p.Readable) || within(file, p.Writable) {
 			links[path.Join(redirect.Own, name)] = usual + "/" + name
 		}
