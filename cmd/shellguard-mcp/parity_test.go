@@ -39,7 +39,7 @@ func (c client) hookVerdict(text string, flags ...string) string {
 	var answer struct {
 		HookSpecificOutput struct{ PermissionDecision, PermissionDecisionReason string }
 	}
-	fixture.Must(c.t, json.Unmarshal(c.output(string(payload), append([]string{"hook", "claude", "--approve"}, flags...)...), &answer))
+	fixture.Must(c.t, json.Unmarshal(c.output(string(payload), append([]string{"hook", "copilot", "--approve"}, flags...)...), &answer))
 	verdict := answer.HookSpecificOutput.PermissionDecision
 	for _, code := range regexp.MustCompile(`(?m)\[([a-z-]+)\]$`).FindAllStringSubmatch(answer.HookSpecificOutput.PermissionDecisionReason, -1) {
 		verdict += " " + code[1]
