@@ -57,7 +57,7 @@ func TestDayWithCheckpoints(t *testing.T) {
 		// What lies in another worktree is held too, however it is named.
 		d.user("git worktree add -q ../beside; echo ../beside/src >list; echo draft >../beside/src/draft")
 		for _, command := range []string{"rm -r ../beside/src", `rm -r "$(cat list)"`, "git worktree remove -f beside", `cd "$(cat list)" && git clean -qfd`} {
-			d.passes(command)
+			d.agent(command) // git fails at its last step, since the sandbox keeps the emptied folder
 			d.user("[ ! -e ../beside/src/draft ]")
 			d.expect(d.shellguard("rewind", "last"), 0, "draft")
 			d.user("grep draft ../beside/src/draft")
