@@ -13,21 +13,6 @@ import (
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
-// launcherNames are a project's files that a shell, an editor or a harness acts on by itself.
-var launcherNames = []string{".mcp.json", ".envrc", ".vscode/tasks.json"}
-
-// launchers returns those that the call could change, though its text does not show that.
-func (p *planner) launchers(job Job) (found []string) {
-	for _, dir := range slices.Compact([]string{p.top(), p.tree.resolve(p.place.Dir)}) {
-		for _, name := range launcherNames {
-			if file := p.tree.resolve(dir + "/" + name); within(file, p.Writable) && !within(file, job.Plants) {
-				found = append(found, file)
-			}
-		}
-	}
-	return found
-}
-
 func (p *planner) top() string {
 	if top := p.terms.Repository.Top; top != "" {
 		return top

@@ -18,8 +18,6 @@ type Job struct {
 	runner.Process
 	// UpdatesCheckout says that it may have git replace the guard's own files.
 	UpdatesCheckout bool
-	// Plants are paths that run later outside the guard, and that it has been allowed to write.
-	Plants []string
 	// NeedsTemp says that it must have a temporary directory, even if the policy grants none.
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
@@ -68,7 +66,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	var w watch
 	stopLooking := func() []string { return nil }
 	l := s.launch(job, func() *planner {
-		w = s.startWatch(s.plan(job.Process, v), job)
+		w = s.startWatch(s.plan(job.Process, v))
 		return w.planner
 	})
 	l.entered = func(e kernel.Entered) {

@@ -23,7 +23,7 @@ type watch struct {
 	covered map[string]fs.FileInfo
 }
 
-func (s *Sandbox) startWatch(p *planner, job Job) watch {
+func (s *Sandbox) startWatch(p *planner) watch {
 	w := watch{planner: p, covered: map[string]fs.FileInfo{}}
 	for _, file := range p.coveredDenials() {
 		if info, err := os.Lstat(file); err == nil && within(file, p.Writable) {
@@ -44,7 +44,7 @@ func (s *Sandbox) startWatch(p *planner, job Job) watch {
 	}
 	scripts := p.hookScripts()
 	w.saved = putback.Save(putback.Scope{
-		Paths: append(files, scripts...), Launchers: p.launchers(job),
+		Paths:      append(files, scripts...),
 		IsInUse:    func(file string) bool { return p.isInUse(file) || slices.Contains(scripts, file) },
 		Repository: repository, Nested: p.nested,
 	})

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 )
@@ -47,7 +46,7 @@ func (s *Saved) isUsers(before, now snapshot, o Options) bool {
 // cameWithCheckout reports whether a file is as HEAD has it, and may stay so. A call can
 // make a commit of anything, so a change that could switch the guard off never may.
 func (s *Saved) cameWithCheckout(file string, now snapshot, o Options) bool {
-	if o.Git == nil || !slices.Contains(s.launchers, file) && !differsHarmlessly(file, s.files[file], now) {
+	if o.Git == nil || !differsHarmlessly(file, s.files[file], now) {
 		return false
 	}
 	if len(now.entries) == 0 {

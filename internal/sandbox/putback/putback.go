@@ -22,8 +22,6 @@ import (
 // A Scope is what to watch. Each path stands for all beneath it too.
 type Scope struct {
 	Paths []string
-	// Launchers run later outside the guard, and do not steer it. They may be removed, and a checkout may change them.
-	Launchers []string
 	// IsInUse is false of a copy in another checkout, which may go with that checkout.
 	IsInUse func(file string) bool
 	// Repository is the project's own, and Nested are those inside it.
@@ -34,7 +32,6 @@ type Scope struct {
 // Saved is how things stood before a call, or as the user has left them since.
 type Saved struct {
 	files, configs map[string]snapshot
-	launchers      []string
 	isInUse        func(file string) bool
 	repository     gitlayout.Repository
 	// repositories has the nested ones as well.
@@ -46,12 +43,12 @@ type Saved struct {
 func Save(scope Scope) *Saved {
 	s := &Saved{
 		files: map[string]snapshot{}, configs: map[string]snapshot{},
-		launchers: scope.Launchers, isInUse: scope.IsInUse, repository: scope.Repository, repositories: scope.Nested,
+		isInUse: scope.IsInUse, repository: scope.Repository, repositories: scope.Nested,
 	}
 	if s.repository.CommonDir != "" {
 		s.repositories, s.position = append(s.repositories, s.repository), positionOf(s.repository)
 	}
-	paths := slices.Concat(scope.Paths, scope.Launchers)
+	paths := slices.Clone(scope.Paths)
 	for _, r := range s.repositories {
 		// commondir would send git to another configuration altogether.
 		paths = append(paths, r.HooksDir(), r.GitDir+"/commondir")
@@ -126,14 +123,13 @@ func (s *Saved) changed(o Options, keep keeper) (files []string) {
 	return files
 }
 
-// mayGo reports whether a file is gone, and nothing is the less guarded for that.
+// mayGo reports whether a file is gone with its checkout, and nothing is the less guarded for that.
 func (s *Saved) mayGo(file string) bool {
 	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
 	isOwnRepositorys := file == s.repository.HooksDir() || file == s.repository.GitDir+"/commondir"
-	wentWithItsCheckout := !s.isInUse(file) && !isOwnRepositorys
-	return wentWithItsCheckout || slices.Contains(s.launchers, file)
+	return !s.isInUse(file) && !isOwnRepositorys
 }
 
 func (s *Saved) restoreFile(file string, keep keeper) string {
