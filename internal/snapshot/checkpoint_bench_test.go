@@ -66,6 +66,7 @@ func benchmarkTree(b *testing.B, files int) {
 		b.ReportMetric(float64(first), "ns/op")
 		b.ReportMetric(float64(size)/1e6, "MB-stored")
 		b.ReportMetric(map[bool]float64{true: 1}[point.Complete], "complete")
+		b.ReportMetric(map[bool]float64{true: 1}[point.Holds(root+"/untracked")], "untracked-saved")
 	})
 	for name, writes := range map[string]bool{"opaque": false, "opaque-write": true} {
 		b.Run(name, func(b *testing.B) {
