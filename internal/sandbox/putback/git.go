@@ -13,6 +13,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
 )
 
 // restoreConfigs takes out the new settings that would have git run a command.
@@ -44,10 +45,10 @@ func (s *Saved) restoreConfig(file string, o Options, keep keeper) (note string)
 	var keys, steps []string
 	for _, setting := range planted {
 		keys = append(keys, setting.Key)
-		steps = append(steps, "git config -f "+quote(file)+" "+quote(setting.Name())+" "+quote(setting.Value))
+		steps = append(steps, "git config -f "+shellquote.Quote(file)+" "+shellquote.Quote(setting.Name())+" "+shellquote.Quote(setting.Value))
 	}
 	if !isReadable { // so it all goes
-		text, keys, steps = before.entries[""].Content, []string{"a replacement"}, []string{"cp -a " + quote(kept) + " " + quote(file)}
+		text, keys, steps = before.entries[""].Content, []string{"a replacement"}, []string{"cp -a " + shellquote.Quote(kept) + " " + shellquote.Quote(file)}
 	}
 	const mode = 0o644
 	s.configs[file] = snapshot{entries: map[string]entry{"": {mode, int64(len(text)), text}}, parent: now.parent, taken: time.Now()}

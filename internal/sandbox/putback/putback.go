@@ -17,6 +17,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/shellquote"
 )
 
 // A Scope is what to watch. Each path stands for all beneath it too.
@@ -138,11 +139,9 @@ func (s *Saved) restoreFile(file string, keep keeper) string {
 	if err := errors.Join(err, keep.reject(file, now, s.files[file]), s.files[file].restore(file)); err != nil {
 		return fmt.Sprintf("%s is for the user alone to change, and could not be put back; tell the user: %v", file, err)
 	}
-	step := "rm -r " + quote(file)
+	step := "rm -r " + shellquote.Quote(file)
 	if kept != "" {
-		step = "cp -a " + quote(kept) + " " + quote(filepath.Dir(file)+"/")
+		step = "cp -a " + shellquote.Quote(kept) + " " + shellquote.Quote(filepath.Dir(file)+"/")
 	}
 	return file + " is for the user alone to change, so it was put back as it was; to accept the change, the user runs: " + step
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
