@@ -25,7 +25,7 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 		&cli.GenericFlag{Name: "replaces", Value: new(joinedValue), Hidden: true},    // the checkpoint that the hook has taken
 		&cli.GenericFlag{Name: "user-shell", Value: new(joinedValue), Hidden: true},  // the harness's shell
-		&cli.GenericFlag{Name: "startup", Value: new(joinedValue), Hidden: true},     // the file with its functions and aliases
+		&cli.GenericFlag{Name: "startup", Value: new(joinedValue), Hidden: true},     // the file with its functions
 		&cli.BoolFlag{Name: "rewritten", Hidden: true},                               // another hook has changed the command
 	}
 }

@@ -43,7 +43,7 @@ type Order struct {
 	IsRewritten bool
 	// Replaces, if set, names the checkpoint that a hook has taken in case the call did not come here.
 	Replaces string
-	// UserShell, if set, runs the command, with the functions and aliases in the file Startup.
+	// UserShell, if set, runs the command, with the functions in the file Startup.
 	UserShell, Startup string
 	// AsksAtTerminal puts an ask to the person, instead of refusing it.
 	AsksAtTerminal bool

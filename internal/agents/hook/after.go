@@ -78,7 +78,8 @@ func (h Hook) hasMissedPrefix(one *call.Call, tc harness.Call, t tool) bool {
 	t, input, _ := t.arguments(tc.Input)
 	var final string
 	hasSucceeded := tc.Event == h.Harness.AfterEvents[0]
-	if unclaimed == "" || !hasSucceeded || input.Text(t.Command, &final) != nil || final != unclaimed {
+	ranAsJudged := input.Text(t.Command, &final) == nil && final == unclaimed
+	if unclaimed == "" || !hasSucceeded || !ranAsJudged {
 		return false
 	}
 	settings := harness.Examination{Harness: h.Harness, Place: one.Config.Place}
