@@ -5,19 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
-func newPlace(t *testing.T) dirs.Place {
-	dir := fixture.Dir(t)
-	place, err := dirs.NewPlace(dir, []string{"HOME=" + dir})
-	fixture.Must(t, err)
-	return place
-}
 func TestAGrantHoldsInItsProjectUntilItExpires(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	later := time.Now().Add(time.Hour)
 	revoked := Grant{Key: AllowedCommands, Text: "revoked", Expires: later}
 	for _, g := range []Grant{

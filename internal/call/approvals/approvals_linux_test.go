@@ -20,7 +20,7 @@ func obeyFileModes(t *testing.T) {
 func TestOnlyATokenCountsWhereItCannotBeUsedUp(t *testing.T) {
 	obeyFileModes(t)
 	for stage, counts := range map[Stage]bool{byToken: true, Stopped: false, AllowedOnce: false, Asked: false} {
-		place := newPlace(t)
+		place := fixture.Place(t)
 		fixture.Must(t, Leave(place, stage, "name", Approval{}))
 		fixture.Must(t, os.Chmod(dir(place), 0o500))
 		if _, err := Claim(place, stage, "name"); (err == nil) != counts {

@@ -7,19 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
-func newPlace(t *testing.T) dirs.Place {
-	dir := fixture.Dir(t)
-	place, err := dirs.NewPlace(dir, []string{"HOME=" + dir})
-	fixture.Must(t, err)
-	return place
-}
 func TestAnApprovalIsClaimedOnce(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	token, err := LeaveWithToken(place, Approval{Call: "digest"})
 	fixture.Must(t, err)
 	if _, err := ClaimByToken(place, token+"x"); !errors.Is(err, ErrNoApproval) {
@@ -41,7 +34,7 @@ func TestAnApprovalIsClaimedOnce(t *testing.T) {
 }
 
 func TestAStoppedCallIsNoApproval(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	fixture.Must(t, Leave(place, Stopped, "id", Approval{}))
 	for _, stage := range []Stage{byToken, AllowedOnce, Asked} {
 		if _, err := Claim(place, stage, "id"); err == nil {
@@ -53,7 +46,7 @@ func TestAStoppedCallIsNoApproval(t *testing.T) {
 }
 
 func TestAnApprovalExpires(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	fixture.Must(t, Leave(place, byToken, "new", Approval{}))
 	left, err := ClaimByToken(place, "new")
 	fixture.Must(t, err)
@@ -72,7 +65,7 @@ func TestAnApprovalExpires(t *testing.T) {
 }
 
 func TestAStoredCommandMustMatchItsDigest(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	digest, err := LeaveCommand(place, "echo a")
 	fixture.Must(t, err)
 	if command, err := ClaimCommand(place, digest); command != "echo a" || err != nil {

@@ -4,18 +4,11 @@ import (
 	"os"
 	"testing"
 
-	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
 
-func newPlace(t *testing.T) dirs.Place {
-	dir := fixture.Dir(t)
-	place, err := dirs.NewPlace(dir, []string{"HOME=" + dir})
-	fixture.Must(t, err)
-	return place
-}
 func TestTrustIsInOneContentOfOneFile(t *testing.T) {
-	place := newPlace(t)
+	place := fixture.Place(t)
 	file := place.Dir + "/shellguard.toml"
 	accepts := func(file, content string) bool {
 		trust, err := In(place, file)
