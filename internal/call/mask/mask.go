@@ -14,6 +14,8 @@ const (
 	minLength = 8
 	// A shorter number is more likely a size, a date or a time than a secret.
 	minNumberLength = 12
+
+	markerStart, markerEnd = "[hidden: ", "]"
 )
 
 // A Secret is a value to hide, and the name to show in its place.
@@ -21,34 +23,20 @@ type Secret struct{ Name, Value string }
 
 // A Masker hides a fixed set of secrets. It may be shared between goroutines.
 // A nil Masker hides nothing.
-type Masker struct {
-	byFirstByte [256][]needle // the longest first
-	longest     int
-	grams       gramTable
-}
-
-type needle struct{ value, marker []byte }
+type Masker struct{ index }
 
 // New returns a Masker for the secrets. It skips values that ordinary output may hold by chance:
 // those under 8 bytes, short numbers, and words such as "disabled".
 // Of two secrets with one value, the first gives the name.
 func New(secrets []Secret) *Masker {
-	m := &Masker{}
+	var kept []Secret
 	for _, s := range secrets {
 		// A token read from a file often keeps its newline, and is printed without it.
-		value := strings.TrimSpace(s.Value)
-		if isTrivial(value) {
-			continue
+		if s.Value = strings.TrimSpace(s.Value); !isTrivial(s.Value) {
+			kept = append(kept, s)
 		}
-		n := needle{[]byte(value), []byte("[hidden: " + s.Name + "]")}
-		m.byFirstByte[value[0]] = append(m.byFirstByte[value[0]], n)
-		m.longest = max(m.longest, len(value))
-		m.grams.add(n.value)
 	}
-	for _, needles := range m.byFirstByte {
-		slices.SortStableFunc(needles, func(a, b needle) int { return len(b.value) - len(a.value) })
-	}
-	return m
+	return &Masker{newIndex(kept)}
 }
 
 // Empty reports whether there is nothing to hide.
@@ -60,13 +48,27 @@ func (m *Masker) String(text string) string {
 	if m.Empty() {
 		return text
 	}
-	masked, _ := m.replace(nil, []byte(text), true)
-	return string(masked)
+	var masked strings.Builder
+	_ = m.Writer(&masked).pass([]byte(text), true) // a Builder cannot fail
+	return masked.String()
 }
 
 // Writer returns a writer that masks as String does, however the text is split into writes.
-// It holds back only an ending that could begin a secret. Close writes that, and leaves w open.
-func (m *Masker) Writer(w io.Writer) io.WriteCloser { return &writer{masker: m, out: w} }
+func (m *Masker) Writer(w io.Writer) *Writer { return &Writer{masker: m, out: w} }
+
+// MarkersIn returns, sorted, the names of the secrets whose markers are in text.
+func (m *Masker) MarkersIn(text string) (names []string) {
+	if m.Empty() || !strings.Contains(text, markerStart) {
+		return nil
+	}
+	for _, n := range m.needles {
+		if marker := string(n.marker); strings.Contains(text, marker) {
+			names = append(names, marker[len(markerStart):len(marker)-len(markerEnd)])
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func isTrivial(value string) bool { return len(value) < minLength || IsOrdinary(value) }
 
