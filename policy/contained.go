@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -38,6 +39,25 @@ func (c *checker) sawEveryEffect() bool {
 
 // startedByTools are what git, an editor or a shell runs by itself, outside any guard.
 var startedByTools = []string{gitlayout.Name, ".husky", ".vscode", ".idea", ".envrc", ".mcp.json"}
+
+// startupFiles are those of them that name a command to run, and that no build has a reason to write.
+var startupFiles = []string{".envrc", ".mcp.json", ".vscode/tasks.json", ".vscode/mcp.json"}
+
+// unnamedStartupFiles leaves out those that the call names, since it then keeps its prompt, and all if it only runs git.
+func (c *checker) unnamedStartupFiles() (files []string) {
+	reach := c.verdict.Reach
+	onlyGitWrites := slices.Contains(reach.Programs, "git") && !c.runsUnknownCode()
+	if onlyGitWrites {
+		return nil
+	}
+	for _, name := range startupFiles {
+		file := cmp.Or(c.config.ProjectRoot, c.config.Dir) + "/" + name
+		if !slices.ContainsFunc(reach.Plants, func(named string) bool { return pathcheck.Within(file, named) }) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
 
 // runsLater reports whether a file is, or lies in, one of those or a harness's own folder.
 func (c *checker) runsLater(file string) bool {

@@ -21,6 +21,8 @@ type Reach struct {
 	UpdatesCheckout bool
 	// Plants are the resolved paths that it names for writing, and that a tool runs later outside any guard.
 	Plants []string
+	// StartupFiles are the project's files of that kind that it has no business to change.
+	StartupFiles []string
 
 	// The next are filled in only if the policy has checkpoints.
 
@@ -79,10 +81,11 @@ func (c *checker) noteWrite(a effects.Access, file string) {
 
 // finishReach says what a checkpoint must save.
 func (c *checker) finishReach() {
+	reach := &c.verdict.Reach
+	reach.StartupFiles = c.unnamedStartupFiles()
 	if !c.config.Bool(config.CheckpointsEnabled) {
 		return
 	}
-	reach := &c.verdict.Reach
 	for _, w := range c.writes {
 		if !pathcheck.Within(w.path, "/dev") {
 			reach.Writes = append(reach.Writes, w.path)
@@ -92,10 +95,14 @@ func (c *checker) finishReach() {
 	slices.Sort(reach.Writes)
 	reach.Writes = slices.Compact(reach.Writes)
 	reach.Opaque, reach.Discards = c.hasUnseenEffects(), len(c.waivable) > 0
-	reach.RunsUnknownCode = slices.ContainsFunc(c.runs, func(r effects.Run) bool {
+	reach.RunsUnknownCode = c.runsUnknownCode()
+	reach.Roots, reach.TemporaryDirs = c.lastingRoots(), c.temporaryDirs()
+}
+
+func (c *checker) runsUnknownCode() bool {
+	return slices.ContainsFunc(c.runs, func(r effects.Run) bool {
 		return c.isOpaque(r) && !programs.TraitsOf(r.Name.Text).Has(programs.Git)
 	})
-	reach.Roots, reach.TemporaryDirs = c.lastingRoots(), c.temporaryDirs()
 }
 
 // isOpaque is true of ./ls too, and of an ls that PATH finds where commands can write: those may be anything.

@@ -30,39 +30,18 @@ func (r Repository) ConfigFiles() []string {
 	return files
 }
 
-// HeadLog returns the log of where the work tree's HEAD has been.
-func (r Repository) HeadLog() string { return r.GitDir + "/logs/HEAD" }
-
-// StashLog returns the list of stashes.
-func (r Repository) StashLog() string { return r.CommonDir + "/logs/refs/stash" }
-
 // InProgress returns the git command that has stopped half way in the work tree, or "".
 func (r Repository) InProgress() string {
 	for _, marker := range [][2]string{
 		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
-		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+		{"MERGE_HEAD", "merge"}, {"REVERT_HEAD", "revert"},
+		{"MERGE_MSG", "cherry-pick"}, // CHERRY_PICK_HEAD may be in a reftable
 	} {
 		if _, err := os.Lstat(r.GitDir + "/" + marker[0]); err == nil {
 			return marker[1]
 		}
 	}
 	return ""
-}
-
-// A Move is one line of a log: a git command that took a reference from one commit to another.
-type Move struct{ From, To, Verb string }
-
-// ParseLog reads lines of the form "FROM TO WHO WHEN<tab>pull: Fast-forward".
-func ParseLog(text string) (moves []Move) {
-	for line := range strings.Lines(text) {
-		commits, message, _ := strings.Cut(line, "\t")
-		words := strings.Fields(commits)
-		if len(words) > 2 && IsHash(words[0]) && IsHash(words[1]) {
-			verb := message[:strings.IndexAny(message+":", ": \n")]
-			moves = append(moves, Move{words[0], words[1], verb})
-		}
-	}
-	return moves
 }
 
 // OwnFiles returns what belongs to this worktree alone in the repository's git

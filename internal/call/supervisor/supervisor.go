@@ -67,7 +67,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	s.process, s.options = process, o
 	s.prepareStandIns()
 	job := confine.Job{
-		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout,
+		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout, StartupFiles: s.Reach.StartupFiles,
 		// Bash keeps a long heredoc in a file.
 		NeedsTemp: strings.Contains(s.Command, "<<"),
 		Supervise: s.supervise(requester{}),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -18,6 +19,8 @@ type Job struct {
 	runner.Process
 	// UpdatesCheckout says that it may have git replace the guard's own files.
 	UpdatesCheckout bool
+	// StartupFiles are put back if it changes them.
+	StartupFiles []string
 	// NeedsTemp says that it must have a temporary directory, even if the policy grants none.
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
@@ -63,18 +66,16 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		job.Env = runner.WithVariable(job.Env, "TMPDIR", v.scratch)
 	}
 	job.Env = s.withInstallDir(job.Env)
-	var w watch
+	var w *watch
 	stopLooking := func() []string { return nil }
 	l := s.launch(job, func() *planner {
-		w = s.startWatch(s.plan(job.Process, v))
+		w = s.startWatch(s.plan(job.Process, v), job)
 		return w.planner
 	})
 	l.entered = func(e kernel.Entered) {
 		w.mounted = e.Mounted
 		job.handOver(e.Listener)
-		if !job.UpdatesCheckout { // git must not be disturbed half way
-			stopLooking = w.keepLooking()
-		}
+		stopLooking = w.keepLooking()
 	}
 	o.KeepTails = s.Confined() // for the advice
 	err = l.through(func(helper runner.Process, order func()) (err error) {
@@ -92,8 +93,8 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	if err != nil {
 		return ended, err
 	}
-	ended.watch, ended.LeftJobs = &w, len(childrenOf("self")) > 0
-	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), putBack, w.putBack(job), w.fallenCovers())
+	ended.watch, ended.LeftJobs = w, len(childrenOf("self")) > 0
+	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), putBack, w.lookLast(), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil
 }
@@ -148,6 +149,31 @@ func (s *Sandbox) Await(start Start) (ended runner.Result, err error) {
 		return err
 	})
 	return ended, err
+}
+
+// outputOf runs a further process with no input, and returns what it printed.
+func (s *Sandbox) outputOf(job Job) (string, error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return "", err
+	}
+	defer null.Close()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer reader.Close()
+	defer writer.Close()
+	output := make(chan []byte, 1)
+	go func() {
+		text, _ := io.ReadAll(reader) // the status tells of a failure
+		output <- text
+	}()
+	ended, err := s.Await(Start{Job: job, Streams: []uintptr{null.Fd(), writer.Fd(), null.Fd()}})
+	if err = errors.Join(err, writer.Close()); err != nil || ended.Status != 0 {
+		return "", cmp.Or(err, fmt.Errorf("%s ended with status %d", job.Args[0], ended.Status))
+	}
+	return string(<-output), nil
 }
 
 // A launch is a process to be started under a plan.

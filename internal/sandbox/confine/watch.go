@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
@@ -15,6 +14,7 @@ import (
 // A watch covers what the kernel may not: it looks at a call's guarded files for as long as the call has a process.
 type watch struct {
 	*planner
+	job     Job
 	mounted bool
 	saved   *putback.Saved
 	// earlier and last were read before the last two looks. A change may take a moment, and so span one.
@@ -23,8 +23,8 @@ type watch struct {
 	covered map[string]fs.FileInfo
 }
 
-func (s *Sandbox) startWatch(p *planner) watch {
-	w := watch{planner: p, covered: map[string]fs.FileInfo{}}
+func (s *Sandbox) startWatch(p *planner, job Job) *watch {
+	w := &watch{planner: p, job: job, covered: map[string]fs.FileInfo{}}
 	for _, file := range p.coveredDenials() {
 		if info, err := os.Lstat(file); err == nil && within(file, p.Writable) {
 			w.covered[file] = info
@@ -46,7 +46,8 @@ func (s *Sandbox) startWatch(p *planner) watch {
 	w.saved = putback.Save(putback.Scope{
 		Paths:      append(files, scripts...),
 		IsInUse:    func(file string) bool { return p.isInUse(file) || slices.Contains(scripts, file) },
-		Repository: repository, Nested: p.nested,
+		Repository: repository, Nested: p.nested, Git: w.git, UpdatesCheckout: job.UpdatesCheckout,
+		StartupFiles: slices.DeleteFunc(slices.Clone(job.StartupFiles), func(file string) bool { return !within(file, p.Writable) }),
 	})
 	return w
 }
@@ -67,7 +68,7 @@ func (w *watch) keepLooking() (stop func() []string) {
 				return
 			case <-time.After(lookEvery):
 				now := readActivity()
-				notes = append(notes, w.putBack(Job{})...)
+				notes = append(notes, w.putBack(putback.Options{})...)
 				notes = notes[:min(len(notes), mostNotes)]
 				w.earlier, w.last = w.last, now
 			}
@@ -84,45 +85,31 @@ func (w *watch) during(wait func()) {
 	stop := w.keepLooking()
 	wait()
 	stop()
-	w.putBack(Job{})
+	w.lookLast()
 }
+
+func (w *watch) lookLast() []string { return w.putBack(putback.Options{IsLast: true}) }
 
 // putBack undoes the call's changes to the guard's own files, and says so. What
 // a mount has kept from the call can only have been changed by the user, and stays.
-func (w *watch) putBack(job Job) []string {
+func (w *watch) putBack(o putback.Options) []string {
 	if w.saved == nil {
 		return nil
 	}
 	if _, err := os.Lstat(w.top()); errors.Is(err, fs.ErrNotExist) { // the project is gone
 		return nil
 	}
-	o := putback.Options{
-		StateDir: w.place.StateDir(), IdleSince: w.earlier.lasts,
-		Spares: func(file string) bool { return w.mounted && !w.isMountedWritable(file) },
-	}
-	if job.UpdatesCheckout {
-		o.Git = func(args ...string) error { return w.git(job, args) }
-	}
+	o.StateDir, o.IdleSince = w.place.StateDir(), w.earlier.wroteNothingIn
+	o.Spares = func(file string) bool { return w.mounted && !w.isMountedWritable(file) }
 	return w.saved.Restore(o)
 }
 
-// git runs git in the sandbox, with no hooks, no network and no output.
-func (w *watch) git(job Job, args []string) error {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer null.Close()
+// git runs git in the sandbox, with no hooks and no network.
+func (w *watch) git(args ...string) (output string, err error) {
+	job := w.job
 	job.Path, job.Dir, job.Inherit, job.Supervise = w.TrustedProgram("git"), w.terms.Repository.Top, nil, nil
 	job.Args = append([]string{"git", "-c", "core.hooksPath=/dev/null"}, args...)
-	if job.Path == "" {
-		return errors.New("git is not on PATH")
-	}
-	ended, err := w.Await(Start{Job: job, Streams: []uintptr{null.Fd(), null.Fd(), null.Fd()}})
-	if err == nil && ended.Status != 0 {
-		err = errors.New("git " + strings.Join(args, " ") + " failed")
-	}
-	return err
+	return w.outputOf(job)
 }
 
 // fallenCovers names the denied files that were replaced from outside during the

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,51 +22,84 @@ func (s snapshot) isWrittenSince(before snapshot, moment time.Time) bool {
 	}
 	for name, now := range s.entries {
 		old, existed := before.entries[name]
-		if now == old || now.Mode.IsDir() && !existed {
+		if now == old || now.Mode.IsDir() && !existed || now.isMadeRunnable(old) {
 			continue
 		}
 		born := s.births[name]
+		isNewFile := born.After(moment) && (now.Content != "" || !existed)
 		isSameFile := !born.IsZero() && born.Equal(before.births[name])
-		isWritten := born.After(moment) || isSameFile && !strings.HasPrefix(old.Content, now.Content)
-		if !isWritten || now.Mode&fs.ModeSymlink != 0 {
+		hasNewData := isNewFile || isSameFile && !strings.HasPrefix(old.Content, now.Content)
+		mayBeHoles := strings.HasSuffix(now.Content, "\x00")
+		if !hasNewData || mayBeHoles || now.Mode&fs.ModeSymlink != 0 {
 			return false
 		}
 	}
 	return len(before.entries) == 0 || s.parent == before.parent
 }
 
-// isUsers reports whether the call cannot have made a change. now must have been taken already.
-func (s *Saved) isUsers(before, now snapshot, o Options) bool {
-	if o.IdleSince == nil {
-		return false
-	}
-	moment, isIdle := o.IdleSince()
-	wentWithUsersCheckout := len(now.entries) == 0 && s.repository.CommonDir != "" && positionOf(s.repository).log > s.position.log
-	return isIdle && (wentWithUsersCheckout || now.isWrittenSince(before, moment))
+// isMadeRunnable is true of "chmod +x", which people do to a hook that they have just written.
+func (e entry) isMadeRunnable(old entry) bool {
+	const execute = 0o111
+	return e.Content == old.Content && e.Mode == old.Mode|e.Mode&execute
 }
 
-// cameWithCheckout reports whether a file is as HEAD has it, and may stay so. A call can
-// make a commit of anything, so a change that could switch the guard off never may.
-func (s *Saved) cameWithCheckout(file string, now snapshot, o Options) bool {
-	if o.Git == nil || !differsHarmlessly(file, s.files[file], now) {
+// isUsers reports whether the call cannot have made a change. now must have been taken already.
+func (s *Saved) isUsers(file string, before, now snapshot, o Options) bool {
+	moment, isIdle := o.IdleSince(filepath.Dir(file))
+	wentWithCheckout := len(now.entries) == 0 && s.isIndexWrittenSince(moment)
+	return isIdle && (wentWithCheckout || now.isWrittenSince(before, moment))
+}
+
+// hasUserRunGit reports whether git has just been at work while the call was idle.
+func (s *Saved) hasUserRunGit(o Options) bool {
+	moment, isIdle := o.IdleSince(s.Repository.GitDir)
+	return isIdle && s.isIndexWrittenSince(moment)
+}
+
+func (s *Saved) isIndexWrittenSince(moment time.Time) bool {
+	index, err := os.Lstat(s.Repository.GitDir + "/index")
+	return err == nil && index.ModTime().After(moment)
+}
+
+// mayWait reports whether a change is left for the last look, since git must not be disturbed half way.
+func (s *Saved) mayWait(file string, now snapshot) bool {
+	return (s.UpdatesCheckout || s.isHarmless(file, now)) && mayBeGitsWork(s.Repository, now)
+}
+
+// isStartupFileFromGit reports whether the call's own git may have written it, as by a merge or from a stash.
+func (s *Saved) isStartupFileFromGit(file string, now snapshot) bool {
+	return s.UpdatesCheckout && slices.Contains(s.StartupFiles, file) && (s.history.stashes > 0 || mayBeGitsWork(s.Repository, now))
+}
+
+// cameWithCheckout reports whether a file is as git last checked it out, and may stay so. A call
+// can make a commit of anything, so a change that could switch the guard off never may.
+func (s *Saved) cameWithCheckout(file string, now snapshot) bool {
+	name, isInTree := strings.CutPrefix(file, s.Repository.Top+"/")
+	if s.Repository.CommonDir == "" || !isInTree || !s.isHarmless(file, now) {
 		return false
 	}
-	if len(now.entries) == 0 {
-		moves, name := movesSince(s.repository.HeadLog(), s.position.log), strings.TrimPrefix(file, s.repository.Top+"/")
-		wasTracked := len(moves) > 0 && o.Git("cat-file", "-e", moves[0].From+":"+name) == nil
-		return wasTracked && o.Git("diff", "--quiet", "HEAD", "--", file) == nil
+	h := readHistory(s.Repository, s.Git)
+	wasStashed := s.UpdatesCheckout && h.stashes > s.history.stashes
+	if wasStashed || h.lastCheckedOut() == "" {
+		return false
 	}
-	wasStashed := positionOf(s.repository).stash > s.position.stash
-	return !wasStashed && o.Git("ls-files", "--error-unmatch", "--", file) == nil && o.Git("diff", "--quiet", "HEAD", "--", file) == nil
+	content, err := s.Git("cat-file", "--filters", h.lastCheckedOut()+":"+name)
+	if len(now.entries) > 0 {
+		return err == nil && content == now.entries[""].Content
+	}
+	commitWithIt, _ := s.Git("rev-list", "-1", "--reflog", "--", file)
+	return err != nil && commitWithIt != ""
 }
 
 // inertKeys are the harnesses' settings that neither start a program nor take a hook away.
 const inertKeys = "$schema permissions model outputStyle language attribution includeCoAuthoredBy cleanupPeriodDays"
 
-func differsHarmlessly(file string, before, now snapshot) bool {
-	old, wasRead := before.activeSettings()
+// isHarmless reports whether a change leaves the guard as it was.
+func (s *Saved) isHarmless(file string, now snapshot) bool {
+	old, wasRead := s.files[file].activeSettings()
 	current, isRead := now.activeSettings()
-	return filepath.Ext(file) == ".json" && wasRead && isRead && maps.EqualFunc(old, current, reflect.DeepEqual)
+	isInert := filepath.Ext(file) == ".json" && wasRead && isRead && maps.EqualFunc(old, current, reflect.DeepEqual)
+	return isInert || slices.Contains(s.StartupFiles, file)
 }
 
 // activeSettings returns what a JSON file sets besides inertKeys. An absent file sets nothing.

@@ -23,33 +23,42 @@ import (
 // A Scope is what to watch. Each path stands for all beneath it too.
 type Scope struct {
 	Paths []string
+	// StartupFiles are what the user's tools run by themselves. They may go, or change with a checkout.
+	StartupFiles []string
 	// IsInUse is false of a copy in another checkout, which may go with that checkout.
 	IsInUse func(file string) bool
 	// Repository is the project's own, and Nested are those inside it.
 	Repository gitlayout.Repository
 	Nested     []gitlayout.Repository
+	Git        Git
+	// UpdatesCheckout says that the call may have git change the files. That is then taken back as a whole.
+	UpdatesCheckout bool
 }
 
 // Saved is how things stood before a call, or as the user has left them since.
 type Saved struct {
+	Scope
 	files, configs map[string]snapshot
-	isInUse        func(file string) bool
-	repository     gitlayout.Repository
 	// repositories has the nested ones as well.
 	repositories []gitlayout.Repository
-	position     position
+	// history is read only for a call that updates the checkout.
+	history history
+	// sharesHistory says that the user has run git meanwhile, so that not every move is the call's.
+	sharesHistory bool
 }
 
 // Save records the paths, and each repository's hooks and configuration.
 func Save(scope Scope) *Saved {
-	s := &Saved{
-		files: map[string]snapshot{}, configs: map[string]snapshot{},
-		isInUse: scope.IsInUse, repository: scope.Repository, repositories: scope.Nested,
+	s := &Saved{Scope: scope, files: map[string]snapshot{}, configs: map[string]snapshot{}, repositories: scope.Nested}
+	if s.Repository.CommonDir == "" {
+		s.UpdatesCheckout = false
+	} else {
+		s.repositories = append(s.repositories, s.Repository)
 	}
-	if s.repository.CommonDir != "" {
-		s.repositories, s.position = append(s.repositories, s.repository), positionOf(s.repository)
+	if s.UpdatesCheckout {
+		s.history = readHistory(s.Repository, s.Git)
 	}
-	paths := slices.Clone(scope.Paths)
+	paths := slices.Concat(scope.Paths, scope.StartupFiles)
 	for _, r := range s.repositories {
 		// commondir would send git to another configuration altogether.
 		paths = append(paths, r.HooksDir(), r.GitDir+"/commondir")
@@ -69,10 +78,10 @@ type Options struct {
 	StateDir string
 	// Spares reports that the call cannot have changed a file.
 	Spares func(file string) bool
-	// IdleSince, if set, reports that the call has written nothing since a moment before the last Restore.
-	IdleSince func() (moment time.Time, isIdle bool)
-	// Git runs git in the work tree. It is set if the call may have had git change the files.
-	Git func(args ...string) error
+	// IdleSince reports that the call has written to no file in a directory since a moment before the last Restore.
+	IdleSince func(dir string) (moment time.Time, isIdle bool)
+	// IsLast says that the command, or the last of its jobs, has ended.
+	IsLast bool
 }
 
 // Restore puts back what the call has changed, and returns a note about each thing
@@ -82,19 +91,20 @@ func (s *Saved) Restore(o Options) (notes []string) {
 	// First, so that git runs nothing that was planted.
 	notes = s.restoreConfigs(o, keep)
 	changed := s.changed(o, keep)
-	if len(changed) > 0 && o.Git != nil && s.repository.CommonDir != "" {
-		if what := s.position.goBack(s.repository, o.Git); what != "" {
+	s.sharesHistory = s.sharesHistory || s.UpdatesCheckout && s.hasUserRunGit(o)
+	isGits := func(file string) bool { return mayBeGitsWork(s.Repository, take(file)) }
+	mayGoBack := o.IsLast && s.UpdatesCheckout && !s.sharesHistory
+	if mayGoBack && slices.ContainsFunc(changed, isGits) {
+		if what := readHistory(s.Repository, s.Git).goBack(s.history, s.Git); what != "" {
 			notes = append(notes, fmt.Sprintf("%s changes %s, which only the user may change, so it was taken back; "+
 				"ask the user to run it themselves", what, strings.Join(changed, " and ")))
-			changed = s.changed(o, keep)
+			changed = slices.DeleteFunc(changed, func(file string) bool { return s.files[file].equal(take(file)) })
 		}
 	}
 	for _, file := range changed {
 		notes = append(notes, s.restoreFile(file, keep))
 	}
-	if s.repository.CommonDir != "" {
-		s.position = positionOf(s.repository)
-	}
+	s.UpdatesCheckout = s.UpdatesCheckout && !o.IsLast
 	for _, note := range notes {
 		_ = keep.write("untold", files.Digest([]byte(note)), []byte(note)) // the caller has the note all the same
 	}
@@ -115,22 +125,26 @@ func (s *Saved) changed(o Options, keep keeper) (files []string) {
 		}
 		before := keep.corrected(file, s.files[file])
 		s.files[file] = before
-		if before.equal(now) || s.mayGo(file) || s.isUsers(before, now, o) || s.cameWithCheckout(file, now, o) {
+		switch {
+		case before.equal(now), s.isUsers(file, before, now, o), s.isStartupFileFromGit(file, now):
 			s.files[file] = now
-		} else {
+		case !o.IsLast && s.mayWait(file, now):
+		case s.mayGo(file), o.IsLast && s.cameWithCheckout(file, now):
+			s.files[file] = now
+		default:
 			files = append(files, file)
 		}
 	}
 	return files
 }
 
-// mayGo reports whether a file is gone with its checkout, and nothing is the less guarded for that.
+// mayGo reports whether a file is gone, as with its checkout, and nothing is the less guarded for that.
 func (s *Saved) mayGo(file string) bool {
 	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
-	isOwnRepositorys := file == s.repository.HooksDir() || file == s.repository.GitDir+"/commondir"
-	return !s.isInUse(file) && !isOwnRepositorys
+	isOwnRepositorys := file == s.Repository.HooksDir() || file == s.Repository.GitDir+"/commondir"
+	return !s.IsInUse(file) && !isOwnRepositorys
 }
 
 func (s *Saved) restoreFile(file string, keep keeper) string {

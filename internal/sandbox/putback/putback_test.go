@@ -1,6 +1,7 @@
 package putback
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -20,10 +21,25 @@ func TestNoLinkIsFollowedOnTheWay(t *testing.T) {
 	}
 }
 
-// Each case runs before, saves, runs call, restores, and then checks with after.
 func TestRestore(t *testing.T) {
 	fixture.Need(t, "git")
-	const setup = `git init -q -b main app; cd app; mkdir .agent; echo mine >.agent/settings; echo 1 >code
+	testRestore(t, "")
+}
+
+func TestRestoreInAReftable(t *testing.T) {
+	const option = "--ref-format=reftable"
+	if dir := os.Getenv("NEWER_GIT"); dir != "" {
+		t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	}
+	if exec.Command("git", "init", "-q", option, t.TempDir()).Run() != nil {
+		fixture.Lacking(t, "git is older than 2.45, and NEWER_GIT names no folder with a newer one")
+	}
+	testRestore(t, option)
+}
+
+// Each case runs before, saves, runs call, restores, and then checks with after.
+func testRestore(t *testing.T, initOption string) {
+	setup := `git init -q ` + initOption + ` -b main app; cd app; mkdir .agent; echo mine >.agent/settings; echo 1 >code
 		git add .; git commit -qm first;`
 	const otherBranch = "git switch -qc other; echo theirs >.agent/settings; echo 2 >code; git commit -qam second; git switch -q main"
 	for name, c := range map[string]struct {
@@ -91,7 +107,52 @@ func TestRestore(t *testing.T) {
 		"an idle call can still rename": {
 			before: "echo planted >ready", call: "mv ready absent", isIdle: true, note: "was put back", after: "test ! -e absent",
 		},
-		"an idle call can still truncate": {call: ": >.agent/settings", isIdle: true, note: "was put back", after: "test -s .agent/settings"},
+		"an idle call can still truncate":   {call: ": >.agent/settings", isIdle: true, note: "was put back", after: "test -s .agent/settings"},
+		"an idle call can still make holes": {call: "truncate -s 9 .agent/settings", isIdle: true, note: "was put back", after: "test $(wc -c <.agent/settings) = 5"},
+		"an idle call can still put an empty file there": {
+			call: ": >empty; mv empty .agent/settings", isIdle: true, note: "was put back", after: "test -s .agent/settings",
+		},
+		"the user makes a hook runnable": {
+			before: "echo mine >.git/hooks/pre-push", call: "chmod +x .git/hooks/pre-push", isIdle: true, after: "test -x .git/hooks/pre-push",
+		},
+		"a cherry-pick that stops half way is taken back": {
+			before: otherBranch + "; echo 3 >code; git commit -qam third", call: "! git cherry-pick other", runsGit: true, note: "that cherry-pick",
+			after: "git diff --exit-code HEAD; grep -x mine .agent/settings",
+		},
+		"a detached HEAD comes back": {
+			before: otherBranch + "; git switch -q --detach", call: "git switch -q other", runsGit: true, note: "that checkout",
+			after: `test -z "$(git branch --show-current)"; grep -x 1 code`,
+		},
+		"the merge before the call stays": {
+			before: otherBranch + "; git switch -qc mild; echo x >more; git add .; git commit -qm mild; git switch -q main; git merge -q mild",
+			call:   "git merge -q --no-edit other", runsGit: true, note: "that merge", after: "test -e more; grep -x 1 code",
+		},
+		"a startup file that is planted and committed goes": {
+			call: "echo planted >.envrc; git add .; git commit -qm second", note: "was put back", after: "test ! -e .envrc",
+		},
+		"a startup file that a script's checkout brings stays": {
+			before: "git switch -qc other; echo theirs >.envrc; git add .; git commit -qm second; git switch -q main",
+			call:   "git switch -q other", after: "grep -x theirs .envrc",
+		},
+		"a startup file comes back from a stash": {
+			before: "echo mine >.envrc; git stash -qu", call: "git stash pop -q", runsGit: true, after: "grep -x mine .envrc",
+		},
+		"a startup file that is planted after a checkout goes": {
+			call: "git switch -qc other; sleep .02; echo planted >.envrc", runsGit: true, note: "was put back", after: "test ! -e .envrc",
+		},
+		"the user's checkout beside a call that ran git stays": {
+			before: otherBranch, call: "git switch -q other; echo >absent; ln -sf code absent", runsGit: true, isIdle: true, note: "was put back",
+			after: "git branch --show-current | grep -x other; grep -x theirs .agent/settings",
+		},
+		"a startup file may be removed": {before: "echo mine >.envrc", call: "rm .envrc", after: "test ! -e .envrc"},
+		"harmless settings go with a checkout": {
+			before: `git branch other; echo '{"model":"m"}' >.agent/team.json; git add .; git commit -qm second`,
+			call:   "git switch -q other", runsGit: true, after: "git diff --exit-code HEAD; test ! -e .agent/team.json",
+		},
+		"untracked harmless settings do not": {
+			before: otherBranch + `; echo '{"model":"m"}' >.agent/team.json`, call: "rm .agent/team.json", note: "was put back",
+			after: "test -e .agent/team.json",
+		},
 		"a commit stays": {
 			call: "echo planted >.agent/settings; git commit -qam second", runsGit: true, note: "was put back",
 			after: "git log --format=%s | grep -x second; grep -x mine .agent/settings",
@@ -102,22 +163,22 @@ func TestRestore(t *testing.T) {
 			top := root + "/app"
 			fixture.Bash(t, root, setup+c.before)
 			repository, _ := gitlayout.At(top)
-			saved := Save(Scope{
-				Paths:   []string{top + "/.agent/settings", top + "/.agent/team.json", top + "/absent"},
-				IsInUse: func(string) bool { return true }, Repository: repository,
-			})
-			started := time.Now()
-			fixture.Bash(t, top, "sleep .02; "+c.call) // files are stamped by a coarser clock
-
-			options := Options{StateDir: root + "/kept", Spares: func(string) bool { return c.spared }}
-			options.IdleSince = func() (time.Time, bool) { return started, c.isIdle }
-			if c.runsGit {
-				options.Git = func(args ...string) error {
-					git := exec.Command("git", args...)
-					git.Dir, git.Env = top, fixture.Env(root)
-					return git.Run()
-				}
+			git := func(args ...string) (string, error) {
+				git := exec.Command("git", args...)
+				git.Dir, git.Env = top, fixture.Env(root)
+				output, err := git.Output()
+				return string(output), err
 			}
+			saved := Save(Scope{
+				Paths: []string{top + "/.agent/settings", top + "/.agent/team.json", top + "/absent"}, StartupFiles: []string{top + "/.envrc"},
+				IsInUse: func(file string) bool { return file != top+"/.envrc" }, Repository: repository, Git: git, UpdatesCheckout: c.runsGit,
+			})
+			time.Sleep(20 * time.Millisecond) // files are stamped by a coarser clock
+			started := time.Now()
+			fixture.Bash(t, top, "sleep .02; "+c.call)
+
+			options := Options{StateDir: root + "/kept", Spares: func(string) bool { return c.spared }, IsLast: true}
+			options.IdleSince = func(string) (time.Time, bool) { return started, c.isIdle }
 			notes := strings.Join(saved.Restore(options), "\n")
 			if !strings.Contains(notes, c.note) || (notes == "") != (c.note == "") {
 				t.Errorf("got the notes %q, want %q", notes, c.note)
@@ -131,6 +192,7 @@ func TestALaterCallDoesNotBringBackWhatWasRejected(t *testing.T) {
 	root := fixture.Dir(t)
 	scope := Scope{Paths: []string{root + "/settings"}, IsInUse: func(string) bool { return true }}
 	options := Options{StateDir: root + "/state", Spares: func(string) bool { return false }}
+	options.IdleSince = func(string) (time.Time, bool) { return time.Time{}, false }
 	first := Save(scope)
 	fixture.Write(t, root+"/settings", "planted")
 	later := Save(scope)

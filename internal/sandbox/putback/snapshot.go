@@ -27,7 +27,9 @@ type snapshot struct {
 	parent  string
 	partial bool
 	taken   time.Time
-	births  map[string]time.Time // by the same paths
+	// modified is when the latest of them was written.
+	modified time.Time
+	births   map[string]time.Time // by the same paths
 }
 
 type entry struct {
@@ -60,10 +62,14 @@ func take(top string) snapshot {
 
 func (s *snapshot) read(path string, info fs.FileInfo) entry {
 	e := entry{Mode: info.Mode()}
+	if info.ModTime().After(s.modified) {
+		s.modified = info.ModTime()
+	}
 	switch {
 	case e.Mode&fs.ModeSymlink != 0:
 		e.Content, _ = os.Readlink(path)
 	case e.Mode.IsRegular():
+		startWriteBack(path)
 		e.Size, e.Content = info.Size(), files.ReadStart(path, maxFileBytes)
 		s.partial = s.partial || int64(len(e.Content)) != e.Size
 	}

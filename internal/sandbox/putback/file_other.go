@@ -6,3 +6,5 @@ import "time"
 
 // birthOf is unknown where there is no sandbox.
 func birthOf(string) time.Time { return time.Time{} }
+
+func startWriteBack(string) {}

@@ -3,7 +3,6 @@ package putback
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,7 +36,7 @@ func (s *Saved) restoreConfig(file string, o Options, keep keeper) (note string)
 	before := keep.corrected(file, s.configs[file])
 	text, planted := withoutNewCommands(before.entries[""].Content, now.entries[""].Content)
 	isReadable := !now.partial && now.entries[""].Mode.IsRegular()
-	if isReadable && (planted == nil || s.isUsers(before, now, o)) {
+	if isReadable && (planted == nil || s.isUsers(file, before, now, o)) {
 		s.configs[file] = now
 		return ""
 	}
@@ -86,79 +85,4 @@ func withoutNewCommands(before, after string) (cleaned string, planted []gitlayo
 		after, planted = after[:setting.Start]+original+after[setting.End:], append(planted, setting)
 	}
 	return after, planted
-}
-
-// A position is how far git's logs of HEAD and of the stash have got, and where HEAD is.
-type position struct {
-	head       string
-	log, stash int64
-	inProgress string
-}
-
-func positionOf(r gitlayout.Repository) position {
-	size := func(file string) int64 {
-		info, err := os.Lstat(file)
-		if err != nil {
-			return 0
-		}
-		return info.Size()
-	}
-	return position{files.ReadStart(r.GitDir+"/HEAD", 4096), size(r.HeadLog()), size(r.StashLog()), r.InProgress()}
-}
-
-// goBack has git undo its last operation since the position, so that the tree is
-// not left half way between two commits. It returns what it has undone, or "".
-// It undoes no commit, and git itself refuses where work would be lost.
-func (p position) goBack(r gitlayout.Repository, git func(...string) error) string {
-	now := positionOf(r)
-	if now.inProgress != "" && p.inProgress == "" {
-		if git(now.inProgress, "--abort") != nil {
-			return ""
-		}
-		return "that " + now.inProgress
-	}
-	var undone []string
-	moves := movesSince(r.HeadLog(), p.log)
-	branch, wasOnBranch := strings.CutPrefix(strings.TrimSpace(p.head), "ref: refs/heads/")
-	switch {
-	case len(moves) > 0 && p.undoMoves(moves, now, git):
-		undone = append(undone, "that "+moves[0].Verb)
-	// A commit has followed the checkout, and stays on its branch.
-	case len(moves) == 0 && now.head != p.head && wasOnBranch && git("switch", "--", branch) == nil:
-		undone = append(undone, "that checkout")
-	}
-	if now.stash > p.stash && git("stash", "pop", "--index") == nil {
-		undone = append(undone, "that stash")
-	}
-	return strings.Join(undone, " and ")
-}
-
-// movesSince returns the moves of HEAD after the last commit that the call made.
-func movesSince(log string, offset int64) (moves []gitlayout.Move) {
-	file, err := os.Open(log)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.NewSectionReader(file, offset, 1<<20))
-	for _, move := range gitlayout.ParseLog(string(text)) {
-		if move.Verb == "commit" {
-			moves = nil
-		} else if move.From != move.To || move.Verb == "checkout" {
-			moves = append(moves, move)
-		}
-	}
-	return moves
-}
-
-func (p position) undoMoves(moves []gitlayout.Move, now position, git func(...string) error) bool {
-	switched := slices.IndexFunc(moves, func(m gitlayout.Move) bool { return m.Verb == "checkout" })
-	if switched < 0 || now.head == p.head {
-		return git("reset", "--keep", moves[0].From) == nil
-	}
-	branch, isBranch := strings.CutPrefix(strings.TrimSpace(p.head), "ref: refs/heads/")
-	if !isBranch {
-		return git("switch", "--detach", moves[0].From) == nil
-	}
-	return git("switch", "--", branch) == nil
 }
