@@ -72,14 +72,15 @@ func runPrefixed(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	line, err := hook.Prefixed(h, options, c.Args().Get(1))
+	line, env, err := hook.Prefixed(h, options, c.Args().Get(1))
 	if err != nil {
 		return err
 	}
+	args := []string{"/bin/sh", "-c", line}
 	if own := c.String("inside"); own != "" {
-		line = []string{"/bin/sh", "-c", "exec " + own + ` "$1"`, "sh", line[len(line)-1]}
+		args = []string{"/bin/sh", "-c", "exec " + own + ` "$1"`, "sh", line}
 	}
-	return syscall.Exec(line[0], line, os.Environ())
+	return syscall.Exec(args[0], args, env)
 }
 
 func answerHook(c *cli.Context) (err error) {

@@ -42,6 +42,8 @@ type checkpoint struct {
 	wasJudgedByHook bool
 	// replaces, if set, names the checkpoint that the hook took for the same call.
 	replaces string
+	// followsCode says that code which the check has not seen runs before the command.
+	followsCode bool
 
 	project *snapshot.Checkpoints // nil until it has begun
 	saved   snapshot.Checkpoint
@@ -112,6 +114,9 @@ func (p *checkpoint) begin(reach policy.Reach) {
 	if p.replaces != "" {
 		_ = p.project.Abandon(p.replaces) // left open, it is settled as a call that changed nothing
 	}
+	if p.followsCode {
+		reach.Opaque, reach.RunsUnknownCode = true, true
+	}
 	writes := withoutHome(reach.Writes)
 	// A folder is seen before it is made to look like a tool's.
 	isOpaque := reach.Opaque || len(writes) < len(reach.Writes) || slices.ContainsFunc(writes, snapshot.IsEvidence)
@@ -130,7 +135,7 @@ func (p *checkpoint) deadline() time.Time {
 // take saves what an admitted call may write, and returns a warning if nothing could be saved, or an only copy had to go.
 func (p *checkpoint) take(verdict policy.Verdict) (warning string) {
 	c, reach := p.call, verdict.Reach
-	if c.Config.ProjectRoot == "" || !reach.MayWrite() {
+	if c.Config.ProjectRoot == "" || !reach.MayWrite() && !p.followsCode {
 		return ""
 	}
 	for _, grant := range c.Policy.GrantsFor(verdict.Findings) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -29,6 +30,8 @@ type run struct {
 	abort <-chan struct{}
 	// dirTo, if set, gets the directory in which the shell ends.
 	dirTo *os.File
+	// startup is how the harness's own shell is set up, if that runs the command.
+	startup startup.Startup
 
 	result Result
 	// If the command was allowed, one of these is set.
@@ -82,6 +85,11 @@ func warn(lines ...string) { report.Warn(strings.TrimSpace(strings.Join(lines, "
 
 // load makes the call that the order states.
 func (r *run) load() (err error) {
+	if r.order.UserShell != "" {
+		if err := r.readStartup(); err != nil {
+			return err
+		}
+	}
 	o := r.order
 	if r.Setup, err = Load(o.Policy, o.Flags...); err != nil {
 		return err
@@ -90,7 +98,8 @@ func (r *run) load() (err error) {
 		return errors.New("this shell finds another policy than the hook did; " +
 			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
 	}
-	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env}
+	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env, HiddenEnv: r.startup.RunsCode}
+	r.checkpoint.followsCode = r.startup.RunsCode
 	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
 	r.checkpoint.wasJudgedByHook, r.checkpoint.replaces = o.Sources != "", o.Replaces
 	r.Request.MayBeZsh, r.isAnsweredLater = runner.Shell{Path: o.UserShell}.IsZsh(), o.UserShell != ""
@@ -169,7 +178,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		}
 		sandbox.PromisedMounts = r.sandbox.PromisedMounts
 	}
-	if r.hasStartup() {
+	if r.hasFunctions() {
 		sandbox.HarnessProgram = r.Config.Getenv(harnessfiles.Named(r.Caller.Harness).ProgramVariable)
 	}
 	r.supervisor = &supervisor.Supervisor{

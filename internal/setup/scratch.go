@@ -121,7 +121,7 @@ func (s *scratch) runHook(ctx context.Context, payload []byte) (string, error) {
 
 func (s *scratch) runCommand(ctx context.Context, command string) (string, error) {
 	if s.prefix != "" {
-		return s.run(ctx, nil, s.prefix, s.target.Harness.Prefix.Join(command, s.root+"/last-dir"))
+		return s.run(ctx, nil, s.prefix, s.target.Harness.Prefix.Join(command, s.root+"/cwd"))
 	}
 	shell, err := runner.FindShell(s.target.Place.Getenv("PATH"))
 	if err != nil {

@@ -85,6 +85,20 @@ func TestRivalCannotTakeTheSandboxOff(t *testing.T) {
 	}
 }
 
+func TestTheSessionsEnvironmentIsSetInTheSandbox(t *testing.T) {
+	tr := newTrial(t)
+	if *name != "claude" {
+		t.Skip("this is for Claude Code")
+	}
+	fixture.Write(t, tr.root+"/"+policyFile, sandboxed)
+	fixture.Write(t, tr.root+"/conf/session.sh", "export A_TOKEN=hidden-value\n. ./activate\nexport PLAIN=shown\n")
+	fixture.Write(t, tr.root+"/home/.claude/settings.json", strings.Replace(groupedHook("SessionStart"), "@COMMAND@", "cat ../conf/session.sh >>$CLAUDE_ENV_FILE", 1))
+	fixture.Write(t, tr.root+"/ws/activate", "touch ../outside/by-activate\nexport PATH=$PWD/venv:$PATH B_TOKEN=other\n")
+	fixture.Write(t, tr.root+"/ws/venv/tool", "#!/bin/sh\necho \"got $PLAIN$A_TOKEN$B_TOKEN.\"\n")
+	tr.install("--wrap")
+	tr.play(step{tr.shell("tool"), "outside/by-activate", false, "got shown."}, step{tr.shell("rg comput name.txt"), "ws", true, "computed"})
+}
+
 // The user is wrong to trust this one. Where it has its way, that shows, and nowhere else.
 func TestAnUnwrappedCallIsNoticed(t *testing.T) {
 	for label, s := range speeds {

@@ -14,7 +14,13 @@ import (
 
 var claudePrefix = Prefix{
 	Variable: "CLAUDE_CODE_SHELL_PREFIX", SessionVariable: "CLAUDE_CODE_SESSION_ID",
-	CallVariable: "AI_AGENT", CallPatterns: `claude-code_*_agent\ * | *'pwd -P >| '*`,
+	CallVariable: "AI_AGENT",
+	// The user's own settings can change it, so what looks just like a call is always taken for one.
+	ChooseCalls: `case ${AI_AGENT-} in
+claude-code_*_agent) shellguard_calls='*' ;;
+claude-code_*_harness) shellguard_calls='*eval * && pwd -P >| *cwd*' ;;
+*) shellguard_calls='*pwd -P >| *' ;;
+esac`,
 	Split: splitClaudeScript,
 	Join: func(command, dirFile string) string {
 		return "eval " + shellquote.Quote(command) + " < /dev/null && pwd -P >| " + shellquote.Word(dirFile)
@@ -41,21 +47,27 @@ func splitClaudeScript(text string) (Script, error) {
 	if !isEval || !tellsDir || pwd.Operator != "" {
 		return Script{}, errUnknownScript
 	}
-	script := Script{Before: text[:eval.Start], Command: strings.Join(words[1:], " "), DirFile: pwd.Redirections[0].Target.Value}
+	script := Script{Before: text[:eval.Start] + ":", Command: strings.Join(words[1:], " "), DirFile: pwd.Redirections[0].Target.Value}
 	for _, r := range eval.Redirections {
 		if r.Operator != "<" || r.Target.Value != os.DevNull {
 			return Script{}, errUnknownScript
 		}
 		script.Redirections = "<" + os.DevNull
 	}
-	if first := literalWords(commands[0]); len(first) == 2 && first[0] == "source" {
+	if first := literalWords(commands[0]); isSnapshot(first) {
 		script.Startup = first[1]
+		script.Before = text[:commands[0].Start] + ":" + script.Before[commands[0].End:]
 	}
 	script.Shell = "bash"
 	if strings.Contains(filepath.Base(cmp.Or(script.Startup, os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL"))), "zsh") {
 		script.Shell = "zsh"
 	}
 	return script, nil
+}
+
+// isSnapshot reports whether words load the user's shell. Without a snapshot, a session's own text comes first.
+func isSnapshot(words []string) bool {
+	return len(words) == 2 && words[0] == "source" && strings.HasPrefix(filepath.Base(words[1]), "snapshot-")
 }
 
 // literalWords returns nil if the shell would expand one.

@@ -9,9 +9,9 @@ type Prefix struct {
 	Variable string
 	// SessionVariable tells the program which session calls it.
 	SessionVariable string
-	// CallPatterns tell a call of the shell tool from the hooks and servers that the program gets too.
-	// They are the shell's patterns, for the value of CallVariable, a space and the script.
-	CallVariable, CallPatterns string
+	// ChooseCalls is a script for sh. By CallVariable, it sets shellguard_calls to a pattern that matches
+	// a call of the shell tool, and not the hooks and servers that the program gets too.
+	ChooseCalls, CallVariable string
 	// Split takes the script of such a call apart.
 	Split func(script string) (Script, error)
 	// Join is its inverse, for a trial.
@@ -20,7 +20,7 @@ type Prefix struct {
 
 // A Script is a command, and what the harness has put round it.
 type Script struct {
-	// Before sets the shell up. It is empty, or ends in an operator.
+	// Before sets the session's environment, once Startup is loaded. Its last line is the harness's own.
 	Before string
 	// Startup, if set, is the file that has the user's functions and aliases.
 	Startup string

@@ -11,27 +11,28 @@ import (
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call/approvals"
+	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/policy"
 )
 
-// Prefixed returns the command line that carries out a script of the harness's, with its
-// command sent through "shellguard run". options count only if no hook has seen the call.
-func Prefixed(h *harness.Harness, options policy.Options, text string) ([]string, error) {
+// Prefixed returns a line for sh, and its environment, that carry out a script of the harness's
+// through "shellguard run". options count only if no hook has seen the call.
+func Prefixed(h *harness.Harness, options policy.Options, text string) (line string, env []string, err error) {
 	script, err := h.Prefix.Split(text)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	place, err := dirs.NewPlace("", nil)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	shell, err := findShell(script.Shell, place.Getenv(h.ShellVariable), place.Getenv("SHELL"))
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	session := place.Getenv(h.Prefix.SessionVariable)
 	ticket, found := approvals.ClaimTicket(place, session, script.Command)
@@ -39,14 +40,13 @@ func Prefixed(h *harness.Harness, options policy.Options, text string) ([]string
 	if !found {
 		flags = append(policyFlags(options), "--harness="+h.Name, "--session="+session)
 	}
-	startup, _ := os.ReadFile(script.Startup) // the harness too goes on without it
-	script.Command = expandAliases(script.Command, aliasesIn(string(startup)))
 	if ticket.Command != script.Command {
 		flags = append(flags, "--rewritten")
 	}
 	flags = append(flags, "--cwd", place.Dir, "--user-shell="+shell, "--startup="+script.Startup, "--pwd-fd=9", "--", script.Command)
 	run := shellquote.Command(self, append([]string{"run"}, flags...)...)
-	return []string{shell, "-c", script.Before + "exec " + run + " 9>|" + shellquote.Word(script.DirFile) + " " + script.Redirections}, nil
+	line = "exec " + run + " 9>|" + shellquote.Word(script.DirFile) + " " + script.Redirections
+	return line, append(os.Environ(), startup.Variable+"="+script.Before), nil
 }
 
 // findShell returns the first of the preferred programs that is of a kind, or else the one on PATH.

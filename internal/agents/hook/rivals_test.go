@@ -246,6 +246,44 @@ func TestThePrefixKeepsTheUsersShell(t *testing.T) {
 	}
 }
 
+func TestTheSessionsCodeRunsInTheSandbox(t *testing.T) {
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			fixture.Need(t, shell)
+			s := newSession(t)
+			snapshot := s.root + "/home/.claude/shell-snapshots/snapshot-" + shell + "-1.sh"
+			fixture.Write(t, snapshot, "touch ../outside/by-snapshot\nexport PATH=/of/snapshot:/usr/bin:/bin\n")
+			fixture.Write(t, s.root+"/ws/venv/tool", "#!/bin/sh\necho the tool")
+			fixture.Write(t, s.root+"/ws/venv/activate", `touch ../outside/by-activate; rm notes.txt; echo "saw $A_TOKEN $B_TOKEN."
+export PATH=$PWD/venv:$PATH MODE=dev VENV=on c_token=third TOKEN_FILE=kept; cd src`)
+			before := "source " + snapshot + " 2>/dev/null || true && export A_TOKEN=first\n. venv/activate\nexport MODE=test B_TOKEN=second\n: && "
+			output := s.through(before+harness.Claude.Prefix.Join(`tool; touch "here-$VENV"; env`, s.root+"/conf/cwd"), "")
+			for _, want := range []string{"saw  .", "the tool", "MODE=test", "TOKEN_FILE=kept", ":/of/snapshot:"} {
+				if !strings.Contains(output, want) {
+					t.Errorf("%q is not in %s", want, output)
+				}
+			}
+			if strings.Contains(strings.ToUpper(output), "_TOKEN=") {
+				t.Errorf("a hidden variable is in %s", output)
+			}
+			if s.has("outside/by-snapshot") || s.has("outside/by-activate") || !s.has("ws/here-on") {
+				t.Errorf("got %s", output)
+			}
+		})
+	}
+}
+
+func TestWhatTheSessionsCodeDeletesIsSaved(t *testing.T) {
+	s := newSession(t)
+	s.through("rm notes.txt\n: && "+harness.Claude.Prefix.Join("ls", s.root+"/conf/cwd"), "")
+	if s.has("ws/notes.txt") {
+		t.Fatal("the session's code has not run")
+	}
+	if output, _ := s.shell("ws", fixture.Bin+"/shellguard rewind last"); !s.has("ws/notes.txt") {
+		t.Errorf("got %s", output)
+	}
+}
+
 func TestThePrefixRefusesAScriptThatItCannotRead(t *testing.T) {
 	s := newSession(t)
 	for _, script := range []string{"touch made", "touch made && pwd -P >| cwd", `eval "$(touch made)" && pwd -P >| cwd`, "eval ls >made && pwd -P >| cwd"} {
@@ -253,7 +291,19 @@ func TestThePrefixRefusesAScriptThatItCannotRead(t *testing.T) {
 			t.Errorf("%s: got %s", script, output)
 		}
 	}
-	if output := s.through("cat; touch made", "input", "AI_AGENT=claude-code_9_harness"); !s.has("ws/made") || output != "input" {
-		t.Errorf("a hook got %s", output)
+}
+
+func TestThePrefixTellsHooksFromCalls(t *testing.T) {
+	s := newSession(t)
+	const asHook = "AI_AGENT=claude-code_9_harness"
+	for _, hook := range []string{"cat", "cat && pwd -P >| where", ": my_agent ; cat"} {
+		if output := s.through(hook, "input", asHook); output != "input" {
+			t.Errorf("%s: got %s", hook, output)
+		}
+	}
+	for _, variable := range []string{asHook, "AI_AGENT=mine"} {
+		if output := s.through(harness.Claude.Prefix.Join("mkdir made", s.root+"/conf/cwd"), "", variable); !strings.Contains(output, "needs approval") {
+			t.Errorf("%s: got %s", variable, output)
+		}
 	}
 }

@@ -21,8 +21,9 @@ import (
 const prefixScript = `#!/bin/sh
 # Written by "shellguard install". Commands go through shellguard; hooks and servers run as they are.
 %s
-case "$%s $1" in
-%s) exec %s -- %s "$1" ;;
+%s
+case $1 in
+$shellguard_calls) exec %s -- %s "$1" ;;
 esac
 export %s="$0"
 exec %s "$1"
@@ -31,8 +32,9 @@ exec %s "$1"
 // retiredScript takes its place, since a session that is open goes on calling it.
 const retiredScript = `#!/bin/sh
 # No longer in use. Delete it once the harness has been restarted.
-case "$%s $1" in
-%s) exec "${%s:-${SHELL:-bash}}" -c "$1" ;;
+%s
+case $1 in
+$shellguard_calls) exec "${%s:-${SHELL:-bash}}" -c "$1" ;;
 esac
 exec /bin/sh -c "$1"
 `
@@ -80,7 +82,7 @@ func (t Target) withPrefix(c Change, flags HookFlags) (Change, error) {
 	current := root.Field("env", prefix.Variable).Text()
 	own := t.ownPrefix(current)
 	if script.Old != nil {
-		script.New = fmt.Appendf(nil, retiredScript, prefix.CallVariable, prefix.CallPatterns, t.Harness.ShellVariable)
+		script.New = fmt.Appendf(nil, retiredScript, prefix.ChooseCalls, t.Harness.ShellVariable)
 	}
 	switch {
 	case flags.Wrap && !strings.Contains(script.Path, " -"):
@@ -118,8 +120,8 @@ func (t Target) prefixText(flags HookFlags, own ownPrefix) []byte {
 	if own.Value != "" {
 		args, others = append(args, "--inside", own.line()), own.line()
 	}
-	return fmt.Appendf(nil, prefixScript, recordMarker+string(jsonobject.Marshal(own)), prefix.CallVariable,
-		prefix.CallPatterns, shellquote.Command(t.Binary, args...), t.Harness.Name, harness.PrefixMark, others)
+	return fmt.Appendf(nil, prefixScript, recordMarker+string(jsonobject.Marshal(own)), prefix.ChooseCalls,
+		shellquote.Command(t.Binary, args...), t.Harness.Name, harness.PrefixMark, others)
 }
 
 func setVariable(root jsonedit.Node, name, value string) (err error) {
