@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -35,12 +36,43 @@ func (c *checker) isHarnessFile(file File) bool {
 // GrantsForHarness returns the grants with which a command reads a harness's skills, plugins,
 // memory and saved output. What the policy already covers stays as the policy has it.
 func (p *Engine) GrantsForHarness(harness *harnessfiles.Files, command string) (grants []config.Grant) {
-	for _, file := range harness.ReadableBy(command, p.config.Place) {
+	readable := harness.ReadableBy(command, p.config.Place)
+	for _, link := range harness.LinkedSkills(p.config.Place) {
+		if skill, ok := p.followToSkill(link); ok {
+			readable = append(readable, skill)
+		}
+	}
+	for _, file := range readable {
 		if v, _ := p.permit(file, effects.Read); v.is(PathOutside) && len(p.config.Sources) > 0 {
 			grants = append(grants, config.Grant{Key: config.ReadOnlyPaths, Text: file})
 		}
 	}
 	return grants
+}
+
+// followToSkill returns the folder that a link leads to, if that has a SKILL.md
+// and the agent cannot have made any link on the way.
+func (p *Engine) followToSkill(link string) (skill string, ok bool) {
+	usersLinksOnly := pathcheck.View(func(file string) ([]pathcheck.Entry, error) {
+		entry, err := pathcheck.Lstat(file)
+		if entry.Kind == pathcheck.Link && p.mayBeWritten(file) {
+			err = fs.ErrPermission
+		}
+		return []pathcheck.Entry{entry}, err
+	})
+	found, err := usersLinksOnly.Resolve("/", link, true)
+	if err != nil {
+		return "", false
+	}
+	manifest, _ := pathcheck.Lstat(found[0] + "/SKILL.md")
+	return found[0], manifest.Kind == pathcheck.File || manifest.Kind == pathcheck.Link
+}
+
+// mayBeWritten reports whether a command, or only a script, may write a file.
+func (p *Engine) mayBeWritten(file string) bool {
+	access, _ := p.roots.Permit(file)
+	forScripts := new(config.Resolver).All(p.config.List(config.Writable))
+	return access == pathcheck.Writable || slices.ContainsFunc(forScripts, func(root string) bool { return pathcheck.Within(file, root) })
 }
 
 func (c *checker) isInHarnessFolder(file string, write bool) bool {

@@ -3,6 +3,7 @@ package hook
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -113,6 +114,39 @@ func TestCommandsReadTheHarnessFiles(t *testing.T) {
 		got := p.hook(t, shellPayload(c.harness, c.command+" "+home+c.file), c.harness)
 		if (got.decision == "") != c.passes || !c.passes && !strings.Contains(got.reason, "path-") {
 			t.Errorf("%+v: %+v", c, got)
+		}
+	}
+}
+
+func TestALinkedSkillIsRead(t *testing.T) {
+	fixture.NeedConfinement(t)
+	p := newProject(t, sandboxedPolicy)
+	link := func(target, name string) {
+		fixture.Must(t, os.MkdirAll(filepath.Dir(p.root+"/"+name), 0o755))
+		fixture.Must(t, os.Symlink(p.root+"/"+target, p.root+"/"+name))
+	}
+	for _, dir := range []string{"home/dotfiles/one", "home/dotfiles/all/two", "home/.agents/skills/three", "home/private"} {
+		fixture.Write(t, p.root+"/"+dir+"/SKILL.md", "the text")
+		fixture.Write(t, p.root+"/"+dir+"/run", "#!/bin/sh\ncat ${0%/*}/SKILL.md")
+	}
+	link("home/dotfiles/one", "home/.agents/skills/one")
+	link("home/.agents/skills/one", "home/.claude/skills/one")
+	link("home/.agents/skills/three", "home/.claude/skills/three")
+	link("home/dotfiles/all", "home/.codex/skills")
+	link("ws/skill", "home/.claude/skills/planted")
+	link("home/private", "ws/skill")
+	link("home/private", "home/dotfiles/one/beneath")
+	for command, passes := range map[string]bool{
+		"~/.claude/skills/one/run":                   true,
+		"cat ~/.claude/skills/three/SKILL.md":        true,
+		"sh ~/.codex/skills/two/run":                 true,
+		"cat ~/.claude/skills/planted/SKILL.md":      false,
+		"cat ~/.claude/skills/one/beneath/SKILL.md":  false,
+		"echo the text | tee ~/.claude/skills/one/a": false,
+	} {
+		output, _ := p.shell("ws", fixture.Bin+"/shellguard run --harness=codex -- '"+command+"'")
+		if (output == "the text") != passes || !passes && !strings.Contains(output, "path-") {
+			t.Errorf("%s: got %s", command, output)
 		}
 	}
 }

@@ -50,11 +50,33 @@ func (f *Files) ReadableBy(command string, place dirs.Place) (paths []string) {
 	if f.Name == "" {
 		return nil
 	}
-	for _, dir := range []string{place.Home + "/.agents", Claude.Dir(place), OpenCode.Dir(place)} {
+	for _, dir := range withSharedSkills(place) {
 		paths = append(paths, matches(dir, "skills", command)...)
 	}
 	for _, pattern := range f.Readable {
 		paths = append(paths, matches(f.WorkDir(place), pattern, command)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func withSharedSkills(place dirs.Place) []string {
+	return []string{place.Home + "/.agents", Claude.Dir(place), OpenCode.Dir(place)}
+}
+
+// LinkedSkills returns the skills that are links, or that lie in a linked folder of skills.
+func (f *Files) LinkedSkills(place dirs.Place) (paths []string) {
+	if f.Name == "" {
+		return nil
+	}
+	for _, dir := range append(withSharedSkills(place), f.Dir(place)) {
+		entries, _ := os.ReadDir(dir + "/skills") // most do not exist
+		_, err := os.Readlink(dir + "/skills")
+		for _, entry := range entries {
+			if isInLink := err == nil; isInLink || entry.Type() == fs.ModeSymlink {
+				paths = append(paths, dir+"/skills/"+entry.Name())
+			}
+		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
