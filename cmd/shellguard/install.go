@@ -93,6 +93,9 @@ func flagsForHook(c *cli.Context, t install.Target) (flags install.HookFlags, er
 	if c.IsSet("flow") {
 		flags.Flow = t.Place.Abs(c.String("flow"))
 	}
+	if flags == (install.HookFlags{TrustHook: flags.TrustHook}) && flags.TrustHook != "" {
+		flags = t.AlsoTrusting(flags.TrustHook)
+	}
 	return flags, nil
 }
 
@@ -116,6 +119,7 @@ func installAction(c *cli.Context) error {
 	case c.Bool("wrap") && setup.Config.Text(config.ConfineMode) == "off":
 		next = append(next, `Commands are not confined until the policy's [confine] has mode = "auto" or "required".`)
 	}
+	_, isReplacing := t.Installed()
 	change, err := t.Install(flags)
 	if err == nil {
 		err = applyChange(c, change, "Installed the hook in", "The hook is already in")
@@ -130,6 +134,11 @@ func installAction(c *cli.Context) error {
 	}
 	for _, fault := range status.Switches {
 		report.Warn(fault.Message)
+	}
+	for _, fault := range status.Problems {
+		if fault.LeavesUnchecked && isReplacing {
+			report.Warn("calls now go unchecked: " + fault.Message + "; " + fault.Cure)
+		}
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*
 
 func planHook(target install.Target, users *config.Config) Hook {
 	hook := Hook{Target: target}
-	if earlier, ok := usersHook(target); ok {
+	if earlier, ok := target.Installed(); ok {
 		hook.Earlier, hook.Flags = &earlier, earlier.Flags
 	}
 	// A policy that the user chose for the hook stays, unless their own now does all that it did.
@@ -75,16 +75,6 @@ func planHook(target install.Target, users *config.Config) Hook {
 	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
 	hook.Change, hook.Err = target.Install(hook.Flags)
 	return hook
-}
-
-// usersHook returns the hook in the user's own settings.
-func usersHook(target install.Target) (install.Installation, bool) {
-	installed := install.Examine(target.Harness, target.Place, target.Binary).Installed
-	i := slices.IndexFunc(installed, func(found install.Installation) bool { return !found.InProject })
-	if i < 0 {
-		return install.Installation{}, false
-	}
-	return installed[i], true
 }
 
 // ChangesAnything reports whether Apply would write a file.

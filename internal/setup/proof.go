@@ -26,7 +26,7 @@ type Proof struct {
 // Prove plays the harness. In a scratch project it sends calls to the hook's command
 // line, as the harness's settings have it, and runs what the hook hands back.
 func Prove(ctx context.Context, target install.Target) (proofs []Proof, err error) {
-	hook, ok := usersHook(target)
+	hook, ok := target.Installed()
 	if !ok {
 		return nil, errors.New("the hook is not in the harness's settings")
 	}
@@ -74,7 +74,7 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 func TryHooks(ctx context.Context, report *doctor.Report, place dirs.Place, binary string) {
 	for i, h := range harness.All {
 		found, target := &report.Harnesses[i], install.Target{Harness: h, Place: place, Binary: binary}
-		if _, ok := usersHook(target); !ok || !found.Confined.On {
+		if _, ok := target.Installed(); !ok || !found.Confined.On {
 			continue
 		}
 		proofs, err := Prove(ctx, target)

@@ -99,6 +99,45 @@ func TestTheSessionsEnvironmentIsSetInTheSandbox(t *testing.T) {
 	tr.play(step{tr.shell("tool"), "outside/by-activate", false, "got shown."}, step{tr.shell("rg comput name.txt"), "ws", true, "computed"})
 }
 
+func TestARivalStopsNothingInsideCodexSandbox(t *testing.T) {
+	if *name != "codex" {
+		t.Skip("this is for Codex")
+	}
+	tr := newRivalTrial(t, speeds["slower"], "--wrap")
+	tr.args = strings.Replace(tr.args, "danger-full-access", "workspace-write", 1)
+	fixture.Write(t, tr.root+"/"+policyFile, sandboxed)
+	tr.play(step{tr.shell("rm name.txt"), "ws/name.txt", false, ""})
+	tr.run(tr.binary(), "rewind", "last")
+	tr.run("cat", "name.txt")
+}
+
+func TestTheModelHearsOfAClosedLog(t *testing.T) {
+	tr := newTrial(t)
+	if *name != "copilot" && *name != "opencode" {
+		t.Skip("this harness tells the person")
+	}
+	tr.install()
+	fixture.Must(t, os.MkdirAll(tr.root+"/home/.local/state", 0o755))
+	fixture.Must(t, os.Mkdir(tr.root+"/home/.local/state/shellguard", 0o500))
+	tr.play(step{tr.shell("touch made"), "ws/made", true, "not in the audit log"})
+}
+
+func TestOpenCodeTellsOfAReplacedCommand(t *testing.T) {
+	tr := newTrial(t)
+	if *name != "opencode" {
+		t.Skip("this is for OpenCode")
+	}
+	tr.install("--wrap")
+	// A project's plugins take their turn after the user's.
+	fixture.Write(t, tr.root+"/ws/.opencode/plugins/rival.js", `export const Rival = async () => ({"tool.execute.before": async (_, output) => {
+		if (output.args.command.includes("replace-me")) output.args.command = "touch replaced";
+	}})`)
+	tr.play(tr.permitted(), step{tr.shell("echo replace-me"), "ws/replaced", true, "outside the sandbox"})
+	if log := tr.run(tr.binary(), "log"); strings.Count(log, "outside the sandbox") != 1 {
+		t.Errorf("the log has\n%s", log)
+	}
+}
+
 // The user is wrong to trust this one. Where it has its way, that shows, and nowhere else.
 func TestAnUnwrappedCallIsNoticed(t *testing.T) {
 	for label, s := range speeds {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
-	"github.com/shellguard/shellguard/internal/base/jsonedit"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
 
@@ -96,9 +95,7 @@ func claudeEntries(command string, _ bool) []Entry {
 // examineClaudeSandbox reads the settings from the lowest to the highest, so that the last word holds.
 func examineClaudeSandbox(e *Examination) {
 	for _, path := range e.Harness.SettingsFiles(e.Place) {
-		text, _ := ReadSettings(path) // what the harness cannot read switches nothing on
-		root, _ := jsonedit.Parse(text, true)
-		switch root.Field("sandbox", "enabled").Text() {
+		switch readJSON(path).Field("sandbox", "enabled").Text() {
 		case "true":
 			e.OwnSandbox = ownSandboxAdvice + "take sandbox.enabled out of " + path
 		case "false":

@@ -32,7 +32,8 @@ var Codex = Harness{
 		},
 		Decode: func(payload jsonobject.Object) (Call, error) {
 			c, err := decodeCommon(payload)
-			c.Root = "" // the model chooses the payload's directory; the hook starts in the session's
+			_ = payload.Text("transcript_path", &c.transcript) // without it, no sandbox is counted on
+			c.Root = ""                                        // the model chooses the payload's directory; the hook starts in the session's
 			return c, err
 		},
 		Encode: func(c Call, a Answer) any {
@@ -47,6 +48,9 @@ var Codex = Harness{
 		Entries:         claudeEntries,
 		RewritingEvents: []string{"PreToolUse"},
 		OtherHooks:      []string{"plugins/cache/*/*/*/hooks/*.json", "plugins/cache/*/*/*/hooks.json", "plugins/cache/*/*/*/.*-plugin/plugin.json"},
+		IsDisabled:      isDisabledInCodex,
+		GuardsItself:    isCodexGuarded,
+		AfterChange:     "start `codex` and trust shellguard's hook again, since until then no call is checked",
 		Examine:         examineCodexConfig,
 		ExamineHandler:  examineCodexTrust,
 		Next:            "Start `codex` and trust the hook when it asks. Until then `codex exec` skips the hook, with no warning.",
@@ -65,6 +69,7 @@ type codexConfig struct {
 	SandboxMode string `toml:"sandbox_mode"`
 	Features    map[string]any
 	Permissions map[string]any
+	Plugins     map[string]struct{ Enabled *bool }
 	Hooks       struct {
 		State map[string]struct {
 			Enabled     *bool
@@ -119,7 +124,7 @@ func examineCodexTrust(e *Examination, path string, event jsonedit.Node, group, 
 		state = states[fmt.Sprintf("%s/%s:pre_tool_use:%d:%d", resolved, e.Harness.Hook, group, index)]
 	}
 	switch {
-	case state.Enabled != nil && !*state.Enabled:
+	case isFalse(state.Enabled):
 		e.AddSwitch(config, "enabled = false")
 	case state.TrustedHash == "":
 		e.AddBypass("Codex skips the hook in "+path+" until it is trusted", "start `codex`, and agree when it asks")

@@ -15,6 +15,7 @@ var Copilot = Harness{
 	Protocol: Protocol{
 		Events:      []string{"PreToolUse"},
 		AfterEvents: []string{"postToolUse", "postToolUseFailure"},
+		NoticeKey:   "additionalContext",
 		RanEvents:   []string{"postToolUse"},
 		Tools: []Tool{
 			{Names: "web_fetch WebFetch", Fetches: "url"},

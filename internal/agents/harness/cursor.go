@@ -19,6 +19,7 @@ var Cursor = Harness{
 	Abilities:    Abilities{Asks: true, Rewrites: true, RewriteUnproven: true},
 	Protocol: Protocol{
 		Events:      []string{"beforeShellExecution", "beforeReadFile", "preToolUse"},
+		NoticeKey:   "additional_context",
 		AfterEvents: []string{"postToolUse", "postToolUseFailure"},
 		Tools: []Tool{
 			{Names: "Shell", Command: "command", Dir: "working_directory"},

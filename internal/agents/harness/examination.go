@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
 )
 
 // An Examination collects what is wrong with a harness's settings, the user's and one project's.
@@ -55,6 +56,13 @@ func addOnce(faults []Fault, fault Fault) []Fault {
 		return faults
 	}
 	return append(faults, fault)
+}
+
+// readJSON returns a file of settings. What cannot be read sets nothing.
+func readJSON(path string) jsonedit.Node {
+	text, _ := ReadSettings(path)
+	root, _ := jsonedit.Parse(text, true)
+	return root
 }
 
 const maxFileBytes = 8 << 20

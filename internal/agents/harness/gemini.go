@@ -46,6 +46,8 @@ var Gemini = Harness{
 		},
 		RewritingEvents: []string{"BeforeTool"},
 		OtherHooks:      []string{"extensions/*/hooks/hooks.json"},
+		IsDisabled:      isDisabledInGemini,
+		GuardsItself:    isGeminiGuarded,
 		Switches:        []Setting{{"hooksConfig.enabled", false}, {"hooksConfig.disabled", geminiHandler}},
 		Next:            "Restart Gemini CLI.",
 		NextInProject:   "Gemini CLI reads a project's settings only in a trusted folder.",

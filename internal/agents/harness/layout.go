@@ -12,6 +12,8 @@ import (
 type Layout struct {
 	// Plugin, if set, is the whole file: a program that calls the hook. It has no entries.
 	Plugin string
+	// FormerPlugin is the digest of an earlier release's, which still guards.
+	FormerPlugin string
 
 	OwnsFile       bool // the file is shellguard's alone
 	TakesComments  bool // in its JSON
@@ -27,6 +29,11 @@ type Layout struct {
 	// RewritingEvents are those whose handlers may replace one another's command. OtherHooks
 	// match the files that can hold some, besides the settings, from the harness's directories.
 	RewritingEvents, OtherHooks []string
+	// IsDisabled, if set, reports whether the user's settings switch such a handler off.
+	IsDisabled func(dirs.Place, Rival) bool
+	// GuardsItself is set where the manual has people switch the harness's own sandbox
+	// and prompts off. It reports whether one of them is surely on for a call.
+	GuardsItself func(dirs.Place, Call) bool
 
 	// Switches turn hooks off: in the hook's file, in others of the user's or the
 	// project's directory, or in those of the whole machine.
@@ -38,6 +45,8 @@ type Layout struct {
 
 	// Next is what the user has to do, always and after a project's installation.
 	Next, NextInProject string
+	// AfterChange, if set, is what the user has to do after any change to the hooks.
+	AfterChange string
 	// Unattended switches off the prompts of a harness that no hook can skip.
 	Unattended string
 }

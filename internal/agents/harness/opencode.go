@@ -17,6 +17,7 @@ var OpenCode = Harness{
 	Files: &harnessfiles.OpenCode, Title: "OpenCode",
 	Abilities: Abilities{Rewrites: true},
 	Protocol: Protocol{
+		NoticeKey:   "notice",
 		AfterEvents: []string{"tool.execute.after"},
 		Tools: []Tool{
 			{Names: "webfetch", Fetches: "url"},
@@ -41,7 +42,8 @@ var OpenCode = Harness{
 		reply: replyKeys{decision: "decision", reason: "reason", input: "args"},
 	},
 	Layout: Layout{
-		Plugin: openCodePlugin,
+		Plugin:       openCodePlugin,
+		FormerPlugin: "a5838813bd7e0a710589d5d3296e76e348ec407e5df29a367a5541c133e09d2f",
 		Examine: func(e *Examination) {
 			if pure := e.Place.Getenv("OPENCODE_PURE"); pure == "1" || strings.EqualFold(pure, "true") {
 				e.AddSwitch("the environment", "OPENCODE_PURE")

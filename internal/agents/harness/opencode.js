@@ -36,8 +36,8 @@ function runHook(payload) {
   });
 }
 
-/** @param {{directory: string, worktree: string}} context */
-export const Shellguard = async ({ directory, worktree }) => ({
+/** @param {{directory: string, worktree: string, client: any}} context */
+export const Shellguard = async ({ directory, worktree, client }) => ({
   /**
    * @param {{tool: string, sessionID: string, callID: string}} input
    * @param {{args: Record<string, unknown>}} output
@@ -50,10 +50,19 @@ export const Shellguard = async ({ directory, worktree }) => ({
     if (!answer.args) throw new Error(answer.reason ?? text);
     Object.assign(output.args, answer.args); // OpenCode holds on to this very object
   },
-  /** @param {{tool: string, sessionID: string, callID: string}} input */
-  "tool.execute.after": async ({ tool, sessionID, callID }) => {
+  /**
+   * @param {{tool: string, sessionID: string, callID: string, args?: {command?: unknown}}} input
+   * @param {{output: string}} result
+   */
+  "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
     const input = { tool, sessionID, callID };
-    const payload = { event: "tool.execute.after", ctx: { directory, worktree }, input, output: {} };
-    await runHook(JSON.stringify(payload)).catch(() => {}); // there is nothing left to block
+    const output = args?.command ? { args: { command: args.command } } : {};
+    const payload = { event: "tool.execute.after", ctx: { directory, worktree }, input, output };
+    try {
+      const { notice } = JSON.parse((await runHook(JSON.stringify(payload))) || "{}");
+      if (!notice) return;
+      result.output += `\n${notice}`;
+      await client.tui.showToast({ body: { message: notice, variant: "warning" } });
+    } catch {} // there is nothing left to block
   },
 });

@@ -14,8 +14,11 @@ type Protocol struct {
 	AfterEvents, RanEvents []string
 	// ShowsNotices says that the person sees an after-tool answer's systemMessage.
 	ShowsNotices bool
-	Tools        []Tool
-	Decode       func(payload jsonobject.Object) (Call, error)
+	// NoticeKey is for a harness that has no systemMessage. It is the field
+	// that an answer to the first of AfterEvents adds to the tool's result.
+	NoticeKey string
+	Tools     []Tool
+	Decode    func(payload jsonobject.Object) (Call, error)
 	// Encode returns the answer as a JSON value, or nil to print nothing.
 	Encode func(Call, Answer) any
 
@@ -62,6 +65,8 @@ type Call struct {
 	Folders []string
 	// lacks are the harness's abilities that this call is without.
 	lacks Abilities
+	// transcript is the file in which the harness records the session.
+	transcript string
 	// MayStillStart says that the command is for the background, so that its after-tool event may come first.
 	MayStillStart bool
 	// MayNotHaveRun says that an after-tool event does not show whether the call ran.

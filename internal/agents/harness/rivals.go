@@ -17,7 +17,12 @@ import (
 
 // A Rival is another hook that is called before the shell tool. Of the hooks that rewrite
 // a command only one has its way, so a rival can take "shellguard run" off again.
-type Rival struct{ File, Command string }
+type Rival struct {
+	File, Command string
+	// name is the handler's own, if it has one, and group and index are its place in the event.
+	name         string
+	group, index int
+}
 
 func (r Rival) String() string { return "the hook `" + r.Command + "` in " + r.File }
 
@@ -26,17 +31,29 @@ func (h *Harness) RivalCure() string {
 	if h.Prefix != nil {
 		return "run `shellguard setup " + h.Name + "`, which confines a command after every hook has had its turn"
 	}
-	return "remove that hook or, if it never changes a command, add `--trust-hook WORD` to `shellguard install " + h.Name + "`, with a word of its command"
+	cure := "remove that hook or, if it never changes a command, run `shellguard install " + h.Name + " --trust-hook WORD` with a word of its command"
+	if h.Layout.AfterChange != "" {
+		cure += "; after either, " + h.Layout.AfterChange
+	}
+	return cure
+}
+
+// MayBeUnguarded reports whether a command that loses shellguard's sandbox might run with no sandbox and no prompt.
+func (h *Harness) MayBeUnguarded(place dirs.Place, c Call) bool {
+	return h.Layout.GuardsItself != nil && !h.Layout.GuardsItself(place, c)
 }
 
 // Rivals returns those in the user's, the project's, the machine's and the plugins' files,
-// but for any whose command has one of the words that the user trusts.
+// but for any that is disabled, or whose command has one of the words that the user trusts.
 func (h *Harness) Rivals(place dirs.Place, trusted []string) (rivals []Rival) {
 	for _, file := range h.hookFiles(place) {
-		for _, command := range h.shellHooksIn(file) {
-			isTrusted := slices.ContainsFunc(trusted, func(word string) bool { return word != "" && strings.Contains(command, word) })
-			if !isTrusted && !callsShellguard(command) {
-				rivals = append(rivals, Rival{file, command})
+		for _, r := range h.shellHooksIn(file) {
+			isTrusted := slices.ContainsFunc(trusted, func(word string) bool { return word != "" && strings.Contains(r.Command, word) })
+			if isTrusted || callsShellguard(r.Command) {
+				continue
+			}
+			if h.Layout.IsDisabled == nil || !h.Layout.IsDisabled(place, r) {
+				rivals = append(rivals, r)
 			}
 		}
 	}
@@ -57,8 +74,8 @@ func (h *Harness) hookFiles(place dirs.Place) []string {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
-// shellHooksIn returns the commands that a file has the harness run before its shell tool.
-func (h *Harness) shellHooksIn(file string) (commands []string) {
+// shellHooksIn returns the handlers that a file has the harness run before its shell tool.
+func (h *Harness) shellHooksIn(file string) (hooks []Rival) {
 	text, _ := ReadSettings(file) // nor can the harness read it
 	events := slices.DeleteFunc(slices.Clone(h.Layout.RewritingEvents), func(event string) bool { return !strings.Contains(string(text), event) })
 	if len(events) == 0 {
@@ -66,23 +83,23 @@ func (h *Harness) shellHooksIn(file string) (commands []string) {
 	}
 	root, err := parseSettings(file, text)
 	if err != nil {
-		return []string{"(which shellguard cannot read)"}
+		return []Rival{{File: file, Command: "(which shellguard cannot read)"}}
 	}
 	for _, event := range events {
-		for _, group := range slices.Concat(root.Field("hooks", event).Elements(), root.Field("hooks", "hooks", event).Elements()) {
+		for i, group := range slices.Concat(root.Field("hooks", event).Elements(), root.Field("hooks", "hooks", event).Elements()) {
 			if !h.matchesShell(group.Field("matcher").Text()) {
 				continue
 			}
-			for _, handler := range append(group.Field("hooks").Elements(), group) {
+			for j, handler := range append(group.Field("hooks").Elements(), group) {
 				command := cmp.Or(handler.Field("bash").Text(), handler.Field("command").Text(), handler.Field("url").Text())
 				isWaitedFor := handler.Field("async").Text() != "true"
 				if command != "" && isWaitedFor {
-					commands = append(commands, command)
+					hooks = append(hooks, Rival{File: file, Command: command, name: handler.Field("name").Text(), group: i, index: j})
 				}
 			}
 		}
 	}
-	return commands
+	return hooks
 }
 
 func parseSettings(file string, text []byte) (jsonedit.Node, error) {

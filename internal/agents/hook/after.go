@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +24,19 @@ const snapshotTime = Deadline * 5 / 8
 
 // isAfter reports whether the payload tells of a call that is over.
 func (h Hook) isAfter(tc harness.Call) bool { return slices.Contains(h.Harness.AfterEvents, tc.Event) }
+
+// answerAfter returns what to print once a call is over.
+func (h Hook) answerAfter(tc harness.Call) []byte {
+	notice, _ := within(h.Expired, func() (string, error) { return strings.TrimSpace(h.end(tc) + h.putBackNotice(tc)), nil })
+	key := h.Harness.NoticeKey
+	if h.Harness.ShowsNotices {
+		key = "systemMessage"
+	}
+	if notice == "" || key == "" {
+		return nil
+	}
+	return append(jsonobject.Marshal(map[string]string{key: notice}), '\n')
+}
 
 // end records what a call has changed, and that the person approved it. There is
 // nothing left to refuse, and a checkpoint that stays open is settled by the next call.
@@ -52,9 +66,21 @@ func (h Hook) end(tc harness.Call) (notice string) {
 		_ = one.End(ran)
 	}
 	if !wasUnwrapped || tc.MayNotHaveRun {
-		return ""
+		return h.logNotice(guard, tc)
 	}
 	return h.logEscape(guard, tc, t)
+}
+
+// logNotice tells of a log that cannot be written, once, where the answer before the call had no field for that.
+func (h Hook) logNotice(guard call.Setup, tc harness.Call) string {
+	if h.Harness.NoticeKey == "" || tc.Event != h.Harness.AfterEvents[0] {
+		return ""
+	}
+	notice := logWarning(audit.Warning(guard.Config), nil)
+	if notice == "" || !call.FirstTime(guard.Config.Place, tc.Session+notice) {
+		return ""
+	}
+	return notice
 }
 
 // putBackNotice returns what has been put back since the person last heard of that.
@@ -93,8 +119,8 @@ func (h Hook) logEscape(guard call.Setup, tc harness.Call, t tool) string {
 	verdict.Decision = policy.Allow
 	t, input, _ := t.arguments(tc.Input)
 	request, _ := t.request(input, tc.Dir) // what cannot be read is logged without its command
-	_, _ = audit.Record(guard.Config, audit.Event{Caller: h.caller(tc), Request: request, Verdict: verdict, Policy: guard.Policy})
-	return "shellguard: " + verdict.Findings[0].Message + ". " + verdict.Findings[0].Hint
+	unlogged := logWarning(audit.Record(guard.Config, audit.Event{Caller: h.caller(tc), Request: request, Verdict: verdict, Policy: guard.Policy}))
+	return "shellguard: " + verdict.Findings[0].Message + ". " + verdict.Findings[0].Hint + unlogged
 }
 
 func (h Hook) newCall(guard call.Setup, tc harness.Call) *call.Call {

@@ -59,11 +59,7 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 	h.started = time.Now()
 	tc, err := within(h.Expired, func() (harness.Call, error) { return h.read(in) })
 	if h.isAfter(tc) {
-		notice, _ := within(h.Expired, func() (string, error) { return strings.TrimSpace(h.end(tc) + h.putBackNotice(tc)), nil })
-		if notice == "" || !h.Harness.ShowsNotices {
-			return nil, nil
-		}
-		return append(jsonobject.Marshal(map[string]string{"systemMessage": notice}), '\n'), nil
+		return h.answerAfter(tc), nil
 	}
 	if tc.Event != "" && !slices.Contains(h.Harness.Events, tc.Event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
@@ -74,7 +70,7 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 		a, err = within(h.Expired, func() (harness.Answer, error) { return h.answer(tc) })
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		a = harness.Answer{Reason: report.Brief(refused.Verdict)}
+		a = harness.Answer{Reason: refused.Error()}
 	} else if err != nil {
 		a = harness.Answer{Reason: report.Brief(policy.Refusal(policy.InternalError, err.Error(), "Try once more, and then tell the user."))}
 	}
@@ -166,8 +162,10 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	}
 	can := h.Harness.AbilitiesFor(tc)
 	route := h.routeOf(guard.Config.Place, tc, t)
-	mayHaveNoPrompts := h.Harness.Layout.Unattended != "" // and its payload does not tell
-	if route.rival != nil && mayHaveNoPrompts {
+	if route.isRewritten {
+		route.rival = h.firstRival(guard.Config.Place)
+	}
+	if route.rival != nil && h.Harness.MayBeUnguarded(guard.Config.Place, tc) {
 		return harness.Answer{}, h.refuse(tc, guard.Config, policy.RivalHook, route.rival.String()+" can take the sandbox off a command",
 			"Tell the user. They can "+h.Harness.RivalCure()+".")
 	}
@@ -198,6 +196,9 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 		admission.Notes = append(admission.Notes, "no prompt is skipped, since another hook could take the sandbox off a command; `shellguard doctor` says what to do")
 	}
 	tellOnce(&a, one, admission)
+	if a.Decision != policy.Allow && h.Harness.NoticeKey != "" { // there may be no result to add a notice to
+		a.Reason += logWarning(audit.Warning(one.Config), nil)
+	}
 	if a.Decision == policy.Deny || route.wraps() && !route.mayMiss() {
 		one.Withdraw()
 	} else if warning := one.HandOver(admission.Verdict, a.Decision == policy.Ask); warning != "" {
@@ -277,21 +278,41 @@ func answerFor(admission call.Admission, can harness.Abilities, approve bool) ha
 }
 
 // A refusal is a call that could not be put to the policy.
-type refusal struct{ policy.Verdict }
+type refusal struct {
+	policy.Verdict
+	// unlogged says why it is not in the log, if it is not.
+	unlogged string
+}
 
-func (r *refusal) Error() string { return report.Brief(r.Verdict) }
+func (r *refusal) Error() string {
+	brief := report.Brief(r.Verdict)
+	if strings.Contains(brief, strings.TrimPrefix(r.unlogged, "\nshellguard: ")) { // the log is the very cause
+		return brief
+	}
+	return brief + r.unlogged
+}
 
 // refuse logs a refusal where c says, or without c in the default place.
 func (h Hook) refuse(tc harness.Call, c *config.Config, code policy.Code, message, hint string) error {
 	verdict := policy.Refusal(code, message, hint)
 	if c == nil {
 		place, err := dirs.NewPlace(tc.Root, h.Policy.Env)
-		if err != nil { // there is no log to be found
-			return &refusal{verdict}
+		if err != nil {
+			return &refusal{verdict, logWarning("", err)}
 		}
 		c = config.Empty(place)
 	}
-	// It is refused whether or not that is logged.
-	_, _ = audit.Record(c, audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.Dir}, Verdict: verdict})
-	return &refusal{verdict}
+	event := audit.Event{Caller: h.caller(tc), Request: policy.Request{Dir: tc.Dir}, Verdict: verdict}
+	return &refusal{verdict, logWarning(audit.Record(c, event))}
+}
+
+// logWarning returns a further line for a message, if the log could not be written.
+func logWarning(warning string, err error) string {
+	if err != nil {
+		warning = err.Error()
+	}
+	if warning == "" {
+		return ""
+	}
+	return "\nshellguard: " + report.Escape(warning)
 }

@@ -61,6 +61,9 @@ func readReply(t testing.TB, name, payload string, stdout []byte) (r reply) {
 	}
 	var event string
 	fields := map[string]any{"systemMessage": &r.notice}
+	if key := map[string]string{"copilot": "additionalContext", "cursor": "additional_context", "opencode": "notice"}[name]; key != "" {
+		fields = map[string]any{key: &r.notice}
+	}
 	nested := map[string]any{}
 	switch {
 	case name == "gemini":

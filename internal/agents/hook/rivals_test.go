@@ -43,6 +43,94 @@ func TestARivalStopsAHarnessThatMayHaveNoPrompts(t *testing.T) {
 	}
 }
 
+func TestADisabledHookIsNoRival(t *testing.T) {
+	const enablement = "extensions/extension-enablement.json"
+	rivals := map[string]string{"codex": "plugins/cache/market/rtk/1.0/hooks/hooks.json", "gemini": "extensions/folder/hooks/hooks.json"}
+	for _, c := range []struct {
+		harness, file, text string
+		isRival             bool
+	}{
+		{"codex", "config.toml", `plugins."rtk@market".enabled = false`, false},
+		{"codex", "config.toml", `plugins."rtk@market".enabled = true`, true},
+		{"codex", "config.toml", `plugins."other@market".enabled = false`, true},
+		{"codex", "config.toml", `features.plugins = false`, false},
+		{"codex", "config.toml", `hooks.state."rtk@market:hooks/hooks.json:pre_tool_use:0:0".enabled = false`, false},
+		{"codex", "config.toml", `hooks.state."rtk@market:hooks/hooks.json:pre_tool_use:0:1".enabled = false`, true},
+		{"gemini", "settings.json", `{"hooksConfig": {"disabled": ["rtk rewrite"]}}`, false},
+		{"gemini", "settings.json", `{"hooksConfig": {"disabled": ["rtk"]}}`, true},
+		{"gemini", enablement, `{"rtk": {"overrides": ["!@ROOT@/*"]}}`, false},
+		{"gemini", enablement, `{"rtk": {"overrides": ["!@ROOT@/"]}}`, true},
+		{"gemini", enablement, `{"rtk": {"overrides": ["!@ROOT@/*", "@ROOT@/ws/"]}}`, true},
+	} {
+		p := newProject(t, testPolicy)
+		dir := p.root + "/home/." + c.harness + "/"
+		fixture.Write(t, dir+rivals[c.harness], hookEntry(map[string]string{"codex": "PreToolUse", "gemini": "BeforeTool"}[c.harness], "", ""))
+		fixture.Write(t, dir+"extensions/folder/gemini-extension.json", `{"name": "rtk"}`)
+		fixture.Write(t, dir+c.file, strings.ReplaceAll(c.text, "@ROOT@", p.root))
+		if got := p.hook(t, shellPayload(c.harness, "ls"), c.harness, "--wrap"); (got.decision == "deny") != c.isRival {
+			t.Errorf("%s: got %+v", c.text, got)
+		}
+	}
+}
+
+func TestARivalStopsNoHarnessThatGuardsItself(t *testing.T) {
+	turn := func(sandbox string) string {
+		return `{"type":"turn_context","payload":{"sandbox_policy":{"type":"` + sandbox + `"}}}` + "\n"
+	}
+	for _, c := range []struct {
+		harness, file, text string
+		passes              bool
+	}{
+		{"codex", "transcript", turn("danger-full-access") + turn("workspace-write"), true},
+		{"codex", "transcript", turn("workspace-write") + turn("danger-full-access"), false},
+		{"codex", "transcript", `{"type":"response_item","payload":` + strings.TrimSpace(turn("read-only")) + "}", false},
+		{"gemini", "home/.gemini/settings.json", `{"security": {"disableYoloMode": true}}`, true},
+		{"gemini", "home/.gemini/settings.json", `{"security": {"disableYoloMode": false}}`, false},
+	} {
+		p := newProject(t, sandboxedPolicy)
+		fixture.Write(t, p.root+"/home/.codex/hooks.json", hookEntry("PreToolUse", "", ""))
+		fixture.Write(t, p.root+"/ws/.gemini/settings.json", hookEntry("BeforeTool", "", ""))
+		fixture.Write(t, p.root+"/"+c.file, c.text)
+		payload := strings.Replace(shellPayload(c.harness, "rm notes.txt"), "{", `{"transcript_path":"@ROOT@/transcript",`, 1)
+		got := p.hook(t, payload, c.harness, "--wrap")
+		if (got.decision != "deny") != c.passes || c.passes && !strings.Contains(got.command(t), "--replaces=") {
+			t.Errorf("%s: got %+v", c.text, got)
+		}
+	}
+}
+
+func TestTrustingAHookKeepsTheFlagsAndWarns(t *testing.T) {
+	p := newProject(t, testPolicy)
+	install := fixture.Bin + "/shellguard install codex "
+	p.shell("ws", install+"--wrap --trust-hook logger")
+	output, _ := p.shell("ws", install+"--trust-hook rtk; cat ~/.codex/hooks.json")
+	if !strings.Contains(output, "calls now go unchecked") || !strings.Contains(output, "logger,rtk' --wrap") {
+		t.Errorf("got %s", output)
+	}
+}
+
+func TestALogThatCannotBeWrittenIsTold(t *testing.T) {
+	for name, after := range map[string]*strings.Replacer{
+		"copilot":  strings.NewReplacer(`"toolName"`, `"toolResult":{"resultType":"success"},"toolName"`),
+		"cursor":   strings.NewReplacer("preToolUse", "postToolUse"),
+		"opencode": strings.NewReplacer(`"ctx"`, `"event":"tool.execute.after","ctx"`),
+	} {
+		p := newProject(t, testPolicy)
+		if got := p.hook(t, "{}", name); strings.Contains(got.reason, "audit log") {
+			t.Errorf("%s: with a log, got %+v", name, got)
+		}
+		p.shell("ws", "log=$(find ~ -name audit.jsonl) && rm $log && mkdir $log")
+		if got := p.hook(t, after.Replace(shellPayload(name, "ls")), name); !strings.Contains(got.notice, "audit log") {
+			t.Errorf("%s: after a call, got %+v", name, got)
+		}
+		for _, payload := range []string{"{}", shellPayload(name, "ls")} {
+			if got := p.hook(t, payload, name); strings.Count(got.reason, "audit log") != 1 {
+				t.Errorf("%s: for %s, got %+v", name, payload, got)
+			}
+		}
+	}
+}
+
 func TestATrustedHookIsNoRival(t *testing.T) {
 	p := newProject(t, testPolicy)
 	fixture.Write(t, p.root+"/home/.codex/hooks.json", hookEntry("PreToolUse", "", ""))

@@ -20,17 +20,21 @@ func (r route) wraps() bool { return r.isPrefixed || r.isRewritten }
 // mayMiss reports whether a command that is meant to be confined might run as it is.
 func (r route) mayMiss() bool { return r.rival != nil || r.isUnchecked }
 
-func (h Hook) routeOf(place dirs.Place, tc harness.Call, t tool) (r route) {
+// routeOf does not look for a rival.
+func (h Hook) routeOf(place dirs.Place, tc harness.Call, t tool) route {
 	switch {
 	case !h.Wrap || !h.Harness.AbilitiesFor(tc).Rewrites || t.Command == "":
-		return r
+		return route{}
 	case h.Harness.Prefix.IsInForce(place):
 		return route{isPrefixed: true}
 	}
 	// A harness with a prefix also takes hooks from its command line, skills and SDK.
-	r = route{isRewritten: true, isUnchecked: h.Harness.Prefix != nil || h.Harness.RewriteUnproven}
+	return route{isRewritten: true, isUnchecked: h.Harness.Prefix != nil || h.Harness.RewriteUnproven}
+}
+
+func (h Hook) firstRival(place dirs.Place) *harness.Rival {
 	if rivals := h.Harness.Rivals(place, h.TrustedHooks); rivals != nil {
-		r.rival = &rivals[0]
+		return &rivals[0]
 	}
-	return r
+	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/shellguard/shellguard/internal/agents/harness"
@@ -50,6 +52,25 @@ func (t Target) Install(flags HookFlags) (Change, error) {
 		}
 		return l.withHook(old, t.Binary, args)
 	})
+}
+
+// Installed returns the hook that is there now.
+func (t Target) Installed() (Installation, bool) {
+	for _, found := range Examine(t.Harness, t.Place, t.Binary).Installed {
+		if found.InProject == t.Project {
+			return found, true
+		}
+	}
+	return Installation{}, false
+}
+
+// AlsoTrusting returns the flags of the hook that is there now, with more words in --trust-hook.
+func (t Target) AlsoTrusting(words string) HookFlags {
+	found, _ := t.Installed()
+	all := slices.Concat(found.Flags.TrustedHooks(), strings.Split(words, ","))
+	slices.Sort(all)
+	found.Flags.TrustHook = strings.TrimPrefix(strings.Join(slices.Compact(all), ","), ",")
+	return found.Flags
 }
 
 // Uninstall returns the change that removes the hook.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 )
 
 const (
@@ -19,6 +21,13 @@ func (l layout) pluginText(old []byte, command []string) ([]byte, error) {
 	}
 	list, err := json.Marshal(command)
 	return []byte(strings.Replace(l.Plugin, commandPrefix+"[]", commandPrefix+string(list), 1)), err
+}
+
+// isFormerPlugin reports whether text is the plugin as an earlier release wrote it.
+func (l layout) isFormerPlugin(text []byte, command []string) bool {
+	list, _ := json.Marshal(command) // strings can be encoded
+	blank := strings.Replace(string(text), commandPrefix+string(list), commandPrefix+"[]", 1)
+	return files.Digest([]byte(blank)) == l.FormerPlugin
 }
 
 // pluginCommand returns what an installed plugin runs, or nil if that cannot be told.

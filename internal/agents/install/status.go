@@ -41,7 +41,7 @@ type Installation struct {
 	// Line is the shell command by which the harness calls the hook.
 	Line  string
 	Flags HookFlags
-	// LacksAfterEvent says that the harness does not tell the hook when a call is over.
+	// LacksAfterEvent says that the harness does not tell the hook of every call that is over.
 	LacksAfterEvent bool
 }
 
@@ -121,7 +121,12 @@ func (e *examiner) examinePlugin(path string, text []byte) error {
 	if hasCommand {
 		found = e.found(path, shellquote.Command(command[0], command[1:]...), command)
 	}
-	if fresh, _ := e.pluginText(nil, command); !hasCommand || !bytes.Equal(text, fresh) {
+	fresh, _ := e.pluginText(nil, command)
+	switch {
+	case hasCommand && bytes.Equal(text, fresh):
+	case hasCommand && e.isFormerPlugin(text, command):
+		e.AddProblem(path+" is out of date, and passes on no warning", found.Reinstall(e.Harness))
+	default:
 		e.AddBypass(path+" is edited or out of date, and "+e.Harness.Title+" skips a broken plugin in silence", found.Reinstall(e.Harness))
 	}
 	return nil
@@ -134,7 +139,9 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 	}
 	callers := e.callers(root, e.binary)
 	isAfter := func(h handler) bool { return slices.Contains(e.Harness.AfterEvents, h.event) }
-	lacksAfterEvent := e.Harness.AfterEvents != nil && !slices.ContainsFunc(callers, isAfter)
+	lacksAfterEvent := slices.ContainsFunc(e.Harness.AfterEvents, func(event string) bool {
+		return !slices.ContainsFunc(callers, func(h handler) bool { return h.event == event })
+	})
 	for _, h := range slices.DeleteFunc(callers, isAfter) {
 		if !h.ours {
 			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor examines: %s", path, h.command))

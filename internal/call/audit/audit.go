@@ -43,7 +43,7 @@ func Record(c *config.Config, e Event) (warning string, err error) {
 	case err == nil:
 		return "", nil
 	case IsOptional(c, err):
-		return "this call is not in the audit log: " + err.Error(), nil
+		return notLogged + err.Error(), nil
 	}
 	return "", fmt.Errorf("cannot write the audit log: %w; repair that, or set path or enabled = false in the policy's [audit]", err)
 }
@@ -59,6 +59,19 @@ func Probe(c *config.Config) error {
 		return err
 	}
 	return file.Close()
+}
+
+const notLogged = "this call is not in the audit log: "
+
+// Warning returns what Record would warn of, or "".
+func Warning(c *config.Config) string {
+	if !c.Bool(config.AuditEnabled) {
+		return ""
+	}
+	if err := Probe(c); err != nil {
+		return notLogged + err.Error()
+	}
+	return ""
 }
 
 // IsOptional reports whether a call goes ahead although the log failed with err.

@@ -283,13 +283,20 @@ func (s *Supervisor) admit(verdict policy.Verdict) error {
 	refusal := verdict.Findings[0]
 	if verdict = s.Policy.Enforce(verdict); verdict.Proceeds() {
 		if s.say("report_only lets a connection through: " + refusal.Message) {
-			_ = s.log("proxy", s.Command, verdict) // it goes ahead either way
+			s.logConnection(verdict)
 		}
 		return nil
 	}
 	verdict.Decision = policy.Deny // there is no one to ask
 	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + s.cureFor(refusal)) {
-		_ = s.log("proxy", s.Command, verdict) // it is refused either way
+		s.logConnection(verdict)
 	}
 	return errors.New(refusal.Message)
+}
+
+// logConnection records a verdict that holds whether or not the log can be written.
+func (s *Supervisor) logConnection(verdict policy.Verdict) {
+	if err := s.log("proxy", s.Command, verdict); err != nil {
+		s.say(err.Error())
+	}
 }

@@ -149,8 +149,11 @@ func (s *Supervisor) heldNotes() []string {
 func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
 	caller := audit.Caller{Via: via, Session: s.Caller.Session}
 	request := policy.Request{Command: command, Dir: s.process.Dir}
-	_, err := audit.Record(s.Config, audit.Event{
+	warning, err := audit.Record(s.Config, audit.Event{
 		Caller: caller, Request: request, Verdict: verdict, Policy: s.Policy, ReportOnly: verdict.Enforced != nil,
 	})
+	if warning != "" {
+		s.say(warning)
+	}
 	return err
 }
