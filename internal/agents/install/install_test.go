@@ -230,3 +230,17 @@ func TestAChangeMadeMeanwhileIsKept(t *testing.T) {
 		t.Errorf("the file holds %q, and the error is %v", text, err)
 	}
 }
+
+func TestOneMissingAfterEventIsNoticed(t *testing.T) {
+	for _, h := range []*harness.Harness{&harness.Copilot, &harness.Cursor} {
+		target := newTarget(t, h)
+		change := installed(t, target)
+		if found, _ := target.Installed(); found.LacksAfterEvent {
+			t.Errorf("%s: a fresh installation lacks one", h.Name)
+		}
+		fixture.Write(t, change.Path, strings.Replace(string(change.New), "postToolUseFailure", "other", 1))
+		if found, _ := target.Installed(); !found.LacksAfterEvent {
+			t.Errorf("%s: got %+v", h.Name, found)
+		}
+	}
+}
