@@ -62,6 +62,7 @@ func (r *run) carryOut() error {
 	if admission.Approved && (!r.isAnsweredLater || r.isAllowedOnce) {
 		r.checkpoint.accept(admission.Findings)
 	}
+	warn(r.separateFromCaches())
 	warn(r.checkpoint.take(admission.Verdict))
 	r.checkpoint.watch()
 	err = r.execute()

@@ -78,7 +78,19 @@ func (r Redirect) Variables(usual, own string, getenv func(string) string) map[s
 
 // A Pin sets Variable to a cache's Path if the policy makes that writable, and otherwise
 // to Own, beneath the project's folder of tools. It applies if Program is installed.
-type Pin struct{ Program, Variable, Path, Own string }
+type Pin struct {
+	Program, Variable, Path, Own string
+	// TrueIfOwn are variables that are set to true along with Own.
+	TrueIfOwn []string
+}
+
+// HardLinks says that tools fill a project's Folder with hard links to the user's Caches.
+type HardLinks struct {
+	Folder string
+	Caches []string
+	// Touched are patterns in Folder, one of which each installation changes.
+	Touched []string
+}
 
 // An Excerpt is the harmless part of a file that mixes settings with tokens.
 type Excerpt struct {

@@ -31,9 +31,15 @@ var node = Ecosystem{
 	},
 	Sources: []string{"/.yarn/berry/cache"},
 	// pnpm would find that it cannot write beside its store, and start another in the project.
+	// With no terminal, only "ci" lets it replace a node_modules that came from the user's store.
+	// Naming the other setting keeps that from freezing the lockfile.
 	Pins: []Pin{
-		{"pnpm", "npm_config_store_dir", "/.local/share/pnpm/store", "pnpm"},
-		{"pnpm", "pnpm_config_store_dir", "/.local/share/pnpm/store", "pnpm"}, // from pnpm 11
+		{"pnpm", "npm_config_store_dir", "/.local/share/pnpm/store", "pnpm", []string{"npm_config_ci", "npm_config_prefer_frozen_lockfile"}},
+		{"pnpm", "pnpm_config_store_dir", "/.local/share/pnpm/store", "pnpm", nil}, // from pnpm 11
+	},
+	HardLinks: HardLinks{
+		Folder: "node_modules", Caches: []string{"/.local/share/pnpm/store", "/.bun/install/cache"},
+		Touched: []string{".", "@*", ".pnpm", ".bun", ".modules.yaml"},
 	},
 	Excerpts: []Excerpt{{
 		File: "/.npmrc", Variable: "npm_config_userconfig",

@@ -60,6 +60,7 @@ var python = Ecosystem{
 		// virtualenv copies pip from here into each new environment.
 		{Usual: "/.local/share/virtualenv", Own: "virtualenv", Env: []string{"VIRTUALENV_OVERRIDE_APP_DATA=$OWN"}},
 	},
+	HardLinks: HardLinks{Folder: ".venv", Caches: []string{"/.cache/uv"}, Touched: []string{"lib/*/site-packages"}},
 	Relocations: []Relocation{
 		{"PYENV_ROOT", "/.pyenv"}, {"PIP_CACHE_DIR", "/.cache/pip"}, {"PRE_COMMIT_HOME", "/.cache/pre-commit"},
 		{"UV_CACHE_DIR", "/.cache/uv"}, {"UV_TOOL_DIR", "/.local/share/uv/tools"},

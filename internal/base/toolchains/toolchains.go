@@ -28,6 +28,7 @@ type Ecosystem struct {
 	Redirects []Redirect
 	Excerpts  []Excerpt
 	Pins      []Pin
+	HardLinks HardLinks
 
 	// Where its files are, and what an installed program needs in order to start.
 

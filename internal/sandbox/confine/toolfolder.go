@@ -80,6 +80,10 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 			cache := path.Join(dir, pin.Own)
 			if s.isWritableInHome(pin.Path) {
 				cache = toolchains.Current(s.terms.Place, pin.Path)
+			} else {
+				for _, name := range pin.TrueIfOwn {
+					env = runner.WithVariable(env, name, "true")
+				}
 			}
 			env = runner.WithVariable(env, pin.Variable, cache)
 		}
