@@ -34,6 +34,8 @@ func (p *Engine) cureFor(f Finding) (g config.Grant, ok bool) {
 		g = config.Grant{Key: config.AllowedCommands, Text: f.Subject}
 	case f.Code == DomainNotAllowed && p.decisionOnHost(f.Subject) == Ask:
 		g = config.Grant{Key: config.AllowedDomains, Text: f.Subject}
+	case f.Code == VariableHidden:
+		g = config.Grant{Key: config.HiddenVariables, Text: f.Subject}
 	case f.Code == PathOutside && f.Access == "read":
 		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}
 	case f.Code == PathOutside && f.Access == "write":
@@ -67,6 +69,8 @@ func (p *Engine) WhyNotGranted(g config.Grant) error {
 		return errors.New("no grant opens a host that the policy denies")
 	case g.Key == config.AllowedCommands && slices.ContainsFunc(p.rules, func(r rule) bool { return r.deniesAllOf(g.Text) }):
 		return errors.New("a deny rule stops every use of it, and no grant lifts a rule")
+	case g.Key == config.HiddenVariables:
+		return p.whyNotPassedOn(g.Text)
 	case !g.Key.HoldsPaths():
 		return nil
 	case p.IsPrivate(g.Text):

@@ -1,11 +1,9 @@
 package policy
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
@@ -60,35 +58,10 @@ func (p *Engine) HiddenVariables() (hidden []string) {
 	return hidden
 }
 
-// noteHiddenVariables tells a command that names a hidden variable why it will
-// find it unset. After a plain hook, the harness's shell still has it.
-func (c *checker) noteHiddenVariables() {
-	if c.request.HiddenEnv || len(c.config.List(config.HiddenVariables)) == 0 {
-		return
-	}
-	for _, entry := range c.config.Env {
-		name, _, _ := strings.Cut(entry, "=")
-		if _, replaced := c.request.Env[name]; replaced || !mentions(c.request.Command, name) {
-			continue
-		}
-		if e := c.hiddenBy(name); e != nil {
-			c.verdict.Notices = append(c.verdict.Notices, fmt.Sprintf(
-				`%s is hidden from commands (%s, %s); the user can pass it on with "!%[1]s" in [environment] hidden, or give it to one program in [[credentials]]`,
-				name, e.Text, e.Origin))
-		}
-	}
-}
-
 // isHidden reports whether the command will find a variable unset because the policy hides it.
 func (c *checker) isHidden(name string) bool {
 	runsInHarnessShell := c.request.HiddenEnv && c.request.Sandbox == nil // after a plain hook
 	return !runsInHarnessShell && c.hiddenBy(name) != nil
-}
-
-// mentions reports whether text has name as a whole word.
-func mentions(text, name string) bool {
-	notInName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	return strings.Contains(text, name) && slices.Contains(strings.FieldsFunc(text, notInName), name)
 }
 
 // lookupEnv is the walk's view of what Environment returns.

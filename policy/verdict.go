@@ -59,6 +59,7 @@ const (
 	UnresolvedRule    Code = "unresolved-rule"
 	UnquotedHeredoc   Code = "unquoted-heredoc"
 	EnvRefused        Code = "env-refused"
+	VariableHidden    Code = "variable-hidden"
 	ForkBomb          Code = "fork-bomb"
 	SyntaxError       Code = "syntax-error"
 	UnsupportedSyntax Code = "unsupported-syntax"

@@ -20,12 +20,13 @@ import (
 func allowCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "allow",
-		Usage:     "allow a program, a folder, a host or one stopped call",
-		ArgsUsage: "command NAME | path DIR | domain HOST | once ID",
+		Usage:     "allow a program, a folder, a host, a variable or one stopped call",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | once ID",
 		Description: "It holds from the next call on: in this repository, and for good.\n\n" +
 			"Examples:\n" +
 			"  shellguard allow command terraform\n" +
 			"  shellguard allow path ../library --read-only --for 2h\n" +
+			"  shellguard allow env OPENAI_API_KEY\n" +
 			"  shellguard allow --list",
 		Flags: policyFlags(
 			boolFlag("read-only", "allow only reading of the path"),
@@ -103,7 +104,9 @@ func allowOnce(c *cli.Context) error {
 }
 
 func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error) {
-	keys := map[string]config.Key{"command": config.AllowedCommands, "domain": config.AllowedDomains, "path": config.AllowedPaths}
+	keys := map[string]config.Key{
+		"command": config.AllowedCommands, "domain": config.AllowedDomains, "env": config.HiddenVariables, "path": config.AllowedPaths,
+	}
 	key, known := keys[c.Args().First()]
 	g = config.Grant{Key: key, Text: c.Args().Get(1)}
 	switch {
@@ -155,7 +158,7 @@ func revokeCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "revoke",
 		Usage:     "take back what allow, or a remembered yes, has granted",
-		ArgsUsage: "command NAME | path DIR | domain HOST",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME",
 		Description: "Example:\n" +
 			"  shellguard revoke command terraform",
 		Flags:  policyFlags(),

@@ -54,6 +54,7 @@ func complete(before []string, current string) error {
 		return completeValue(flag, "", current)
 	}
 	hasOperandChoices := strings.Contains(command.ArgsUsage, "|") && !strings.Contains(command.ArgsUsage, " ")
+	wantsKindOfGrant := command.HasName(previous) && (previous == "allow" || previous == "revoke")
 	switch {
 	case strings.HasPrefix(current, "-"):
 		for _, flag := range append(command.VisibleFlags(), cli.HelpFlag) {
@@ -68,6 +69,10 @@ func complete(before []string, current string) error {
 	case hasOperandChoices:
 		for choice := range strings.SplitSeq(strings.Trim(command.ArgsUsage, "[]."), "|") {
 			offer(current, choice, "")
+		}
+	case wantsKindOfGrant:
+		for form := range strings.SplitSeq(command.ArgsUsage, " | ") {
+			offer(current, strings.Fields(form)[0], "")
 		}
 	default:
 		return offerFiles
@@ -123,6 +128,6 @@ func flagChoices() map[string][]string {
 		"decision":       {"allow", "deny", "ask"},
 		"mode":           config.WorkspaceMode.Choices(),
 		"code-execution": config.GateCodeExecution.Choices(),
-		"via":            append([]string{"run", "mcp", "hook", "proxy", "credentials"}, strings.Split(harness.Names(), "|")...),
+		"via":            append([]string{"run", "mcp", "hook", "proxy", "credentials", "environment"}, strings.Split(harness.Names(), "|")...),
 	}
 }

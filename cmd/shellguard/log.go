@@ -166,7 +166,7 @@ func logTime(c *cli.Context, flag string) (time.Time, error) {
 	return when, nil
 }
 
-var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials"}
+var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials", "environment"}
 
 func isVia(name string) bool {
 	_, unknown := harness.Named(name)

@@ -35,6 +35,8 @@ type Config struct {
 
 	entries table
 	admin   *layer // which no flag may lift
+	// passedOn are the exceptions to the hidden variables, even those that no entry has.
+	passedOn []*Entry
 	// ungranted is the policy before any grant was added, or nil.
 	ungranted *Config
 }

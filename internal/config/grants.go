@@ -15,7 +15,7 @@ import (
 )
 
 // A Grant is one thing that a person can allow: an entry of one of [GrantKeys].
-// A path is absolute and resolved.
+// A path is absolute and resolved. For [HiddenVariables], it is an exception to the list.
 type Grant struct {
 	Key  Key    `json:"key"`
 	Text string `json:"text"`
@@ -29,7 +29,7 @@ type Grant struct {
 }
 
 // GrantKeys are the lists that "shellguard allow" adds to.
-var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains}
+var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains, HiddenVariables}
 
 // Kind is the grant's word in "shellguard allow".
 func (g Grant) Kind() string {
@@ -38,8 +38,18 @@ func (g Grant) Kind() string {
 		return "command"
 	case AllowedDomains:
 		return "domain"
+	case HiddenVariables:
+		return "env"
 	}
 	return "path"
+}
+
+// Written returns the grant as a policy file has it.
+func (g Grant) Written() string {
+	if g.Key == HiddenVariables {
+		return "!" + g.Text
+	}
+	return g.Text
 }
 
 // Line returns the command that makes the grant for good.
@@ -58,6 +68,8 @@ func (g Grant) String() string {
 		return "the program " + g.Text
 	case AllowedDomains:
 		return "the host " + g.Text
+	case HiddenVariables:
+		return "the variable " + g.Text
 	case ReadOnlyPaths:
 		return "reading " + g.Text
 	}
@@ -76,6 +88,8 @@ func (c *Config) CheckGrant(g Grant) error {
 		return fmt.Errorf("%q is not a plain path", g.Text)
 	case c.IsLocked(g.Key):
 		return fmt.Errorf("%s locks %s", AdminFile, g.Key)
+	case g.Key == HiddenVariables:
+		return checkVariable(g.Text, g.Text)
 	}
 	e, err := c.flagEntry(Flag{Key: g.Key, Text: g.Text})
 	if err != nil {
@@ -100,6 +114,10 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 		if c.CheckGrant(g) != nil || isRedirected || g.Key == AllowedDomains && !c.Limits(g.Key) {
 			continue
 		}
+		if g.Key == HiddenVariables {
+			changed.passOn(g.Text)
+			continue
+		}
 		e, _ := c.flagEntry(Flag{Key: g.Key, Text: g.Text}) // CheckGrant has tried it
 		e.Origin.Source, e.asksToWrite = approved, g.Key == ReadOnlyPaths
 		changed.entries[g.Key] = append(slices.Clip(changed.entries[g.Key]), e)
@@ -111,6 +129,26 @@ func (c *Config) WithGrants(grants []Grant) *Config {
 		return e.asksToWrite && slices.ContainsFunc(writable, func(root string) bool { return pathcheck.Within(e.Path, root) })
 	})
 	return &changed
+}
+
+// passOn excepts a variable from each entry that hides it, but for the administrator's.
+func (c *Config) passOn(name string) {
+	exception := &Entry{Key: HiddenVariables, Text: name, Origin: Origin{Source: approved}, lifts: true}
+	hidden := slices.Clone(c.entries[HiddenVariables])
+	for i, e := range hidden {
+		if e.Origin.Source.Role != FromAdmin {
+			hidden[i] = withExceptions(e, append(slices.Clip(e.Exceptions), exception))
+		}
+	}
+	c.entries[HiddenVariables] = hidden
+}
+
+// Granted returns the entries of the files and presets that stand for grants of one key.
+func (c *Config) Granted(key Key) []*Entry {
+	if key == HiddenVariables {
+		return c.passedOn
+	}
+	return c.WithoutGrants().List(key)
 }
 
 // WithoutGrants returns the policy as its files have it. A grant may hide one of their entries.

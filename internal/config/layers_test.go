@@ -396,3 +396,29 @@ func TestFromALinkedWorktreeOtherCheckoutsAreOnlyRead(t *testing.T) {
 	s.Dir = s.root + "/ws/.claude/worktrees/inner"
 	s.expect("allow rm notes.txt", "ask rm ../../../notes.txt")
 }
+
+func TestAGrantPassesOnWhatOnlyTheAdministratorDoesNotHide(t *testing.T) {
+	const hides = "policy_version = 2\n[environment]\nhidden = ['MINE']\n"
+	const passes = "policy_version = 2\n[environment]\nhidden = ['!MINE']\n"
+	grant := config.Grant{Key: config.HiddenVariables, Text: "MINE"}
+	for name, c := range map[string]struct {
+		files
+		isPassedOn bool
+	}{
+		"the user's":          {files{user: hides}, true},
+		"the project's":       {files{project: hides}, true},
+		"the administrator's": {files{admin: hides}, false},
+		"a locked list":       {files{user: hides, admin: "policy_version = 2\nlocked = ['environment.hidden']"}, false},
+	} {
+		loaded := newSite(t, c.files).load()
+		if err := policy.NewEngine(loaded).WhyNotGranted(grant); (err == nil) != c.isPassedOn {
+			t.Errorf("%s: %v", name, err)
+		}
+		c.local = passes
+		for _, granted := range []*config.Config{loaded.WithGrants([]config.Grant{grant}), newSite(t, c.files).load()} {
+			if hiding := policy.NewEngine(granted).EntriesHiding("MINE"); (hiding == nil) != c.isPassedOn {
+				t.Errorf("%s: hidden by %v", name, hiding)
+			}
+		}
+	}
+}

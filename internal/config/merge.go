@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -95,6 +96,8 @@ func (m *merger) mergeList(key Key) {
 		for _, e := range p.entries[key] {
 			removed := slices.ContainsFunc(removers, func(by *part) bool { return m.removes(by, e, p) })
 			switch {
+			case e.lifts && key == HiddenVariables:
+				m.passedOn = append(m.passedOn, e)
 			case e.lifts, removed: // a lift is no entry of the merged list
 			case !p.restrictsOnly[key], e.direction() == restricts:
 				m.entries[key] = append(m.entries[key], withExceptions(e, exceptions))
@@ -121,10 +124,14 @@ func (c *Config) IsLocked(key Key) bool {
 //   - The project's "!.env" opens what the preset denies, and not what the user denies.
 //   - The preset's "!**/.env.test" does not open what a file denies.
 //   - A file that may only restrict can say "!gh", which takes a grant away, and not "!.env".
+//
+// The local layer may also pass on one variable that the user's or the project's file hides, as "allow env" does.
 func (m *merger) mayOverrule(p *part, by *Entry, owner *part) bool {
 	switch {
 	case p == owner:
 		return true
+	case p.source.Role == FromLocal && by.Key == HiddenVariables && !strings.Contains(by.Text, "*"):
+		return owner.source.Role != FromAdmin && !p.restrictsOnly[by.Key]
 	case !owner.isPreset(), p.isPreset():
 		return false
 	case p.keepsToOwnPreset && !owner.isNamedBy(p) && owner.isNamedBy(m.user):

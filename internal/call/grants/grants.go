@@ -64,11 +64,24 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 	if terms.ForUser {
 		file = usersFile(c)
 	}
+	if hider := otherFileHiding(s, g); hider != nil && terms.ForUser {
+		return "", fmt.Errorf("cannot allow %s in every project: %s hides it; leave out --user", g, hider.Origin)
+	}
 	isThere := func(l Listed) bool { return l.File == file && l.entry.Key == g.Key && l.Value == g.Text }
 	if slices.ContainsFunc(List(c), isThere) {
 		return "in " + file + " already", nil
 	}
-	return "in " + file, edit(file, func(content []byte) ([]byte, error) { return config.WithEntry(file, content, g.Key, g.Text) })
+	return "in " + file, edit(file, func(content []byte) ([]byte, error) { return config.WithEntry(file, content, g.Key, g.Written()) })
+}
+
+// otherFileHiding returns an entry that hides a grant's variable, and that the user's own file cannot lift.
+func otherFileHiding(s call.Setup, g config.Grant) *config.Entry {
+	for _, e := range s.Policy.EntriesHiding(g.Text) {
+		if role := e.Origin.Source.Role; g.Key == config.HiddenVariables && role != config.FromPreset && role != config.FromUser {
+			return e
+		}
+	}
+	return nil
 }
 
 // settleTies takes back the user's own grants of the same path that would beat the new one.
@@ -93,7 +106,7 @@ func (l Listed) revoke(c *config.Config) error {
 		return config.RemoveGrant(c.Place, l.stored)
 	}
 	return edit(l.File, func(content []byte) ([]byte, error) {
-		return config.WithoutEntry(l.File, content, l.entry.Key, l.entry.Text)
+		return config.WithoutEntry(l.File, content, l.entry.Key, l.entry.String())
 	})
 }
 
@@ -109,7 +122,7 @@ func List(c *config.Config) []Listed {
 	list := []Listed{}
 	scopes := map[config.Role]string{config.FromLocal: "repository", config.FromUser: "user"}
 	for _, key := range config.GrantKeys {
-		for _, e := range c.WithoutGrants().List(key) {
+		for _, e := range c.Granted(key) {
 			l := listed(config.Grant{Key: key, Text: e.Text})
 			if key.HoldsPaths() {
 				l.Value = new(config.Resolver).Resolve(e.Path)

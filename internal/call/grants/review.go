@@ -113,6 +113,8 @@ func (r *reviewer) isCured(c *Cause) bool {
 		return false
 	case g.Key == config.AllowedCommands:
 		return slices.Contains(r.Config.Texts(g.Key), g.Text)
+	case g.Key == config.HiddenVariables:
+		return r.Policy.EntriesHiding(g.Text) == nil
 	case g.Key.HoldsPaths():
 		file := policy.File{Path: g.Text, Write: g.Key == config.AllowedPaths}
 		return r.Policy.Check(policy.Request{Files: []policy.File{file}}).Decision == policy.Allow

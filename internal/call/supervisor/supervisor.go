@@ -74,6 +74,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	}
 	job.Env = s.commandEnvironment(job.Env)
 	o.Filter = s.maskFilter()
+	o.KeepTails = len(s.Policy.HiddenVariables()) > 0 // a failure may name one
 	inherited := runner.Inherited()
 	o.Started = func(int) {
 		runner.CatchSignals() // for good: what the command leaves running needs this process
@@ -91,9 +92,24 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	}
 	if ended.Status != 0 {
 		ended.Notes = append(ended.Notes, s.networkAdvice()...)
+		ended.Notes = append(ended.Notes, s.variableAdvice(ended.Result)...)
 	}
 	ended.Notes = append(s.heldNotes(), ended.Notes...)
 	return ended, err
+}
+
+// variableAdvice explains the hidden variables that a failed command's output names, and logs them for review.
+func (s *Supervisor) variableAdvice(ended runner.Result) (notes []string) {
+	verdict := s.Policy.CheckFailure(policy.Failure{
+		Command: s.Command, Programs: s.Reach.Programs, Env: s.process.Env, Output: ended.Stdout.Text + "\n" + ended.Stderr.Text,
+	})
+	for _, f := range verdict.Findings {
+		notes = append(notes, f.Message+"; "+f.Hint)
+	}
+	if notes != nil {
+		_ = s.log("environment", s.Command, verdict) // the call's own line tells of a log that fails
+	}
+	return notes
 }
 
 // Linger returns when all that the command has left running has ended.

@@ -77,7 +77,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		job.handOver(e.Listener)
 		stopLooking = w.keepLooking()
 	}
-	o.KeepTails = s.Confined() // for the advice
+	o.KeepTails = o.KeepTails || s.Confined() // for the advice
 	err = l.through(func(helper runner.Process, order func()) (err error) {
 		announce, options := o.Started, o
 		options.Started = func(pid int) {
