@@ -38,7 +38,9 @@ func (p *Engine) check(r Request, credentialed string) (v Verdict) {
 		c.explainZsh()
 		c.checkFiles()
 		c.checkURLs()
+		c.checkMarkers()
 		c.finishReach()
+		c.checkPrivateWrites()
 		c.settleWaivable()
 		c.checkLosses()
 		c.verdict.Contained = r.WantsContained && c.verdict.Decision == Allow && c.isContained()
@@ -68,8 +70,10 @@ type checker struct {
 	accesses []effects.Access
 	problems []effects.Problem
 	writes   []write
-	waivable []waivable
-	unsureCd partial.Word
+	// privateWrites pass only if a checkpoint keeps what they destroy.
+	privateWrites []write
+	waivable      []waivable
+	unsureCd      partial.Word
 	// plantsCode says that the call writes something that runs later. It is noted only for Contained.
 	plantsCode bool
 

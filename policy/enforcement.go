@@ -21,7 +21,7 @@ func (p *Engine) Enforce(v Verdict) Verdict {
 // and of a call that could not be judged at all.
 func isAlwaysEnforced(f Finding) bool {
 	always := []Code{
-		RuleMatched, PathDenied, PathProtected, SelfCall, ForkBomb,
+		RuleMatched, PathDenied, PathProtected, SelfCall, ForkBomb, MarkerWritten,
 		SyntaxError, UnsupportedSyntax, LimitExceeded, InternalError, NoPolicy, BadRequest, BadDirectory,
 	}
 	return f.Decision == Deny && slices.Contains(always, f.Code)

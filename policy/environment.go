@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
@@ -42,9 +43,49 @@ func (p *Engine) hiddenBy(name string) *config.Entry {
 }
 
 func hides(e *config.Entry, name string) bool {
-	name = strings.ToUpper(name)
-	matches := func(e *config.Entry) bool { return spells(strings.ToUpper(e.Text), name) }
+	matches := func(e *config.Entry) bool { return coversVariable(e, name) }
 	return matches(e) && !slices.ContainsFunc(e.Exceptions, matches)
+}
+
+// coversVariable reports whether one entry of [environment] hidden, or one exception, is about a variable.
+func coversVariable(e *config.Entry, name string) bool {
+	if e.Text == config.SecretNames {
+		return secrets.IsName(strings.ToUpper(name)) || secrets.IsName(name)
+	}
+	return spells(strings.ToUpper(e.Text), strings.ToUpper(name))
+}
+
+// A Hiding is one entry of [environment] hidden, as patterns with "*" in which case does not count.
+type Hiding struct{ Matches, Exceptions []string }
+
+// Hidings returns the list for a program that must hide variables by itself.
+func (p *Engine) Hidings() (list []Hiding) {
+	for _, e := range p.config.List(config.HiddenVariables) {
+		h := Hiding{Matches: []string{e.Text}}
+		if e.Text == config.SecretNames {
+			h.Matches, h.Exceptions = secrets.NamePatterns()
+		}
+		for _, exception := range e.Exceptions {
+			h.Exceptions = append(h.Exceptions, exception.Text)
+		}
+		list = append(list, h)
+	}
+	return list
+}
+
+// Masks reports whether the policy has anything kept out of a command's output.
+func (p *Engine) Masks() bool { return len(p.private)+len(p.config.List(config.HiddenVariables)) > 0 }
+
+// SecretVariables returns the secrets in shellguard's own environment. One that the user passes on is still secret.
+func (p *Engine) SecretVariables() (found []secrets.Secret) {
+	for _, entry := range p.config.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		covers := func(e *config.Entry) bool { return coversVariable(e, name) }
+		isPresets := func(e *config.Entry) bool { return covers(e) && e.Origin.Source.Role == config.FromPreset }
+		isListed := func(e *config.Entry) bool { return covers(e) && !slices.ContainsFunc(e.Exceptions, isPresets) }
+		found = append(found, secrets.InVariable(name, value, slices.ContainsFunc(p.config.List(config.HiddenVariables), isListed))...)
+	}
+	return found
 }
 
 // HiddenVariables returns those that Environment leaves out because the policy

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -81,6 +82,31 @@ func (p *Engine) Permissions() Permissions {
 // Denies reports whether denied_paths denies a path that has been resolved.
 func (p *Engine) Denies(resolved string) bool { return p.denied.matching(resolved) != nil }
 
+// Notable picks the paths that may be denied, private or protected, whatever the exceptions.
+type Notable struct {
+	Matches func(resolved string) bool
+	// Key is the same for two that pick the same paths.
+	Key string
+}
+
+// Notable returns what a search of the project must take note of.
+func (p *Engine) Notable() Notable {
+	patterns, names := slices.Concat(p.denied, p.private), append(p.ProtectedNames(), gitlayout.Name)
+	key := strings.Join(names, "\x00")
+	for _, pattern := range patterns {
+		key += "\x00" + pattern.path + "\x00" + pattern.glob
+	}
+	return Notable{Key: key, Matches: func(file string) bool {
+		return endsInOneOf(file, names) || slices.ContainsFunc(patterns, func(p *pattern) bool { return p.covers(file) })
+	}}
+}
+
+func endsInOneOf(file string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasSuffix(file, name) && strings.HasSuffix(file, "/"+name) // the first test only saves time
+	})
+}
+
 // Lists reports whether allowed_commands or an allow rule names a program.
 func (p *Engine) Lists(program string) bool {
 	admits := func(r rule) bool { return r.decision == Allow && spells(r.programs, program) }
@@ -102,10 +128,7 @@ func (*Engine) ProtectedNames() []string { return slices.Clone(protectedNames())
 // HasProtectedName reports whether a resolved path is, wherever it lies, one
 // that a sandbox must keep unchanged.
 func (p *Engine) HasProtectedName(resolved string) bool {
-	endsIn := func(name string) bool {
-		return strings.HasSuffix(resolved, name) && strings.HasSuffix(resolved, "/"+name) // the first test only saves time
-	}
-	return slices.ContainsFunc(protectedNames(), endsIn) && !p.isWatched(resolved)
+	return endsInOneOf(resolved, protectedNames()) && !p.isWatched(resolved)
 }
 
 func (p *Engine) isWatched(file string) bool {

@@ -3,11 +3,11 @@ package policy
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
@@ -19,8 +19,8 @@ import (
 // IsPrivate reports whether private_paths covers a path that has been resolved.
 func (p *Engine) IsPrivate(resolved string) bool { return p.private.matching(resolved) != nil }
 
-// privateViolation refuses to read or overwrite a private file by name. Asking
-// whether it exists passes, and so does making one that does not.
+// privateViolation refuses to read or overwrite a private file by name, unless masking can follow
+// that. Asking whether it exists passes, and so does making one that does not.
 func (c *checker) privateViolation(a effects.Access, file string) *violation {
 	entry := c.private.matching(file)
 	if entry == nil || a.Op == effects.Read && c.showsNoContent(a) {
@@ -29,24 +29,27 @@ func (c *checker) privateViolation(a effects.Access, file string) *violation {
 	if a.Guessed && !c.tree.Exists(file) { // redis-cli get cache.key
 		return nil
 	}
-	if c.isPrivateOnlyByPreset(file) && holdsNoSecret(file) {
+	c.verdict.Reach.PrivateFiles = append(c.verdict.Reach.PrivateFiles, file)
+	if !c.HoldsSecrets(file) {
 		return nil
 	}
 	found, err := pathcheck.Lstat(file)
 	isAbsent := err == nil && found.Kind == pathcheck.Missing
-	// "python -m venv .env" makes a directory of that name, which holds no secret.
-	if a.Op == effects.Write && isAbsent || c.isInVirtualEnvironment(file) {
+	if a.Op == effects.Write && isAbsent {
 		return nil
+	}
+	if c.request.Masked {
+		return c.choreViolation(a, file, entry)
 	}
 	how := "Programs may load it themselves."
 	if a.Op != effects.Write && strings.HasPrefix(path.Base(file), ".env") {
 		how = "Have the program load it, with `node --env-file .env`, `uv run --env-file .env` or a dotenv library."
 	}
-	return &violation{
-		code: PathDenied, entry: entry,
-		why:  "which private_paths keeps from commands (" + entry.Text + ")",
-		hint: how + " If the task needs a value in it, or a change to it, ask the user.",
-	}
+	return keptPrivate(entry, how+" If the task needs a value in it, or a change to it, ask the user.")
+}
+
+func keptPrivate(entry *config.Entry, hint string) *violation {
+	return &violation{code: PathDenied, entry: entry, why: "which private_paths keeps from commands (" + entry.Text + ")", hint: hint}
 }
 
 func (p *Engine) isPrivateOnlyByPreset(file string) bool {
@@ -55,37 +58,47 @@ func (p *Engine) isPrivateOnlyByPreset(file string) bool {
 	})
 }
 
-// holdsNoSecret is for the names that a preset cannot decide about: most .npmrc
-// files have only settings, and most .pem files only certificates.
-func holdsNoSecret(file string) bool {
-	const largest = 1 << 20
-	isKey := path.Ext(file) == ".pem" || path.Ext(file) == ".key"
-	isSettings := path.Base(file) == ".npmrc" || path.Base(file) == ".yarnrc.yml"
-	if !isKey && !isSettings {
-		return false
-	}
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return false
-	}
-	content, err := os.ReadFile(file)
-	text := string(content)
-	if isKey {
-		isPublic := strings.Contains(text, "BEGIN CERTIFICATE") || strings.Contains(text, "PUBLIC KEY-----")
-		return err == nil && isPublic && !strings.Contains(text, "PRIVATE KEY")
-	}
-	return err == nil && !npmLogin().MatchString(text)
+// MayHoldSecrets reports whether a resolved path is private, or is one that a preset denies for its secrets.
+func (p *Engine) MayHoldSecrets(file string) bool {
+	denial := p.denied.matching(file)
+	isDeniedByPreset := denial != nil && denial.Origin.Source.Role == config.FromPreset
+	return isDeniedByPreset || p.IsPrivate(file) && !p.isInVirtualEnvironment(file)
 }
 
-// npmLogin matches _authToken=abc and a password in a URL, but not _authToken=${NPM_TOKEN}.
-var npmLogin = sync.OnceValue(func() *regexp.Regexp {
-	const name, literalValue = `(_auth|authtoken|authident|password|\bkey)"?\s*[=:]\s*["']?`, `([^"'\s$]|\$[^{])`
-	const inURL = `://[^/\s]*:[^/\s$]+@`
-	return regexp.MustCompile("(?i)" + name + literalValue + "|" + inURL)
-})
+// HoldsSecrets is MayHoldSecrets, without a file of settings or of certificates whose content shows that it has none.
+func (p *Engine) HoldsSecrets(file string) bool {
+	if !p.MayHoldSecrets(file) {
+		return false
+	}
+	content, isRead := readPrivate(file)
+	isKnown := isRead || isAbsent(file) && secrets.IsMostlySettings(file)
+	if !isKnown || !secrets.MayHoldNone(file) || !p.isPrivateOnlyByPreset(file) {
+		return true
+	}
+	found := secrets.InFile(file, content)
+	if slices.ContainsFunc(found, func(s secrets.Secret) bool { return s.Doubt == secrets.Certain }) {
+		return true
+	}
+	if found == nil {
+		return false
+	}
+	entry := gitlayout.Tracked(file)
+	return entry == nil || !entry.IsUnchanged(file)
+}
 
-func (c *checker) isInVirtualEnvironment(file string) bool {
+// readPrivate returns a file's content, if masking would find all its secrets. It never opens a named pipe.
+func readPrivate(file string) (content []byte, isFullyMasked bool) {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() >= secrets.LargestFile {
+		return nil, false
+	}
+	content, err := os.ReadFile(file)
+	return content, err == nil && secrets.IsFullyMasked(file, content)
+}
+
+// isInVirtualEnvironment is for "python -m venv .env", which makes a directory of that name.
+func (p *Engine) isInVirtualEnvironment(file string) bool {
 	outermost := file
-	for dir := path.Dir(file); dir != "/" && c.IsPrivate(dir); dir = path.Dir(dir) {
+	for dir := path.Dir(file); dir != "/" && p.IsPrivate(dir); dir = path.Dir(dir) {
 		outermost = dir
 	}
 	marker, _ := pathcheck.Lstat(outermost + "/pyvenv.cfg")

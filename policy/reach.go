@@ -21,6 +21,8 @@ type Reach struct {
 	UpdatesCheckout bool
 	// Plants are the resolved paths that it names for writing, and that a tool runs later outside any guard.
 	Plants []string
+	// PrivateFiles are the resolved paths of the private files that it names.
+	PrivateFiles []string
 	// StartupFiles are the project's files of that kind that it has no business to change.
 	StartupFiles []string
 

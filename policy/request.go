@@ -34,6 +34,12 @@ type Request struct {
 	// MayBeZsh says that the shell may be zsh. What zsh and bash read
 	// differently is then unresolved.
 	MayBeZsh bool
+	// Masked says that the call's output will be masked, so that it may show and change private files.
+	Masked bool
+	// Content is what a tool would write to its Files.
+	Content string
+	// IsMarked, if set, reports whether masking shows a secret under that name.
+	IsMarked func(name string) bool
 	// WantsContained asks for [Verdict.Contained].
 	WantsContained bool
 }

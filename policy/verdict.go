@@ -50,6 +50,7 @@ const (
 	PathDenied        Code = "path-denied"
 	PathProtected     Code = "path-protected"
 	DomainNotAllowed  Code = "domain-not-allowed"
+	MarkerWritten     Code = "marker-written"
 	NotSaved          Code = "not-saved"
 	NotAllSaved       Code = "not-all-saved"
 	NoExec            Code = "no-exec"

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/mask"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -24,6 +26,8 @@ type Call struct {
 	// Unconfined says that the caller will run the command itself, as after a plain
 	// hook. The verdict then counts on no confinement, whatever the policy's mode.
 	Unconfined bool
+	// MayRunRaw says that another hook might keep the command from shellguard, so that nothing masks its output.
+	MayRunRaw bool
 	// Folders are the further roots of the harness's workspace.
 	Folders []string
 	// ID joins the call's lines in the log. If it is empty, Admit makes one up.
@@ -36,6 +40,7 @@ type Call struct {
 	// approve, if set, is asked about a verdict that a person may approve.
 	approve       func(policy.Verdict) (bool, error)
 	sandbox       *confine.Sandbox
+	secrets       *mask.Source
 	checkpoint    checkpoint
 	isAllowedOnce bool
 	// isAnsweredLater says that a yes is remembered only when the harness reports that this very call ran.
@@ -79,10 +84,21 @@ func (c *Call) fullRequest() policy.Request {
 	if c.checkpoint.call != nil {
 		request.Checkpoint = &c.checkpoint
 	}
+	request.IsMarked = func(name string) bool { return c.Secrets().IsMarked(name) }
 	if !c.Unconfined && c.sandbox.Confined() {
 		request.Sandbox = c.sandbox
 	}
 	return request
+}
+
+// Secrets returns what the call's output and its lines in the log must not show.
+func (c *Call) Secrets() *mask.Source {
+	if c.secrets == nil {
+		project := mask.Project{Top: c.worktree(), Getenv: c.Config.Getenv}
+		project.Repository, _ = gitlayout.At(project.Top)
+		c.secrets = mask.NewSource(c.Policy, cmp.Or(c.sandbox, confine.Describe(c.SandboxTerms())), c.Config.Abs(c.Request.Dir), project)
+	}
+	return c.secrets
 }
 
 // An Admission is a verdict, and what the person has said to it.
@@ -110,6 +126,7 @@ func (c *Call) Admit() (a Admission, err error) {
 	if !a.MayRun() {
 		c.offerOnce(&a.Verdict)
 	}
+	c.Secrets().Include(a.Reach.PrivateFiles)
 	warning, err := c.log(a, nil)
 	if err != nil {
 		c.checkpoint.abandon()
@@ -137,7 +154,7 @@ func (c *Call) seekApproval(a *Admission) {
 // log records the decision and, once there is one, the command's status.
 func (c *Call) log(a Admission, status *int) (warning string, err error) {
 	return audit.Record(c.Config, audit.Event{
-		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Policy: c.Policy, Approved: a.Approved,
+		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Secrets: c.Secrets().Known(), Approved: a.Approved,
 		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status,
 	})
 }

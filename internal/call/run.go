@@ -14,7 +14,6 @@ import (
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
-	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
@@ -158,9 +157,8 @@ func (r *run) execute() (err error) {
 
 // needsSupervisor is false where the command can simply take the caller's place.
 func (r *run) needsSupervisor(process runner.Process, o runner.Options) bool {
-	masks := len(r.Config.List(config.HiddenVariables))+len(r.Config.List(config.PrivatePaths)) > 0
 	isSaved := r.checkpoint.project != nil
-	return masks || isSaved || r.sandbox.Active() || !o.IsPlain() || process.Inherit != nil
+	return r.Policy.Masks() || isSaved || r.sandbox.Active() || !o.IsPlain() || process.Inherit != nil
 }
 
 func (r *run) supervise(process runner.Process, o runner.Options) error {
@@ -183,7 +181,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		sandbox.HarnessProgram = r.Config.Getenv(harnessfiles.Named(r.Caller.Harness).ProgramVariable)
 	}
 	r.supervisor = &supervisor.Supervisor{
-		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox,
+		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox, Secrets: r.Secrets(),
 		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
 	}
 	ended, err := r.supervisor.Run(process, o)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call/startup"
-	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // These set the user's shell up, inside the sandbox. bash and zsh both take them.
@@ -84,19 +84,19 @@ func (r *run) startupScript() (script string) {
 	}
 	session := "eval " + shellquote.Quote(r.startup.Script) + "\n"
 	if r.startup.RunsCode {
-		session = fmt.Sprintf(guardSession, shellquote.Quote(r.Config.Getenv("PATH")), session, unsetIfHidden(r.Config))
+		session = fmt.Sprintf(guardSession, shellquote.Quote(r.Config.Getenv("PATH")), session, unsetIfHidden(r.Policy.Hidings()))
 	}
 	return script + session + tidyUp
 }
 
 // unsetIfHidden returns the lines that unset the variable that $shellguard_name names, if the policy hides it.
-func unsetIfHidden(c *config.Config) (lines string) {
-	for _, hidden := range c.List(config.HiddenVariables) {
+func unsetIfHidden(hidings []policy.Hiding) (lines string) {
+	for _, hidden := range hidings {
 		lines += "case $shellguard_name in "
 		for _, exception := range hidden.Exceptions {
-			lines += inAnyCase(exception.Text) + ") ;; "
+			lines += inAnyCase(exception) + ") ;; "
 		}
-		lines += inAnyCase(hidden.Text) + `) unset "$shellguard_name" ;; esac` + "\n"
+		lines += inAnyCase(strings.Join(hidden.Matches, "|")) + `) unset "$shellguard_name" ;; esac` + "\n"
 	}
 	return lines
 }

@@ -33,7 +33,7 @@ var descriptions = [keyCount]string{
 	DeniedDomains:       "Hosts that commands may not reach, whatever allowed_domains says.",
 	ClosedSockets:       "Unix sockets that commands may not connect to, while allowed_domains is set.",
 
-	HiddenVariables: `Variables that commands do not get. "*" is a wildcard, and "!" makes an exception.`,
+	HiddenVariables: `Variables that commands do not get. "*" is a wildcard, "{{secrets}}" stands for names such as API_KEY, and "!" makes an exception.`,
 	Credentials:     "Secret files and variables that one program gets, and nothing else does.",
 
 	ReportOnly: "If true, most calls that would be stopped are only logged. Deny rules and denied paths still hold.",

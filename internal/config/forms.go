@@ -51,6 +51,9 @@ func (e *Entry) interpret(values templates.Values) error {
 		_, err := hosts.ParsePattern(e.Text)
 		return err
 	case variablePattern:
+		if e.Text == SecretNames {
+			return nil
+		}
 		return checkVariable(strings.ReplaceAll(e.Text, "*", "_"), e.Text)
 	case credential:
 		return e.checkCredential()

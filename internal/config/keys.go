@@ -95,6 +95,9 @@ const (
 	credential
 )
 
+// SecretNames, as an entry of [environment] hidden, stands for every variable that is named like a secret.
+const SecretNames = "{{secrets}}"
+
 // A direction says which way an entry of a list moves the policy.
 type direction int
 

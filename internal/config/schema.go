@@ -91,7 +91,7 @@ func entrySchema(key Key) *jsonschema.Schema {
 	case commandName:
 		return matching(`^[^/ ]+$`)
 	case variablePattern:
-		return matching(`^!?[A-Za-z0-9_*]+$`)
+		return matching(`^!?([A-Za-z0-9_*]+|\{\{secrets\}\})$`)
 	case rule:
 		return ruleSchema()
 	case credential:

@@ -119,7 +119,7 @@ func (h Hook) logEscape(guard call.Setup, tc harness.Call, t tool) string {
 	verdict.Decision = policy.Allow
 	t, input, _ := t.arguments(tc.Input)
 	request, _ := t.request(input, tc.Dir) // what cannot be read is logged without its command
-	unlogged := logWarning(audit.Record(guard.Config, audit.Event{Caller: h.caller(tc), Request: request, Verdict: verdict, Policy: guard.Policy}))
+	unlogged := logWarning(audit.Record(guard.Config, audit.Event{Caller: h.caller(tc), Request: request, Verdict: verdict, Secrets: h.newCall(guard, tc).Secrets().Known()}))
 	return "shellguard: " + verdict.Findings[0].Message + ". " + verdict.Findings[0].Hint + unlogged
 }
 

@@ -74,6 +74,9 @@ func (t tool) request(input jsonobject.Object, dir string) (r policy.Request, er
 	if len(files) == 0 {
 		return r, errors.New("it names no file")
 	}
+	if slices.ContainsFunc(files, func(file policy.File) bool { return file.Write }) {
+		r.Content = string(jsonobject.Marshal(input))
+	}
 	for _, file := range files {
 		names, err := readings(dir, file.Path)
 		if err != nil {

@@ -155,3 +155,19 @@ func (e Excludes) match(file string, isDir bool) bool {
 	}
 	return false
 }
+
+// Unignored returns the files beneath a directory that the rules do not ignore.
+func (e Excludes) Unignored(dir string) (found []string) {
+	e = e.inside(dir)
+	entries, _ := os.ReadDir(dir) // one that cannot be read shows nothing
+	for _, entry := range entries {
+		switch file := dir + "/" + entry.Name(); {
+		case entry.Name() == Name, e.match(file, entry.IsDir()):
+		case entry.IsDir():
+			found = append(found, e.Unignored(file)...)
+		default:
+			found = append(found, file)
+		}
+	}
+	return found
+}

@@ -3,8 +3,10 @@ package gitlayout
 import (
 	"cmp"
 	"os"
+	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -39,4 +41,25 @@ func ReadIndex(top string) Index {
 // MayTrackBeneath reports whether a file beneath dir, which is relative to the top, may be tracked.
 func (i Index) MayTrackBeneath(dir string) bool {
 	return i.unknown || strings.Contains(i.paths, dir+"/")
+}
+
+// IsUnchanged reports whether a file has the size and the time that the entry records.
+func (e *IndexEntry) IsUnchanged(file string) bool {
+	info, err := os.Lstat(file)
+	return err == nil && uint32(info.Size()) == e.Size && info.ModTime().Unix() == e.Mtime/int64(time.Second)
+}
+
+// Tracked returns the entry of the index that is a file's, or nil.
+func Tracked(file string) (found *IndexEntry) {
+	r, isInRepository := Find(path.Dir(file))
+	if !isInRepository {
+		return nil
+	}
+	name := strings.TrimPrefix(file, r.Top+"/")
+	EachInIndex(r.GitDir+"/index", func(entry *IndexEntry) {
+		if string(entry.Path) == name {
+			found = new(*entry)
+		}
+	})
+	return found
 }

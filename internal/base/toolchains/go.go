@@ -14,6 +14,7 @@ var golang = Ecosystem{
 		{Files: ".golangci.*", Pinned: "golangci-lint", Programs: "golangci-lint"},
 	},
 	Readable: []string{"/.config/go/env"},
+	Logins:   []string{"/.config/go/env"},
 	Sources:  []string{"/go/pkg/mod"},
 	Caches:   []Cache{{"go", "/go/pkg/sumdb"}}, // the checksum database's latest signed state
 	Redirects: []Redirect{

@@ -7,6 +7,7 @@ var java = Ecosystem{
 		{Files: "pom.xml", Pinned: "maven", Programs: "mvn java"},
 		{Files: "build.gradle build.gradle.kts settings.gradle*", Pinned: "gradle", Programs: "gradle java"},
 	},
+	Logins:   []string{"/.m2/settings.xml", "/.gradle/gradle.properties"},
 	Readable: []string{"/.sdkman/candidates", "/.jdks", "/.gradle/jdks", "/.m2/toolchains.xml"},
 	Sources:  []string{"/.m2/repository", "/.gradle/caches/modules-2"},
 	Redirects: []Redirect{

@@ -41,6 +41,7 @@ var node = Ecosystem{
 		Folder: "node_modules", Caches: []string{"/.local/share/pnpm/store", "/.bun/install/cache"},
 		Touched: []string{".", "@*", ".pnpm", ".bun", ".modules.yaml"},
 	},
+	Logins: []string{"/.npmrc", "/.yarnrc", "/.yarnrc.yml", "/.bunfig.toml"},
 	Excerpts: []Excerpt{{
 		File: "/.npmrc", Variable: "npm_config_userconfig",
 		Lines: []string{

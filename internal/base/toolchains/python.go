@@ -28,6 +28,7 @@ var python = Ecosystem{
 		"/.pyenv", "/.python-version", "/.config/pip", "/.config/uv", "/.config/pypoetry/config.toml",
 		"/.local/share/uv/tools", "/.local/share/pipx/venvs", "/.local/share/pipx/shared",
 	},
+	Logins: []string{"/.config/pip/pip.conf", "/.pip/pip.conf", "/.config/uv/uv.toml", "/.config/pypoetry/config.toml", "/.config/pypoetry/auth.toml", "/.condarc"},
 	Sources: []string{
 		"/.local/lib", "/.pyenv/versions", "/.local/share/uv/python",
 		"/.virtualenvs", "/.local/share/virtualenvs", "/.cache/pypoetry/virtualenvs",

@@ -8,6 +8,7 @@ var ruby = Ecosystem{
 		{Files: "Gemfile *.gemspec", Pinned: "ruby", Programs: "ruby bundle gem rake rspec rubocop", Writable: ".bundle/cache"},
 		{Files: "Gemfile:rails", Programs: "rails"},
 	},
+	Logins:   []string{"/.bundle/config", "/.gemrc"},
 	Readable: []string{"/.rbenv", "/.rubies", "/.rvm/rubies", "/.ruby-version"},
 	Sources:  []string{"/.gem/ruby", "/.local/share/gem/ruby", "/.rbenv/versions", "/.rvm/gems"},
 	Redirects: []Redirect{

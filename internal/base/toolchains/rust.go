@@ -13,6 +13,7 @@ var rust = Ecosystem{
 		{Files: "rust-toolchain rust-toolchain.toml", Programs: "rustup"},
 		{Files: "Cargo.toml", Pinned: "rust", Programs: "cargo rustc"},
 	},
+	Logins:   []string{"/.cargo/config.toml"},
 	Readable: []string{"/.rustup", "/.cargo/config.toml", "/.cargo/git/db"},
 	Sources:  []string{"/.cargo/registry", "/.cargo/git/checkouts", "/.rustup/toolchains"},
 	Redirects: []Redirect{

@@ -32,6 +32,8 @@ type Ecosystem struct {
 
 	// Where its files are, and what an installed program needs in order to start.
 
+	// Logins are files of settings that may hold one, which the output must not show.
+	Logins      []string
 	Relocations []Relocation
 	// ProgramCaches hold code, so the name does not grant them. They are made for a policy that lists them.
 	ProgramCaches []Cache

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/internal/shell/programs"
 )
@@ -15,7 +16,7 @@ const mostPrograms = 8
 // A search collects the secrets that their place in a text's commands gives away.
 type search struct {
 	*redactor
-	secrets []span
+	spans []span
 }
 
 func (r *redactor) findInCommands(text string, depth int) []span {
@@ -36,13 +37,13 @@ func (r *redactor) findInCommands(text string, depth int) []span {
 			feeder = c
 		}
 	}
-	return s.secrets
+	return s.spans
 }
 
 func (s *search) add(w word, part span) {
 	if secret := w.locate(part); !secret.isEmpty() {
-		s.secrets = append(s.secrets, secret)
-		s.remember(w.text[part.start:part.end])
+		s.spans = append(s.spans, secret)
+		s.remember(w.text[part.Start:part.End])
 	}
 }
 
@@ -52,8 +53,7 @@ func (s *search) findBehindDollar(w word) {
 	if !strings.Contains(w.text, "$") || strings.ContainsAny(w.text, " \t\n") {
 		return
 	}
-	parts, _ := (&scan{text: w.text, isWord: true}).findAll()
-	for _, part := range parts {
+	for _, part := range spansOf(secrets.FindInWord(w.text)) {
 		s.add(w, part)
 	}
 }
@@ -70,16 +70,16 @@ func (s *search) findByName(words []word) {
 	for i, w := range words {
 		name, value, hasValue := strings.Cut(w.text, "=")
 		switch {
-		case !secretName(name) || isBoolean(value):
+		case !secrets.IsName(name) || secrets.IsBoolean(value):
 		case hasValue:
 			// Not the quoted script 'TOKEN=x make', nor the form 'token=x&page=2'.
 			isOneValue := !w.origins[0].isQuoted || !strings.ContainsAny(value, " \t\n=\"'")
 			isCode := strings.HasSuffix(value, ",") // SECRET_KEY='x', in a Python script
-			if isPlainName(name) && isOneValue && !isCode {
+			if secrets.IsPlainName(name) && isOneValue && !isCode {
 				s.addEnd(w, value)
 			}
-		case i+1 < len(words) && (isOptionWithValue(name) || isSetting(words, i)):
-			if next := words[i+1]; !strings.HasPrefix(next.text, "-") && !isBoolean(next.text) {
+		case i+1 < len(words) && (secrets.IsOptionWithValue(name) || isSetting(words, i)):
+			if next := words[i+1]; !strings.HasPrefix(next.text, "-") && !secrets.IsBoolean(next.text) {
 				s.addEnd(next, next.text)
 			}
 		}

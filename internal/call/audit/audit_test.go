@@ -12,7 +12,9 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/call/mask"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -112,15 +114,15 @@ func TestKnownValuesStayOutOfTheLog(t *testing.T) {
 		[environment]
 		hidden = ["LICENCE"]`)
 	place, err := dirs.NewPlace(root+"/ws", append(fixture.Env(root),
-		"LICENCE=from-hidden", "NPM_TOKEN=from-environ\n", "DB_PASSWORD=postgres", "GOOGLE_CREDENTIALS="+root+"/ws/data.json",
+		"LICENCE=from-hidden2", "NPM_TOKEN=from-environ\n", "DB_PASSWORD=postgres", "GOOGLE_CREDENTIALS="+root+"/ws/data.json",
 	))
 	fixture.Must(t, err)
 	c, err := config.Load(config.Options{File: root + "/conf/policy.toml", Place: place})
 	fixture.Must(t, err)
-	secrets, plain := "from-dotenv from-subfolder from-private from-hidden from-environ", "visible.test postgres "+root+"/ws/data.json"
-	text := "echo " + secrets + " " + plain
+	secrets, plain := "from-dotenv from-subfolder from-private from-hidden2 from-environ", "visible.test postgres "+root+"/ws/data.json"
+	text, engine := "echo "+secrets+" "+plain, policy.NewEngine(c)
 	entry := newEntry(c, Event{
-		Policy:  policy.NewEngine(c),
+		Secrets: mask.NewSource(engine, confine.Describe(confine.TermsOf(c, engine)), root+"/ws/src", mask.Project{}).Known(),
 		Request: policy.Request{Command: text, Dir: "src", Env: map[string]string{"A": text}, Files: []policy.File{{Path: text}}},
 		Verdict: policy.Verdict{Findings: []policy.Finding{{Message: text, Subject: text}}},
 	})

@@ -122,8 +122,8 @@ func roughWordEnd(text string, i int) int {
 func readWord(text string, at span) (w word) {
 	var kept []byte
 	var quote byte
-	end := min(at.end, len(text))
-	for i := at.start; i < end; i++ {
+	end := min(at.End, len(text))
+	for i := at.Start; i < end; i++ {
 		c, rest := text[i], text[i+1:end]
 		isEscape := c == '\\' && rest != "" && (quote == 0 || quote == '"' && strings.IndexByte("$`\"\\\n", rest[0]) >= 0)
 		switch {
@@ -153,21 +153,21 @@ func (w word) locate(part span) span {
 	if part.isEmpty() {
 		return span{}
 	}
-	for i := part.start; i < part.end; i++ {
+	for i := part.Start; i < part.End; i++ {
 		rest := w.text[i:]
-		isReference := i == part.start && rest[0] == '$'
+		isReference := i == part.Start && rest[0] == '$'
 		runs := rest[0] == '`' || strings.HasPrefix(rest, "$(") || rest[0] == '(' && !w.origins[i].isQuoted
 		if w.origins[i].expands && (isReference || runs) {
 			return span{}
 		}
 	}
-	return span{w.origins[part.start].start, w.origins[part.end-1].end}
+	return span{w.origins[part.Start].Start, w.origins[part.End-1].End}
 }
 
 // partsIn is the reverse of locate: it returns the word's bytes that came from any of the spans.
 func (w word) partsIn(spans []span) (parts []span) {
 	for i, from := range w.origins {
-		if slices.ContainsFunc(spans, func(s span) bool { return s.start < from.end && from.start < s.end }) {
+		if slices.ContainsFunc(spans, func(s span) bool { return s.Start < from.End && from.Start < s.End }) {
 			parts = append(parts, span{i, i + 1})
 		}
 	}

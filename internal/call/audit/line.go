@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -33,8 +34,8 @@ type Event struct {
 	Caller
 	Request policy.Request
 	Verdict policy.Verdict
-	// Policy, if set, says which variables and files hold secrets.
-	Policy *policy.Engine
+	// Secrets are redacted wherever they stand.
+	Secrets []secrets.Secret
 	// Approved says that a person let a verdict of ask go ahead.
 	Approved bool
 	// CallID is the same for every event of one call: its hook, its run and its end.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // redacted stands in the log in place of a secret.
@@ -15,12 +17,19 @@ const redacted = "[redacted]"
 const maxNesting = 3
 
 // A span is a part of a text. An empty one is nothing.
-type span struct{ start, end int }
+type span secrets.Span
 
-func (s span) isEmpty() bool { return s.start >= s.end }
+func (s span) isEmpty() bool { return s.Start >= s.End }
+
+func spansOf(found []secrets.Span) (spans []span) {
+	for _, s := range found {
+		spans = append(spans, span(s))
+	}
+	return spans
+}
 
 // A redactor masks secrets. It finds them in three ways: by their looks
-// (looks.go), by their place in a command (arguments.go), and by their values (known.go).
+// (package secrets), by their place in a command (arguments.go), and by their values (known.go).
 type redactor struct {
 	known []string // the values of secret variables, and those in secret files
 	found []string // what it has masked so far
@@ -38,11 +47,11 @@ func RedactArguments(args []string) []string {
 		line += shellquote.Word(arg) + " "
 		places = append(places, span{start, len(line) - len(" ")})
 	}
-	secrets := new(redactor).find(line, 0)
+	spans := new(redactor).find(line, 0)
 	masked := make([]string, len(args))
 	for i, place := range places {
 		w := readWord(line, place)
-		masked[i] = replace(w.text, w.partsIn(secrets))
+		masked[i] = replace(w.text, w.partsIn(spans))
 	}
 	return masked
 }
@@ -50,28 +59,28 @@ func RedactArguments(args []string) []string {
 // command masks the secrets in a command. One that is found is masked where it
 // comes again too, unless it is a plain word: DB_PASSWORD=postgres psql -U postgres
 func (r *redactor) command(text string) string {
-	secrets := r.find(text, 0)
+	spans := r.find(text, 0)
 	for _, value := range r.found {
 		if isDistinctive(value) {
-			secrets = append(secrets, occurrences(text, value)...)
+			spans = append(spans, occurrences(text, value)...)
 		}
 	}
-	return replace(text, append(secrets, r.findKnown(text)...))
+	return replace(text, append(spans, r.findKnown(text)...))
 }
 
 // message masks the secrets in a text that quotes words of the command, without the names that gave them away.
 func (r *redactor) message(text string) string {
-	secrets := r.findKnown(text)
+	spans := r.findKnown(text)
 	for _, value := range r.found {
-		secrets = append(secrets, occurrences(text, value)...)
+		spans = append(spans, occurrences(text, value)...)
 	}
 	// A redactor of its own, so that prose such as "token: unknown" masks nothing in the next message.
-	return replace(text, append(secrets, new(redactor).find(text, 0)...))
+	return replace(text, append(spans, new(redactor).find(text, 0)...))
 }
 
 // variable returns what may be logged of a variable's value.
 func (r *redactor) variable(name, value string) string {
-	if !secretName(name) || value == "" {
+	if !secrets.IsName(name) || value == "" {
 		return r.command(value)
 	}
 	r.remember(value)
@@ -80,14 +89,15 @@ func (r *redactor) variable(name, value string) string {
 
 // find returns the secrets in a text, which lies in depth other commands.
 func (r *redactor) find(text string, depth int) []span {
-	secrets, isWorthParsing := findByLooks(text)
+	byLooks, isWorthParsing := secrets.Find(text, programs.TakesSecrets)
+	spans := spansOf(byLooks)
 	if isWorthParsing && depth <= maxNesting {
-		secrets = append(secrets, r.findInCommands(text, depth)...)
+		spans = append(spans, r.findInCommands(text, depth)...)
 	}
-	for _, secret := range secrets {
-		r.remember(text[secret.start:secret.end])
+	for _, secret := range spans {
+		r.remember(text[secret.Start:secret.End])
 	}
-	return secrets
+	return spans
 }
 
 func (r *redactor) remember(value string) {
@@ -98,18 +108,18 @@ func (r *redactor) remember(value string) {
 }
 
 // replace masks the spans of text. Those that overlap become one.
-func replace(text string, secrets []span) string {
-	if len(secrets) == 0 {
+func replace(text string, spans []span) string {
+	if len(spans) == 0 {
 		return text
 	}
-	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	var out strings.Builder
 	copied := 0
-	for i, secret := range secrets {
-		if i == 0 || secret.start > copied {
-			out.WriteString(text[copied:secret.start] + redacted)
+	for i, secret := range spans {
+		if i == 0 || secret.Start > copied {
+			out.WriteString(text[copied:secret.Start] + redacted)
 		}
-		copied = max(copied, secret.end)
+		copied = max(copied, secret.End)
 	}
 	return out.String() + text[copied:]
 }

@@ -9,17 +9,17 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/base/secrets"
 )
 
 func dummies() *Masker {
-	return New([]Secret{{"SHORT", "dummy-value"}, {"LONG", "dummy-value-longer\n"}, {"TWIN", "dummy-value"}})
+	return maskerOf(Secret{"SHORT", "dummy-value"}, Secret{"LONG", "dummy-value-longer"}, Secret{"TWIN", "dummy-value"})
 }
 
 func TestString(t *testing.T) {
@@ -38,13 +38,20 @@ func TestString(t *testing.T) {
 	}
 }
 
-// withShortOnes masks even the values that New would skip.
-func withShortOnes(secrets ...Secret) *Masker { return &Masker{newIndex(secrets)} }
+type Secret struct{ Name, Value string }
+
+func maskerOf(pairs ...Secret) *Masker {
+	var all []secrets.Secret
+	for _, pair := range pairs {
+		all = append(all, secrets.Secret{Name: pair.Name, Value: pair.Value})
+	}
+	return New(all)
+}
 
 func TestLineBreaksOfAnyKind(t *testing.T) {
 	for _, inSecret := range []string{"\n", "\r\n"} {
 		for _, inText := range []string{"\n", "\r\n", "\r\r\n"} {
-			if got := New([]Secret{{"A", "one" + inSecret + "dummy"}}).String("one" + inText + "dummy\r\n"); got != "[hidden: A]\r\n" {
+			if got := maskerOf(Secret{"A", "one" + inSecret + "dummy"}).String("one" + inText + "dummy\r\n"); got != "[hidden: A]\r\n" {
 				t.Errorf("%q as %q: got %q", inSecret, inText, got)
 			}
 		}
@@ -52,7 +59,7 @@ func TestLineBreaksOfAnyKind(t *testing.T) {
 }
 
 func TestShortValuesAreWholeWords(t *testing.T) {
-	m := withShortOnes(Secret{"PW", "hunter2"}, Secret{"PIN", "x7k2"}, Secret{"TINY", "abc"})
+	m := maskerOf(Secret{"PW", "hunter2"}, Secret{"PIN", "x7k2"}, Secret{"TINY", "abc"})
 	for text, want := range map[string]string{
 		"hunter2":               "[hidden: PW]",
 		"me:hunter2@db _x7k2_":  "me:[hidden: PW]@db _[hidden: PIN]_",
@@ -62,37 +69,6 @@ func TestShortValuesAreWholeWords(t *testing.T) {
 		if got := m.String(text); got != want {
 			t.Errorf("String(%q) = %q, want %q", text, got, want)
 		}
-	}
-}
-
-func TestMarkersIn(t *testing.T) {
-	got := dummies().MarkersIn("[hidden: SHORT] [hidden: OTHER] [hidden: LONG] [hidden: SHORT] [hidden: TWIN]")
-	if !slices.Equal(got, []string{"LONG", "SHORT"}) {
-		t.Errorf("got %q", got)
-	}
-	if got := dummies().MarkersIn("SHORT [hidden: LONGER] [hidden: LONG"); got != nil {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestTrivialValuesAreSkipped(t *testing.T) {
-	for value, isSkipped := range map[string]bool{
-		"": true, "true": true, "seven77": true, "86400000": true, "Disabled": true, "xxxxxxxxxx": true,
-		"eight888": false, "123456789012": false, "disabled1": false,
-	} {
-		if New([]Secret{{"A", value}}).Empty() != isSkipped {
-			t.Errorf("%q: skipped is not %v", value, isSkipped)
-		}
-	}
-}
-
-func TestNilHidesNothing(t *testing.T) {
-	var m *Masker
-	var out strings.Builder
-	w := m.Writer(&out)
-	fmt.Fprint(w, m.String("text"))
-	if err := w.Close(); err != nil || out.String() != "text" || !m.Empty() {
-		t.Errorf("got %q, %v", out.String(), err)
 	}
 }
 
@@ -119,7 +95,7 @@ func TestWriterHoldsOnlyWhatCouldBeginASecret(t *testing.T) {
 }
 
 func TestFlushShowsNoMoreThanAThird(t *testing.T) {
-	m := withShortOnes(Secret{"KEY", "sk-dummy-value"}, Secret{"PW", "hunter2"}, Secret{"LONG", strings.Repeat("0123456789", 4)})
+	m := maskerOf(Secret{"KEY", "sk-dummy-value"}, Secret{"PW", "hunter2"}, Secret{"LONG", strings.Repeat("0123456789", 4)})
 	for _, c := range []struct {
 		pieces []string
 		shown  string
@@ -154,12 +130,12 @@ func TestWriterReportsErrors(t *testing.T) {
 }
 
 // slowly masks by the definition.
-func slowly(secrets []Secret, text string) string {
+func slowly(pairs []Secret, text string) string {
 	isLetter := func(at int) bool { return 0 <= at && at < len(text) && text[at] != ' ' }
 	var out strings.Builder
 	for at := 0; at < len(text); {
 		var best Secret
-		for _, s := range secrets {
+		for _, s := range pairs {
 			counts := len(s.Value) >= minLength || !isLetter(at-1) && !isLetter(at+len(s.Value))
 			if counts && len(s.Value) > len(best.Value) && strings.HasPrefix(text[at:], s.Value) {
 				best = s
@@ -175,15 +151,15 @@ func slowly(secrets []Secret, text string) string {
 	return out.String()
 }
 
-// drawCase returns secrets that overlap and begin one another, and a text of them and of the filler.
-func drawCase(t *rapid.T, filler string) (secrets []Secret, text string) {
+// drawCase returns pairs that overlap and begin one another, and a text of them and of the filler.
+func drawCase(t *rapid.T, filler string) (pairs []Secret, text string) {
 	values := rapid.SliceOfN(rapid.StringMatching(`[ab][ab ]{2,10}[ab]`), 1, 6).Draw(t, "values")
 	values = append(values, values[0]+"ab")
 	for i, value := range values {
-		secrets = append(secrets, Secret{fmt.Sprint(i), value})
+		pairs = append(pairs, Secret{fmt.Sprint(i), value})
 	}
 	piece := rapid.OneOf(rapid.SampledFrom(values), rapid.StringMatching(filler))
-	return secrets, strings.Join(rapid.SliceOfN(piece, 0, 20).Draw(t, "pieces"), "")
+	return pairs, strings.Join(rapid.SliceOfN(piece, 0, 20).Draw(t, "pieces"), "")
 }
 
 func inPieces(t *rapid.T, m *Masker, text string, pauses bool) string {
@@ -205,8 +181,8 @@ func seed(t *testing.T) { fixture.Must(t, flag.Set("rapid.seed", "1")) }
 func TestMaskingFollowsTheDefinition(t *testing.T) {
 	seed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		secrets, text := drawCase(t, `[ab ]{0,9}`)
-		if got, want := withShortOnes(secrets...).String(text), slowly(secrets, text); got != want {
+		pairs, text := drawCase(t, `[ab ]{0,9}`)
+		if got, want := maskerOf(pairs...).String(text), slowly(pairs, text); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
@@ -215,12 +191,12 @@ func TestMaskingFollowsTheDefinition(t *testing.T) {
 func TestAnySplitGivesTheSameOutput(t *testing.T) {
 	seed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		secrets, text := drawCase(t, `([ab \r\x1b]|\x1b\[1m){0,9}`)
-		m := withShortOnes(secrets...)
+		pairs, text := drawCase(t, `([ab \r\x1b]|\x1b\[1m){0,9}`)
+		m := maskerOf(pairs...)
 		if got, want := inPieces(t, m, text, false), m.String(text); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if got, want := inPieces(t, m, text, true), m.String(text); strings.Count(got, markerStart) != strings.Count(want, markerStart) {
+		if got, want := inPieces(t, m, text, true), m.String(text); strings.Count(got, "[hidden: ") != strings.Count(want, "[hidden: ") {
 			t.Fatalf("with pauses, got %q, want the markers of %q", got, want)
 		}
 	})
@@ -236,32 +212,32 @@ func TestBytesWithoutASecretPassUnchanged(t *testing.T) {
 	})
 }
 
-// tokens returns secrets that begin like words of the text, which is the harder case.
-func tokens(count int) (secrets []Secret) {
+// tokens returns pairs that begin like words of the text, which is the harder case.
+func tokens(count int) (pairs []Secret) {
 	for i := range count {
 		start := []string{"sk-test-", "shell", "the", "comm", "ghp_"}[i%5]
-		secrets = append(secrets, Secret{"TOKEN", fmt.Sprintf("%s%02d-dummy-value-for-a-benchmark", start, i)})
+		pairs = append(pairs, Secret{"TOKEN", fmt.Sprintf("%s%02d-dummy-value-for-a-benchmark", start, i)})
 	}
-	return secrets
+	return pairs
 }
 
-func keyLines(count int) (secrets []Secret) {
+func keyLines(count int) (pairs []Secret) {
 	random := rand.NewChaCha8([32]byte{})
 	for range count {
 		line := make([]byte, 48)
 		_, _ = random.Read(line) // it cannot fail
-		secrets = append(secrets, Secret{"KEY", base64.StdEncoding.EncodeToString(line)})
+		pairs = append(pairs, Secret{"KEY", base64.StdEncoding.EncodeToString(line)})
 	}
-	return secrets
+	return pairs
 }
 
 func BenchmarkWriter(b *testing.B) {
 	text, err := os.ReadFile("../../../README.md")
 	fixture.Must(b, err)
 	for _, c := range []struct {
-		name    string
-		secrets []Secret
-		text    []byte
+		name  string
+		pairs []Secret
+		text  []byte
 	}{
 		{"100 tokens", tokens(100), text},
 		{"100 tokens at a terminal", tokens(100), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))},
@@ -270,7 +246,7 @@ func BenchmarkWriter(b *testing.B) {
 		{"5000 key lines", keyLines(5000), text},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			w := withShortOnes(c.secrets...).Writer(io.Discard)
+			w := maskerOf(c.pairs...).Writer(io.Discard)
 			b.SetBytes(int64(len(c.text)))
 			for b.Loop() {
 				if _, err := w.Write(c.text); err != nil {
@@ -282,8 +258,8 @@ func BenchmarkWriter(b *testing.B) {
 }
 
 func BenchmarkNew(b *testing.B) {
-	secrets := keyLines(5000)
+	pairs := keyLines(5000)
 	for b.Loop() {
-		New(secrets)
+		maskerOf(pairs...)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/shellguard/shellguard/internal/base/secrets"
 )
 
 // The search looks at four bytes, a gram, once in every stride. The beginning of each secret
@@ -14,12 +16,13 @@ const (
 	// minWordLength is the shortest value that can be searched for.
 	// One that is shorter than minLength counts only as a whole word.
 	minWordLength = gramSize
+	minLength     = 8
 )
 
 // A needle is a secret as the search knows it.
 type needle struct {
 	value  []byte // without decoration
-	marker []byte
+	secret secrets.Secret
 	// shorter is the longest other needle that this one begins with.
 	shorter *needle
 }
@@ -38,12 +41,12 @@ type index struct {
 }
 
 // newIndex keeps the first of the secrets that have one value, and none that is under minWordLength.
-func newIndex(secrets []Secret) index {
+func newIndex(all []secrets.Secret) index {
 	x := index{stride: minLength - gramSize + 1, grams: new([1 << hashBits]uint8), heads: new([1 << hashBits]bool)}
-	for _, s := range secrets {
+	for _, s := range all {
 		var value view
 		if value.set([]byte(s.Value), true); len(value.plain) >= minWordLength {
-			x.needles = append(x.needles, needle{value: value.plain, marker: []byte(markerStart + s.Name + markerEnd)})
+			x.needles = append(x.needles, needle{value: value.plain, secret: s})
 			x.longest = max(x.longest, len(value.plain))
 			x.stride = min(x.stride, len(value.plain)-gramSize+1)
 		}

@@ -1,6 +1,10 @@
 package mask
 
-import "io"
+import (
+	"io"
+
+	"github.com/shellguard/shellguard/internal/base/secrets"
+)
 
 // mostShown is the most that Flush shows of what may be a secret.
 const mostShown = 8
@@ -8,6 +12,8 @@ const mostShown = 8
 // A Writer masks a stream. It is for one goroutine.
 type Writer struct {
 	masker *Masker
+	// source, if set, replaces the masker as secrets come and go.
+	source *Source
 	out    io.Writer
 
 	held   []byte // an ending that could begin a secret
@@ -18,9 +24,6 @@ type Writer struct {
 
 // Write holds back only an ending that could begin a secret.
 func (w *Writer) Write(p []byte) (int, error) {
-	if w.masker.Empty() {
-		return w.out.Write(p)
-	}
 	if err := w.pass(p, false); err != nil {
 		return 0, err
 	}
@@ -53,13 +56,19 @@ func (w *Writer) Flush() error {
 
 // Close writes what is held back, and leaves the underlying writer open.
 func (w *Writer) Close() error {
-	if w.masker.Empty() {
+	if len(w.held) == 0 {
 		return nil
 	}
 	return w.pass(nil, true)
 }
 
 func (w *Writer) pass(text []byte, isLast bool) error {
+	if w.source != nil {
+		w.masker = w.source.Masker()
+	}
+	if w.masker.Empty() && len(w.held) == 0 {
+		return w.write(text)
+	}
 	if len(w.held) > 0 {
 		w.held = append(w.held, text...)
 		text = w.held
@@ -92,10 +101,14 @@ func (w *Writer) replace(isLast bool) (settled int) {
 			copyUpTo(settled)
 			return settled
 		}
+		if found.secret.Doubt != secrets.Certain && w.source != nil {
+			w.masker = w.source.settle(found.secret.Value)
+			continue
+		}
 		copyUpTo(at)
 		done = at + len(found.value)
 		end := v.rawOffset(done-1) + 1
-		w.masked, written = v.appendColours(append(w.masked, found.marker...), written, end), end
+		w.masked, written = v.appendColours(append(w.masked, secrets.Marker(found.secret.Name)...), written, end), end
 		if done > settled {
 			settled = w.masker.unfinished(v, done)
 		}

@@ -7,6 +7,7 @@
 package supervisor
 
 import (
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/call/audit"
+	"github.com/shellguard/shellguard/internal/call/mask"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -41,6 +43,7 @@ type Supervisor struct {
 	Config  *config.Config
 	Policy  *policy.Engine
 	Sandbox *confine.Sandbox
+	Secrets *mask.Source
 
 	Command string // for the log
 	Caller  audit.Caller
@@ -73,8 +76,11 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 		Supervise: s.supervise(requester{}),
 	}
 	job.Env = s.commandEnvironment(job.Env)
-	o.Filter = s.maskFilter()
 	o.KeepTails = len(s.Policy.HiddenVariables()) > 0 // a failure may name one
+	if s.Policy.Masks() {
+		o.Filter = func(to io.Writer) io.WriteCloser { return s.Secrets.Writer(to) }
+		go s.Secrets.Masker() // the first search of a large project takes a while
+	}
 	inherited := runner.Inherited()
 	o.Started = func(int) {
 		runner.CatchSignals() // for good: what the command leaves running needs this process
@@ -166,7 +172,7 @@ func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
 	caller := audit.Caller{Via: via, Session: s.Caller.Session}
 	request := policy.Request{Command: command, Dir: s.process.Dir}
 	warning, err := audit.Record(s.Config, audit.Event{
-		Caller: caller, Request: request, Verdict: verdict, Policy: s.Policy, ReportOnly: verdict.Enforced != nil,
+		Caller: caller, Request: request, Verdict: verdict, Secrets: s.Secrets.Known(), ReportOnly: verdict.Enforced != nil,
 	})
 	if warning != "" {
 		s.say(warning)

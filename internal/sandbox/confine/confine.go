@@ -61,9 +61,7 @@ type Sandbox struct {
 	// HarnessProgram, if set, is a program that the functions of the command's shell run.
 	HarnessProgram string
 
-	// surveyed has the directories that Holds has listed, so that Run need not list them again.
-	surveyed sync.Map
-
+	listings              func() *listings
 	writable, trustedPath func() []string
 	granted               func() *planner
 	redirects             func() []toolchains.Redirect
@@ -83,6 +81,9 @@ func ForProgram(t Terms, root string) (*Sandbox, error) {
 	return newSandbox(t, root, thisSystem())
 }
 
+// Describe returns the sandbox for a shell command, only to be asked about.
+func Describe(t Terms) *Sandbox { return describeSandbox(t, "", thisSystem()) }
+
 // describeSandbox returns a sandbox, whether or not the system has what its mode requires.
 func describeSandbox(t Terms, root string, on *system) *Sandbox {
 	s := &Sandbox{terms: t, grants: t.Policy.Permissions(), system: on, root: root}
@@ -92,6 +93,7 @@ func describeSandbox(t Terms, root string, on *system) *Sandbox {
 		p.grantForCommands()
 		return p
 	})
+	s.listings = sync.OnceValue(s.loadListings)
 	s.redirects = sync.OnceValue(s.findRedirects)
 	s.trustedPath = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })

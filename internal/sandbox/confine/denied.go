@@ -46,30 +46,6 @@ func (p *planner) hideDenied(dir string) {
 	}
 }
 
-// PrivateFiles returns the private files that a quick search finds. dir is where the command starts.
-func (s *Sandbox) PrivateFiles(dir string) (files []string) {
-	p := &planner{Sandbox: s, place: s.terms.Place}
-	p.roots.Writable = p.anchorAll(s.grants.Writable)
-	starts := p.projects(p.tree.resolve(dir))
-	for _, pattern := range s.grants.Private {
-		if pattern.Glob == "" {
-			files = append(files, pattern.Path)
-		} else if pattern.Path != "/" {
-			starts = append(starts, pattern.Path)
-		}
-	}
-	slices.Sort(starts)
-	private := search{limit: quick, wants: s.terms.Policy.IsPrivate, closed: func(string) {}}
-	private.found = func(file string) bool {
-		files = append(files, file)
-		return false
-	}
-	for _, start := range slices.Compact(starts) {
-		private.from(start, anyDepth)
-	}
-	return files
-}
-
 // projects returns the directories that hold the user's work: the roots, but
 // for the system's and the temporary ones, and where shellguard and the command start.
 func (p *planner) projects(dir string) []string {
@@ -120,10 +96,8 @@ func (p *planner) hide(file string) {
 // searchGuarded hides the denied paths and guards the protected ones that a search
 // finds. It reports whether the search reached the given depth everywhere.
 func (p *planner) searchGuarded(start string, depth int, limit bounds) (finished bool) {
-	isGuarded := func(file string) bool {
-		return p.terms.Policy.Denies(file) || p.terms.Policy.HasProtectedName(file) || strings.HasSuffix(file, "/"+gitlayout.Name)
-	}
-	return search{limit: limit, wants: isGuarded, found: p.examine, closed: p.hideClosed, listings: p.listings}.from(start, depth)
+	defer p.listings().save()
+	return search{listings: p.listings(), limit: limit, skips: unsearched, found: p.examine, closed: p.hideClosed}.from(start, depth)
 }
 
 // examine deals with a path that the search met, and reports whether to go on beneath it.

@@ -82,7 +82,7 @@ func (p *planner) coveredDenials() []string {
 
 // survey finds what a namespace would have to guard, and changes nothing.
 func (s *Sandbox) survey(dir string) *planner {
-	p := s.planner(variant{listings: &s.surveyed})
+	p := s.planner(variant{})
 	p.Namespaces = true
 	p.grantForCommands()
 	p.restrict(p.place.Abs(dir), s.terms.Policy.Protected)

@@ -71,7 +71,7 @@ func (p *planner) grantLinkedInstalls(dir string) {
 		return
 	}
 	const mostLinks = 500
-	entries, isClosed := readDir(dir, mostLinks)
+	entries, isClosed, _ := readDir(dir, mostLinks)
 	if isClosed {
 		p.hideClosed(dir)
 	}

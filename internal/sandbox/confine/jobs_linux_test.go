@@ -19,9 +19,7 @@ func TestDayWithEnvFiles(t *testing.T) {
 		d.user("git add -f .env")
 		d.passes("git rm -q --cached .env")
 		d.passes("node --env-file=.env -p process.env.MODE", "development")
-		d.expect(d.agent("grep -e --env-file .env"), 126, "private_paths")
-		d.expect(d.agent("cat .env"), 126, "private_paths")
-		d.expect(d.agent("cp .env.example .env"), 126, "private_paths")
+		d.expect(d.agent("base64 .env"), 126, "private_paths")
 		shown := d.passes("grep -rh = --include='.e*' .; printenv", "API_KEY=[hidden: API_KEY]", "MODE=development", "GIT_AUTHOR_NAME=someone")
 		if strings.Contains(shown, dummySecret) || strings.Contains(shown, "DEPLOY_TOKEN") {
 			d.Errorf("a secret shows:\n%s", shown)

@@ -55,8 +55,6 @@ type variant struct {
 	updatesCheckout bool
 	// credential is granted, though it is denied to all else.
 	credential policy.Credential
-	// listings, if set, are shared with another search for denied files.
-	listings *sync.Map
 }
 
 func (s *Sandbox) planner(v variant) *planner {

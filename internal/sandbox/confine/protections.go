@@ -21,7 +21,7 @@ type Protection struct {
 // Protections lists what a confined command would and would not get,
 // whatever the mode. It starts a process to find out.
 func Protections(t Terms) []Protection {
-	s := describeSandbox(t, "", thisSystem())
+	s := Describe(t)
 	return append(s.protections(), s.projectGaps()...)
 }
 

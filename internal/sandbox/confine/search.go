@@ -1,14 +1,9 @@
 package confine
 
 import (
-	"errors"
-	"io/fs"
 	"math"
-	"os"
 	"slices"
-	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
@@ -38,15 +33,14 @@ func unsearched(name string) bool {
 
 // A search looks through a tree for certain paths.
 type search struct {
-	limit bounds
-	// wants picks the paths. It is called from many goroutines at once.
-	wants func(file string) bool
-	// found deals with one of them, and reports whether to go on beneath it.
+	limit    bounds
+	listings *listings
+	// skips picks the directories to leave out, by name.
+	skips func(name string) bool
+	// found deals with a notable path, and reports whether to go on beneath it.
 	found func(file string) bool
 	// closed is told of each directory that cannot be listed, and that the user could open again.
 	closed func(dir string)
-	// listings, if set, keeps each whole listing for a later search that wants the same.
-	listings *sync.Map
 }
 
 // listedAtOnce is how many directories are read side by side. It does not depend
@@ -62,12 +56,12 @@ func (s search) from(start string, depth int) (finished bool) {
 		}
 		var next []string
 		for dirs := range slices.Chunk(level, listedAtOnce) {
-			for _, l := range s.listAll(dirs, s.limit.entries-entries) {
+			for i, l := range s.listAll(dirs, s.limit.entries-entries) {
 				if directories == s.limit.directories {
 					return false
 				}
-				directories, entries = directories+1, entries+l.size
-				next = append(next, s.report(l)...)
+				directories, entries = directories+1, entries+l.Size
+				next = append(next, s.report(dirs[i], l)...)
 				if entries >= s.limit.entries {
 					return false
 				}
@@ -79,87 +73,33 @@ func (s search) from(start string, depth int) (finished bool) {
 	return true
 }
 
-// A listing is what matters to a search in one directory.
-type listing struct {
-	dir      string
-	isClosed bool
-	size     int // how many entries were read
-	members  []member
-}
-
-// A member is an entry that is wanted, or a directory to be searched, or both.
-type member struct {
-	path                 string
-	isWanted, isSearched bool
-}
-
 // report passes on what a listing holds, and returns the directories to search next.
-func (s search) report(l listing) (dirs []string) {
+func (s search) report(dir string, l listing) (dirs []string) {
 	if l.isClosed {
-		s.closed(l.dir)
+		s.closed(dir)
 	}
-	for _, m := range l.members {
-		goesOn := !m.isWanted || s.found(m.path)
-		if goesOn && m.isSearched {
-			dirs = append(dirs, m.path)
+	isLeft := map[string]bool{}
+	for _, name := range l.Notable {
+		isLeft[name] = !s.found(inDir(dir, name))
+	}
+	for _, name := range l.Dirs {
+		if !isLeft[name] && !s.skips(name) {
+			dirs = append(dirs, inDir(dir, name))
 		}
 	}
 	return dirs
 }
 
-// listAll reads up to most entries of each directory. In a large project, this is most of what a call costs.
+// listAll lists up to most entries of each directory.
 func (s search) listAll(dirs []string, most int) []listing {
-	listings := make([]listing, len(dirs))
-	var others sync.WaitGroup
-	for i := 1; i < len(dirs); i++ {
-		others.Go(func() { listings[i] = s.list(dirs[i], most) })
-	}
-	listings[0] = s.list(dirs[0], most)
-	others.Wait()
-	return listings
-}
-
-func (s search) list(dir string, most int) listing {
-	if s.listings == nil {
-		return s.read(dir, most)
-	}
-	if kept, ok := s.listings.Load(dir); ok {
-		return kept.(listing)
-	}
-	l := s.read(dir, most)
-	if l.size < most {
-		s.listings.Store(dir, l)
-	}
-	return l
-}
-
-func (s search) read(dir string, most int) listing {
-	entries, isClosed := readDir(dir, most)
-	l := listing{dir: dir, isClosed: isClosed, size: len(entries)}
-	for _, entry := range entries {
-		file := strings.TrimSuffix(dir, "/") + "/" + entry.Name()
-		m := member{path: file, isWanted: s.wants(file), isSearched: entry.IsDir() && !unsearched(entry.Name())}
-		if m.isWanted || m.isSearched {
-			l.members = append(l.members, m)
+	all := make([]listing, len(dirs))
+	var readers sync.WaitGroup
+	for i, dir := range dirs {
+		var isCurrent bool
+		if all[i], isCurrent = s.listings.current(dir); !isCurrent {
+			readers.Go(func() { all[i] = s.listings.read(dir, most) })
 		}
 	}
-	return l
-}
-
-// readDir returns up to most entries. isClosed says that the directory's mode
-// forbids it, and that the directory may be the user's own.
-func readDir(dir string, most int) (entries []fs.DirEntry, isClosed bool) {
-	// os.Open would spend five more system calls on trying to poll it.
-	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
-	if errors.Is(err, fs.ErrPermission) {
-		var stat syscall.Stat_t
-		return nil, syscall.Lstat(dir, &stat) != nil || int(stat.Uid) == os.Geteuid()
-	}
-	if err != nil {
-		return nil, false
-	}
-	file := os.NewFile(uintptr(fd), dir)
-	defer file.Close()
-	entries, _ = file.ReadDir(most) // an empty one ends in an error
-	return entries, false
+	readers.Wait()
+	return all
 }

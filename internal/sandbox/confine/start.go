@@ -55,7 +55,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		ended.Result, err = runner.Run(job.Process, o)
 		return ended, err
 	}
-	v := variant{updatesCheckout: job.UpdatesCheckout, listings: &s.surveyed}
+	v := variant{updatesCheckout: job.UpdatesCheckout}
 	// Beneath the workspace guard, the system's own temporary directory may hold the root's siblings.
 	if s.root != "" || job.NeedsTemp && !s.grantsTemp() {
 		v.scratch, err = os.MkdirTemp("", "shellguard-")

@@ -151,6 +151,9 @@ func (s *step) invoke(call invocation) flow {
 	program := name.With(path.Base(name.Text))
 	scanned := programs.Scan(program, call.words[1:])
 	run := Run{Name: name, Segment: s.segment, Dir: s.dir, Args: call.words[1:], Call: scanned, Tool: call.tool}
+	in, out := s.fds[0], s.fds[1]
+	run.ReadsPipe = in.isPipe || in.file == partial.Any
+	run.Stdout = Destination{IsPipe: out.isPipe, IsSubstituted: out.captured && !out.isPipe || out.isForWriting, File: out.file}
 	isExternal := call.noBuiltin || !programs.IsBuiltin(name.Text)
 	if isExternal && !byPath {
 		run.SearchPath = s.text("PATH") + ":"

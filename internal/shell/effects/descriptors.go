@@ -14,6 +14,8 @@ type descriptor struct {
 	file     string
 	input    *input
 	captured bool // leads to the enclosing pipe or substitution
+	// isPipe says that it joins two stages of a pipeline.
+	isPipe bool
 	// isForWriting is true of >( ), whose reader is walked with an input that is not known.
 	isForWriting bool
 }

@@ -71,6 +71,14 @@ type Run struct {
 	Compiled   bool // the command itself has compiled it: go build -o /tmp/app && /tmp/app
 	Remote     bool // in a container or on another machine, so that only rules apply to it
 	Script     bool // a script that a shell seeks in PATH; it has no Call
+	ReadsPipe  bool // its stdin may be an earlier stage of a pipeline
+	Stdout     Destination
+}
+
+// A Destination is where output goes. The zero value is the call's own output.
+type Destination struct {
+	IsPipe, IsSubstituted bool
+	File                  string
 }
 
 // As returns the run as it would be if the program had another name.

@@ -6,20 +6,12 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/shellguard/shellguard/internal/base/secrets"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // A command that shows a credential from the environment counts as "printenv NAME", so that the rules for that apply.
-
-// secretEndings are the last parts of the names of variables that hold credentials.
-const secretEndings = "TOKEN AUTHTOKEN SECRET PASSWORD PGPASSWORD PASSWD PASS PASSPHRASE PAT KEY APIKEY"
-
-// namesSecret is true of GITHUB_TOKEN, but not of TOKEN_FILE or STRIPE_PUBLIC_KEY.
-func namesSecret(name string) bool {
-	isPublic := strings.Contains(name, "PUBLIC") || strings.Contains(name, "PUBLISHABLE")
-	return !isPublic && isOneOf(secretEndings, name[strings.LastIndexByte(name, '_')+1:])
-}
 
 // followShownSecrets adds a printenv for each credential that the call would show.
 func (s *step) followShownSecrets(program partial.Word, args []partial.Word, call *programs.Invocation) {
@@ -40,7 +32,7 @@ func (s *step) followShownSecrets(program partial.Word, args []partial.Word, cal
 	}
 	for _, name := range names {
 		_, isCommandsOwn := s.vars.get(name)
-		if !namesSecret(name) || isCommandsOwn || !s.showsOutput() {
+		if name != strings.ToUpper(name) || !secrets.IsName(name) || isCommandsOwn || !s.showsOutput() {
 			continue
 		}
 		if s.in.Hides == nil || !s.in.Hides(name) {

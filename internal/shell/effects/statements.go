@@ -206,7 +206,10 @@ func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 	var from programs.Traits
 	for _, link := range rest {
 		firstRun := len(s.Runs)
-		outputs := s.capture(in, func(child world) flow { return s.statement(stage, child) })
+		outputs := s.capture(in, func(child world) flow {
+			child.fds = child.fds.with(1, descriptor{captured: true, isPipe: true})
+			return s.statement(stage, child)
+		})
 		printed := outputs[0]
 		for _, output := range outputs {
 			printed = printed.join(output)
@@ -216,7 +219,7 @@ func (s *step) pipeline(cmd *syntax.BinaryCmd) flow {
 		}
 		from |= s.traitsSince(firstRun)
 		stage, in = link.Y, s.world
-		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage, from: from}})
+		in.fds = in.fds.with(0, descriptor{input: &input{stream: printed, owner: stage, from: from}, isPipe: true})
 	}
 	lasts := false
 	f := s.subshell(s.world, func(child world) flow {

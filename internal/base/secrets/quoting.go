@@ -1,4 +1,4 @@
-package audit
+package secrets
 
 import "strings"
 
@@ -25,12 +25,12 @@ func (q *quoting) at(text string, i int) byte {
 
 // isString reports whether what lies between two quotes is one string, and not
 // the commands between two strings, as in: grep "TOKEN=" a; rm "b".
-func (s *scan) isString(between span, quote string) bool {
-	text := s.text[between.start:between.end]
-	if between.end == len(s.text) || strings.Contains(text, "\n") || strings.IndexAny(text, " \t;|&") == 0 {
+func (s *scan) isString(between Span, quote string) bool {
+	text := s.text[between.Start:between.End]
+	if between.End == len(s.text) || strings.Contains(text, "\n") || strings.IndexAny(text, " \t;|&") == 0 {
 		return false
 	}
-	open := s.quotes.at(s.text, between.start)
-	inJSON := strings.HasSuffix(strings.TrimRight(s.text[:between.start-len(quote)], " "), `":`)
+	open := s.quotes.at(s.text, between.Start)
+	inJSON := strings.HasSuffix(strings.TrimRight(s.text[:between.Start-len(quote)], " "), `":`)
 	return open == quote[0] || inJSON && (open == '\'' && !strings.Contains(text, "'") || open == '"' && quote == `\"` && !strings.Contains(text, `"`))
 }

@@ -1,4 +1,4 @@
-package audit
+package secrets
 
 import "strings"
 
@@ -7,7 +7,7 @@ const longestLogin = 512
 
 // urlSecret returns the secret in a URL whose authority begins at i: the password
 // in user:password@host, with the user if that is a token, or the path of a webhook.
-func (s *scan) urlSecret(scheme string, i int) span {
+func (s *scan) urlSecret(scheme string, i int) Span {
 	rest := s.text[i:min(i+longestLogin, len(s.text))]
 	if end := strings.IndexAny(rest, " \t\n'\"`"); end >= 0 {
 		rest = rest[:end]
@@ -19,18 +19,23 @@ func (s *scan) urlSecret(scheme string, i int) span {
 	}
 	at := loginEnd(rest)
 	if at < 0 {
-		return span{}
+		return Span{}
 	}
 	user, password, _ := strings.Cut(rest[:at], ":")
 	switch {
 	case strings.ContainsAny(user, "/?#["), isPort(scheme, user, password): // the @ is in the path
-		return span{}
+		return Span{}
 	case isTokenAsUser(user) && s.wordEnd(i) == i+len(user):
-		return span{i, i + at}
+		return Span{i, i + at}
 	case s.mayExpand(password):
-		return span{}
+		return Span{}
 	}
-	return span{i + at - len(password), i + at}
+	return Span{i + at - len(password), i + at}
+}
+
+// isTokenAsUser reports whether a URL's user is too long and odd for a name. There, even hex is no hash.
+func isTokenAsUser(user string) bool {
+	return len(user) >= 20 && strings.ContainsAny(user, "0123456789")
 }
 
 // Whoever knows the rest of such a URL may post to it.
@@ -70,22 +75,32 @@ func isPort(scheme, user, password string) bool {
 }
 
 // queryKey returns the value in ?key=x or &sig=x, unless it is a plain word as in ?key=name.
-func (s *scan) queryKey(name span) span {
-	const longestPlainWord = 15
-	value := s.value(name.end + len("="))
-	text := s.text[value.start:value.end]
-	if len(text) > longestPlainWord || len(text) >= shortestValue && strings.ContainsAny(text, "0123456789") {
+func (s *scan) queryKey(name Span) Span {
+	const shortestKey, longestPlainWord = 6, 15
+	value := s.value(name.End + len("="))
+	text := s.text[value.Start:value.End]
+	if len(text) > longestPlainWord || len(text) >= shortestKey && strings.ContainsAny(text, "0123456789") {
 		return value
 	}
-	return span{}
+	return Span{}
+}
+
+// oraclePassword returns the password in jdbc:oracle:thin:user/password@host.
+func (s *scan) oraclePassword(i int) Span {
+	end := s.until(i, "@ \t\n'\"`")
+	_, password, _ := strings.Cut(s.text[i:end], "/")
+	if s.mayExpand(password) {
+		return Span{}
+	}
+	return Span{end - len(password), end}
 }
 
 // dsnPassword returns the password in user:password@tcp(host)/db, where i follows the colon.
-func (s *scan) dsnPassword(i int) span {
+func (s *scan) dsnPassword(i int) Span {
 	rest := s.text[i:min(i+longestLogin, len(s.text))]
 	password, _, ok := strings.Cut(rest, "@tcp(")
 	if !ok || strings.ContainsAny(password, " \t\n'\"`") || s.mayExpand(password) {
-		return span{}
+		return Span{}
 	}
-	return span{i, i + len(password)}
+	return Span{i, i + len(password)}
 }

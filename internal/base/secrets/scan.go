@@ -1,17 +1,17 @@
-package audit
+package secrets
 
 import (
+	"slices"
 	"strings"
-
-	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // A scan is one pass over a text, word by word, for what looks like a secret.
 // The text may be anything: a command, a script in any language, or a message.
 type scan struct {
-	text     string
-	previous string // word
-	quotes   quoting
+	text         string
+	previous     string // word
+	quotes       quoting
+	takesSecrets func(program string) bool
 	// isWord says that the text is one word without its quotes. The caller knows which $ in it expands.
 	isWord bool
 	// sawDollar says that a password was passed over because it looks like a variable.
@@ -24,12 +24,25 @@ type scan struct {
 	inNetrc      bool // "password" comes before one
 }
 
-// findByLooks returns what looks like a secret. It also says whether any word
-// suggests that taking the text apart, which costs more, may find another.
-func findByLooks(text string) (secrets []span, isWorthParsing bool) {
-	s := scan{text: text}
-	secrets, isWorthParsing = s.findAll()
-	return secrets, isWorthParsing || s.sawDollar
+// A Span is a part of a text. An empty one is nothing.
+type Span struct{ Start, End int }
+
+// IsEmpty reports whether the span holds no text.
+func (s Span) IsEmpty() bool { return s.Start >= s.End }
+
+// Find returns what looks like a secret in a command or a message. mayHaveMore says
+// that taking the text apart as a shell would, which costs more, may find another.
+func Find(text string, takesSecrets func(program string) bool) (found []Span, mayHaveMore bool) {
+	s := scan{text: text, takesSecrets: takesSecrets}
+	found, mayHaveMore = s.findAll()
+	return found, mayHaveMore || s.sawDollar
+}
+
+// FindInWord is Find for a text in which no $ expands.
+func FindInWord(text string) []Span {
+	s := scan{text: text, isWord: true, takesSecrets: func(string) bool { return false }}
+	found, _ := s.findAll()
+	return found
 }
 
 // mayExpand reports whether a password may be a variable or a command, which is left in sight.
@@ -42,7 +55,7 @@ func (s *scan) mayExpand(password string) bool {
 	return !s.isWord
 }
 
-func (s *scan) findAll() (secrets []span, isWorthParsing bool) {
+func (s *scan) findAll() (secrets []Span, isWorthParsing bool) {
 	text := s.text
 	for i := 0; i < len(text); {
 		if !inWord(text[i]) {
@@ -50,15 +63,15 @@ func (s *scan) findAll() (secrets []span, isWorthParsing bool) {
 			i++
 			continue
 		}
-		at := span{i, s.wordEnd(i)}
-		i = at.end
-		if secret := s.secretAt(at); !secret.isEmpty() {
+		at := Span{i, s.wordEnd(i)}
+		i = at.End
+		if secret := s.secretAt(at); !secret.IsEmpty() {
 			secrets = append(secrets, secret)
-			i = max(i, secret.end)
+			i = max(i, secret.End)
 		}
-		word := text[at.start:at.end]
+		word := text[at.Start:at.End]
 		s.noteWord(word)
-		isWorthParsing = isWorthParsing || programs.TakesSecrets(word) || secretName(word) || isAnyOf(word, "identified")
+		isWorthParsing = isWorthParsing || s.takesSecrets(word) || IsName(word) || isAnyOf(word, "identified")
 	}
 	return secrets, isWorthParsing
 }
@@ -83,56 +96,58 @@ func (s *scan) noteWord(word string) {
 }
 
 // secretAt returns the secret that a word is, or introduces.
-func (s *scan) secretAt(at span) span {
-	before, word, rest := s.text[:at.start], s.text[at.start:at.end], s.text[at.end:]
+func (s *scan) secretAt(at Span) Span {
+	before, word, rest := s.text[:at.Start], s.text[at.Start:at.End], s.text[at.End:]
 	isAssigned := strings.HasPrefix(rest, "=")
 	isInQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
 	switch {
 	case looksLikeToken(word):
 		return at
 	case strings.HasPrefix(rest, "://"):
-		return s.urlSecret(word, at.end+len("://"))
+		return s.urlSecret(word, at.End+len("://"))
 	case strings.HasSuffix(word, "-----BEGIN"):
-		return s.privateKey(at.end)
+		return s.privateKey(at.End)
 	case word == "-u" || word == "--user" || word == "--proxy-user":
-		return s.userPassword(s.skipBlanks(s.skip(at.end, "=")))
+		return s.userPassword(s.skipBlanks(s.skip(at.End, "=")))
 	case s.passwordFlag && strings.HasPrefix(word, "-p"):
 		s.passwordFlag = false
-		return s.argument(at.start + len("-p"))
+		return s.argument(at.Start + len("-p"))
 	case word == "Bearer" && strings.HasPrefix(rest, " "):
-		return s.value(s.skipBlanks(at.end))
+		return s.value(s.skipBlanks(at.End))
 	case isAssigned && isInQuery && isAnyOf(word, "key", "sig", "signature"):
 		return s.queryKey(at)
 	case isAssigned && isAnyOf(word, "pwd", "password") && s.isInConnectionString(at):
-		return s.connectionPassword(at.end + len("="))
+		return s.connectionPassword(at.End + len("="))
 	case isAssigned && isAnyOf(word, "pwd") && word != "PWD" && !strings.HasPrefix(rest, "=/"):
 		return s.namedValue(at)
 	case isAnyOf(word, "password", "by") && s.startsSQLPassword(at):
-		return s.value(s.skip(at.end, " \t\n("))
+		return s.value(s.skip(at.End, " \t\n("))
 	case s.inNetrc && word == "password" && strings.HasPrefix(rest, " "):
 		s.inNetrc = false
-		return s.argument(at.end)
-	case secretName(word), word == "--key" && !s.sorts:
+		return s.argument(at.End)
+	case IsName(word), word == "--key" && !s.sorts:
 		return s.namedValue(at)
+	case word == "thin" && strings.HasSuffix(before, "oracle:"):
+		return s.oraclePassword(at.End)
 	case strings.HasPrefix(rest, ":"):
-		return s.dsnPassword(at.end + len(":"))
+		return s.dsnPassword(at.End + len(":"))
 	}
-	return span{}
+	return Span{}
 }
 
 // isInConnectionString reports whether a name is a later one in "Server=db;Pwd=x".
-func (s *scan) isInConnectionString(name span) bool {
-	before := strings.TrimSuffix(s.text[:name.start], " ")
-	return strings.HasSuffix(before, ";") && (s.isWord || s.quotes.at(s.text, name.start) != 0)
+func (s *scan) isInConnectionString(name Span) bool {
+	before := strings.TrimSuffix(s.text[:name.Start], " ")
+	return strings.HasSuffix(before, ";") && (s.isWord || s.quotes.at(s.text, name.Start) != 0)
 }
 
 // connectionPassword returns the value at i in a connection string, where only ; is special unless braces hold it.
-func (s *scan) connectionPassword(i int) span {
-	value := span{i, s.until(i, "; \t\n'\"`")}
+func (s *scan) connectionPassword(i int) Span {
+	value := Span{i, s.until(i, "; \t\n'\"`")}
 	if end := s.until(i, "}\n'\"`"); strings.HasPrefix(s.text[i:], "{") && strings.HasPrefix(s.text[end:], "}") {
-		value = span{i + len("{"), end}
+		value = Span{i + len("{"), end}
 	}
-	text := s.text[value.start:value.end]
+	text := s.text[value.Start:value.End]
 	if strings.TrimSuffix(text, `\`) == "" || s.mayExpand(text) {
 		return s.value(i)
 	}
@@ -140,76 +155,76 @@ func (s *scan) connectionPassword(i int) span {
 }
 
 // startsSQLPassword is true of the keywords in PASSWORD 'x', PASSWORD('x') and IDENTIFIED BY 'x'.
-func (s *scan) startsSQLPassword(keyword span) bool {
-	i := s.skip(keyword.end, " \t\n(")
+func (s *scan) startsSQLPassword(keyword Span) bool {
+	i := s.skip(keyword.End, " \t\n(")
 	isString := strings.HasPrefix(s.text[i:], "'") || strings.HasPrefix(s.text[i:], `"`)
 	isClause := isAnyOf(s.previous, "group", "order", "partition", "terminated", "enclosed") // ORDER BY 'name'
-	isFunction := s.text[keyword.start:i] == "PASSWORD("
-	return i > keyword.end && isString && (isFunction || s.inSQL && !isClause)
+	isFunction := s.text[keyword.Start:i] == "PASSWORD("
+	return i > keyword.End && isString && (isFunction || s.inSQL && !isClause)
 }
 
 // namedValue returns the value in NAME=x, "name": "x", Name: Bearer x, <name>x</name>, --name x or set name x.
-func (s *scan) namedValue(at span) span {
-	name := s.text[at.start:at.end]
-	i := s.skip(s.skip(at.end, `\"']`), " \t")
+func (s *scan) namedValue(at Span) Span {
+	name := s.text[at.Start:at.End]
+	i := s.skip(s.skip(at.End, `\"']`), " \t")
 	switch rest := s.text[i:]; {
 	case strings.HasPrefix(rest, "==") || strings.HasPrefix(rest, "::"):
-		return span{}
+		return Span{}
 	case strings.HasPrefix(rest, ":") && name == "PASS": // a test's result
-		return span{}
+		return Span{}
 	case strings.HasPrefix(rest, "=>"):
 		return s.value(s.skipBlanks(i + len("=>")))
-	case strings.HasPrefix(rest, "=") && i == at.end:
+	case strings.HasPrefix(rest, "=") && i == at.End:
 		return s.value(i + 1) // a space here would begin the command
 	case strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":"):
 		return s.headerValue(name, s.skip(i+1, "= \t"))
-	case strings.HasPrefix(rest, ">") && strings.HasSuffix(s.text[:at.start], "<"):
+	case strings.HasPrefix(rest, ">") && strings.HasSuffix(s.text[:at.Start], "<"):
 		return s.elementText(i + len(">"))
-	case isOptionWithValue(name), name == "requirepass", programs.HasField("set setenv ENV", s.previous):
-		if s.skipBlanks(at.end) > at.end {
-			return s.argument(at.end)
+	case IsOptionWithValue(name), name == "requirepass", slices.Contains([]string{"set", "setenv", "ENV"}, s.previous):
+		if s.skipBlanks(at.End) > at.End {
+			return s.argument(at.End)
 		}
 	}
-	return span{}
+	return Span{}
 }
 
 // headerValue returns the value at i, past a scheme such as Bearer, and with all the cookies that follow.
-func (s *scan) headerValue(name string, i int) span {
+func (s *scan) headerValue(name string, i int) Span {
 	if end := s.wordEnd(i); isScheme(s.text[i:end]) && strings.HasPrefix(s.text[end:], " ") {
 		i = s.skip(end, " ")
 	}
 	value := s.value(i)
-	for isAnyOf(name, "cookie") && !value.isEmpty() && strings.HasPrefix(s.text[value.end:], "; ") {
-		next := s.value(value.end + len("; "))
-		if !strings.Contains(s.text[next.start:next.end], "=") {
+	for isAnyOf(name, "cookie") && !value.IsEmpty() && strings.HasPrefix(s.text[value.End:], "; ") {
+		next := s.value(value.End + len("; "))
+		if !strings.Contains(s.text[next.Start:next.End], "=") {
 			break
 		}
-		value.end = next.end
+		value.End = next.End
 	}
 	return value
 }
 
 // elementText returns the text at i if a closing tag follows it. In a usage line, none follows <password>.
-func (s *scan) elementText(i int) span {
+func (s *scan) elementText(i int) Span {
 	end := s.until(i, "<\n$`")
 	if !strings.HasPrefix(s.text[end:], "</") {
-		return span{}
+		return Span{}
 	}
-	return span{i, end}
+	return Span{i, end}
 }
 
 // argument returns the next word, unless that is an option.
-func (s *scan) argument(i int) span {
+func (s *scan) argument(i int) Span {
 	start := s.skipBlanks(i)
 	if start > i && strings.HasPrefix(s.text[start:], "-") {
-		return span{}
+		return Span{}
 	}
 	return s.value(start)
 }
 
 // value returns the word or quoted string at i. What may run is left in
 // sight, or a command could hide from the log by posing as a password.
-func (s *scan) value(i int) span {
+func (s *scan) value(i int) Span {
 	quote := ""
 	for _, opening := range []string{`'\''`, `"`, `'`, `\"`, `$'`} {
 		if strings.HasPrefix(s.text[i:], opening) {
@@ -217,24 +232,24 @@ func (s *scan) value(i int) span {
 			break
 		}
 	}
-	value := span{i, s.until(i, " \t\n;|&<>()'\"`")}
+	value := Span{i, s.until(i, " \t\n;|&<>()'\"`")}
 	if quote != "" {
 		end := s.closing(i, quote)
 		quoted := s.text[i:end]
 		mayHoldCommands := strings.ContainsAny(quoted, " \t\n") && strings.ContainsAny(quoted, ";|&\n")
-		if !mayHoldCommands || s.isString(span{i, end}, quote) {
-			value.end = end
+		if !mayHoldCommands || s.isString(Span{i, end}, quote) {
+			value.End = end
 		}
 	}
-	if quote == "" && strings.HasPrefix(s.text[value.end:], `"`) && strings.HasSuffix(s.text[i:value.end], `\`) {
-		value.end-- // the backslash belongs to the quote that follows
+	if quote == "" && strings.HasPrefix(s.text[value.End:], `"`) && strings.HasSuffix(s.text[i:value.End], `\`) {
+		value.End-- // the backslash belongs to the quote that follows
 	}
-	text := s.text[value.start:value.end]
-	if isBoolean(text) {
-		return span{}
+	text := s.text[value.Start:value.End]
+	if IsBoolean(text) {
+		return Span{}
 	}
 	if quote != "'" && (strings.HasPrefix(text, "$") || strings.Contains(text, "$(") || strings.Contains(text, "`")) {
-		return span{}
+		return Span{}
 	}
 	return value
 }
@@ -249,26 +264,26 @@ func (s *scan) closing(i int, quote string) int {
 }
 
 // userPassword returns the password in user:password at i, but not the group in 1000:1000.
-func (s *scan) userPassword(i int) span {
+func (s *scan) userPassword(i int) Span {
 	value := s.value(i)
-	user, password, ok := strings.Cut(s.text[value.start:value.end], ":")
+	user, password, ok := strings.Cut(s.text[value.Start:value.End], ":")
 	isNumber := user != "" && strings.Trim(user, "0123456789") == ""
 	isOther := strings.ContainsAny(user, "%/") || strings.HasPrefix(password, "//") // date -u +%H:%M, or a URL
-	if !ok || isNumber || isOther || strings.HasPrefix(password, "$") && s.quotes.at(s.text, value.end-len(password)) != '\'' {
-		return span{}
+	if !ok || isNumber || isOther || strings.HasPrefix(password, "$") && s.quotes.at(s.text, value.End-len(password)) != '\'' {
+		return Span{}
 	}
-	return span{value.end - len(password), value.end}
+	return Span{value.End - len(password), value.End}
 }
 
 // privateKey returns the body of the PEM block whose label is at i.
-func (s *scan) privateKey(i int) span {
+func (s *scan) privateKey(i int) Span {
 	label, _, ok := strings.Cut(s.text[i:], "-----")
 	if !ok || len(label) > 40 || !strings.Contains(label, "PRIVATE KEY") {
-		return span{}
+		return Span{}
 	}
 	start := i + len(label) + len("-----")
 	body, _, _ := strings.Cut(s.text[start:s.until(start, ";|&$`'\"<>")], "-----END")
-	return span{start, start + len(body)}
+	return Span{start, start + len(body)}
 }
 
 func (s *scan) wordEnd(i int) int {
