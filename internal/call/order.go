@@ -62,13 +62,15 @@ type Order struct {
 func (o Order) Run() (Result, error) {
 	signals := runner.CatchSignals()
 	defer signal.Stop(signals)
+	restoreTerminal := runner.SaveTerminal()
 	owner, pid, err := o.startOwner([]uintptr{0, 1, 2}, nil)
 	if err != nil {
 		return Result{}, err
 	}
 	defer owner.Close()
 	go runner.PassSignals(signals, pid)
-	return o.await(owner, pid)
+	runner.PassStops(pid)
+	return o.await(owner, pid, restoreTerminal)
 }
 
 // RunDetached is Run for a server, which has many calls at once. The command
@@ -86,7 +88,7 @@ func (o Order) RunDetached(ctx context.Context) (Result, error) {
 	}
 	defer owner.Close()
 	defer context.AfterFunc(ctx, owner.Interrupt)()
-	return o.await(owner, pid)
+	return o.await(owner, pid, func() {})
 }
 
 func (o Order) startOwner(streams []uintptr, attr *syscall.SysProcAttr) (_ *child.Child, pid int, err error) {
@@ -108,10 +110,12 @@ func (o Order) startOwner(streams []uintptr, attr *syscall.SysProcAttr) (_ *chil
 	return owner, pid, nil
 }
 
-func (o Order) await(owner *child.Child, pid int) (Result, error) {
+// await returns the owner's result. If the owner dies without one, it calls cleanUp.
+func (o Order) await(owner *child.Child, pid int, cleanUp func()) (Result, error) {
 	var r reply
 	if owner.Receive(&r) != nil {
 		ended := runner.Wait(pid)
+		cleanUp()
 		result := Result{ExitCode: ended.Status, Signal: ended.Signal}
 		finishRollback(pid, &result)
 		if ended.Signal != 0 && !o.Capture {

@@ -48,6 +48,9 @@ func (r *Result) record(ended confine.Outcome, o runner.Options) {
 	if ended.TimedOut && !o.Capture {
 		r.Notes = append(r.Notes, "timed out after "+o.Timeout.String())
 	}
+	if err := ended.Lost(); err != nil {
+		r.Notes = append(r.Notes, "cannot write the command's output: "+err.Error())
+	}
 	r.Notes = append(r.Notes, ended.Notes...)
 }
 

@@ -143,7 +143,6 @@ func (r *run) execute() (err error) {
 	options := runner.Options{
 		Timeout: r.order.Timeout, Capture: r.order.Capture, MaxOutput: r.order.MaxOutput,
 		StopLeftovers: r.Config.GuardsWorkspace(), Abort: r.abort,
-		FilterFiles: r.Caller.Harness != "", // a harness may collect the output in a file
 	}
 	switch {
 	case r.Config.GuardsWorkspace():

@@ -3,11 +3,12 @@ package confine
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
 // An activity is a reading of the kernel's counters for all the processes of a call.
@@ -44,9 +45,9 @@ func tryReadingActivity() activity {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // not every kernel lists them
 		return a
 	}
-	for pids := childrenOf("self"); len(pids) > 0; pids = pids[1:] {
+	for pids := runner.ChildrenOf("self"); len(pids) > 0; pids = pids[1:] {
 		// First, so that a child that ends now is counted twice rather than not at all.
-		pids = append(pids, childrenOf(pids[0])...)
+		pids = append(pids, runner.ChildrenOf(pids[0])...)
 		stat, _ := os.ReadFile("/proc/" + pids[0] + "/stat")
 		io, _ := os.ReadFile("/proc/" + pids[0] + "/io")
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
@@ -108,13 +109,4 @@ func (a activity) wroteNothingIn(dir string) (since time.Time, isCertain bool) {
 		return a.at, isCertain && now.family == a.family
 	}
 	return a.at, isCertain && now.family == a.family && now.work == a.work
-}
-
-func childrenOf(pid string) (pids []string) {
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // the pattern is sound
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // the thread may have ended
-		pids = append(pids, strings.Fields(string(text))...)
-	}
-	return pids
 }

@@ -93,7 +93,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	if err != nil {
 		return ended, err
 	}
-	ended.watch, ended.LeftJobs = w, len(childrenOf("self")) > 0
+	ended.watch, ended.LeftJobs = w, len(runner.ChildrenOf("self")) > 0
 	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), putBack, w.lookLast(), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil

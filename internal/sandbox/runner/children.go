@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -18,6 +20,8 @@ const statusLost syscall.WaitStatus = 125 << 8
 type reaper struct {
 	sync.Mutex
 	waiting map[int]chan syscall.WaitStatus
+	// stopped gets the children that stop, as far as it has room.
+	stopped chan int
 	running bool
 	// persists keeps it going until there is no child at all.
 	persists bool
@@ -27,7 +31,7 @@ type reaper struct {
 var children = newReaper()
 
 func newReaper() *reaper {
-	r := &reaper{waiting: map[int]chan syscall.WaitStatus{}}
+	r := &reaper{waiting: map[int]chan syscall.WaitStatus{}, stopped: make(chan int, 16)}
 	r.idle = sync.NewCond(r)
 	return r
 }
@@ -78,7 +82,14 @@ func (r *reaper) start(p Process, files []uintptr, ownGroup bool) (int, <-chan s
 func (r *reaper) reap() {
 	for more := true; more; {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
+		if status.Stopped() {
+			select {
+			case r.stopped <- pid:
+			default:
+			}
+			continue
+		}
 		r.Lock()
 		if waiter := r.waiting[pid]; waiter != nil {
 			waiter <- status
@@ -105,8 +116,8 @@ func (r *reaper) forgetLost() {
 	}
 }
 
-// Await starts p in this process's group with files as its descriptors, calls
-// started, and returns how p ended. An error means that p did not start.
+// Await starts p in this process's group, or in the foreground of its own terminal, with
+// files as its descriptors. It calls started, and returns how p ended. An error means that p did not start.
 func Await(p Process, files []uintptr, started func(pid int)) (Result, error) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
@@ -132,6 +143,16 @@ func Wait(pid int) Result {
 	}
 }
 
+// ChildrenOf returns the ids of a process's children. Only Linux tells them.
+func ChildrenOf(pid string) (pids []string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // the pattern is sound
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // the thread may have ended
+		pids = append(pids, strings.Fields(string(text))...)
+	}
+	return pids
+}
+
 // CatchSignals returns the signals that are to be passed on to a child.
 func CatchSignals() chan os.Signal {
 	signals := make(chan os.Signal, 16)
@@ -143,7 +164,7 @@ func CatchSignals() chan os.Signal {
 	return signals
 }
 
-// PassSignals sends each signal on to a child in our process group.
+// PassSignals sends each signal on to a child that Spawn has started.
 func PassSignals(signals <-chan os.Signal, pid int) {
 	child := tree{pid: pid}
 	for received := range signals {

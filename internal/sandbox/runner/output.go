@@ -12,6 +12,8 @@ type Output struct {
 	Text        string
 	Truncated   bool // the middle was left out
 	InvalidUTF8 bool // some bytes were replaced by U+FFFD
+	// Lost is why some could not be passed on, as to a full disk.
+	Lost error
 }
 
 const defaultMaxOutput = 512 << 10

@@ -22,14 +22,37 @@ func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = unix.SIGKILL }
 
 // dieBy returns only if sig does not end the process.
 func dieBy(sig syscall.Signal) {
-	// os/signal cannot restore the default action: Go would print a traceback.
-	const maskBytes = 8
-	var defaultAction [8]uint64
-	runtime.LockOSThread()
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // the child's core is the one that matters
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&defaultAction)), 0, maskBytes, 0, 0)
-	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+	raise(sig)
 }
+
+// A signalAction is the kernel's. It begins with the handler, and its zero value is the default action.
+type signalAction [8]uint64
+
+// swapAction returns a signal's action, and sets another unless that is nil.
+func swapAction(sig syscall.Signal, next *signalAction) (previous signalAction) {
+	const maskBytes = 8
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(&previous)), maskBytes, 0, 0)
+	return previous
+}
+
+// raise has sig take its default action, which os/signal cannot restore.
+func raise(sig syscall.Signal) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	previous := swapAction(sig, &signalAction{})
+	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+	swapAction(sig, &previous)
+}
+
+// ignoresStops reports whether Ctrl-Z is ignored, as within $(...). os/signal does not know if that was inherited.
+func ignoresStops() bool {
+	const ignore = 1
+	return swapAction(unix.SIGTSTP, nil)[0] == ignore
+}
+
+// stopBy stops this process, and returns when it is continued.
+func stopBy(sig syscall.Signal) { raise(sig) }
 
 // Processes lists every process.
 func Processes() (all []Status, err error) {
@@ -46,7 +69,7 @@ func Processes() (all []Status, err error) {
 
 // StatusOf returns a process's status, if there is such a process.
 func StatusOf(pid int) (Status, bool) {
-	const stateField, parentField, groupField, threadsField = 0, 1, 2, 17
+	const stateField, parentField, groupField, foregroundField, threadsField = 0, 1, 2, 5, 17
 	// pid (name) state parent group ...; the name may hold anything.
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
@@ -55,7 +78,9 @@ func StatusOf(pid int) (Status, bool) {
 	}
 	parent, _ := strconv.Atoi(fields[parentField])
 	group, _ := strconv.Atoi(fields[groupField])
-	return Status{pid, parent, group, fields[stateField] == "Z" && fields[threadsField] == "1"}, true
+	foreground, _ := strconv.Atoi(fields[foregroundField])
+	isZombie := fields[stateField] == "Z" && fields[threadsField] == "1"
+	return Status{Pid: pid, Parent: parent, Group: group, Foreground: foreground, Zombie: isZombie}, true
 }
 
 // ArgumentsOf returns a process's arguments as they are now. It can have changed them.

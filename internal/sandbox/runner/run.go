@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"os/signal"
@@ -21,12 +22,11 @@ type Options struct {
 	// StopLeftovers ends whatever is still running once the process has exited.
 	StopLeftovers bool
 	// KeepTails puts the ends of stdout and stderr in the result of a run that is
-	// not captured. They are still passed on. A terminal is left to the process.
+	// not captured. They are still passed on. Without a Filter, a terminal is left to the process.
 	KeepTails bool
-	// Filter, if set, changes the output on its way to a pipe or into the result,
-	// and with FilterFiles, on its way to a file too.
-	Filter      func(io.Writer) io.WriteCloser
-	FilterFiles bool
+	// Filter, if set, changes the output. If the writer has a Flush method, that is called during a pause.
+	// At a terminal, this process leaves its session for good, and its parent must call [PassStops].
+	Filter func(io.Writer) io.WriteCloser
 	// Started, if set, is called with the process's id.
 	Started func(pid int)
 	// Abort ends the whole tree when it is closed, as a timeout does.
@@ -51,6 +51,9 @@ type Result struct {
 // Linger passes on the output of what the process has left running, until there can be no more.
 func (r Result) Linger() { r.streams.linger() }
 
+// Lost returns why some output could not be passed on, or nil.
+func (r Result) Lost() error { return cmp.Or(r.Stdout.Lost, r.Stderr.Lost) }
+
 // StatusTimedOut is the status after a timeout, as with timeout(1).
 const StatusTimedOut = 124
 
@@ -74,11 +77,15 @@ func Run(p Process, o Options) (result Result, err error) {
 		return Result{}, err
 	}
 	began := time.Now()
-	t, err := startTree(p, streams.files, o)
-	streams.started()
+	t, err := startTree(p, streams, o)
+	streams.closeChildEnds()
 	if err != nil {
 		streams.finish()
 		return Result{}, err
+	}
+	if t.terminal != nil {
+		signal.Notify(signals, unix.SIGTSTP, unix.SIGCONT)
+		streams.relayTerminal(t.terminal, o)
 	}
 	if o.Started != nil {
 		o.Started(t.pid)
@@ -86,6 +93,9 @@ func Run(p Process, o Options) (result Result, err error) {
 	result = t.supervise(signals, o)
 	result.Duration, result.streams = time.Since(began), streams
 	result.Stdout, result.Stderr = streams.finish()
+	if result.Status == 0 && result.Lost() != nil {
+		result.Status = 1 // as the process would have failed to write
+	}
 	return result, nil
 }
 
@@ -94,16 +104,18 @@ type tree struct {
 	pid      int
 	ownGroup bool
 	exited   <-chan syscall.WaitStatus
+	// terminal, if set, has the child's group in its foreground.
+	terminal *terminal
 }
 
-func startTree(p Process, files []uintptr, o Options) (t *tree, err error) {
-	// On a terminal the child stays in our process group, so that it can read
-	// the terminal and job control works.
-	t = &tree{ownGroup: !o.IsPlain() && !inForeground()}
+func startTree(p Process, s *streams, o Options) (t *tree, err error) {
+	// On the user's terminal the child stays in our process group, so that it can
+	// read the terminal and job control works.
+	t = &tree{ownGroup: ownTerminal != nil || !o.IsPlain() && !inForeground(), terminal: ownTerminal}
 	if err := adoptOrphans(); err != nil {
 		return nil, err
 	}
-	t.pid, t.exited, err = children.start(p, files, t.ownGroup)
+	t.pid, t.exited, err = children.start(p, s.files, t.ownGroup)
 	return t, err
 }
 
@@ -114,6 +126,9 @@ func (p Process) fork(files []uintptr, ownGroup bool) (pid int, err error) {
 		attr = *p.Attr
 	}
 	attr.Setpgid = ownGroup
+	if ownTerminal != nil {
+		ownTerminal.putInForeground(&attr)
+	}
 	if !p.Outlives {
 		dieWithParent(&attr)
 	}
@@ -129,8 +144,8 @@ func inForeground() bool {
 	if err != nil {
 		return false
 	}
-	group, err := unix.IoctlGetInt(tty, unix.TIOCGPGRP)
-	return unix.Close(tty) == nil && err == nil && int(int32(group)) == unix.Getpgrp()
+	defer unix.Close(tty)
+	return foregroundOf(tty) == unix.Getpgrp()
 }
 
 func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
@@ -152,6 +167,10 @@ func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
 		case <-o.Abort:
 			t.stop(unix.SIGTERM)
 			return t.result()
+		case pid := <-children.stopped:
+			if t.terminal != nil && pid == t.pid {
+				t.terminal.suspend()
+			}
 		case received := <-signals:
 			sig := received.(syscall.Signal)
 			if !o.IsPlain() && (sig == unix.SIGTERM || sig == unix.SIGHUP) {
@@ -166,13 +185,25 @@ func (t *tree) supervise(signals <-chan os.Signal, o Options) Result {
 // pass sends a signal on. The child may have just exited.
 func (t *tree) pass(sig syscall.Signal) {
 	switch {
+	case t.terminal != nil && sig == unix.SIGCONT:
+		t.terminal.resume()
+		_ = unix.Kill(-t.pid, sig)
+	case t.terminal != nil && (isFromKeyboard(sig) || sig == unix.SIGTSTP):
+		_ = unix.Kill(-cmp.Or(t.terminal.foreground(), t.pid), sig)
+	case t.terminal != nil && (sig == unix.SIGHUP || sig == unix.SIGTERM): // which a shell sends to a whole job
+		_ = unix.Kill(-t.pid, sig)
 	case !isFromKeyboard(sig):
 		_ = unix.Kill(t.pid, sig)
 	case t.ownGroup:
 		_ = unix.Kill(-t.pid, sig)
-	case !inForeground(): // otherwise the terminal has sent it to the child too
+	case !inForeground() || hasLeftOurGroup(t.pid): // otherwise the terminal has sent it to the child too
 		_ = unix.Kill(t.pid, sig)
 	}
+}
+
+func hasLeftOurGroup(pid int) bool {
+	group, err := unix.Getpgid(pid)
+	return err == nil && group != unix.Getpgrp()
 }
 
 func isFromKeyboard(sig syscall.Signal) bool { return sig == unix.SIGINT || sig == unix.SIGQUIT }
@@ -239,5 +270,7 @@ func (t *tree) signal(sig syscall.Signal) (found bool) {
 // A Status is a running process's place among the others.
 type Status struct {
 	Pid, Parent, Group int
-	Zombie             bool
+	// Foreground is the group in the foreground of its terminal.
+	Foreground int
+	Zombie     bool
 }

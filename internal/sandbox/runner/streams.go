@@ -8,13 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-)
-
-const (
-	// drainGrace is how long the capture waits for a background child's output.
-	drainGrace = 100 * time.Millisecond
-	// tailBytes is how much is kept of output that is passed on.
-	tailBytes = 16 << 10
+	"golang.org/x/term"
 )
 
 // streams are a process's standard descriptors. Output that is captured,
@@ -22,7 +16,9 @@ const (
 type streams struct {
 	files     []uintptr
 	childEnds []*os.File
-	relays    [3]*relay // by descriptor
+	// relays are by descriptor. The first is the terminal's, if there is one.
+	relays   [3]*relay
+	terminal *terminal
 }
 
 func newStreams(o Options) (*streams, error) {
@@ -36,29 +32,42 @@ func newStreams(o Options) (*streams, error) {
 		stdout, stderr := newHeadAndTail(o.MaxOutput), newHeadAndTail(o.MaxOutput)
 		return s, errors.Join(s.relay(1, stdout, o.Filter), s.relay(2, stderr, o.Filter))
 	}
-	stdout, _ := os.Stdout.Stat()
-	stderr, _ := os.Stderr.Stat()
-	if filter, wanted := o.treatmentOf(stderr); wanted || o.KeepTails && isFile(stderr) {
-		if err := s.relay(2, &passedOn{fd: 2}, filter); err != nil {
+	if o.Filter != nil && ownTerminal == nil {
+		ownTerminal, _ = newTerminal() // without one, the output goes through a pipe
+	}
+	if ownTerminal != nil {
+		for _, fd := range ownTerminal.replaces {
+			s.files[fd] = uintptr(ownTerminal.slave)
+		}
+	}
+	if s.files[2] == 2 && o.needsPipe(2) {
+		if err := s.relay(2, &passedOn{fd: 2}, o.Filter); err != nil {
 			return nil, err
 		}
 	}
-	if stdout != nil && s.relays[2] != nil && os.SameFile(stdout, stderr) {
+	if s.relays[2] != nil && isSameFile(1, 2) {
 		s.files[1] = s.files[2] // or the two would come out of order
-	} else if filter, wanted := o.treatmentOf(stdout); wanted {
-		return s, s.relay(1, &passedOn{fd: 1}, filter)
+	} else if s.files[1] == 1 && o.needsPipe(1) {
+		return s, s.relay(1, &passedOn{fd: 1}, o.Filter)
 	}
 	return s, nil
 }
 
-func isFile(info os.FileInfo) bool { return info != nil && info.Mode().IsRegular() }
-
-// treatmentOf says whether output to a stream needs a relay, and with what filter.
-func (o Options) treatmentOf(info os.FileInfo) (filter func(io.Writer) io.WriteCloser, wanted bool) {
-	if info == nil || info.Mode()&os.ModeDevice != 0 || isFile(info) && !o.FilterFiles {
-		return nil, false
+// needsPipe reports whether output to one of our own streams must go through a relay.
+func (o Options) needsPipe(fd int) bool {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil {
+		return false
 	}
-	return o.Filter, o.Filter != nil || o.KeepTails
+	if kind := stat.Mode & unix.S_IFMT; kind == unix.S_IFCHR || kind == unix.S_IFBLK {
+		return o.Filter != nil && term.IsTerminal(fd)
+	}
+	return o.Filter != nil || o.KeepTails
+}
+
+func isSameFile(fd, other int) bool {
+	var a, b unix.Stat_t
+	return unix.Fstat(fd, &a) == nil && unix.Fstat(other, &b) == nil && a.Dev == b.Dev && a.Ino == b.Ino
 }
 
 func (s *streams) relay(fd int, to sink, filter func(io.Writer) io.WriteCloser) error {
@@ -67,28 +76,38 @@ func (s *streams) relay(fd int, to sink, filter func(io.Writer) io.WriteCloser) 
 		return err
 	}
 	s.files[fd], s.childEnds = childEnd.Fd(), append(s.childEnds, childEnd)
-	s.relays[fd] = &relay{pipe: pipe, to: to, filter: filter, settled: make(chan Output, 1), done: make(chan struct{})}
-	go s.relays[fd].run()
+	s.relays[fd] = startRelay(pipe, to, filter)
 	return nil
 }
 
-func (s *streams) started() {
+// relayTerminal is for a process that has started. After one that has not, the terminal serves for another try.
+func (s *streams) relayTerminal(t *terminal, o Options) {
+	s.terminal = t
+	s.relays[0] = startRelay(t.master, t.start(), o.Filter)
+}
+
+func (s *streams) closeChildEnds() {
 	for _, file := range s.childEnds {
 		_ = file.Close() // nothing was written through it
 	}
 }
 
-// finish returns the output up to the process's end, once that has been passed on.
+// finish returns the output up to the process's end, once that has been passed on. The terminal's counts as stderr.
 func (s *streams) finish() (stdout, stderr Output) {
+	if s.terminal != nil {
+		s.terminal.end()
+		defer s.terminal.restore()
+	}
 	var outputs [3]Output
 	var waits sync.WaitGroup
 	for fd, r := range s.relays {
 		if r != nil {
-			_ = r.pipe.SetReadDeadline(time.Now().Add(r.to.grace())) // it fails only if the relay is over
+			_ = r.from.SetReadDeadline(time.Now().Add(r.to.grace())) // it fails only if the relay is over
 			waits.Go(func() { outputs[fd] = <-r.settled })
 		}
 	}
 	waits.Wait()
+	outputs[2].Text += outputs[0].Text
 	return outputs[1], outputs[2]
 }
 
@@ -103,109 +122,17 @@ func (s *streams) linger() {
 	var waits sync.WaitGroup
 	for fd, r := range s.relays {
 		waits.Go(func() {
-			if r != nil && r.to.grace() == 0 {
+			if fd > 0 && r != nil && r.to.grace() == 0 {
 				<-r.done
 			}
 			_ = unix.Dup2(int(null.Fd()), fd) // otherwise it stays open until we exit
 			if r != nil {
 				<-r.done
 			}
+			if fd == 0 && s.terminal != nil {
+				_ = unix.Dup2(int(null.Fd()), s.terminal.user)
+			}
 		})
 	}
 	waits.Wait()
-}
-
-// A sink is where a relay's output goes.
-type sink interface {
-	io.Writer
-	// output returns what has been kept.
-	output() Output
-	// grace is how long to wait for more, once the process has ended.
-	grace() time.Duration
-}
-
-func (*headAndTail) grace() time.Duration { return drainGrace }
-
-// A relay copies from a pipe to a sink.
-type relay struct {
-	pipe    *os.File
-	to      sink
-	filter  func(io.Writer) io.WriteCloser
-	settled chan Output
-	done    chan struct{}
-}
-
-func (r *relay) run() {
-	defer close(r.done)
-	defer r.pipe.Close() // if our reader has gone, the process finds out as it would have
-	leftRunning := r.filtered(func(to io.Writer) bool {
-		// Hiding the file's own WriteTo makes the copy use this buffer.
-		_, err := io.CopyBuffer(to, struct{ io.Reader }{r.pipe}, make([]byte, 64<<10))
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			return false
-		}
-		r.drain(to)
-		return true
-	})
-	r.settled <- r.to.output()
-	if !leftRunning {
-		return
-	}
-	// A server must not die of a broken pipe because the call that started it is over.
-	if r.to.grace() == 0 {
-		r.filtered(func(to io.Writer) bool { _, err := io.Copy(to, r.pipe); return err == nil })
-	}
-	_, _ = io.Copy(io.Discard, r.pipe)
-}
-
-func (r *relay) filtered(copyTo func(io.Writer) bool) bool {
-	if r.filter == nil {
-		return copyTo(r.to)
-	}
-	filter := r.filter(r.to)
-	defer filter.Close()
-	return copyTo(filter)
-}
-
-// drain copies what the pipe holds now, and no more.
-func (r *relay) drain(to io.Writer) {
-	_ = r.pipe.SetReadDeadline(time.Time{}) // a pipe always takes one
-	raw, err := r.pipe.SyscallConn()
-	if err != nil {
-		return
-	}
-	held := make([]byte, 1<<20) // the most that a pipe holds
-	size := 0
-	_ = raw.Read(func(fd uintptr) bool {
-		size, _ = unix.Read(int(fd), held)
-		return true
-	})
-	_, _ = to.Write(held[:max(0, size)]) // there is nowhere to report it
-}
-
-// passedOn writes to one of our own streams, and keeps the end.
-type passedOn struct {
-	fd   int
-	tail []byte
-}
-
-func (*passedOn) grace() time.Duration { return 0 }
-
-func (p *passedOn) output() Output { return Output{Text: string(p.tail)} }
-
-// Write goes round os.Stdout, which would end this process on a broken pipe.
-func (p *passedOn) Write(data []byte) (int, error) {
-	p.tail = append(p.tail, data[max(0, len(data)-tailBytes):]...)
-	p.tail = p.tail[max(0, len(p.tail)-tailBytes):]
-	for rest := data; len(rest) > 0; {
-		switch n, err := unix.Write(p.fd, rest); {
-		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(p.fd), Events: unix.POLLOUT}}, -1) // the next write tells
-		case err != nil:
-			return len(data) - len(rest), err
-		default:
-			rest = rest[n:]
-		}
-	}
-	return len(data), nil
 }
