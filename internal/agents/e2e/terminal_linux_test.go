@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/creack/pty"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
 )
@@ -50,23 +50,19 @@ func (tr *trial) await(s *screen, what string, holds func() bool) {
 func (tr *trial) atTerminal() (*screen, func()) {
 	fixture.Write(tr, tr.root+"/home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "theme": "dark",
 		"customApiKeyResponses": {"approved": ["dummy"]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, tr.root+"/ws"))
-	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	return tr.startAtTerminal("go", "--permission-mode", "default", "--allowedTools", "Bash")
+}
+
+// startAtTerminal starts the harness on a terminal, and returns a function that ends it.
+func (tr *trial) startAtTerminal(args ...string) (*screen, func()) {
+	cmd := exec.Command(*program, args...)
+	cmd.Dir, cmd.Env = tr.root+"/ws", slices.Concat(tr.env, []string{"TERM=xterm"})
+	keyboard, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 60, Cols: 200})
 	fixture.Must(tr, err)
-	fixture.Must(tr, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
-	fixture.Must(tr, unix.IoctlSetWinsize(int(keyboard.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 60, Col: 200}))
-	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
-	fixture.Must(tr, err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	fixture.Must(tr, err)
-	defer terminal.Close()
-	cmd := exec.Command(*program, "go", "--permission-mode", "default", "--allowedTools", "Bash")
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = tr.root+"/ws", slices.Concat(tr.env, []string{"TERM=xterm"}), terminal, terminal, terminal
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	fixture.Must(tr, cmd.Start())
 	s := &screen{keyboard: keyboard}
 	go keyboard.WriteTo(s) //nolint:errcheck // it ends with an error when the terminal closes
 	end := sync.OnceFunc(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // it may have ended
 		_ = cmd.Wait()
 	})
 	tr.Cleanup(end)
