@@ -29,7 +29,9 @@ const (
 // The command "job" is a script with the given text.
 func maskingShell(t *testing.T, job string, args ...string) *exec.Cmd {
 	root := fixture.Dir(t)
-	fixture.Write(t, root+"/policy.toml", "[tools.shell]\nallowed_paths = [\"ws\"]\n[environment]\nhidden = [\"*_TOKEN\"]\n")
+	const plain = "[tools.shell]\nallowed_paths = [\"ws\"]\n"
+	fixture.Write(t, root+"/plain.toml", plain)
+	fixture.Write(t, root+"/policy.toml", plain+"[environment]\nhidden = [\"*_TOKEN\"]\n")
 	fixture.Write(t, root+"/ws/key", dummySecret)
 	fixture.Write(t, root+"/ws/lines", dummyLines)
 	fixture.Must(t, os.WriteFile(root+"/ws/job", []byte("#!/bin/bash\n"+job), 0o755))
@@ -42,7 +44,7 @@ func maskingShell(t *testing.T, job string, args ...string) *exec.Cmd {
 }
 
 func TestFileIsMasked(t *testing.T) {
-	const run = "shellguard run ./job"
+	const run = runJob
 	for name, c := range map[string]struct{ job, caller, want string }{
 		"in order": {"for i in 1 2; do cat key; echo $i >&2; done", run + " >out 2>&1; cat out", marker + "1\n" + marker + "2\n"},
 		"apart":    {"cat key; cat key >&2", run + " >out 2>err; cat out err", marker + marker},
@@ -138,6 +140,12 @@ func (p *person) seesNext(text string) {
 	}
 }
 
+func (p *person) seesStopped() {
+	p.Helper()
+	p.sees("Stopped")
+	p.sees("ready> ")
+}
+
 // runs types a line, and waits for its echo.
 func (p *person) runs(line string) *person {
 	p.Helper()
@@ -145,7 +153,10 @@ func (p *person) runs(line string) *person {
 	return p
 }
 
-const runJob = "shellguard run ./job"
+const (
+	runJob      = "shellguard run ./job"
+	runUnmasked = "SHELLGUARD_POLICY=~/plain.toml shellguard run --timeout 10m ./job"
+)
 
 func TestTerminalIsMasked(t *testing.T) {
 	p := sitDown(t, `[ -t 0 ] && [ -t 1 ] && [ -t 2 ] && cat key && cat key >&2 && cat key >/dev/tty && echo && cat lines; seq 20000; exit 3`)
@@ -166,7 +177,7 @@ func TestOneStreamIsATerminal(t *testing.T) {
 func TestNothingToMaskKeepsTheTerminal(t *testing.T) {
 	p := sitDown(t, "tty")
 	own := p.runs("tty").sees("ready> ")
-	p.runs("env -u MY_TOKEN -u LINES_TOKEN shellguard run --timeout 1m ./job").seesNext(own)
+	p.runs(runUnmasked).seesNext(own + "ready> ")
 	p.runs("shellguard guard --mode open -- ./job").sees(own)
 }
 
@@ -225,20 +236,21 @@ func TestInterruptEndsTheCallersLoop(t *testing.T) {
 func TestSuspendAndResume(t *testing.T) {
 	p := sitDown(t, `stty -echo; echo started; read -r a; echo "got $a"; kill -TSTP 0; read -r b; echo "got $b"`)
 	p.runs(runJob).sees("started")
-	p.types("\x1a").sees("Stopped")
-	p.runs("echo $?").seesNext("148\r\n")
+	p.types("\x1a").seesStopped()
+	p.runs("echo $?").seesNext("148\r\nready> ")
 	p.runs("bg").sees("ready> ")
-	p.runs("echo shell$((1 + 1))").sees("shell2")
-	p.runs("fg").types("one\n").sees("got one")
-	p.sees("Stopped")
-	p.runs("fg").types("two\n").sees("got two\r\nready> ")
+	p.runs("echo shell$((1 + 1))").sees("shell2\r\nready> ")
+	p.runs("fg").sees("./job\r\n")
+	p.types("one\n").sees("got one")
+	p.seesStopped()
+	p.runs("fg").sees("./job\r\n")
+	p.types("two\n").sees("got two\r\nready> ")
 }
 
 func TestSuspendWithoutATerminalOfOurOwn(t *testing.T) {
 	p := sitDown(t, `echo started >&2; read -r line; echo "got $line"`)
-	const unmasked = "env -u MY_TOKEN -u LINES_TOKEN shellguard run --timeout 10m ./job"
-	p.runs(unmasked).sees("started")
-	p.types("\x1a").sees("Stopped")
+	p.runs(runUnmasked).sees("started")
+	p.types("\x1a").seesStopped()
 	p.runs("fg").types("one\n").sees("got one")
 }
 
@@ -256,7 +268,7 @@ func TestSuspendIsIgnoredWhereNoShellCouldResume(t *testing.T) {
 func TestRunInTheBackground(t *testing.T) {
 	p := sitDown(t, `cat key; read -r line; echo "got $line"`)
 	p.runs(runJob + " &").sees(marker)
-	p.runs("echo shell$((1 + 1))").sees("shell2")
+	p.runs("echo shell$((1 + 1))").sees("shell2\r\nready> ")
 	p.runs("fg").sees("./job\r\n")
 	p.types("typed\n").seesNext("typed\r\ngot typed\r\nready> ")
 }
