@@ -248,10 +248,10 @@ func TestSuspendAndResume(t *testing.T) {
 }
 
 func TestSuspendWithoutATerminalOfOurOwn(t *testing.T) {
-	p := sitDown(t, `echo started >&2; read -r line; echo "got $line"`)
+	p := sitDown(t, `mkfifo gate; exec 3<>gate; echo started; read -r line <&3; echo "got $line"`)
 	p.runs(runUnmasked).sees("started")
 	p.types("\x1a").seesStopped()
-	p.runs("fg").types("one\n").sees("got one")
+	p.runs("echo one >gate; fg").sees("got one\r\nready> ")
 }
 
 func TestSuspendIsIgnoredWhereNoShellCouldResume(t *testing.T) {
