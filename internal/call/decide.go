@@ -84,6 +84,7 @@ func (c *Call) fullRequest() policy.Request {
 	if c.checkpoint.call != nil {
 		request.Checkpoint = &c.checkpoint
 	}
+	request.Masked = request.Masked || !c.Unconfined && !c.MayRunRaw
 	request.IsMarked = func(name string) bool { return c.Secrets().IsMarked(name) }
 	if !c.Unconfined && c.sandbox.Confined() {
 		request.Sandbox = c.sandbox

@@ -79,14 +79,14 @@ func endsIn(name string, endings ...string) bool {
 func wordsOf(name string) (words []string) {
 	start := 0
 	for i := range len(name) + 1 {
-		isLetter := i < len(name) && (isLower(name[i]) || isUpper(name[i]))
-		if isLetter && (i == start || !isUpper(name[i]) || !isLower(name[i-1])) {
+		isInWord := i < len(name) && isLetter(name[i])
+		if isInWord && (i == start || !isUpper(name[i]) || !isLower(name[i-1])) {
 			continue
 		}
 		if i > start {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
-		if start = i; !isLetter {
+		if start = i; !isInWord {
 			start++
 		}
 	}

@@ -86,7 +86,8 @@ func looksRandom(value string) bool {
 
 func changesOfKind(word string) (changes int) {
 	for i := 1; i < len(word); i++ {
-		if isDigit(word[i]) != isDigit(word[i-1]) || isUpper(word[i]) && isLower(word[i-1]) {
+		before, c := word[i-1], word[i]
+		if isDigit(before) && isLetter(c) || isLetter(before) && isDigit(c) || isLower(before) && isUpper(c) {
 			changes++
 		}
 	}
@@ -161,6 +162,8 @@ func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
 
+func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+
 func inWord(c byte) bool {
-	return isLower(c) || isUpper(c) || isDigit(c) || c == '_' || c == '-' || c == '.'
+	return isLetter(c) || isDigit(c) || c == '_' || c == '-' || c == '.'
 }

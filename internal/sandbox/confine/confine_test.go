@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
@@ -119,5 +120,35 @@ func BenchmarkPlan(b *testing.B) {
 	plan := codingPlan(b, fixture.Tree(b))
 	for b.Loop() {
 		plan()
+	}
+}
+
+func TestListingsAreKeptUntilTheirDirectoryChanges(t *testing.T) {
+	root := fixture.Tree(t)
+	for i := range 150 {
+		fixture.Write(t, fmt.Sprintf("%s/ws/wide/%03d/file", root, i), "")
+	}
+	time.Sleep(2100 * time.Millisecond) // a younger directory is always read again
+	newListings := func() *listings {
+		isEnv := func(file string) bool { return strings.HasSuffix(file, "/.env") }
+		l := &listings{notable: policy.Notable{Matches: isEnv}, file: root + "/listings", byDir: map[string]listing{}, round: 1}
+		l.load()
+		return l
+	}
+	find := func(l *listings) []string {
+		search{listings: l, limit: thorough, skips: unsearched, found: func(string) bool { return true }}.from(root+"/ws/wide", anyDepth)
+		return l.notableFiles()
+	}
+	first := newListings()
+	find(first)
+	first.save()
+
+	fixture.Bash(t, root, "cd ws/wide/149; touch -r . ../../time; touch .env; touch -r ../../time .")
+	later := newListings()
+	if _, isCurrent := later.current(root + "/ws/wide/000"); !isCurrent {
+		t.Error("an unchanged directory is read again")
+	}
+	if got := find(later); !slices.Equal(got, []string{root + "/ws/wide/149/.env"}) {
+		t.Errorf("got %q", got)
 	}
 }

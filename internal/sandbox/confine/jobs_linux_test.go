@@ -25,7 +25,7 @@ func TestDayWithEnvFiles(t *testing.T) {
 			d.Errorf("a secret shows:\n%s", shown)
 		}
 		d.expect(d.agent(`echo "<$DEPLOY_TOKEN>"`), 0, "<>")
-		d.expect(d.shellguard("run", "echo $DEPLOY_TOKEN"), 0, "DEPLOY_TOKEN is hidden", `"!DEPLOY_TOKEN"`)
+		d.expect(d.shellguard("run", "echo $DEPLOY_TOKEN"), 0, "DEPLOY_TOKEN is hidden", "allow env DEPLOY_TOKEN")
 		d.keepsSecrets("env; cat /proc/[0-9]*/environ")
 		// What goes to a file is not changed.
 		d.unseen("cp .env copy")

@@ -57,10 +57,15 @@ func (s *Sandbox) loadListings() *listings {
 	if !s.storeIsWritable() {
 		l.file = filepath.Join(s.terms.Place.StateDir(), listingsVersion, files.Digest([]byte(s.terms.Project+"\x00"+l.notable.Key)))
 	}
-	if stored, err := os.ReadFile(l.file); err == nil && gob.NewDecoder(bytes.NewReader(stored)).Decode(&l.byDir) != nil {
-		l.byDir = map[string]listing{}
-	}
+	l.load()
 	return l
+}
+
+func (l *listings) load() {
+	stored, _ := os.ReadFile(l.file) // most projects have none
+	if gob.NewDecoder(bytes.NewReader(stored)).Decode(&l.byDir) != nil {
+		clear(l.byDir)
+	}
 }
 
 // save stores the listings that are in use, if that spares later calls enough to be worth it.
