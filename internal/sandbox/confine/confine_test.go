@@ -131,7 +131,7 @@ func TestListingsAreKeptUntilTheirDirectoryChanges(t *testing.T) {
 	time.Sleep(2100 * time.Millisecond) // a younger directory is always read again
 	newListings := func() *listings {
 		isEnv := func(file string) bool { return strings.HasSuffix(file, "/.env") }
-		l := &listings{notable: policy.Notable{Matches: isEnv}, file: root + "/listings", byDir: map[string]listing{}, round: 1}
+		l := &listings{notable: policy.Notable{Matches: isEnv}, file: root + "/listings", round: 1}
 		l.load()
 		return l
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -44,6 +45,8 @@ type listings struct {
 
 	lock  sync.Mutex
 	byDir map[string]listing
+	// met has the notable files of every listing that has been known, current or not.
+	met   map[string]bool
 	round int
 	// unsaved counts those that have been read since they were stored.
 	unsaved int
@@ -53,7 +56,7 @@ type listings struct {
 const listingsVersion = "listings.1"
 
 func (s *Sandbox) loadListings() *listings {
-	l := &listings{notable: s.terms.Policy.Notable(), byDir: map[string]listing{}, round: 1}
+	l := &listings{notable: s.terms.Policy.Notable(), round: 1}
 	if !s.storeIsWritable() {
 		l.file = filepath.Join(s.terms.Place.StateDir(), listingsVersion, files.Digest([]byte(s.terms.Project+"\x00"+l.notable.Key)))
 	}
@@ -62,9 +65,19 @@ func (s *Sandbox) loadListings() *listings {
 }
 
 func (l *listings) load() {
+	l.byDir, l.met = map[string]listing{}, map[string]bool{}
 	stored, _ := os.ReadFile(l.file) // most projects have none
 	if gob.NewDecoder(bytes.NewReader(stored)).Decode(&l.byDir) != nil {
 		clear(l.byDir)
+	}
+	for dir, kept := range l.byDir {
+		l.meet(dir, kept)
+	}
+}
+
+func (l *listings) meet(dir string, found listing) {
+	for _, name := range found.Notable {
+		l.met[inDir(dir, name)] = true
 	}
 }
 
@@ -92,16 +105,10 @@ func (l *listings) startRound() {
 	l.round++
 }
 
-// notableFiles returns those of every listing that is known, current or not.
-func (l *listings) notableFiles() (found []string) {
+func (l *listings) notableFiles() []string {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	for dir, kept := range l.byDir {
-		for _, name := range kept.Notable {
-			found = append(found, inDir(dir, name))
-		}
-	}
-	return found
+	return slices.Sorted(maps.Keys(l.met))
 }
 
 func inDir(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
@@ -146,6 +153,7 @@ func (l *listings) read(dir string, most int) (read listing) {
 	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
+	l.meet(dir, read)
 	if read.round = l.round; read.Size < most {
 		l.byDir[dir] = read
 	}

@@ -70,9 +70,7 @@ func (p *PrivateSearch) Files(extent Extent) []string {
 	if extent == Everywhere {
 		p.listings().save()
 	}
-	found := append(p.listings().notableFiles(), p.named...)
-	slices.Sort(found)
-	return found
+	return append(p.listings().notableFiles(), p.named...)
 }
 
 // isOthersWork reports whether a directory holds only installed packages, or git's own files.
