@@ -36,6 +36,8 @@ func (p *Engine) cureFor(f Finding) (g config.Grant, ok bool) {
 		g = config.Grant{Key: config.AllowedDomains, Text: f.Subject}
 	case f.Code == VariableHidden:
 		g = config.Grant{Key: config.HiddenVariables, Text: f.Subject}
+	case f.Code == RuleMatched && f.Access == pushAccess && strings.Contains(f.Subject, " "):
+		g = config.Grant{Key: config.AllowedPushes, Text: f.Subject}
 	case f.Code == PathOutside && f.Access == "read":
 		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}
 	case f.Code == PathOutside && f.Access == "write":
@@ -71,6 +73,8 @@ func (p *Engine) WhyNotGranted(g config.Grant) error {
 		return errors.New("a deny rule stops every use of it, and no grant lifts a rule")
 	case g.Key == config.HiddenVariables:
 		return p.whyNotPassedOn(g.Text)
+	case g.Key == config.AllowedPushes && p.remotesAt(p.config.Dir).IsDefaultBranch(g.Named()):
+		return errors.New("a push to the default branch always asks")
 	case !g.Key.HoldsPaths():
 		return nil
 	case p.IsPrivate(g.Text):

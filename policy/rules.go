@@ -93,9 +93,12 @@ func (r rule) isOverruled(name string, call *programs.Invocation) bool {
 }
 
 func (c *checker) reportRule(r rule, run effects.Run, f Finding) {
-	if c.mayBeWaived(r) && !run.Remote {
+	switch {
+	case c.mayBeWaived(r) && !run.Remote:
 		c.waivable = append(c.waivable, waivable{f, run})
-	} else {
+	case r.asksAboutEveryPush() && f.Code == RuleMatched && !run.Remote:
+		c.reportPush(run, f)
+	default:
 		c.report(run.Segment, f)
 	}
 }

@@ -20,13 +20,14 @@ import (
 func allowCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "allow",
-		Usage:     "allow a program, a folder, a host, a variable or one stopped call",
-		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | once ID",
+		Usage:     "allow a program, a folder, a host, a variable, a push or one stopped call",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH | once ID",
 		Description: "It holds from the next call on: in this repository, and for good.\n\n" +
 			"Examples:\n" +
 			"  shellguard allow command terraform\n" +
 			"  shellguard allow path ../library --read-only --for 2h\n" +
 			"  shellguard allow env OPENAI_API_KEY\n" +
+			"  shellguard allow push 'agent/*'\n" +
 			"  shellguard allow --list",
 		Flags: policyFlags(
 			boolFlag("read-only", "allow only reading of the path"),
@@ -57,6 +58,9 @@ func allow(c *cli.Context) error {
 	g, err := grantOperands(c, setup.Config)
 	if err != nil {
 		return err
+	}
+	if g.Key == config.AllowedPushes && g.Named() == g.Text && !c.Bool("user") {
+		g = setup.Policy.PushGrant(g.Text)
 	}
 	return grant(setup, g, grants.Terms{ForUser: c.Bool("user"), Lifetime: lifetime})
 }
@@ -106,6 +110,7 @@ func allowOnce(c *cli.Context) error {
 func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error) {
 	keys := map[string]config.Key{
 		"command": config.AllowedCommands, "domain": config.AllowedDomains, "env": config.HiddenVariables, "path": config.AllowedPaths,
+		"push": config.AllowedPushes,
 	}
 	key, known := keys[c.Args().First()]
 	g = config.Grant{Key: key, Text: c.Args().Get(1)}
@@ -158,7 +163,7 @@ func revokeCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "revoke",
 		Usage:     "take back what allow, or a remembered yes, has granted",
-		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH",
 		Description: "Example:\n" +
 			"  shellguard revoke command terraform",
 		Flags:  policyFlags(),

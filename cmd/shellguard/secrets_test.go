@@ -65,14 +65,12 @@ func TestFrameworksShowNoSecretAndTheSameSource(t *testing.T) {
 	}
 }
 
-const dummySecret = "plum-7-Orchard"
-
 func TestSecretsAreFoundWhereverTheyAre(t *testing.T) {
 	dir, run := maskedProject(t, "DATABASE_URL=postgres://app:fig-8-Meadow@db.test/app")
 	for i := range 300 {
 		fixture.Must(t, os.MkdirAll(fmt.Sprintf("%s/wide/%03d", dir, i), 0o755))
 	}
-	fixture.Bash(t, dir, `mkdir -p wide/299/vendor/a/b/c ../home/.config/pip; echo A=`+dummySecret+` >wide/299/vendor/a/b/c/.env
+	fixture.Bash(t, dir, `mkdir -p wide/299/vendor/a/b/c ../home/.config/pip; echo A=plum-7-Orchard >wide/299/vendor/a/b/c/.env
 		printf '[global]\nindex-url = https://me:sloe-9-Hedge@index.test/\n' | tee ../home/.config/pip/pip.conf >pip.txt
 		git remote add origin https://me:yew-4-Grove@forge.test/a; echo 'postgres://user:example-1@localhost' >README`)
 	for command, want := range map[string]string{

@@ -34,6 +34,8 @@ func (e *Entry) interpret(values templates.Values) error {
 		return e.expandPattern(values)
 	case commandName:
 		return checkCommandName(e.Text)
+	case branchPattern:
+		return checkBranchPattern(e.Text)
 	case rule:
 		e.Text = strings.Join(strings.Fields(e.Text), " ")
 		return e.checkRule()
@@ -213,4 +215,12 @@ func looksLikeVariable(name string) bool {
 		inner, marked = strings.Trim(name, "%"), true
 	}
 	return marked && inner != "" && strings.Trim(inner, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == ""
+}
+
+func checkBranchPattern(text string) error {
+	pattern, _, _ := strings.Cut(text, " ")
+	if pattern == "" || strings.ContainsAny(pattern, `:+?[\^~`) || strings.HasPrefix(pattern, "refs/") {
+		return fmt.Errorf(`%q is not a branch's name; write it as in "agent/*"`, pattern)
+	}
+	return nil
 }

@@ -29,7 +29,7 @@ type Grant struct {
 }
 
 // GrantKeys are the lists that "shellguard allow" adds to.
-var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains, HiddenVariables}
+var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains, HiddenVariables, AllowedPushes}
 
 // Kind is the grant's word in "shellguard allow".
 func (g Grant) Kind() string {
@@ -40,8 +40,18 @@ func (g Grant) Kind() string {
 		return "domain"
 	case HiddenVariables:
 		return "env"
+	case AllowedPushes:
+		return "push"
 	}
 	return "path"
+}
+
+// Named returns the grant's operand in "shellguard allow". That of a push has no address.
+func (g Grant) Named() string {
+	if pattern, _, _ := strings.Cut(g.Text, " "); g.Key == AllowedPushes {
+		return pattern
+	}
+	return g.Text
 }
 
 // Written returns the grant as a policy file has it.
@@ -54,7 +64,7 @@ func (g Grant) Written() string {
 
 // Line returns the command that makes the grant for good.
 func (g Grant) Line() string {
-	line := "shellguard allow " + g.Kind() + " " + shellquote.Word(g.Text)
+	line := "shellguard allow " + g.Kind() + " " + shellquote.Word(g.Named())
 	if g.Key == ReadOnlyPaths {
 		line += " --read-only"
 	}
@@ -70,6 +80,8 @@ func (g Grant) String() string {
 		return "the host " + g.Text
 	case HiddenVariables:
 		return "the variable " + g.Text
+	case AllowedPushes:
+		return "unforced pushes to " + strings.Replace(g.Text, " ", " at ", 1)
 	case ReadOnlyPaths:
 		return "reading " + g.Text
 	}

@@ -21,6 +21,7 @@ const (
 	NoExecFiles
 	AllowlistEnabled
 	AllowedCommands
+	AllowedPushes
 	AllowEnvPrefix
 	ExpandPaths
 	AllowUnquotedHeredocs
@@ -84,6 +85,7 @@ const (
 	path
 	pathPattern // a path that may have wildcards
 	commandName
+	branchPattern // perhaps with an address after it
 	rule
 	workspaceGlob
 	workspaceFile
@@ -142,6 +144,7 @@ var specs = [keyCount]spec{
 	NoExecFiles:           {name: "tools.shell.no_exec_files", form: path, list: restricts},
 	AllowlistEnabled:      {name: "tools.shell.allowlist_enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
 	AllowedCommands:       {name: "tools.shell.allowed_commands", form: commandName, list: grants},
+	AllowedPushes:         {name: "tools.shell.allowed_pushes", form: branchPattern, list: grants, liftsInVersion1: true},
 	AllowEnvPrefix:        {name: "tools.shell.allow_env_prefix", form: boolean, strictestFirst: falseIsStrict, fallback: "true"},
 	ExpandPaths:           {name: "tools.shell.expand_paths", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
 	AllowUnquotedHeredocs: {name: "tools.shell.allow_unquoted_heredocs", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},

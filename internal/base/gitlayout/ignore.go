@@ -37,24 +37,32 @@ type ignoreRule struct {
 
 // Excludes returns the user's and the repository's rules for the whole work tree.
 func (r Repository) Excludes(getenv func(string) string) Excludes {
-	home := getenv("HOME")
-	settingsDir := cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config") + "/git"
-	configs := []string{settingsDir + "/config", home + "/.gitconfig"}
-	if global := getenv("GIT_CONFIG_GLOBAL"); global != "" {
-		configs = []string{global}
-	}
-	e, usersFile := Excludes{top: r.Top}, settingsDir+"/ignore"
-	for _, config := range append(configs, r.CommonDir+"/config") {
-		for _, setting := range readConfig(config, home, 0) {
-			switch setting.Key {
-			case "core.excludesfile":
-				usersFile = configPath(setting.Value, r.Top, home)
-			case "core.ignorecase":
-				e.ignoresCase = setting.Value == "true"
-			}
+	e, usersFile := Excludes{top: r.Top}, settingsDir(getenv)+"/ignore"
+	for _, setting := range r.settings(getenv) {
+		switch setting.Key {
+		case "core.excludesfile":
+			usersFile = configPath(setting.Value, r.Top, getenv("HOME"))
+		case "core.ignorecase":
+			e.ignoresCase = setting.Value == "true"
 		}
 	}
 	return e.with(r.Top, readLinked(usersFile)).with(r.Top, readLinked(r.CommonDir+"/info/exclude"))
+}
+
+func settingsDir(getenv func(string) string) string {
+	return cmp.Or(getenv("XDG_CONFIG_HOME"), getenv("HOME")+"/.config") + "/git"
+}
+
+// settings returns the user's and then the repository's.
+func (r Repository) settings(getenv func(string) string) (all []Setting) {
+	configs := []string{settingsDir(getenv) + "/config", getenv("HOME") + "/.gitconfig"}
+	if global := getenv("GIT_CONFIG_GLOBAL"); global != "" {
+		configs = []string{global}
+	}
+	for _, config := range append(configs, r.CommonDir+"/config", r.GitDir+"/config.worktree") {
+		all = append(all, readConfig(config, getenv("HOME"), 0)...)
+	}
+	return all
 }
 
 // readConfig returns a file's settings, with those that it includes unconditionally.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -160,7 +161,8 @@ func scopeOf(stored config.Grant) string {
 // Revoke takes back each grant of that kind and value, and returns them.
 func Revoke(c *config.Config, kind, value string) (revoked []Listed, err error) {
 	for _, l := range List(c) {
-		if l.Kind != kind || l.Value != value {
+		isPushToAnyAddress := kind == "push" && strings.HasPrefix(l.Value, value+" ")
+		if l.Kind != kind || l.Value != value && !isPushToAnyAddress {
 			continue
 		}
 		if err := l.revoke(c); err != nil {

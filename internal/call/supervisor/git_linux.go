@@ -33,7 +33,7 @@ func (s *Supervisor) serveSSH(st *start, ssh confine.Start, use credentials.Use)
 		return reply{Status: StatusRefused}, nil
 	}
 	ssh.Args, ssh.OpenNetwork = slices.Concat(fixed, st.Args), true
-	return s.await(st, ssh)
+	return s.awaitTransport(st, ssh)
 }
 
 // serveHTTP runs git's HTTP transport with the user's settings, in an empty
@@ -63,7 +63,7 @@ func (s *Supervisor) serveHTTP(st *start, transport confine.Start) (reply, error
 		transport.Env = append(runner.WithVariable(transport.Env, pair[0], ""), pair[0]+"="+pair[1])
 	}
 	transport.Path, transport.Dir = s.dir+"/real-git-core/"+st.Program, s.dir
-	return s.await(st, transport)
+	return s.awaitTransport(st, transport)
 }
 
 // usersGitFiles returns the user's environment, with only the repository and the

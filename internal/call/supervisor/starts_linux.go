@@ -35,6 +35,8 @@ type start struct {
 	request
 	streams []*os.File
 	gitArgs []string
+	// awaitsUpdates says that it is a push that is yet to be judged, by what it updates.
+	awaitsUpdates bool
 	// gone is closed if the stand-in dies.
 	gone <-chan struct{}
 }
@@ -123,10 +125,10 @@ func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
 
 // judge puts a start to the policy, and logs it.
 func (s *Supervisor) judge(st *start, pushes bool) error {
-	verdict := s.Policy.CheckStart(policy.Start{
-		Program: st.Program, Args: st.Args, Dir: st.Dir, GitArgs: st.gitArgs, Pushes: pushes, Approved: s.Approved,
-		IsTrusted: func(file string) bool { return path.IsAbs(file) && s.Sandbox.IsTrusted(file) },
-	})
+	verdict := s.Policy.CheckStart(s.startOf(st, pushes))
+	if st.awaitsUpdates = s.Policy.MayAwaitUpdates(s.startOf(st, pushes), verdict); st.awaitsUpdates {
+		return nil
+	}
 	if err := s.log("credentials", shellquote.Command(st.Program, st.Args...), verdict); err != nil {
 		return err
 	}
@@ -134,6 +136,13 @@ func (s *Supervisor) judge(st *start, pushes bool) error {
 		return refusal{verdict}
 	}
 	return nil
+}
+
+func (s *Supervisor) startOf(st *start, pushes bool) policy.Start {
+	return policy.Start{
+		Program: st.Program, Args: st.Args, Dir: st.Dir, GitArgs: st.gitArgs, Pushes: pushes, Approved: s.Approved,
+		IsTrusted: func(file string) bool { return path.IsAbs(file) && s.Sandbox.IsTrusted(file) },
+	}
 }
 
 // withCredential returns the start of a program in a sandbox of its own, where

@@ -49,7 +49,29 @@ func (d *day) pushes(url, bare string) {
 	d.passes("git fetch && git pull -q && git clone -q "+url+" clone && ls clone", "README.md")
 	d.write("ws/unseen.sh", "git push -f origin main || exit 1")
 	d.expect(d.throughHook("git push && bash unseen.sh", true), 1, "deny rule")
+	d.pushesToWorkBranches(url, bare)
 	d.passes("rm -rf clone")
+}
+
+// pushesToWorkBranches sees that a standing grant goes by what reaches the server.
+func (d *day) pushesToWorkBranches(url, bare string) {
+	d.Helper()
+	refs := func() string { return d.user("git -C " + bare + " for-each-ref --format='%(refname) %(subject)'") }
+	d.user("git commit -q --allow-empty -m second; git branch agent/a; git tag v1")
+	d.passes("git push --dry-run origin main")
+	d.user(fixture.Bin + "/shellguard allow push 'agent/*'")
+	d.passes("git push -q origin agent/a")
+	d.expect(d.unseen("git push -q origin HEAD:agent/b"), 0)
+	d.user("git init -q --bare " + bare + "2")
+	for _, script := range []string{
+		"git push origin agent/a:main", "git -c remote.origin.push=refs/heads/agent/a:refs/heads/main push origin agent/a",
+		"git push origin :agent/a", "git push origin v1 HEAD:agent/c", "git push " + url + "2 agent/a",
+	} {
+		d.expect(d.unseen(script+" || exit 1"), 1, "ask rule `git push`")
+	}
+	if got, want := refs(), "refs/heads/agent/a second\nrefs/heads/agent/b second\nrefs/heads/main start\n"; got != want {
+		d.Errorf("the server has:\n%s", got)
+	}
 }
 
 func TestDayWithGitOverSSH(t *testing.T) {

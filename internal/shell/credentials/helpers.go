@@ -66,7 +66,9 @@ func (k Kind) Writes(file string) bool {
 // A Use is what a helper's arguments ask of it.
 type Use struct {
 	Pushes bool
-	// URL is what the HTTP transport would fetch from.
+	// NamesUpdates says that git will tell the helper which references a push updates.
+	NamesUpdates bool
+	// URL is the repository that a transport is for.
 	URL string
 	// SSHOptions are ssh's arguments up to and with its destination.
 	SSHOptions []string
@@ -100,7 +102,7 @@ func parseHTTP(args []string) (Use, bool) {
 	if len(args) != 2 || strings.HasPrefix(args[0], "-") {
 		return Use{}, false
 	}
-	return Use{URL: args[1]}, strings.HasPrefix(args[1], "https://") || strings.HasPrefix(args[1], "http://")
+	return Use{URL: args[1], NamesUpdates: true}, strings.HasPrefix(args[1], "https://") || strings.HasPrefix(args[1], "http://")
 }
 
 // plainSSHOptions are those of "ssh -o" that run nothing, forward nothing and load no library.
@@ -134,10 +136,10 @@ func parseSSH(args []string) (use Use, ok bool) {
 	service, repository, _ := strings.Cut(args[i+1], " ")
 	if service == "git-lfs-authenticate" || service == "git-lfs-transfer" {
 		name, operation, _ := strings.Cut(repository, " ")
-		use.Pushes = operation != "download"
+		use.Pushes, use.URL = operation != "download", args[i]+":"+name
 		return use, isPlainWord(name) && isAmong("upload download", operation)
 	}
-	use.Pushes = service == "git-receive-pack"
+	use.Pushes, use.NamesUpdates, use.URL = service == "git-receive-pack", true, args[i]+":"+strings.Trim(repository, "'")
 	// The server's shell reads this, so it must be one quoted word.
 	isQuoted := strings.HasPrefix(repository, "'") && strings.IndexByte(repository[1:], '\'') == len(repository)-2
 	return use, isQuoted && isAmong("git-upload-pack git-receive-pack git-upload-archive", service)
