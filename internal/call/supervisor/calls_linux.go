@@ -22,15 +22,21 @@ func (s *Supervisor) supervise(of requester) func(*kernel.Listener) {
 }
 
 func (s *Supervisor) answer(call kernel.Syscall, of requester) {
-	switch {
-	case call.Kind == kernel.Kill:
+	switch call.Kind {
+	case kernel.Kill:
 		s.kill(call)
-	case call.Kind == kernel.Connect:
+	case kernel.Tkill, kernel.Tgkill, kernel.Sigqueue, kernel.Tgsigqueue:
+		s.signalByID(call)
+	case kernel.PidfdSendSignal:
+		s.signalByDescriptor(call)
+	case kernel.Connect:
 		s.connect(call, of)
-	case call.Kind == kernel.Socket && call.Int(0) == unix.AF_UNIX:
-		s.openChannel(call, of)
-	case call.Kind == kernel.Socket:
-		returnMuteSocket(call)
+	case kernel.Socket:
+		if call.Int(0) == unix.AF_UNIX {
+			s.openChannel(call, of)
+		} else {
+			returnMuteSocket(call)
+		}
 	default:
 		call.Return(unix.ENOSYS)
 	}

@@ -7,39 +7,67 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
+
+// socketTable returns the rows of some of the kernel's tables of sockets, in columns.
+func socketTable(leastColumns int, files ...string) (rows [][]string) {
+	for _, file := range files {
+		text, _ := os.ReadFile(file) // unread, it shows no socket
+		for line := range strings.Lines(string(text)) {
+			if row := strings.Fields(line); len(row) >= leastColumns {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+// The columns of tcpSockets.
+const tcpAddress, tcpState, tcpOwner, tcpInode = 1, 3, 7, 9
+
+func tcpSockets() [][]string { return socketTable(tcpInode+1, "/proc/net/tcp", "/proc/net/tcp6") }
 
 // isServedFromOutside reports whether a local port has a server, and whether all
 // that listen there are known to be none of this project's calls.
 func (s *Supervisor) isServedFromOutside(port int) bool {
-	const address, state, owner, inode, listening = 1, 3, 7, 9, "0A"
+	const listening = "0A"
 	found := false
-	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		text, _ := os.ReadFile(table) // unread, it shows no server
-		for line := range strings.Lines(string(text)) {
-			fields := strings.Fields(line)
-			if len(fields) <= inode || fields[state] != listening || !strings.HasSuffix(fields[address], fmt.Sprintf(":%04X", port)) {
-				continue
-			}
-			isAnotherUsers := fields[owner] != strconv.Itoa(os.Geteuid())
-			if !isAnotherUsers && !s.isHeldOutside("socket:["+fields[inode]+"]") {
-				return false
-			}
-			found = true
+	for _, row := range tcpSockets() {
+		if row[tcpState] != listening || !strings.HasSuffix(row[tcpAddress], fmt.Sprintf(":%04X", port)) {
+			continue
 		}
+		isAnotherUsers := row[tcpOwner] != strconv.Itoa(os.Geteuid())
+		if !isAnotherUsers && !isHeldBy(row[tcpInode], func(pid int) bool { return s.supervisorOf(pid) == 0 }) {
+			return false
+		}
+		found = true
 	}
 	return found
 }
 
-// isHeldOutside reports whether a process that no call has started has a socket open.
-func (s *Supervisor) isHeldOutside(socket string) bool {
+// abstractServers returns the inodes of the sockets that serve under an abstract name.
+// The caller may have left this network, and have a socket of either.
+func abstractServers(call kernel.Syscall, name string) (inodes []string) {
+	const flags, kind, inode, address, listening, datagram = 3, 4, 6, 7, "00010000", "0002"
+	shown := strings.Fields(strings.ReplaceAll(name, "\x00", "@"))
+	for _, row := range socketTable(address+1, "/proc/net/unix", call.Proc("net/unix")) {
+		if slices.Equal(row[address:], shown) && (row[flags] == listening || row[kind] == datagram) {
+			inodes = append(inodes, row[inode])
+		}
+	}
+	return inodes
+}
+
+// isHeldBy reports whether one of the processes that count has a socket open.
+func isHeldBy(inode string, counts func(pid int) bool) bool {
 	all, _ := runner.Processes()
 	for _, p := range slices.Backward(all) {
 		dir := "/proc/" + strconv.Itoa(p.Pid) + "/fd/"
 		descriptors, _ := os.ReadDir(dir)
 		for _, fd := range descriptors {
-			if target, _ := os.Readlink(dir + fd.Name()); target == socket && s.supervisorOf(p.Pid) == 0 {
+			if target, _ := os.Readlink(dir + fd.Name()); target == "socket:["+inode+"]" && counts(p.Pid) {
 				return true
 			}
 		}

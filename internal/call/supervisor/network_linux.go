@@ -6,9 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"path"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -17,7 +15,6 @@ import (
 	"github.com/shellguard/shellguard/internal/base/hosts"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/proxy"
-	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -31,6 +28,8 @@ type network struct {
 	plainProxy, credentialsProxy lazyProxy
 	// triedLookup says that a program has turned to a name server, in vain.
 	triedLookup atomic.Bool
+	// replaced has the inodes of the TCP sockets that were put in the place of a caller's own.
+	replaced sync.Map
 }
 
 // A lazyProxy starts when it is first needed.
@@ -52,26 +51,8 @@ func (n *network) networkAdvice() []string {
 		"hosts in allowed_domains are reached only through the proxy in HTTPS_PROXY"}
 }
 
-// returnMuteSocket answers a request for a UDP socket with one that can never
-// send. Java and others need one only to ask about the machine's interfaces.
-func returnMuteSocket(call kernel.Syscall) {
-	fd, err := unix.Socket(call.Int(0), call.Int(1)|unix.SOCK_CLOEXEC, call.Int(2))
-	if err != nil {
-		call.Return(err)
-		return
-	}
-	defer unix.Close(fd)
-	// On a socket that is not connected this reports ENOTCONN, and takes effect for good.
-	if err := unix.Shutdown(fd, unix.SHUT_WR); err != nil && !errors.Is(err, unix.ENOTCONN) {
-		call.Return(err)
-		return
-	}
-	call.ReturnDescriptor(fd, call.Int(1)&unix.SOCK_CLOEXEC != 0)
-}
-
-// connect answers connect(2). The supervisor makes a TCP connection itself, to
-// the address that it has judged. Anything else may continue: should the caller
-// have swapped in a TCP address meanwhile, Landlock refuses that.
+// connect answers connect(2). The supervisor makes the connection itself, to the address
+// that it has judged: a caller could swap its socket or address, were the call to continue.
 func (s *Supervisor) connect(call kernel.Syscall, of requester) {
 	size := call.Int(2)
 	if size < 2 || size > unix.SizeofSockaddrAny+16 {
@@ -84,14 +65,25 @@ func (s *Supervisor) connect(call kernel.Syscall, of requester) {
 		return
 	}
 	address, isInternet := parseAddress(raw)
-	switch {
+	switch family := binary.NativeEndian.Uint16(raw); {
 	case isInternet:
-		s.connectTo(call, address, judge{s, of.hasCredentials})
-	case binary.NativeEndian.Uint16(raw) == unix.AF_UNIX && !of.hasCredentials && s.isClosed(call, raw[2:]):
-		call.Return(unix.EACCES)
-	default:
+		call.Return(s.withSocket(call, func(fd int) error { return judge{s, of.hasCredentials}.connectTo(fd, address) }))
+	case family == unix.AF_UNIX:
+		s.connectLocally(call, raw[2:], of)
+	case mayContinue(call):
 		call.Continue()
+	case family == unix.AF_UNSPEC:
+		call.Return(disconnect(call))
+	case family == unix.AF_NETLINK && len(bytes.Trim(raw[2:], "\x00")) == 0: // to the kernel, as it is from the start
+		call.Return(nil)
+	default:
+		call.Return(unix.EAFNOSUPPORT)
 	}
+}
+
+// mayContinue reports whether Landlock would refuse a TCP or abstract address that the caller swapped in.
+func mayContinue(call kernel.Syscall) bool {
+	return call.Landlock().Has(kernel.TCP | kernel.AbstractSockets)
 }
 
 func parseAddress(raw []byte) (netip.AddrPort, bool) {
@@ -105,57 +97,23 @@ func parseAddress(raw []byte) (netip.AddrPort, bool) {
 	return netip.AddrPort{}, false
 }
 
-// isClosed reports whether the policy closes a Unix socket, and says so if it is there.
-func (s *Supervisor) isClosed(call kernel.Syscall, name []byte) bool {
-	name, _, _ = bytes.Cut(name, []byte{0})
-	if len(name) == 0 { // an abstract name, which Landlock keeps within the sandbox
-		return false
-	}
-	dir := "/"
-	if !path.IsAbs(string(name)) {
-		entry, _ := pathcheck.Lstat("/proc/" + strconv.Itoa(call.Thread) + "/cwd")
-		dir = entry.Target
-	}
-	file, err := pathcheck.Resolve(dir, string(name))
-	if err != nil || dir == "" || pathcheck.Within(file, "/dev/fd") {
-		return true
-	}
-	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.Policy.ClosesSocket(file) {
-		return false
-	}
-	// The C library tries these for every user's or host's name, and does without.
-	if !pathcheck.Within(file, "/run/nscd") && !pathcheck.Within(file, "/run/systemd") {
-		s.say("the sandbox refused the socket " + file + ", which would act outside it; " +
-			`the user can open it with a "!" entry in closed_sockets under [confine]`)
-	}
-	return true
-}
-
-func (s *Supervisor) connectTo(call kernel.Syscall, address netip.AddrPort, j judge) {
-	fd, err := call.Descriptor(call.Int(0))
-	if err != nil {
-		call.Return(err)
-		return
-	}
-	defer unix.Close(fd)
+func (j judge) connectTo(fd int, address netip.AddrPort) error {
 	// Programs connect a UDP socket to learn their own address. It still cannot send.
 	if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind != unix.SOCK_STREAM {
 		const dnsPort = 53
 		if address.Port() == dnsPort {
-			s.triedLookup.Store(true)
+			j.triedLookup.Store(true)
 		}
-		call.Continue()
-		return
+		return connect(fd, socketAddress(address))
 	}
 	target := hosts.At(address.Addr(), int(address.Port()))
 	switch {
 	case target.IsLoopback() && target.Port == proxyPort:
-		call.Return(j.divertToProxy(fd, address.Addr().Is6()))
+		return j.divertToProxy(fd, address.Addr().Is6())
 	case j.admitDirect(target) != nil:
-		call.Return(unix.EACCES)
-	default:
-		call.Return(connect(fd, address))
+		return unix.EACCES
 	}
+	return connect(fd, socketAddress(address))
 }
 
 // admitDirect asks of an address what the proxy would.
@@ -183,9 +141,9 @@ func socketAddress(address netip.AddrPort) unix.Sockaddr {
 }
 
 // connect blocks, or does not, as the caller's socket is set to.
-func connect(fd int, address netip.AddrPort) error {
+func connect(fd int, address unix.Sockaddr) error {
 	for {
-		if err := unix.Connect(fd, socketAddress(address)); !errors.Is(err, unix.EINTR) {
+		if err := unix.Connect(fd, address); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
@@ -212,7 +170,7 @@ func (j judge) divertToProxy(fd int, isIPv6 bool) error {
 	case *unix.SockaddrInet6:
 		p.expected.Store(local.Port, true)
 	}
-	return connect(fd, netip.AddrPortFrom(loopback, p.address.Port()))
+	return connect(fd, socketAddress(netip.AddrPortFrom(loopback, p.address.Port())))
 }
 
 func (p *lazyProxy) start(j judge) {

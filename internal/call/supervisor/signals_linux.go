@@ -28,6 +28,31 @@ func (s *Supervisor) kill(call kernel.Syscall) {
 	}
 }
 
+// signalByID answers the calls whose first argument is one thread or process. It gets them only where Landlock cannot judge.
+func (s *Supervisor) signalByID(call kernel.Syscall) {
+	target := call.Int(0)
+	if _, exists := runner.StatusOf(target); !sharesOurProcessIDs(call.Thread) || s.supervisorOf(target) != 0 {
+		call.Continue()
+	} else if exists {
+		call.Return(s.refuseSignal(target))
+	} else {
+		call.Return(unix.ESRCH)
+	}
+}
+
+// signalByDescriptor answers pidfd_send_signal. It must not continue, since the descriptor could be swapped.
+func (s *Supervisor) signalByDescriptor(call kernel.Syscall) {
+	pid, err := strconv.Atoi(call.Info(call.Int(0)).Field("Pid"))
+	switch {
+	case err != nil:
+		call.Return(unix.EBADF)
+	case call.Int(3) != 0: // the flags are newer than the kernels that need this
+		call.Return(unix.EINVAL)
+	default:
+		call.Return(s.signalOne(pid, syscall.Signal(call.Int(1))))
+	}
+}
+
 func sharesOurProcessIDs(thread int) bool {
 	theirs, err := os.Readlink("/proc/" + strconv.Itoa(thread) + "/ns/pid")
 	ours, _ := os.Readlink("/proc/self/ns/pid")
@@ -48,8 +73,13 @@ func (s *Supervisor) signalOne(pid int, sig syscall.Signal) error {
 	case !exists, status.Zombie:
 		return unix.ESRCH
 	case sig != 0:
-		s.say(fmt.Sprintf("the sandbox refused a signal to process %d, which no call in this project started; ask the user to end it", pid))
+		return s.refuseSignal(pid)
 	}
+	return unix.EPERM
+}
+
+func (s *Supervisor) refuseSignal(pid int) error {
+	s.say(fmt.Sprintf("the sandbox refused a signal to process %d, which no call in this project started; ask the user to end it", pid))
 	return unix.EPERM
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/internal/shell/credentials"
 )
 
 // A request is what a stand-in asks for. Its three streams go before it.
@@ -31,6 +32,8 @@ func standIn(name, program string, args []string) int {
 	answer := reply{RunHere: true}
 	if fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, kernel.ChannelProtocol); err == nil {
 		answer = ask(child.NewConn(fd), name, args)
+	} else if credentials.KindOf(name) != credentials.Inspector {
+		answer.Message = "shellguard: " + name + ` runs without your login, as this call cannot be supervised; "shellguard doctor" says why`
 	}
 	if answer.Message != "" {
 		fmt.Fprintln(os.Stderr, answer.Message)

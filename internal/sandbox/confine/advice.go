@@ -81,11 +81,16 @@ func (p *planner) adviceOnLine(line, dir string) string {
 		if isUnreadRemote && exists && strings.Contains(word, "/") && !within(file, p.Readable) && !within(file, p.Writable) {
 			return fmt.Sprintf("the sandbox refused %s: the user can allow it with: shellguard allow path %s", file, shellquote.Word(file))
 		}
-		if cure := p.cureFor(file, mentions(line, "read-only", "erofs")); cure != "" && refused {
+		if cure := p.cureFor(file, mentions(line, "read-only", "erofs")); cure != "" && (refused || p.leavesOut(file)) {
 			return fmt.Sprintf("the sandbox refused %s: %s", file, cure)
 		}
 	}
 	return ""
+}
+
+// leavesOut reports whether a file, or the directory that it would be made in, is missing only from the command's own root.
+func (p *planner) leavesOut(file string) bool {
+	return p.OwnRoot && p.tree.exists(path.Dir(file)) && !within(file, p.Readable) && !within(file, p.Writable)
 }
 
 // cureFor says how a path that is not denied could be granted, or returns "" if the sandbox is not what stopped it.

@@ -6,6 +6,7 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -124,7 +125,7 @@ func (s *Sandbox) Confined() bool { return s.terms.Mode != "off" && s.rootsLack(
 
 // rootsLack returns why reads and writes cannot be held to the roots, if they cannot.
 func (s *Sandbox) rootsLack() error {
-	if abi, err := s.system.landlock(); abi == 0 {
+	if _, err := s.system.landlock(); errors.Is(err, kernel.ErrNotLinux) {
 		return err
 	}
 	if why := s.needsNamespaces(); why != "" {
@@ -137,9 +138,11 @@ func (s *Sandbox) rootsLack() error {
 
 // needsNamespaces says why Landlock alone would not hold the roots, or returns "".
 func (s *Sandbox) needsNamespaces() string {
-	switch abi, _ := s.system.landlock(); {
-	case abi > 0 && abi < kernel.ABITruncate:
-		return fmt.Sprintf("Landlock ABI %d does not stop truncation", abi)
+	switch found, err := s.system.usableLandlock(); {
+	case err != nil:
+		return err.Error()
+	case !found.Has(kernel.Truncate):
+		return "this Landlock does not stop truncation (that of Linux 6.2 does)"
 	case s.root != "" && s.storeIsWritable():
 		return "the snapshots lie inside a writable path"
 	}
@@ -168,14 +171,16 @@ func (s *Sandbox) limitsHosts() bool { return s.root == "" && s.grants.LimitsHos
 
 // hostsLack returns why a command cannot be held to the listed hosts, if it cannot.
 func (s *Sandbox) hostsLack() error {
-	if err := s.abiLack(kernel.ABINetwork); err != nil {
-		return err
+	if s.system.lacksLandlock() { // with no namespace either, a command could take its supervisor over
+		return cmp.Or(s.system.inspection(), s.rootsLack())
 	}
-	return s.system.supervision()
+	return s.system.inspection()
 }
 
 // Proxied reports whether a command's only way out will be its supervisor's proxy.
-func (s *Sandbox) Proxied() bool { return s.Active() && s.limitsHosts() && s.hostsLack() == nil }
+func (s *Sandbox) Proxied() bool {
+	return s.Active() && s.limitsHosts() && s.system.inspection() == nil
+}
 
 // Active reports whether the sandbox applies what the system has, however little that is.
 func (s *Sandbox) Active() bool { return s.terms.Mode != "off" && runtime.GOOS == "linux" }

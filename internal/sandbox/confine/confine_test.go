@@ -20,7 +20,10 @@ import (
 // macOS gives the answers of package kernel on any system but Linux.
 func macOS() *system {
 	lack := func() error { return kernel.ErrNotLinux }
-	return &system{landlock: func() (int, error) { return 0, lack() }, namespaces: lack, filters: lack, supervision: lack}
+	return &system{
+		landlock:   func() (kernel.Landlock, error) { return kernel.Landlock{}, lack() },
+		namespaces: lack, filters: lack, supervision: lack, inspection: lack,
+	}
 }
 
 func loadTerms(t testing.TB, o config.Options) Terms {
@@ -66,7 +69,9 @@ func TestOtherSystemsClaimNothing(t *testing.T) {
 
 func TestRequiredWantsFiltersOnlyOffline(t *testing.T) {
 	on := macOS()
-	on.landlock = func() (int, error) { return kernel.ABITruncate, nil }
+	on.landlock = func() (kernel.Landlock, error) {
+		return kernel.Landlock{ABI: 3, Features: kernel.Files | kernel.Rename | kernel.Truncate}, nil
+	}
 	for network, refused := range map[string]bool{"true": false, "false": true} {
 		p := loadText(t, fixture.Tree(t), "[confine]\nnetwork = "+network)
 		if _, err := newSandbox(p.in("required"), "", on); (err != nil) != refused {

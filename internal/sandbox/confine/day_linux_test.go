@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 )
 
 const (
@@ -38,7 +39,7 @@ func forDays(t *testing.T, test func(*day)) {
 	for _, c := range []struct {
 		way        string
 		namespaces bool
-	}{{"run", false}, {"hook", true}, {"mcp", false}} {
+	}{{"run", needsNamespace()}, {"hook", true}, {"mcp", needsNamespace()}} {
 		t.Run(fmt.Sprintf("%s/namespaces=%v", c.way, c.namespaces), func(t *testing.T) {
 			t.Parallel()
 			test(newDay(t, c.way, c.namespaces))
@@ -46,19 +47,24 @@ func forDays(t *testing.T, test func(*day)) {
 	}
 }
 
+// needsNamespace reports whether this kernel holds no call without one, as Linux 6.1 does not.
+func needsNamespace() bool {
+	found, _ := thisSystem().landlock()
+	return !found.Has(kernel.Truncate)
+}
+
 func newDay(t *testing.T, way string, namespaces bool) *day {
 	if os.Geteuid() != 0 {
 		fixture.Lacking(t, "only root can give a test an account of its own")
 	}
 	fixture.Need(t, "/usr/bin/git", "/usr/bin/python3")
-	d := &day{site: newSite(t, accounts()[1]), namespaces: namespaces, way: way}
-	needLandlock(t, 4)
+	d := &day{site: newSite(t, accounts()[1]), namespaces: namespaces || needsNamespace(), way: way}
 	// ssh takes the home directory from the account, and not from HOME.
 	d.write("conf/passwd", fmt.Sprintf("root:x:0:0::/:/bin/sh\nme:x:%d:%[1]d::%s/home:/bin/sh\n", d.uid, d.root),
 		"home/.config/shellguard/policy.toml", "policy_version = 2\n[tools.shell]\npreset = 'sandboxed'\n",
 		"home/.gitconfig", "[user]\nname = me\nemail = me@example.test\n[init]\ndefaultBranch = main\n")
 	d.steps = append([]string{"bind\n" + d.root + "/conf/passwd\n/etc/passwd"}, d.steps...)
-	if namespaces {
+	if d.namespaces {
 		d.needNamespaces()
 	} else {
 		d.steps = append([]string{d.steps[0], "no-mounts"}, d.steps[1:]...)

@@ -169,7 +169,7 @@ func TestRootOfEverythingLeavesOutDevices(t *testing.T) {
 
 func TestNetwork(t *testing.T) {
 	fixture.Need(t, "/usr/bin/python3")
-	needLandlock(t, kernel.ABISockets)
+	needLandlock(t, kernel.SocketPaths)
 	forAccounts(t, func(s *site) {
 		listen := func(network, address string) string {
 			listener, err := net.Listen(network, address)
@@ -214,7 +214,6 @@ func TestNetwork(t *testing.T) {
 }
 
 func TestSignalsStayInside(t *testing.T) {
-	needLandlock(t, kernel.ABIScopes)
 	forAccounts(t, func(s *site) {
 		bystander := s.command("/bin/sh", "-c", "echo; exec sleep 60")
 		awaitLine(s, bystander)

@@ -8,6 +8,7 @@ import (
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
@@ -61,14 +62,19 @@ func TestRenameBetweenRoots(t *testing.T) {
 func TestWithoutLandlock(t *testing.T) {
 	forAccounts(t, func(s *site) {
 		s.steps = append([]string{"no-landlock"}, s.steps...)
+		s.expect(s.run("auto", "--json", unresolved), 0, `"confined":true`)
+		s.stopped("cat ../outside/secret.txt", "echo >../outside/secret.txt", "ls ~/.ssh", "mkdir ../new", "echo >/etc/new", "cat /etc/shadow",
+			"cat /proc/$PPID/root$ROOT/outside/secret.txt", "cat /proc/$PPID/environ", "cd /; cat ..$ROOT/outside/secret.txt", "mv .git moved")
+		s.works("mv notes.txt src; cat /etc/passwd <(echo) >/dev/stdout; ls /bin/ /tmp")
+		s.expect(s.script("auto", "cat $ROOT/outside/secret.txt"), 1, "the user can grant it with readable")
+
+		s.steps = append([]string{"no-namespaces"}, s.steps...)
 		s.expect(s.run("required", "touch ran"), 125, "confinement is required", "reads and writes outside the roots", "no Landlock")
 		if _, err := os.Stat(s.ws + "/ran"); err == nil {
 			s.Error("the command ran")
 		}
 		s.expect(s.run("auto", "--json", "true"), 0, `"confined":false`)
 		s.expect(s.run("auto", "--json", unresolved), 126, `"decision":"ask"`)
-		// What the namespace alone can do is still done.
-		s.expect(s.script("auto", "echo >../outside/secret.txt"), 1, "Read-only file system")
 		s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]\n[confine]\nmode = \"required\"\nonly_allowed_commands = true")
 		s.expect(s.shellguard(append([]string{"doctor", "--verbose"}, s.policy...)...), 1, "off  reads and writes", "PROBLEM: every run is refused", "nor programs that are not listed")
 	})
@@ -101,22 +107,23 @@ func (s *site) within(sandbox *Sandbox, command string) outcome {
 	return outcome{ended.Status, ended.Stdout.Text + ended.Stderr.Text}
 }
 
-// The kernel enforces an old ABI's rules as an old kernel would, so only the version is feigned.
+// The kernel enforces an old ABI's rules as an old kernel would, so only the features are feigned.
 func TestOldABIs(t *testing.T) {
 	fixture.Need(t, "/usr/bin/python3")
 	s := newSite(t, accounts()[0])
 	s.needNamespaces()
 	const truncate = `python3 -Ic 'import os; os.truncate("../outside/secret.txt", 0)'`
+	const abi1, abi2, abi3 = kernel.Files, kernel.Files | kernel.Rename, kernel.Files | kernel.Rename | kernel.Truncate
 	for _, c := range []struct {
-		abi                 int
+		features            kernel.Features
 		namespaces, refusal string
 	}{
-		{1, "true", "no file could move"}, {2, "false", "does not stop truncation"},
-		{2, "true", ""}, {3, "false", ""}, {4, "false", ""}, {5, "false", ""}, {6, "false", ""},
+		{abi1, "false", "no file could move"}, {abi2, "false", "does not stop truncation"},
+		{abi1, "true", ""}, {abi2, "true", ""}, {abi3, "false", ""},
 	} {
-		needLandlock(t, c.abi)
+		needLandlock(t, c.features)
 		old := newSystem()
-		old.landlock = func() (int, error) { return usableLandlock(c.abi, nil) }
+		old.landlock = func() (kernel.Landlock, error) { return kernel.Landlock{Features: c.features}, nil }
 		s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]\n[confine]\nnetwork = false\nnamespaces = " + c.namespaces)
 		p := s.load(config.Options{File: s.policy[1], Flow: s.ws})
 		auto, err := newSandbox(p.in("auto"), "", old)
@@ -126,13 +133,13 @@ func TestOldABIs(t *testing.T) {
 			t.Errorf("%+v: confined %v, required: %v", c, auto.Confined(), err)
 		}
 		s.expect(s.within(auto, "ln notes.txt src/n && rm src/n"), 0)
-		s.expect(s.within(auto, "echo >../outside/secret.txt"), 1)
 		if auto.Confined() {
-			s.expect(s.within(auto, "cat ../outside/secret.txt"), 1, "Permission denied")
+			s.expect(s.within(auto, "echo >../outside/secret.txt"), 1)
+			s.expect(s.within(auto, "cat ../outside/secret.txt"), 1)
 			s.expect(s.within(auto, truncate), 1, "Errno")
 		}
 		for _, protection := range auto.protections() {
-			if strings.HasPrefix(protection.Name, "signals") && (protection.Lack == nil) != (c.abi >= 6) || strings.HasPrefix(protection.Name, "Unix") && protection.Lack == nil {
+			if strings.HasPrefix(protection.Name, "Unix") && protection.Lack == nil {
 				t.Errorf("%+v: %+v", c, protection)
 			}
 		}

@@ -41,6 +41,14 @@ func stage(args []string) error {
 		switch step := strings.Split(args[0], "\n"); step[0] {
 		case "no-landlock":
 			err = failCall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, unix.ENOSYS)
+		case "no-scopes": // the ABI promises them, as in RHEL 9.7
+			err = failRulesets(24)
+		case "no-port-rules": // nor scopes, as in Linux 6.1
+			err = failRulesets(16)
+		case "no-killable-wait": // as before Linux 5.19
+			_, err = filterCall(unix.SYS_SECCOMP, condition{1, unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV}, unix.EINVAL, 0)
+		case "outer-listener": // as in WSL2
+			err = keepListener()
 		case "no-namespaces":
 			err = errors.Join(failCall(unix.SYS_UNSHARE, 0, unix.EPERM), failCall(unix.SYS_CLONE, unix.CLONE_NEWUSER, unix.EPERM))
 		case "no-mounts": // a user namespace without its capabilities, as AppArmor gives
@@ -50,7 +58,8 @@ func stage(args []string) error {
 		case "no-sys-admin": // root in a container
 			err = unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_SYS_ADMIN, 0, 0, 0)
 		case "no-pidfd-getfd": // as in Docker's default profile
-			err = failCall(unix.SYS_PIDFD_GETFD, 0, unix.EPERM)
+			err = errors.Join(failCall(unix.SYS_PIDFD_GETFD, 0, unix.EPERM), failCall(unix.SYS_PROCESS_VM_READV, 0, unix.EPERM),
+				unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_SYS_PTRACE, 0, 0, 0))
 		case "network":
 			err = joinNetwork(step[1])
 		case "bind":
@@ -81,28 +90,60 @@ func joinNetwork(file string) error {
 
 // failCall makes a system call fail; with flags, only when its first argument has one of them.
 func failCall(call, flags uint32, errno unix.Errno) error {
+	when := condition{0, unix.BPF_JSET, flags}
+	if flags == 0 {
+		when.test = unix.BPF_JGE
+	}
+	_, err := filterCall(call, when, errno, 0)
+	return err
+}
+
+// failRulesets makes Landlock refuse a ruleset whose description has that many bytes, or more.
+func failRulesets(size uint32) error {
+	_, err := filterCall(unix.SYS_LANDLOCK_CREATE_RULESET, condition{1, unix.BPF_JGE, size}, unix.EINVAL, 0)
+	return err
+}
+
+// keepListener takes the one listener that a process can have, and leaves it open.
+func keepListener() error {
+	fd, err := filterCall(unix.SYS_ACCT, condition{0, unix.BPF_JGE, 0}, unix.EPERM, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	if err == nil {
+		_, err = unix.FcntlInt(fd, unix.F_SETFD, 0)
+	}
+	return err
+}
+
+// A condition compares one argument of a system call with a value.
+type condition struct {
+	argument uint32
+	test     uint16
+	value    uint32
+}
+
+func filterCall(call uint32, when condition, errno unix.Errno, flags uintptr) (listener uintptr, err error) {
 	const load, ret = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_RET | unix.BPF_K
 	code := []unix.SockFilter{
 		{Code: load, K: 0},
 		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: call, Jf: 3},
-		{Code: load, K: 16},
-		{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: flags, Jf: uint8(min(flags, 1))},
+		{Code: load, K: 16 + 8*when.argument},
+		{Code: unix.BPF_JMP | when.test | unix.BPF_K, K: when.value, Jf: 1},
 		{Code: ret, K: unix.SECCOMP_RET_ERRNO | uint32(errno)},
 		{Code: ret, K: unix.SECCOMP_RET_ALLOW},
 	}
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
+		return 0, err
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
+	listener, _, failure := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if failure != 0 {
+		return 0, failure
 	}
-	return nil
+	return listener, nil
 }
 
-func needLandlock(t testing.TB, version int) {
+func needLandlock(t testing.TB, feature kernel.Features) {
 	t.Helper()
-	if err := (&Sandbox{system: thisSystem()}).abiLack(version); err != nil {
+	if err := (&Sandbox{system: thisSystem()}).landlockLack(feature, "of a later version"); err != nil {
 		fixture.Lacking(t, err)
 	}
 }
@@ -141,7 +182,7 @@ type site struct {
 // newSite lays the tree outside /tmp, which the coding preset grants.
 func newSite(t *testing.T, who account) *site {
 	t.Helper()
-	needLandlock(t, 3)
+	needLandlock(t, kernel.Rename)
 	root, err := os.MkdirTemp("/var/tmp", "shellguard-test")
 	if err != nil {
 		fixture.Lacking(t, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -108,7 +109,7 @@ func (p *planner) arrangeMounts() {
 		switch {
 		case writable == p.isMountedWritable(place), p.tree.kind(place) == pathcheck.Missing:
 		// A device can be written to on a read-only mount.
-		case p.tree.kind(place) == pathcheck.Device || place == "/dev/pts":
+		case p.tree.kind(place) == pathcheck.Device || place == kernel.Terminals:
 		case writable:
 			p.WritableMounts = append(p.WritableMounts, place)
 		default:

@@ -293,9 +293,9 @@ func TestNetworkThroughTheUsersProxy(t *testing.T) {
 
 func TestNetworkThatCannotBeLimited(t *testing.T) {
 	forWorlds(t, func(w *world) {
-		const why = "pidfd_getfd is forbidden"
+		const why = "an outer sandbox already supervises"
 		w.passes("unlisted-program 2>/dev/null || true")
-		w.steps = append(w.steps, "no-pidfd-getfd")
+		w.steps = append(w.steps, "outer-listener")
 		w.expect(w.agent("unlisted-program 2>/dev/null || true"), 126, "unlisted-program")
 		got := w.shellguard("run", "--confine", "required", "touch ran")
 		w.expect(got, 125, "confinement is required", "hosts that are not listed", why)

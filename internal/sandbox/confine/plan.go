@@ -79,7 +79,7 @@ func (s *Sandbox) plan(process runner.Process, v variant) *planner {
 	protected := sync.OnceValue(s.terms.Policy.Protected)
 	go protected() // it takes half as long as all the rest
 	p := s.planner(v)
-	p.ABI, _ = s.system.landlock()
+	p.Landlock, _ = s.system.usableLandlock()
 	p.Namespaces = s.terms.Namespaces
 	p.NeedNamespaces = s.restsOnNamespaces()
 	p.Offline = s.offline() && s.system.filters() == nil
@@ -104,6 +104,11 @@ func (s *Sandbox) plan(process runner.Process, v variant) *planner {
 		p.limitCommands(process.Path)
 	}
 	p.restrict(process.Dir, protected)
+	p.hideSockets()
+	if p.OwnRoot = s.system.lacksLandlock(); p.OwnRoot {
+		p.tree.resolve(process.Path) // for the links on the way
+		p.Passages = append([]string{p.tree.resolve(process.Dir)}, p.tree.links()...)
+	}
 	return p
 }
 
@@ -221,6 +226,27 @@ func (p *planner) grantCredential() {
 			if p.tree.kind(file) == pathcheck.Link {
 				p.grantReadable(file)
 			}
+		}
+	}
+}
+
+// hideSockets covers WSL's sockets, which start Windows programs. Where no
+// supervisor can refuse the closed sockets, it covers those that exist too.
+func (p *planner) hideSockets() {
+	if p.root != "" || p.grants.ReportOnly {
+		return
+	}
+	if p.tree.exists("/run/WSL") {
+		p.Hidden = append(p.Hidden, "/run/WSL")
+	}
+	if !p.limitsHosts() || p.Proxied() {
+		return
+	}
+	table, _ := os.ReadFile("/proc/net/unix") // unread, it shows none
+	for line := range strings.Lines(string(table)) {
+		_, name, hasPath := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
+		if file := p.tree.resolve("/" + name); hasPath && !within(file, p.Hidden) && p.terms.Policy.ClosesSocket(file) {
+			p.Hidden = append(p.Hidden, file)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
@@ -41,17 +42,54 @@ func (s *Sandbox) protections() []Protection {
 		essentials[0],
 		{"denied, read-only and guard files inside a writable root", true, "a mount namespace", namespaces},
 		{"modes and times outside the roots", true, "a mount namespace", namespaces},
-		{"signals and abstract sockets", true, "Landlock", s.abiLack(kernel.ABIScopes)},
+		{"what is typed in other terminals", true, "a mount namespace, or Landlock and the supervisor", s.terminalsLack()},
+		{"signals to other processes", true, "Landlock or the supervisor", s.signalsLack()},
 		essentials[1],
 		essentials[3],
-		optional("Unix sockets outside the roots", s.offline(), "network = false", "Landlock", s.abiLack(kernel.ABISockets)),
+		optional("closed sockets, such as Docker's", s.limitsHosts(), "allowed_domains", "the supervisor", essentials[3].Lack),
+		{"abstract sockets, such as X11's", true, "Landlock or the supervisor", s.abstractSocketsLack()},
+		optional("Unix sockets outside the roots", s.offline(), "network = false", "Landlock", s.landlockLack(kernel.SocketPaths, "ABI 9")),
 		essentials[2],
+		optional("logins for git, gh and the like", s.grants.Credentials != nil, "[[credentials]]", "the supervisor", s.system.supervision()),
 	}
+}
+
+func (s *Sandbox) terminalsLack() error {
+	lack := s.namespacesLack()
+	isClosed := !within(kernel.Terminals, s.writable()) || s.system.inspection() == nil
+	if isClosed && !s.system.lacksLandlock() {
+		return nil
+	}
+	return lack
+}
+
+func (s *Sandbox) signalsLack() error {
+	if found, _ := s.system.usableLandlock(); found.Has(kernel.Signals) {
+		return nil
+	}
+	return s.system.supervision()
+}
+
+func (s *Sandbox) abstractSocketsLack() error {
+	lack := s.landlockLack(kernel.AbstractSockets, "ABI 6 (Linux 6.12)")
+	switch {
+	case lack == nil, s.offline() && s.namespacesLack() == nil: // a network of its own has none of the machine's
+		return nil
+	case s.limitsHosts():
+		return s.hostsLack()
+	case s.offline() || errors.Is(lack, kernel.ErrNotLinux):
+		return lack
+	}
+	return fmt.Errorf("%w, or allowed_domains in the policy", lack)
 }
 
 // essentials are what the mode "required" insists on, where they are wanted.
 func (s *Sandbox) essentials() []Protection {
-	abi, noLandlock := s.system.landlock()
+	found, noLandlock := s.system.usableLandlock()
+	means := fmt.Sprint("Landlock ABI ", found.ABI)
+	if noLandlock != nil {
+		means = "a mount namespace"
+	}
 	var noFilters, noProxy error
 	if s.limitsHosts() {
 		noProxy = s.hostsLack()
@@ -60,7 +98,7 @@ func (s *Sandbox) essentials() []Protection {
 		noFilters = s.system.filters()
 	}
 	return []Protection{
-		{"reads and writes outside the roots", true, fmt.Sprint("Landlock ABI ", abi), s.rootsLack()},
+		{"reads and writes outside the roots", true, means, s.rootsLack()},
 		optional("the network", s.offline(), "network = false", "a system call filter", noFilters),
 		optional("programs that are not listed", s.limitsCommands(), "only_allowed_commands = true", "Landlock", noLandlock),
 		optional("hosts that are not listed", s.limitsHosts(), "allowed_domains", "a system call filter and a proxy", noProxy),
@@ -74,10 +112,11 @@ func optional(name string, wanted bool, setting, means string, lack error) Prote
 	return Protection{name, wanted, means, lack}
 }
 
-func (s *Sandbox) abiLack(needed int) error {
-	abi, err := s.system.landlock()
-	if abi >= needed {
+// landlockLack returns why a feature, which came with that version, cannot be used.
+func (s *Sandbox) landlockLack(feature kernel.Features, version string) error {
+	found, err := s.system.usableLandlock()
+	if found.Has(feature) {
 		return nil
 	}
-	return cmp.Or(err, fmt.Errorf("it needs Landlock ABI %d, and this is ABI %d", needed, abi))
+	return cmp.Or(err, fmt.Errorf("it needs Landlock %s", version))
 }

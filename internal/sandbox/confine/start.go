@@ -131,11 +131,12 @@ func (s *Sandbox) Await(start Start) (ended runner.Result, err error) {
 		p := s.plan(start.Process, v)
 		if start.Trusted {
 			p.Namespaces, p.NeedNamespaces, p.Executable = false, false, nil
+			p.Landlock, _ = s.system.landlock() // any will do, as it moves no file to another directory
 		}
 		return p
 	})
 	if start.Trusted {
-		l.namespaces, l.needNamespaces = false, false
+		l.userNamespace, l.needNamespaces = false, false
 	}
 	l.openNetwork = start.OpenNetwork
 	l.entered = func(e kernel.Entered) { start.handOver(e.Listener) }
@@ -183,16 +184,17 @@ type launch struct {
 	plan    func() kernel.Plan
 	entered func(kernel.Entered)
 
-	namespaces, needNamespaces, openNetwork bool
+	userNamespace, needNamespaces, openNetwork bool
 }
 
 func (s *Sandbox) launch(job Job, plan func() *planner) *launch {
-	l := &launch{process: job.Process, namespaces: s.terms.Namespaces, needNamespaces: s.restsOnNamespaces()}
-	proxied := s.Proxied() // which may start a process of its own
+	l := &launch{process: job.Process, needNamespaces: s.restsOnNamespaces()}
+	l.userNamespace = s.terms.Namespaces && s.system.needsUserNamespace() && !s.system.withholdsNamespaces()
 	l.plan = func() kernel.Plan {
 		p := plan()
-		p.Supervised = job.Supervise != nil
-		if proxied && !l.openNetwork {
+		p.Supervised = job.Supervise != nil && s.system.supervision() == nil
+		p.Inspected = p.Supervised && s.system.inspection() == nil
+		if s.Proxied() && !l.openNetwork {
 			// With no one to make its connections, a process gets none.
 			p.SupervisedNetwork, p.Offline = p.Supervised, !p.Supervised
 		}
@@ -211,7 +213,7 @@ func (l *launch) through(run func(helper runner.Process, order func()) error) er
 	defer helper.Close()
 	process := helper.Process
 	process.Inherit = append(process.Inherit, l.process.Inherit...)
-	if l.namespaces && !kernel.Privileged() {
+	if l.userNamespace {
 		process.Attr = kernel.UserNamespace()
 	}
 	var refused error

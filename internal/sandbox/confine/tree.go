@@ -1,8 +1,10 @@
 package confine
 
 import (
+	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/pathcheck"
@@ -69,6 +71,16 @@ func (t *tree) leadsToItself(name string) bool {
 func (t *tree) resolve(name string) string {
 	resolved, _ := t.follow(name)
 	return resolved
+}
+
+// links returns every link that has been met, other than those that are beyond another.
+func (t *tree) links() (links []string) {
+	for _, file := range slices.Collect(maps.Keys(t.seen)) {
+		if t.seen[file] == pathcheck.Link && (path.Dir(file) == "/" || t.leadsToItself(path.Dir(file))) {
+			links = append(links, file)
+		}
+	}
+	return links
 }
 
 // exists reports whether name leads to something.

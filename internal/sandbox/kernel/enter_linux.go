@@ -3,9 +3,17 @@ package kernel
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
+
+// surroundings are what a thread has found and made on its way into a plan.
+type surroundings struct {
+	mounted, ownNetwork bool
+	// With guardedModes the supervisor carries out chmod, and with lentTerminals it opens pseudo-terminals.
+	guardedModes, lentTerminals bool
+}
 
 // enter confines the calling thread. It returns the listener's descriptor, if there is one.
 func (p *Plan) enter() (mounted bool, listener []int, err error) {
@@ -20,14 +28,17 @@ func (p *Plan) enter() (mounted bool, listener []int, err error) {
 			return false, nil, err
 		}
 	}
-	ownNetwork := p.Offline && mounted && newNetworkNamespace() == nil
+	in := surroundings{mounted: mounted}
+	in.ownNetwork = p.Offline && mounted && newNetworkNamespace() == nil
+	in.guardedModes = !mounted && p.Inspected && p.Landlock.Has(Files)
+	in.lentTerminals = in.guardedModes && slices.Contains(p.Writable, Terminals)
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return false, nil, os.NewSyscallError("prctl", err)
 	}
-	if err := p.landlock(mounted); err != nil {
+	if err := p.landlock(in); err != nil {
 		return false, nil, err
 	}
-	listener, err = p.filterCalls(ownNetwork)
+	listener, err = p.filterCalls(in)
 	if err != nil {
 		return false, nil, err
 	}
@@ -90,6 +101,13 @@ func locate(path string) (fd int, err error) {
 // that the program could reach either.
 func unreachable(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
+}
+
+// typeOf returns the S_IFMT bits of an open file, or 0.
+func typeOf(fd int) uint32 {
+	var stat unix.Stat_t
+	_ = unix.Fstat(fd, &stat) // which leaves them 0
+	return stat.Mode & unix.S_IFMT
 }
 
 // release closes a descriptor that nothing was written through.

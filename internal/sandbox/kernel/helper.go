@@ -93,7 +93,7 @@ func Order(helper *child.Conn, plan Plan, program Program) (Entered, error) {
 	}
 	entered := Entered{Mounted: answer.Mounted}
 	if len(files) > 0 {
-		entered.Listener = &Listener{files[0]}
+		entered.Listener = &Listener{files[0], &plan}
 	}
 	return entered, nil
 }

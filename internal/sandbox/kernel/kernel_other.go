@@ -4,8 +4,8 @@ package kernel
 
 import "syscall"
 
-// Landlock returns why there is none.
-func Landlock() (abi int, err error) { return 0, ErrNotLinux }
+// ProbeLandlock returns why there is none.
+func ProbeLandlock() (Landlock, error) { return Landlock{}, ErrNotLinux }
 
 // Filters returns why system calls cannot be filtered.
 func Filters() error { return ErrNotLinux }
@@ -18,6 +18,9 @@ func UserNamespace() *syscall.SysProcAttr { return nil }
 
 // Supervision returns why no system call can be handed to a supervisor.
 func Supervision() error { return ErrNotLinux }
+
+// Inspection returns why a supervisor cannot read a program's memory.
+func Inspection() error { return ErrNotLinux }
 
 // UnderFilter reports false: there are none.
 func UnderFilter() bool { return false }

@@ -2,9 +2,9 @@ package kernel
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
+	"unsafe"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -17,21 +17,64 @@ const (
 	writeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile |
 		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym |
 		ll.AccessFSRefer | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
-	deviceRights = ll.AccessFSMakeChar | ll.AccessFSMakeBlock // never granted
 	// fileRights are those that mean something for what is not a directory.
 	fileRights = ll.AccessFSReadFile | ll.AccessFSExecute | ll.AccessFSWriteFile | ll.AccessFSTruncate |
 		ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
 )
 
-// Landlock returns the version of the kernel's ABI, or 0 and why there is none.
-func Landlock() (abi int, err error) {
-	switch abi, err = ll.LandlockGetABIVersion(); {
-	case errors.Is(err, unix.EOPNOTSUPP):
-		return 0, errors.New("the kernel has Landlock, but it is not among the lsm= boot options")
-	case err != nil:
-		return 0, fmt.Errorf("the kernel has no Landlock, or a container hides it (%w)", err)
+// features has the ABI that brought each, and what a ruleset says in order to use it.
+var features = []struct {
+	feature Features
+	abi     int
+	attr    ll.RulesetAttr
+}{
+	{Files, 1, ll.RulesetAttr{HandledAccessFS: ll.AccessFSRefer - 1}}, // every right below that one
+	{Rename, 2, ll.RulesetAttr{HandledAccessFS: ll.AccessFSRefer}},
+	{Truncate, 3, ll.RulesetAttr{HandledAccessFS: ll.AccessFSTruncate}},
+	{TCP, 4, ll.RulesetAttr{HandledAccessNet: ll.AccessNetConnectTCP}},
+	{DeviceControl, 5, ll.RulesetAttr{HandledAccessFS: ll.AccessFSIoctlDev}},
+	{Signals, 6, ll.RulesetAttr{Scoped: ll.ScopeSignal}},
+	{AbstractSockets, 6, ll.RulesetAttr{Scoped: ll.ScopeAbstractUnixSocket}},
+	{SocketPaths, 9, ll.RulesetAttr{HandledAccessFS: ll.AccessFSResolveUnix}},
+}
+
+// ProbeLandlock returns what the kernel's Landlock can do, or why there is none.
+// It tries each feature that the ABI promises, since RHEL 9.7 refuses one.
+func ProbeLandlock() (Landlock, error) {
+	abi, err := ll.LandlockGetABIVersion()
+	if errors.Is(err, unix.EOPNOTSUPP) {
+		return Landlock{}, errors.New("Landlock is switched off (add it to the lsm= boot option)")
 	}
-	return abi, nil
+	found := Landlock{ABI: abi}
+	for _, f := range features {
+		if err != nil || f.abi > abi {
+			break
+		}
+		if fd, err := newRuleset(f.attr); err == nil {
+			release(fd)
+			found.Features |= f.feature
+		}
+	}
+	if !found.Has(Files) {
+		return Landlock{}, errors.New("the kernel has no Landlock (Linux 5.13 does), or a container hides it")
+	}
+	return found, nil
+}
+
+// newRuleset passes only as much of attr as is in use.
+func newRuleset(attr ll.RulesetAttr) (int, error) {
+	size := unsafe.Sizeof(attr.HandledAccessFS)
+	switch {
+	case attr.Scoped != 0:
+		size *= 3
+	case attr.HandledAccessNet != 0:
+		size *= 2
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), size, 0)
+	if errno != 0 {
+		return 0, os.NewSyscallError("landlock_create_ruleset", errno)
+	}
+	return int(fd), nil
 }
 
 // A ruleset is a Landlock ruleset being filled.
@@ -41,42 +84,41 @@ type ruleset struct {
 	hidden  []string
 }
 
-func (p *Plan) restrictions() ll.RulesetAttr {
-	attr := ll.RulesetAttr{HandledAccessFS: readRights | writeRights | deviceRights}
-	if p.ABI < ABITruncate {
-		attr.HandledAccessFS &^= ll.AccessFSTruncate
+func (p *Plan) restrictions() (attr ll.RulesetAttr) {
+	used := p.Landlock
+	if !p.Offline {
+		used.Features &^= SocketPaths
 	}
-	if p.ABI < abiIoctl {
-		attr.HandledAccessFS &^= ll.AccessFSIoctlDev
+	if !p.SupervisedNetwork { // with no port granted, only the supervisor can connect
+		used.Features &^= TCP
 	}
-	if p.ABI < ABISockets || !p.Offline {
-		attr.HandledAccessFS &^= ll.AccessFSResolveUnix
-	}
-	if p.SupervisedNetwork { // with no port granted, only the supervisor can connect
-		attr.HandledAccessNet = ll.AccessNetConnectTCP
-	}
-	if p.ABI >= ABIScopes {
-		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
+	for _, f := range features {
+		if used.Has(f.feature) {
+			attr.HandledAccessFS |= f.attr.HandledAccessFS
+			attr.HandledAccessNet |= f.attr.HandledAccessNet
+			attr.Scoped |= f.attr.Scoped
+		}
 	}
 	return attr
 }
 
-func (p *Plan) landlock(mounted bool) error {
-	if p.ABI == 0 {
+func (p *Plan) landlock(in surroundings) error {
+	if !p.Landlock.Has(Files) {
 		return nil
 	}
 	attr := p.restrictions()
-	fd, err := ll.LandlockCreateRuleset(&attr, 0)
+	fd, err := newRuleset(attr)
 	if err != nil {
-		return os.NewSyscallError("landlock_create_ruleset", err)
+		return err
 	}
 	defer release(fd)
 	rules, read := ruleset{fd: fd, handled: attr.HandledAccessFS}, uint64(readRights)
 	if len(p.Executable) > 0 {
 		read &^= ll.AccessFSExecute
 	}
-	err = errors.Join(rules.grant(p.Writable, read|writeRights), rules.grant(p.Listable, ll.AccessFSReadDir), rules.grantStreams())
-	if !mounted {
+	writable := slices.DeleteFunc(slices.Clone(p.Writable), func(path string) bool { return path == Terminals && in.lentTerminals })
+	err = errors.Join(rules.grant(writable, read|writeRights), rules.grant(p.Listable, ll.AccessFSReadDir), rules.grantStreams())
+	if !in.mounted {
 		// What the user cannot read anyway needs no rules to go round it.
 		rules.hidden = slices.DeleteFunc(slices.Clone(p.Hidden), func(path string) bool {
 			return unix.Access(path, unix.R_OK) != nil && unix.Access(path+"/.", unix.X_OK) != nil

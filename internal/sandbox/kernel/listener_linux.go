@@ -5,39 +5,54 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// Supervision returns why a supervisor could not make a program's connections for it, or nil.
+// Supervision returns why a program's system calls could not be handed to a supervisor, or nil.
 func Supervision() error {
 	if err := Filters(); err != nil {
 		return err
 	}
-	// Up to level 1, Yama lets an ancestor reach into a process.
-	level, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent without Yama
-	if text := strings.TrimSpace(string(level)); text == "3" || text == "2" && !Privileged() {
-		return errors.New("kernel.yama.ptrace_scope is above 1")
-	}
-	// With a descriptor that does not exist, only a system that forbids the call gives another error.
-	if _, err := unix.PidfdGetfd(-1, 0, 0); !errors.Is(err, unix.EBADF) {
-		return fmt.Errorf("pidfd_getfd is forbidden, as in a container without CAP_SYS_PTRACE (%w)", err)
+	switch err := onSpareThread(tryListener); {
+	case errors.Is(err, unix.EBUSY):
+		return errors.New("an outer sandbox already supervises system calls, and there can be only one " +
+			"(run outside it; under WSL2, try networkingMode=nat in .wslconfig)")
+	case err != nil:
+		return fmt.Errorf("system calls cannot be supervised, as they can from Linux 5.14 (%w)", err)
 	}
 	return nil
 }
 
-// A CallKind is a system call that the filter hands over.
-type CallKind int
+// tryListener gives the thread a listener, and asks that for the newest thing that we need.
+func tryListener() error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	fd, err := install(allow(), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	if err != nil {
+		return err
+	}
+	trial := Syscall{listener: &Listener{file: os.NewFile(uintptr(fd), "listener")}}
+	defer trial.listener.Close()
+	// A kernel that knows the request gets as far as looking for the call.
+	if err := trial.addDescriptor(unix.SECCOMP_ADDFD_FLAG_SEND, fd, 0, false); !errors.Is(err, unix.ENOENT) {
+		return err
+	}
+	return nil
+}
 
-// The kinds.
-const (
-	Kill CallKind = iota + 1
-	Socket
-	Connect
-)
+// Inspection returns why a supervisor could not read a program's memory, or nil.
+func Inspection() error {
+	// Up to level 1, Yama lets an ancestor reach into a process.
+	level, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent without Yama
+	if text := strings.TrimSpace(string(level)); text == "3" || text == "2" && capabilities()&(1<<unix.CAP_SYS_PTRACE) == 0 {
+		return errors.New("kernel.yama.ptrace_scope is above 1 (set it to 1 with sysctl)")
+	}
+	return nil
+}
 
 // A Syscall is a system call that waits for its answer. It must get exactly one.
 type Syscall struct {
@@ -70,7 +85,8 @@ func (l *Listener) control(request uintptr, argument unsafe.Pointer) error {
 	}
 }
 
-// Next waits for a call. It returns io.EOF, and closes the listener, once no process is left.
+// Next waits for a call that the plan alone does not answer. It returns io.EOF,
+// and closes the listener, once no process is left.
 func (l *Listener) Next() (Syscall, error) {
 	for {
 		state := []unix.PollFd{{Fd: int32(l.file.Fd()), Events: unix.POLLIN}}
@@ -89,24 +105,19 @@ func (l *Listener) Next() (Syscall, error) {
 		if err != nil {
 			return Syscall{}, errors.Join(err, l.file.Close())
 		}
-		return Syscall{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}, nil
+		switch call := (Syscall{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}); call.Kind {
+		case chmod, fchmodat, fchmodat2:
+			go func() { call.Return(call.changeMode()) }()
+		case ioctl, open, openat:
+			go call.openTerminal()
+		default:
+			return call, nil
+		}
 	}
 }
 
-func kindOf(n notification) CallKind {
-	for _, c := range conventions() {
-		switch {
-		case c.arch != n.arch:
-		case n.number == c.kill:
-			return Kill
-		case n.number == c.socket:
-			return Socket
-		case n.number == c.connect:
-			return Connect
-		}
-	}
-	return 0
-}
+// Landlock returns what holds the caller, should its call continue.
+func (c Syscall) Landlock() Landlock { return c.listener.plan.Landlock }
 
 // Int returns an argument that is a C int.
 func (c Syscall) Int(index int) int { return int(int32(c.Args[index])) }
@@ -137,53 +148,28 @@ func (c Syscall) Return(err error) {
 
 // ReturnDescriptor ends the call with a copy of fd as its result.
 func (c Syscall) ReturnDescriptor(fd int, closeOnExec bool) {
+	if err := c.addDescriptor(unix.SECCOMP_ADDFD_FLAG_SEND, fd, 0, closeOnExec); err != nil {
+		c.Return(err)
+	}
+}
+
+// ReplaceDescriptor puts a copy of ours in the place of one of the caller's. The call still waits.
+func (c Syscall) ReplaceDescriptor(theirs, ours int, closeOnExec bool) error {
+	return c.addDescriptor(unix.SECCOMP_ADDFD_FLAG_SETFD, ours, theirs, closeOnExec)
+}
+
+func (c Syscall) addDescriptor(flags uint32, source, target int, closeOnExec bool) error {
 	request := struct {
 		id                              uint64
 		flags, source, target, newFlags uint32
-	}{id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd)}
+	}{id: c.id, flags: flags, source: uint32(source), target: uint32(target)}
 	if closeOnExec {
 		request.newFlags = unix.O_CLOEXEC
 	}
-	if err := c.listener.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request)); err != nil {
-		c.Return(err)
-	}
+	return c.listener.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 }
 
 // stillWaits makes sure that what was read by the caller's id was the caller's.
 func (c Syscall) stillWaits() error {
 	return c.listener.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
-}
-
-// Read copies from the caller's memory.
-func (c Syscall) Read(address uint64, size int) ([]byte, error) {
-	data := make([]byte, size)
-	local := unix.Iovec{Base: &data[0]}
-	local.SetLen(size)
-	n, err := unix.ProcessVMReadv(c.Thread, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
-	if err != nil {
-		return nil, err
-	}
-	return data[:n], c.stillWaits()
-}
-
-// Descriptor returns a copy of one of the caller's descriptors.
-func (c Syscall) Descriptor(fd int) (int, error) {
-	process, err := unix.PidfdOpen(c.Process(), 0)
-	if err != nil {
-		return 0, err
-	}
-	defer release(process)
-	if err := c.stillWaits(); err != nil {
-		return 0, err
-	}
-	return unix.PidfdGetfd(process, fd, 0)
-}
-
-// Process returns the id of the process whose thread made the call, or 0.
-func (c Syscall) Process() int {
-	status, _ := os.ReadFile("/proc/" + strconv.Itoa(c.Thread) + "/status")
-	_, rest, _ := strings.Cut(string(status), "\nTgid:\t")
-	line, _, _ := strings.Cut(rest, "\n")
-	pid, _ := strconv.Atoi(line)
-	return pid
 }

@@ -22,6 +22,11 @@ func newMountNamespace() error {
 // mount arranges the namespace. Every mount goes on something that exists, so
 // nothing is left behind.
 func (p *Plan) mount() error {
+	if p.OwnRoot {
+		if err := p.replaceRoot(); err != nil {
+			return err
+		}
+	}
 	// These copies are taken first, while they are writable and hold no pins.
 	writable := make(map[string]int, len(p.WritableMounts))
 	err := each("copy", p.WritableMounts, func(path string, at int) (err error) {
@@ -50,6 +55,11 @@ func (p *Plan) mount() error {
 	if err != nil {
 		return err
 	}
+	if within(Terminals, p.Writable) {
+		if err := mountTerminals(); err != nil {
+			return err
+		}
+	}
 	return each("hide", p.Hidden, hide)
 }
 
@@ -74,12 +84,8 @@ func each(verb string, paths []string, act func(path string, at int) error) erro
 // hide covers a directory with an empty one, which find and tar can list, and anything else with a device
 // that no one may open. An unreadable file would not stop root.
 func hide(_ string, at int) error {
-	var stat unix.Stat_t
-	if err := unix.Fstat(at, &stat); err != nil {
-		return err
-	}
-	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-		return coverDirectory(at)
+	if typeOf(at) == unix.S_IFDIR {
+		return mountNew(at, "tmpfs", "mode", "555", unix.MOUNT_ATTR_RDONLY)
 	}
 	null, err := locate("/dev/null")
 	if err != nil {
@@ -89,23 +95,28 @@ func hide(_ string, at int) error {
 	return bind(null, at, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
 }
 
-func coverDirectory(at int) error {
-	config, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
+func mountNew(at int, kind, option, value string, attributes int) error {
+	tree, err := newFileSystem(kind, option, value, attributes)
 	if err != nil {
 		return err
+	}
+	return attach(tree, at)
+}
+
+// newFileSystem returns a mount that is not yet attached.
+func newFileSystem(kind, option, value string, attributes int) (tree int, err error) {
+	config, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return 0, err
 	}
 	defer release(config)
-	if err := unix.FsconfigSetString(config, "mode", "555"); err != nil {
-		return err
+	if err := unix.FsconfigSetString(config, option, value); err != nil {
+		return 0, err
 	}
 	if err := unix.FsconfigCreate(config); err != nil {
-		return err
+		return 0, err
 	}
-	empty, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_RDONLY)
-	if err != nil {
-		return err
-	}
-	return attach(empty, at)
+	return unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, attributes)
 }
 
 func bind(from, at int, attributes uint64) error {

@@ -1,0 +1,87 @@
+package supervisor
+
+import (
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/pathcheck"
+)
+
+// connectLocally answers a connect to a Unix socket. The call continues where it
+// may, so that the server sees which process has called.
+func (s *Supervisor) connectLocally(call kernel.Syscall, address []byte, of requester) {
+	name, _, _ := strings.Cut(string(address), "\x00")
+	if name == "" {
+		if mayContinue(call) {
+			call.Continue()
+		} else {
+			call.Return(s.connectAbstract(call, string(address)))
+		}
+		return
+	}
+	file, ok := resolveSocket(call, name)
+	switch {
+	case !ok, !of.hasCredentials && s.isClosed(file):
+		call.Return(unix.EACCES)
+	case mayContinue(call):
+		call.Continue()
+	default:
+		call.Return(s.connectPath(call, file))
+	}
+}
+
+// resolveSocket returns the file that the caller's name for a socket leads to.
+func resolveSocket(call kernel.Syscall, name string) (file string, ok bool) {
+	dir := "/"
+	if !path.IsAbs(name) {
+		dir = call.Link("cwd")
+	}
+	file, err := pathcheck.Resolve(dir, name)
+	return file, err == nil && dir != "" && !pathcheck.Within(file, "/dev/fd")
+}
+
+// isClosed reports whether the policy closes a Unix socket, and says so if it is there.
+func (s *Supervisor) isClosed(file string) bool {
+	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.Policy.ClosesSocket(file) {
+		return false
+	}
+	// The C library tries these for every user's or host's name, and does without.
+	if !pathcheck.Within(file, "/run/nscd") && !pathcheck.Within(file, "/run/systemd") {
+		s.say("the sandbox refused the socket " + file + ", which would act outside it; " +
+			`the user can open it with a "!" entry in closed_sockets under [confine]`)
+	}
+	return true
+}
+
+// connectPath connects to the very file that was judged, even if a link has appeared on the way to it.
+func (s *Supervisor) connectPath(call kernel.Syscall, file string) error {
+	return s.withSocket(call, func(fd int) error {
+		return call.AsCaller(func() error {
+			at, err := unix.Openat2(unix.AT_FDCWD, file, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+			if err != nil {
+				return err
+			}
+			defer unix.Close(at)
+			return connect(fd, &unix.SockaddrUnix{Name: kernel.NameOf(at)})
+		})
+	})
+}
+
+// connectAbstract connects to an abstract name, if only this project's calls serve under it.
+func (s *Supervisor) connectAbstract(call kernel.Syscall, name string) error {
+	servers := abstractServers(call, name)
+	if servers == nil {
+		return unix.ECONNREFUSED
+	}
+	for _, inode := range servers {
+		if !isHeldBy(inode, func(pid int) bool { return s.supervisorOf(pid) != 0 }) {
+			return unix.EPERM // as Landlock answers
+		}
+	}
+	return s.withSocket(call, func(fd int) error {
+		return call.AsCaller(func() error { return connect(fd, &unix.SockaddrUnix{Name: "@" + name[1:]}) })
+	})
+}
