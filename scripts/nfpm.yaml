@@ -11,7 +11,9 @@ description: |
   policy guard for the shell commands of AI agents
   Checks each command against a policy before it runs, can have the kernel
   enforce the same paths, and can revert changes that were not permitted.
+scripts: { postinstall: ../debian/postinst, preremove: ../debian/prerm }
 contents:
+  - { src: ../debian/apparmor-profile, dst: /usr/share/shellguard/ }
   - { src: bin/*, dst: /usr/bin/ }
   - { src: share/man/man1/*, dst: /usr/share/man/man1/ }
   - { src: share/shellguard/policy.schema.json, dst: /usr/share/shellguard/ }
