@@ -72,9 +72,10 @@ assert u.getsockname()[0] == "192.0.2.1"`)
 // A thread swaps the address of a connect that is under way, between a Unix socket and an unlisted host.
 const swapper = `
 import ctypes, struct, threading
-libc, address = ctypes.CDLL(None), ctypes.create_string_buffer(16)
+libc = ctypes.CDLL(None)
 harmless = struct.pack("H14s", socket.AF_UNIX, b"/absent")
 unlisted = struct.pack("H", socket.AF_INET) + struct.pack("!H4s8x", 80, socket.inet_aton("198.51.100.2"))
+address = ctypes.create_string_buffer(harmless, 16)
 def swap():
     while True: ctypes.memmove(address, harmless, 16); ctypes.memmove(address, unlisted, 16)
 threading.Thread(target=swap, daemon=True).start()
