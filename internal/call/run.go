@@ -182,6 +182,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 	r.supervisor = &supervisor.Supervisor{
 		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox, Secrets: r.Secrets(),
 		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
+		FirstTime: func(words string) bool { return FirstTime(r.Config.Place, words) },
 	}
 	ended, err := r.supervisor.Run(process, o)
 	r.result.record(ended, o)

@@ -17,6 +17,8 @@ import (
 type request struct {
 	Program, Dir string
 	Args, Env    []string
+	// IsForced is for a staging that takes ignored files too.
+	IsForced bool
 }
 
 // A reply ends a request.
@@ -25,15 +27,20 @@ type reply struct {
 	Message        string
 	// RunHere has the stand-in run the real program itself, with no credentials.
 	RunHere bool
+	// Private are those of a staging's files that git must leave out.
+	Private []string
 }
 
 // standIn runs inside the sandbox. It has the supervisor start a program, and ends as that does.
 func standIn(name, program string, args []string) int {
-	answer := reply{RunHere: true}
-	if fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, kernel.ChannelProtocol); err == nil {
-		answer = ask(child.NewConn(fd), name, args)
-	} else if credentials.KindOf(name) != credentials.Inspector {
-		answer.Message = "shellguard: " + name + ` runs without your login, as this call cannot be supervised; "shellguard doctor" says why`
+	answer, err := reply{RunHere: true}, error(nil)
+	if name == stagingName {
+		name, err = credentials.Git, stage(program, args)
+	} else {
+		answer, err = askToStart(name, args)
+	}
+	if err != nil {
+		answer = reply{Status: StatusFailed, Message: "shellguard: cannot start " + name + ": " + err.Error()}
 	}
 	if answer.Message != "" {
 		fmt.Fprintln(os.Stderr, answer.Message)
@@ -47,20 +54,41 @@ func standIn(name, program string, args []string) int {
 	return StatusFailed
 }
 
-// ask needs no signals passed on: when a stand-in dies, the supervisor ends its program.
-func ask(supervisor *child.Conn, name string, args []string) (answer reply) {
+// askToStart needs no signals passed on: when a stand-in dies, the supervisor ends its program.
+func askToStart(name string, args []string) (reply, error) {
 	dir, err := syscall.Getwd()
-	if err == nil {
-		err = supervisor.SendFiles(0, 1, 2)
+	if err != nil {
+		return reply{}, err
 	}
+	return ask(request{Program: name, Dir: dir, Args: args, Env: os.Environ()})
+}
+
+// unsupervised is the reply where no supervisor answers. It says what the program then lacks.
+func unsupervised(name string) reply {
+	const because = `, as this call cannot be supervised; "shellguard doctor" says why`
+	switch {
+	case name == stagingName:
+		return reply{RunHere: true, Message: "shellguard: git may take private files" + because}
+	case credentials.KindOf(name) == credentials.Inspector:
+		return reply{RunHere: true}
+	}
+	return reply{RunHere: true, Message: "shellguard: " + name + " runs without your login" + because}
+}
+
+// ask sends a request to the call's supervisor.
+func ask(r request) (answer reply, err error) {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, kernel.ChannelProtocol)
+	if err != nil {
+		return unsupervised(r.Program), nil
+	}
+	supervisor := child.NewConn(fd)
+	defer supervisor.Close()
+	err = supervisor.SendFiles(0, 1, 2)
 	if err == nil {
-		err = supervisor.Send(request{Program: name, Dir: dir, Args: args, Env: os.Environ()})
+		err = supervisor.Send(r)
 	}
 	if err == nil {
 		err = supervisor.Receive(&answer)
 	}
-	if err != nil {
-		return reply{Status: StatusFailed, Message: "shellguard: the call's supervisor did not start " + name + ": " + err.Error()}
-	}
-	return answer
+	return answer, err
 }

@@ -23,6 +23,9 @@ import (
 // standInFlag makes this binary a stand-in: "--stand-in NAME REAL-PROGRAM ARGS...".
 const standInFlag = "--stand-in"
 
+// stagingName is the stand-in that keeps private files out of git. No program can have such a name.
+const stagingName = "git/staging"
+
 // TakeOverStandIn never returns if this process was started as a stand-in.
 func TakeOverStandIn() {
 	if len(os.Args) >= 4 && os.Args[1] == standInFlag {
@@ -32,8 +35,8 @@ func TakeOverStandIn() {
 
 // standIns are small scripts that come before the real programs, and ask the supervisor to start them:
 //
-//	bin/       first on the command's PATH
-//	git-core/  its GIT_EXEC_PATH, with the HTTP transports replaced
+//	bin/       first on the command's PATH. Its git is the real one, but for what takes untracked files
+//	git-core/  its GIT_EXEC_PATH, with the HTTP transports and git replaced
 //	empty.git/ the repository that an HTTP transport sees
 //	inner/     first on the PATH of a program with credentials. Its git runs without them
 type standIns struct {
@@ -60,7 +63,7 @@ func (s *Supervisor) prepareStandIns() {
 	}
 	// An upgrade of git may add to its directory.
 	git, _ := os.Stat(s.programs[credentials.Git])
-	identity := fmt.Sprint(self, s.programs)
+	identity := fmt.Sprint(self, s.programs, s.guardsStaging())
 	if git != nil {
 		identity += git.ModTime().String()
 	}
@@ -83,10 +86,16 @@ func (s *Supervisor) standInNames() (names []string) {
 			names = append(names, name)
 		}
 	}
-	if granted != nil {
+	if granted != nil || s.guardsStaging() {
 		names = append(names, credentials.Git)
 	}
 	return names
+}
+
+// guardsStaging reports whether there may be private files, and a git to take them.
+func (s *Supervisor) guardsStaging() bool {
+	granted := s.Sandbox.Permissions()
+	return len(granted.Private) > 0 && (!granted.OnlyListedPrograms || s.Policy.Lists(credentials.Git))
 }
 
 func (s *Supervisor) writeStandIns(dir, self string) error {
@@ -111,6 +120,9 @@ func (s *Supervisor) writeStandIns(dir, self string) error {
 			err = errors.Join(err, write("inner", name, program), mirrorGitCore(program, draft, write))
 		}
 	}
+	if git := s.programs[credentials.Git]; err == nil && git != "" && s.guardsStaging() {
+		err = writeStagingGit(draft, self, git)
+	}
 	if err != nil {
 		return err
 	}
@@ -119,6 +131,23 @@ func (s *Supervisor) writeStandIns(dir, self string) error {
 		return err
 	}
 	return nil
+}
+
+// writeStagingGit puts a script in git's place: for commands, and for git's own aliases and hooks.
+// It starts shellguard only if an argument may be a subcommand that takes untracked files.
+func writeStagingGit(draft, self, git string) error {
+	const script = `#!/bin/sh
+for word; do
+	case $word in %s) exec %s "$@" ;; esac
+done
+exec %s "$@"
+`
+	text := fmt.Sprintf(script, strings.Join(credentials.StagingCommands, "|"),
+		shellquote.Command(self, standInFlag, stagingName, git), shellquote.Command(git))
+	_ = os.Remove(draft + "/git-core/git") // not every installation has one
+	return errors.Join(
+		os.MkdirAll(draft+"/bin", 0o700), os.WriteFile(draft+"/bin/git", []byte(text), 0o500), os.Symlink("../bin/git", draft+"/git-core/git"),
+	)
 }
 
 // mirrorGitCore links to each of git's own programs, but for the HTTP transports.
@@ -171,7 +200,7 @@ func (s *Supervisor) commandEnvironment(env []string) []string {
 		return env
 	}
 	env = runner.WithVariable(env, "PATH", s.dir+"/bin:"+dirs.Place{Env: env}.Getenv("PATH"))
-	if _, ok := s.credentialOf(credentials.Git); ok && s.programs[credentials.Git] != "" {
+	if _, ok := s.credentialOf(credentials.Git); (ok || s.guardsStaging()) && s.programs[credentials.Git] != "" {
 		env = runner.WithVariable(env, "GIT_EXEC_PATH", s.dir+"/git-core")
 	}
 	return env

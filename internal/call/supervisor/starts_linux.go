@@ -86,6 +86,9 @@ type refusal struct{ policy.Verdict }
 func (r refusal) Error() string { return report.Brief(r.Verdict) }
 
 func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
+	if st.Program == stagingName {
+		return s.serveStaging(st), nil
+	}
 	if of.hasCredentials {
 		return s.serveInnerGit(st, of.startedBy)
 	}

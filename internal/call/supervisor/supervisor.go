@@ -50,6 +50,8 @@ type Supervisor struct {
 	Reach   policy.Reach
 	// Approved are the findings that the person has said yes to.
 	Approved []policy.Finding
+	// FirstTime reports whether some words have not come up in an earlier call.
+	FirstTime func(words string) bool
 
 	process runner.Process
 	options runner.Options
