@@ -13,6 +13,8 @@ import (
 
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/hook"
+	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 )
 
 func hookCommand() *cli.Command {
@@ -97,6 +99,8 @@ func answerHook(c *cli.Context) (err error) {
 	if h.MayBeZsh, err = mayBeZsh(c, cmp.Or(os.Getenv(h.Harness.ShellVariable), os.Getenv("SHELL"))); err != nil {
 		return err
 	}
+	binary, _ := os.Executable() // without it, a hook is still known by its name
+	h.SeesResults = func(place dirs.Place) bool { return install.SeesResults(h.Harness, place, binary) }
 	answer, err := h.Answer(os.Stdin)
 	if len(answer) > 0 {
 		_, err = os.Stdout.Write(answer)

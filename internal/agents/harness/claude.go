@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
@@ -14,7 +16,7 @@ import (
 var Claude = Harness{
 	Files: &harnessfiles.Claude, Title: "Claude Code",
 	ShellVariable: "CLAUDE_CODE_SHELL",
-	Abilities:     Abilities{Asks: true, Approves: true, Rewrites: true, KeepsDir: true},
+	Abilities:     Abilities{Asks: true, Approves: true, Rewrites: true, Replaces: true, KeepsDir: true},
 	Prefix:        &claudePrefix,
 	Protocol: Protocol{
 		ShowsNotices: true,
@@ -29,15 +31,18 @@ var Claude = Harness{
 			{Names: "Read", Reads: "file_path path"},
 			{Names: "Write Edit MultiEdit", Writes: "file_path path"},
 			{Names: "NotebookEdit", Writes: "notebook_path"},
-			{Names: "Grep", Searches: "path paths", Filters: "glob"},
+			{Names: "Grep", Searches: "path paths", Filters: "glob", Search: &claudeSearch},
 			{Names: "EnterWorktree", Writes: "path", Makes: ".claude/worktrees"},
 			{Names: "WebFetch", Fetches: "url"},
 			{Names: "Glob", Searches: "path paths", Globs: "pattern"},
 		},
 		Decode: decodeClaude,
 		Encode: encodeClaude,
-		trial:  commonTrial("Bash", "PreToolUse", "PostToolUse"),
-		reply:  claudeReply,
+		EncodeResult: func(result jsontext.Value) map[string]any {
+			return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "PostToolUse", "updatedToolOutput": result}}
+		},
+		trial: commonTrial("Bash", "PreToolUse", "PostToolUse"),
+		reply: claudeReply,
 	},
 	Layout: Layout{
 		GroupsHandlers: true, FailClosedKey: "onFailure", FailsOpen: true,
@@ -60,15 +65,19 @@ func decodeClaude(payload jsonobject.Object) (Call, error) {
 	// The payload's directory follows the model's cd.
 	c.Root = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), c.Dir)
 	if c.Event == "preToolUse" { // Cursor's spelling
-		c.lacks = Abilities{Asks: true, Rewrites: true}
+		c.lacks = Abilities{Asks: true, Rewrites: true, Replaces: true}
 	}
+	if payload.Get("timestamp") != nil { // Copilot CLI's field
+		c.lacks.Replaces = true
+	}
+	c.Result = payload.Get("tool_response")
 	if string(payload.Get("permission_mode")) == `"plan"` { // the user has asked that nothing change yet
 		c.lacks.Approves = true
 	}
 	input, _ := jsonobject.Parse(c.Input)
-	c.MayStillStart = c.Tool == "Monitor" || string(input.Get("run_in_background")) == "true"
+	c.MayStillStart = c.Tool == "Monitor" || input.IsTrue("run_in_background")
 	// Only the user may let a command out of Claude Code's own sandbox.
-	if string(input.Get("dangerouslyDisableSandbox")) == "true" {
+	if input.IsTrue("dangerouslyDisableSandbox") {
 		c.lacks.Approves = true
 	}
 	return c, err

@@ -3,6 +3,8 @@ package harness
 import (
 	"cmp"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
@@ -11,7 +13,7 @@ import (
 // a capital, gets Claude Code's dialect in place of its own.
 var Copilot = Harness{
 	Files: &harnessfiles.Copilot, Title: "Copilot CLI",
-	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true},
+	Abilities: Abilities{Asks: true, Approves: true, Rewrites: true, Replaces: true},
 	Protocol: Protocol{
 		Events:      []string{"PreToolUse"},
 		AfterEvents: []string{"postToolUse", "postToolUseFailure"},
@@ -24,13 +26,14 @@ var Copilot = Harness{
 			{Names: "view Read", Reads: "path"},
 			{Names: "create edit str_replace_editor Write Edit", Writes: "path"},
 			{Names: "apply_patch", Patch: "input"},
-			{Names: "grep rg Grep", Searches: "paths path", Filters: "glob"},
+			{Names: "grep rg Grep", Searches: "paths path", Filters: "glob", Search: &claudeSearch},
 			{Names: "glob Glob", Searches: "paths path", Globs: "pattern"},
 		},
-		Decode: decodeCopilot,
-		Encode: encodeCopilot,
-		trial:  copilotTrial,
-		reply:  replyKeys{decision: "permissionDecision", reason: "permissionDecisionReason", input: "modifiedArgs"},
+		Decode:       decodeCopilot,
+		Encode:       encodeCopilot,
+		EncodeResult: func(result jsontext.Value) map[string]any { return map[string]any{"modifiedResult": result} },
+		trial:        copilotTrial,
+		reply:        replyKeys{decision: "permissionDecision", reason: "permissionDecisionReason", input: "modifiedArgs"},
 	},
 	Layout: Layout{
 		OwnsFile: true, HasVersion: true,
@@ -60,6 +63,7 @@ func decodeCopilot(payload jsonobject.Object) (Call, error) {
 	)
 	c.Root = c.Dir
 	if payload.Get("toolResult") != nil { // its own dialect names no event
+		c.Result = payload.Get("toolResult")
 		result, _ := payload.Object("toolResult")
 		c.Event, c.MayNotHaveRun = "postToolUse", string(result.Get("resultType")) != `"success"`
 	} else if payload.Get("error") != nil {

@@ -3,6 +3,7 @@ package harness
 import (
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -21,9 +22,10 @@ var Gemini = Harness{
 			{Names: "read_file", Reads: "file_path"},
 			{Names: "write_file", Writes: "file_path"},
 			{Names: "replace", Writes: "file_path", GuessesWith: "old_string"},
-			{Names: "list_directory grep_search search_file_content", Searches: "dir_path", Filters: "include include_pattern"},
+			{Names: "list_directory", Searches: "dir_path"},
+			{Names: "grep_search search_file_content", Searches: "dir_path", Filters: "include_pattern include", Search: &geminiSearch},
 			{Names: "glob", Searches: "dir_path", Globs: "pattern"},
-			{Names: "read_many_files", Searches: "dir_path", Globs: "include"},
+			{Names: "read_many_files", Searches: "dir_path", Globs: "include", Search: &Search{}},
 		},
 		Decode: decodeCommon,
 		Encode: func(_ Call, a Answer) any {
@@ -58,6 +60,12 @@ var Gemini = Harness{
 		User:    []string{"settings.json", "policies/*.toml"},
 		Project: []string{".gemini/settings.json", ".gemini/policies/*.toml"},
 	},
+}
+
+// geminiSearch has no Excludes, since Gemini CLI falls back on git grep where it finds no ripgrep.
+var geminiSearch = Search{
+	Pattern: "pattern", NoIgnore: "no_ignore",
+	ShowsLines: func(input jsonobject.Object) bool { return !input.IsTrue("names_only") },
 }
 
 // geminiHandler is what Gemini CLI lists, and disables, the hook by.

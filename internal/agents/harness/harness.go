@@ -41,6 +41,7 @@ type Abilities struct {
 	Asks     bool // never runs an ask without the user's consent
 	Approves bool // skips its own prompt after an allow
 	Rewrites bool // runs a changed command
+	Replaces bool // shows the model a changed result
 	// RewriteUnproven says that Rewrites rests on documentation alone, so no
 	// verdict may count on it.
 	RewriteUnproven bool

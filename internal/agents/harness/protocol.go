@@ -3,6 +3,8 @@ package harness
 import (
 	"cmp"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -21,6 +23,8 @@ type Protocol struct {
 	Decode    func(payload jsonobject.Object) (Call, error)
 	// Encode returns the answer as a JSON value, or nil to print nothing.
 	Encode func(Call, Answer) any
+	// EncodeResult returns the after-tool answer that replaces a result, in a harness that Replaces.
+	EncodeResult func(result jsontext.Value) map[string]any
 
 	// trial returns the payload for a made-up call, before it runs or once it is over.
 	trial func(t Trial, isOver bool) map[string]any
@@ -49,6 +53,25 @@ type Tool struct {
 	GuessesWith string
 	// Makes is a folder of the project that the tool writes in, if its input names none.
 	Makes string
+	// Search is set if the tool shows what the files beneath Searches hold.
+	Search *Search
+}
+
+// A Search says which fields of a tool's input decide the lines that it shows.
+type Search struct {
+	Pattern string // the expression; without one, it shows every line
+	// ShowsLines, if set, is false of a call that shows only names or counts.
+	ShowsLines   func(input jsonobject.Object) bool
+	OnlyMatching string // has it show only a part of each line
+	NoIgnore     string // has it open what git ignores
+	// Excludes is a filter that goes to ripgrep, and so can leave files out with "!".
+	Excludes string
+}
+
+// claudeSearch is Claude Code's Grep, which Copilot CLI has too.
+var claudeSearch = Search{
+	Pattern: "pattern", OnlyMatching: "-o", Excludes: "glob",
+	ShowsLines: func(input jsonobject.Object) bool { return string(input.Get("output_mode")) == `"content"` },
 }
 
 // A Call is what a payload says, whatever its dialect.
@@ -58,6 +81,7 @@ type Call struct {
 	ID      string // the harness's own for the call, if it has one
 	Tool    string
 	Input   []byte // the tool's arguments, as JSON
+	Result  []byte // what it has returned, as JSON, if the harness Replaces
 	// Root is the project's directory, which the model cannot choose, and Dir is
 	// where the tool starts. Either is the hook's own if it is empty.
 	Root, Dir string
@@ -91,6 +115,7 @@ func (h *Harness) AbilitiesFor(c Call) Abilities {
 	can.Asks = can.Asks && !c.lacks.Asks
 	can.Approves = can.Approves && !c.lacks.Approves
 	can.Rewrites = can.Rewrites && !c.lacks.Rewrites
+	can.Replaces = can.Replaces && !c.lacks.Replaces
 	return can
 }
 

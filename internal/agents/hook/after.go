@@ -27,15 +27,26 @@ func (h Hook) isAfter(tc harness.Call) bool { return slices.Contains(h.Harness.A
 
 // answerAfter returns what to print once a call is over.
 func (h Hook) answerAfter(tc harness.Call) []byte {
-	notice, _ := within(h.Expired, func() (string, error) { return strings.TrimSpace(h.end(tc) + h.putBackNotice(tc)), nil })
+	answer := map[string]any{}
+	result, isWithheld := h.maskedResult(tc)
+	if result != nil {
+		answer = h.Harness.EncodeResult(result)
+	}
+	var notice string
+	if !isWithheld { // the deadline may be over
+		notice, _ = within(h.Expired, func() (string, error) { return strings.TrimSpace(h.end(tc) + h.putBackNotice(tc)), nil })
+	}
 	key := h.Harness.NoticeKey
 	if h.Harness.ShowsNotices {
 		key = "systemMessage"
 	}
-	if notice == "" || key == "" {
+	if notice != "" && key != "" {
+		answer[key] = notice
+	}
+	if len(answer) == 0 {
 		return nil
 	}
-	return append(jsonobject.Marshal(map[string]string{key: notice}), '\n')
+	return append(jsonobject.Marshal(answer), '\n')
 }
 
 // end records what a call has changed, and that the person approved it. There is

@@ -46,6 +46,8 @@ type Hook struct {
 	TrustedHooks []string
 	// MayBeZsh is about the harness's own shell, which runs a command that is not rewritten.
 	MayBeZsh bool
+	// SeesResults, if set, reports whether the harness's settings have it call the hook after each tool.
+	SeesResults func(dirs.Place) bool
 	// Expired ends the wait for the payload and for the verdict.
 	Expired <-chan time.Time
 
@@ -179,9 +181,14 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	if route.isRewritten { // the harness's rules will not see through that
 		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Permissions)
 	}
+	one.Request.Masked = h.willMask(guard.Config.Place, tc, t, input)
+	isNarrowed := t.Search != nil && !one.Request.Masked && t.keepSearchOut(one, input, can.Rewrites)
 	admission, err := one.Admit()
 	if err != nil {
 		return harness.Answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
+	}
+	if t.Search != nil {
+		t.hintAtFilter(one, admission.Findings)
 	}
 	if unreadRules != nil {
 		admission.Notes = append(admission.Notes, "some of the harness's own rules cannot be read, so a program that their file names is asked about: "+unreadRules.Error())
@@ -195,6 +202,9 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	}
 	if route.mayMiss() && (h.Approve || h.ApproveContained) {
 		admission.Notes = append(admission.Notes, "no prompt is skipped, since another hook could take the sandbox off a command; `shellguard doctor` says what to do")
+	}
+	if isNarrowed && a.Decision != policy.Deny {
+		a.Input = input
 	}
 	tellOnce(&a, one, admission)
 	if a.Decision != policy.Allow && h.Harness.NoticeKey != "" { // there may be no result to add a notice to

@@ -83,6 +83,18 @@ func Examine(h *harness.Harness, place dirs.Place, binary string) Status {
 	return e.Status
 }
 
+// SeesResults reports whether the harness calls the hook after every tool that succeeds, and waits for its answer.
+func SeesResults(h *harness.Harness, place dirs.Place, binary string) bool {
+	l := layoutOf(h)
+	return slices.ContainsFunc(h.Dirs(place), func(dir string) bool {
+		text, _ := harness.ReadSettings(filepath.Join(dir, h.Hook)) // what cannot be read has no hook
+		root, _ := jsonedit.Parse(text, l.TakesComments)
+		return slices.ContainsFunc(l.handlers(root, binary), func(after handler) bool {
+			return after.event == h.AfterEvents[0] && matchesAll(after.matcher) && l.disarming(after) == ""
+		})
+	})
+}
+
 func (e *examiner) examineSwitches(path string) {
 	text, _ := harness.ReadSettings(path) // what the harness cannot read switches nothing off
 	root, _ := jsonedit.Parse(text, true)

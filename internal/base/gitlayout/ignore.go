@@ -108,6 +108,18 @@ func (e Excludes) IgnoresAll(folder string) bool {
 	return err == nil && !slices.ContainsFunc(entries, isShown)
 }
 
+// Ignores reports whether a walk that starts at a folder, and obeys the rules, passes a file over.
+func (e Excludes) Ignores(file, start string) bool {
+	at := e.top
+	for name := range strings.SplitSeq(strings.TrimPrefix(file, e.top+"/"), "/") {
+		e = e.inside(at)
+		if at += "/" + name; len(at) > len(start) && e.match(at, at != file) {
+			return true
+		}
+	}
+	return false
+}
+
 func (e Excludes) inside(dir string) Excludes {
 	return e.with(dir, files.ReadStart(dir+"/"+IgnoreFile, LargestConfig))
 }

@@ -37,6 +37,9 @@ func (o Object) Get(key string) jsontext.Value {
 	return o[key]
 }
 
+// IsTrue reports whether the value of key is true.
+func (o Object) IsTrue(key string) bool { return string(o.Get(key)) == "true" }
+
 // Object returns the object that is the value of key.
 func (o Object) Object(key string) (Object, error) {
 	inner, err := Parse(o[key])
