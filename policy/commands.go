@@ -30,6 +30,8 @@ func (c *checker) checkRun(r effects.Run) {
 	name := path.Base(r.Name.Text)
 	c.noteRun(name, r)
 	c.checkNamedHosts(name, r)
+	c.checkMounts(name, r)
+	c.checkSSH(r)
 	if slices.Contains(c.harness.PatchCommands, name) {
 		c.deny(r.Name.Span, BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")
 	}

@@ -33,6 +33,13 @@ func (p *Engine) credentials() (list []Credential) {
 			}
 		}
 	}
+	// A socket is kept for one program as a login is.
+	for _, entry := range p.config.Texts(config.OpenSockets) {
+		program, _ := config.CutSocketProgram(entry)
+		if program != "" && !slices.ContainsFunc(list, func(c Credential) bool { return c.Program == program }) {
+			list = append(list, Credential{Program: program})
+		}
+	}
 	return list
 }
 

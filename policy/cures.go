@@ -2,6 +2,8 @@ package policy
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -38,6 +40,8 @@ func (p *Engine) cureFor(f Finding) (g config.Grant, ok bool) {
 		g = config.Grant{Key: config.HiddenVariables, Text: f.Subject}
 	case f.Code == RuleMatched && f.Access == pushAccess && strings.Contains(f.Subject, " "):
 		g = config.Grant{Key: config.AllowedPushes, Text: f.Subject}
+	case f.Code == SocketClosed:
+		g = config.Grant{Key: config.OpenSockets, Text: f.Subject}
 	case f.Code == PathOutside && f.Access == "read":
 		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}
 	case f.Code == PathOutside && f.Access == "write":
@@ -75,8 +79,12 @@ func (p *Engine) WhyNotGranted(g config.Grant) error {
 		return p.whyNotPassedOn(g.Text)
 	case g.Key == config.AllowedPushes && p.remotesAt(p.config.Dir).IsDefaultBranch(g.Named()):
 		return errors.New("a push to the default branch always asks")
+	case g.Key == config.OpenSockets:
+		return p.whyNotOpened(g)
 	case !g.Key.HoldsPaths():
 		return nil
+	case isSocket(g.Text):
+		return errors.New("it is a socket, which `" + config.Grant{Key: config.OpenSockets, Text: g.Text}.Line() + "` opens")
 	case p.IsPrivate(g.Text):
 		return errors.New("no grant opens a path in private_paths")
 	case pathcheck.Within(g.Text, state), pathcheck.Within(state, g.Text) && !p.isBroad(g.Text):
@@ -95,6 +103,23 @@ func (p *Engine) WhyNotGranted(g config.Grant) error {
 		return errors.New("no grant opens a path " + v.why)
 	}
 	return nil
+}
+
+func (p *Engine) whyNotOpened(g config.Grant) error {
+	_, socket := config.CutSocketProgram(g.Text)
+	v := p.CheckSocket(socket, Caller{})
+	switch {
+	case !isAbsent(socket) && !isSocket(socket):
+		return errors.New("it is not a socket")
+	case v.Decision != Allow && v.Findings[0].Grant == "":
+		return errors.New("no grant opens a socket that is denied, or that the administrator closes")
+	}
+	return nil
+}
+
+func isSocket(file string) bool {
+	info, err := os.Lstat(file)
+	return err == nil && info.Mode().Type() == fs.ModeSocket
 }
 
 // sharedInHome are the folders of the home directory that hold many programs' files.

@@ -172,20 +172,6 @@ func namingHosts(list []domain) []domain {
 	return slices.DeleteFunc(slices.Clone(list), func(d domain) bool { return d.CoversEveryHost() })
 }
 
-// ClosesSocket reports whether closed_sockets covers a Unix socket's resolved path.
-func (p *Engine) ClosesSocket(resolved string) bool {
-	closed := resolvePatterns(p.config.List(config.ClosedSockets), new(config.Resolver))
-	return closed.matching(resolved) != nil || p.Denies(resolved) || p.isAgentSocket(resolved)
-}
-
-// isAgentSocket reports whether a hidden variable, such as SSH_AUTH_SOCK, names the socket.
-func (p *Engine) isAgentSocket(resolved string) bool {
-	return slices.ContainsFunc(p.HiddenVariables(), func(entry string) bool {
-		_, value, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(value, "/") && new(config.Resolver).Resolve(value) == resolved
-	})
-}
-
 // checkNamedHosts asks about a host that a command names, before it runs. One
 // that it does not name, or that is not known yet, is left to the sandbox.
 func (c *checker) checkNamedHosts(name string, r effects.Run) {

@@ -81,7 +81,8 @@ func (c *checker) checkDescriptor(a effects.Access, number string) {
 // judge applies everything that the policy says to one resolved file of an
 // access. It returns why the file is refused, or else the root that admits it.
 func (c *checker) judge(a effects.Access, file string) (_ *violation, root string) {
-	if file == "/dev/null" && !a.Link {
+	isOpenSocket := c.opensSocket(file, a.Program) && isSocket(file)
+	if !a.Link && (file == "/dev/null" || isOpenSocket || c.isLoginKey(a, file)) {
 		return nil, file
 	}
 	v, root := c.permitByNames(a, file)

@@ -23,6 +23,8 @@ type Permissions struct {
 	// Private is where files may lie that programs read, and whose secrets the
 	// output should not show. [Engine.IsPrivate] decides about each file.
 	Private []PathEntry
+	// OpenSockets are reached though they would be closed.
+	OpenSockets []PathEntry
 	// Toolchains names the ecosystems whose installations and caches are granted.
 	Toolchains []string
 	// Credentials are what single programs get, and the rest of a call does not.
@@ -70,6 +72,7 @@ func (p *Engine) Permissions() Permissions {
 		Denied:             grantsOf(denied),
 		Excepted:           grantsOf(c.Flat(config.DeniedPaths)[len(denied):]),
 		Private:            grantsOf(c.List(config.PrivatePaths)),
+		OpenSockets:        grantsOf(c.List(config.OpenSockets)),
 		Toolchains:         c.Texts(config.Toolchains),
 		Credentials:        p.credentials(),
 		LimitsHosts:        c.Bool(config.Network) && p.limitsHosts(),

@@ -5,6 +5,8 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/shell/credentials"
+	"github.com/shellguard/shellguard/internal/shell/effects"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A Start is a request, from inside a confined call, to run a program with credentials.
@@ -36,6 +38,8 @@ func (p *Engine) CheckStart(s Start) Verdict {
 		return Refusal(CommandNotAllowed, s.Program+" has the user's credentials only when it serves git", "Ask the user to run it.")
 	case slices.ContainsFunc(use.Obeys, func(file string) bool { return file != "/dev/null" && !s.IsTrusted(file) }):
 		return Refusal(CommandNotAllowed, s.Program+" would have the user's keys, and obey a file that a command can write", "Leave out -F.")
+	case use.LogsIn:
+		return p.settle(s, p.checkLogin(s))
 	case use.Signs != nil:
 		return p.settle(s, p.Check(Request{Dir: s.Dir, Files: []File{{Path: use.Signs[0]}}}))
 	case use.Pushes, s.Pushes:
@@ -63,6 +67,46 @@ func (p *Engine) checkPush(s Start) Verdict {
 	v := p.checkWords(credentials.Git, args, s.Dir)
 	// Its paths and hosts are the sandbox's business: git itself gets no credentials.
 	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Code != RuleMatched && f.Code != InternalError }))
+}
+
+// checkLogin applies the rules to ssh's arguments. Its host is judged once the user's settings have said which that is.
+func (p *Engine) checkLogin(s Start) Verdict {
+	v := p.checkWords(s.Program, s.Args, s.Dir)
+	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Code != RuleMatched && f.Code != SSHLogin && f.Code != InternalError }))
+}
+
+// checkSSH asks before ssh logs in with the user's keys, which it has only through a sandbox's stand-in.
+func (c *checker) checkSSH(r effects.Run) {
+	if c.logsIn(r) {
+		c.report(r.Segment, Finding{
+			Decision: Ask, Code: SSHLogin, Subject: r.Call.Operands[0].Text,
+			Message: "ssh would log in to " + quote(r.Call.Operands[0].Text) + " with the user's keys, and no sandbox holds what it does there",
+			Hint:    "The user must approve it, or run it.",
+		})
+	}
+}
+
+func (c *checker) logsIn(r effects.Run) bool {
+	isServed := c.request.Sandbox != nil || c.credentialed != ""
+	if r.Name.Text != "ssh" || r.Remote || !isServed || len(r.Call.Operands) == 0 || !c.hasCredentials(credentials.Git) {
+		return false
+	}
+	var args []string
+	for _, arg := range r.Args {
+		args = append(args, arg.Text)
+	}
+	use, isKnownUse := credentials.Parse(credentials.SSH, args)
+	return isKnownUse && use.LogsIn
+}
+
+// isLoginKey is true of the file in "ssh -i ~/.ssh/key host", which only ssh itself will get to read.
+func (c *checker) isLoginKey(a effects.Access, file string) bool {
+	isGits := func(granted Credential) bool {
+		holds := func(dir string) bool { return pathcheck.Within(file, dir) }
+		return granted.Program == credentials.Git && slices.ContainsFunc(granted.Readable, holds)
+	}
+	isItsKey := func(r effects.Run) bool { return r.Segment == a.Segment && c.logsIn(r) && loadsKey(r, a.Path.Span) }
+	return a.Program == "ssh" && a.Op == effects.Read && slices.ContainsFunc(c.runs, isItsKey) && slices.ContainsFunc(c.credentials(), isGits)
 }
 
 // settle leaves out what was approved, and denies the rest.

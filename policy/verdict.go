@@ -50,6 +50,8 @@ const (
 	PathDenied        Code = "path-denied"
 	PathProtected     Code = "path-protected"
 	DomainNotAllowed  Code = "domain-not-allowed"
+	SSHLogin          Code = "ssh-login"
+	SocketClosed      Code = "socket-closed"
 	MarkerWritten     Code = "marker-written"
 	NotSaved          Code = "not-saved"
 	NotAllSaved       Code = "not-all-saved"

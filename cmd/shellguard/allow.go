@@ -20,8 +20,8 @@ import (
 func allowCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "allow",
-		Usage:     "allow a program, a folder, a host, a variable, a push or one stopped call",
-		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH | once ID",
+		Usage:     "allow a program, a folder, a host, a socket, a variable, a push or one stopped call",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH | socket PATH | once ID",
 		Description: "It holds from the next call on: in this repository, and for good.\n\n" +
 			"Examples:\n" +
 			"  shellguard allow command terraform\n" +
@@ -32,6 +32,7 @@ func allowCommand() *cli.Command {
 		Flags: policyFlags(
 			boolFlag("read-only", "allow only reading of the path"),
 			&cli.StringFlag{Name: "for", Usage: "let it end after `DURATION`, such as 2h or 3d"},
+			&cli.StringFlag{Name: "program", Usage: "open the socket only to the program `NAME`"},
 			boolFlag("user", "allow it in every project"),
 			boolFlag("list", "list what you have allowed"),
 			boolFlag("json", "with --list, print JSON"),
@@ -110,7 +111,7 @@ func allowOnce(c *cli.Context) error {
 func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error) {
 	keys := map[string]config.Key{
 		"command": config.AllowedCommands, "domain": config.AllowedDomains, "env": config.HiddenVariables, "path": config.AllowedPaths,
-		"push": config.AllowedPushes,
+		"push": config.AllowedPushes, "socket": config.OpenSockets,
 	}
 	key, known := keys[c.Args().First()]
 	g = config.Grant{Key: key, Text: c.Args().Get(1)}
@@ -119,9 +120,11 @@ func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error
 		return g, usageError(c, errors.New("expected "+c.Command.ArgsUsage))
 	case key != config.AllowedPaths && c.Bool("read-only"):
 		return g, usageError(c, errors.New("--read-only goes only with a path"))
+	case c.String("program") != "" && (key != config.OpenSockets || strings.ContainsAny(c.String("program"), "/: ")):
+		return g, usageError(c, errors.New("--program takes a program's name, and goes only with a socket"))
 	case key == config.AllowedDomains:
 		return config.Grant{Key: key, Text: strings.ToLower(g.Text)}, nil
-	case key != config.AllowedPaths:
+	case key != config.AllowedPaths && key != config.OpenSockets:
 		return g, nil
 	case c.Bool("read-only"):
 		g.Key = config.ReadOnlyPaths
@@ -130,6 +133,9 @@ func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error
 		g.Text = in.Home + "/" + rest
 	}
 	g.Text, err = pathcheck.Resolve(in.Dir, g.Text)
+	if program := c.String("program"); program != "" {
+		g.Text = program + ":" + g.Text
+	}
 	return g, err
 }
 
@@ -163,7 +169,7 @@ func revokeCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "revoke",
 		Usage:     "take back what allow, or a remembered yes, has granted",
-		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH",
+		ArgsUsage: "command NAME | path DIR | domain HOST | env NAME | push BRANCH | socket PATH",
 		Description: "Example:\n" +
 			"  shellguard revoke command terraform",
 		Flags:  policyFlags(),

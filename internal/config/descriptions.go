@@ -32,6 +32,7 @@ var descriptions = [keyCount]string{
 	Toolchains:          "The ecosystems whose installations and caches programs may use.",
 	AllowedDomains:      `The only hosts that commands may reach, such as "example.com", "*.example.com" or "example.com:8443".`,
 	DeniedDomains:       "Hosts that commands may not reach, whatever allowed_domains says.",
+	OpenSockets:         `Closed sockets that commands may connect to all the same. "docker:/run/docker.sock" opens one to that program alone.`,
 	ClosedSockets:       "Unix sockets that commands may not connect to, while allowed_domains is set.",
 
 	HiddenVariables: `Variables that commands do not get. "*" is a wildcard, "{{secrets}}" stands for names such as API_KEY, and "!" makes an exception.`,

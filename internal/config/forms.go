@@ -34,6 +34,8 @@ func (e *Entry) interpret(values templates.Values) error {
 		return e.expandPattern(values)
 	case commandName:
 		return checkCommandName(e.Text)
+	case socketPath:
+		return e.expandSocket(values)
 	case branchPattern:
 		return checkBranchPattern(e.Text)
 	case rule:
@@ -223,4 +225,20 @@ func checkBranchPattern(text string) error {
 		return fmt.Errorf(`%q is not a branch's name; write it as in "agent/*"`, pattern)
 	}
 	return nil
+}
+
+// CutSocketProgram splits an entry of open_sockets, such as "docker:/run/docker.sock". program is "" for every command.
+func CutSocketProgram(text string) (program, socket string) {
+	if program, socket, ok := strings.Cut(text, ":"); ok && !strings.Contains(program, "/") {
+		return program, socket
+	}
+	return "", text
+}
+
+func (e *Entry) expandSocket(values templates.Values) error {
+	file := Entry{}
+	_, file.Text = CutSocketProgram(e.Text)
+	err := file.expandPath(values)
+	e.Path = file.Path
+	return err
 }

@@ -29,7 +29,7 @@ type Grant struct {
 }
 
 // GrantKeys are the lists that "shellguard allow" adds to.
-var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains, HiddenVariables, AllowedPushes}
+var GrantKeys = []Key{AllowedCommands, AllowedPaths, ReadOnlyPaths, AllowedDomains, HiddenVariables, AllowedPushes, OpenSockets}
 
 // Kind is the grant's word in "shellguard allow".
 func (g Grant) Kind() string {
@@ -42,6 +42,8 @@ func (g Grant) Kind() string {
 		return "env"
 	case AllowedPushes:
 		return "push"
+	case OpenSockets:
+		return "socket"
 	}
 	return "path"
 }
@@ -80,6 +82,9 @@ func (g Grant) String() string {
 		return "the host " + g.Text
 	case HiddenVariables:
 		return "the variable " + g.Text
+	case OpenSockets:
+		program, socket := CutSocketProgram(g.Text)
+		return "the socket " + socket + " for " + cmp.Or(program, "every command")
 	case AllowedPushes:
 		return "unforced pushes to " + strings.Replace(g.Text, " ", " at ", 1)
 	case ReadOnlyPaths:

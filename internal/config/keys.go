@@ -41,6 +41,7 @@ const (
 	AllowedDomains
 	DeniedDomains
 	ClosedSockets
+	OpenSockets
 
 	HiddenVariables
 	Credentials
@@ -85,6 +86,7 @@ const (
 	path
 	pathPattern // a path that may have wildcards
 	commandName
+	socketPath    // perhaps with a program before it
 	branchPattern // perhaps with an address after it
 	rule
 	workspaceGlob
@@ -164,6 +166,8 @@ var specs = [keyCount]spec{
 	AllowedDomains:      {name: "confine.allowed_domains", form: hostPattern, list: grants, liftsInVersion1: true},
 	DeniedDomains:       {name: "confine.denied_domains", form: hostPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
 	ClosedSockets:       {name: "confine.closed_sockets", form: pathPattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
+
+	OpenSockets: {name: "confine.open_sockets", form: socketPath, list: grants, liftsInVersion1: true},
 
 	HiddenVariables: {name: "environment.hidden", form: variablePattern, list: restricts, hasExceptions: true, liftsInVersion1: true},
 	Credentials:     {name: "credentials", form: credential, list: grants, liftsInVersion1: true},

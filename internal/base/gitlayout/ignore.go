@@ -41,7 +41,7 @@ func (r Repository) Excludes(getenv func(string) string) Excludes {
 	for _, setting := range r.settings(getenv) {
 		switch setting.Key {
 		case "core.excludesfile":
-			usersFile = configPath(setting.Value, r.Top, getenv("HOME"))
+			usersFile = ConfigPath(setting.Value, r.Top, getenv("HOME"))
 		case "core.ignorecase":
 			e.ignoresCase = setting.Value == "true"
 		}
@@ -71,13 +71,14 @@ func readConfig(file, home string, depth int) (settings []Setting) {
 	for _, setting := range ParseConfig(readLinked(file)) {
 		settings = append(settings, setting)
 		if setting.Key == "include.path" && depth < deepest {
-			settings = append(settings, readConfig(configPath(setting.Value, path.Dir(file), home), home, depth+1)...)
+			settings = append(settings, readConfig(ConfigPath(setting.Value, path.Dir(file), home), home, depth+1)...)
 		}
 	}
 	return settings
 }
 
-func configPath(value, dir, home string) string {
+// ConfigPath returns the file that a setting in a directory names.
+func ConfigPath(value, dir, home string) string {
 	if rest, ok := strings.CutPrefix(value, "~/"); ok {
 		return home + "/" + rest
 	}

@@ -112,6 +112,9 @@ func (r Repository) Main() string {
 // HooksDir returns where the scripts are that git runs, unless its configuration moves them.
 func (r Repository) HooksDir() string { return r.CommonDir + "/hooks" }
 
+// Alternates returns the file that lists where the repository borrows objects from.
+func (r Repository) Alternates() string { return r.CommonDir + "/objects/info/alternates" }
+
 // MovedHooks returns the folders that core.hooksPath names in the repository's configuration
 // and in the user's. One that holds the work tree itself is left out.
 func (r Repository) MovedHooks(home string) (dirs []string) {

@@ -161,8 +161,8 @@ func scopeOf(stored config.Grant) string {
 // Revoke takes back each grant of that kind and value, and returns them.
 func Revoke(c *config.Config, kind, value string) (revoked []Listed, err error) {
 	for _, l := range List(c) {
-		isPushToAnyAddress := kind == "push" && strings.HasPrefix(l.Value, value+" ")
-		if l.Kind != kind || l.Value != value && !isPushToAnyAddress {
+		isNarrower := kind == "push" && strings.HasPrefix(l.Value, value+" ") || kind == "socket" && strings.HasSuffix(l.Value, ":"+value)
+		if l.Kind != kind || l.Value != value && !isNarrower {
 			continue
 		}
 		if err := l.revoke(c); err != nil {

@@ -1,12 +1,18 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
@@ -47,9 +53,9 @@ func (s *Supervisor) isServedFromOutside(port int) bool {
 	return found
 }
 
-// abstractServers returns the inodes of the sockets that serve under an abstract name.
+// unixServers returns the inodes of the sockets that serve under a path or an abstract name.
 // The caller may have left this network, and have a socket of either.
-func abstractServers(call kernel.Syscall, name string) (inodes []string) {
+func unixServers(call kernel.Syscall, name string) (inodes []string) {
 	const flags, kind, inode, address, listening, datagram = 3, 4, 6, 7, "00010000", "0002"
 	shown := strings.Fields(strings.ReplaceAll(name, "\x00", "@"))
 	for _, row := range socketTable(address+1, "/proc/net/unix", call.Proc("net/unix")) {
@@ -73,4 +79,35 @@ func isHeldBy(inode string, counts func(pid int) bool) bool {
 		}
 	}
 	return false
+}
+
+// servesItself reports whether only this project's calls listen on a socket's file.
+func (s *Supervisor) servesItself(call kernel.Syscall, file string) bool {
+	servers := unixServers(call, file)
+	isOurs := func(pid int) bool { return s.supervisorOf(pid) != 0 }
+	return servers != nil && !slices.ContainsFunc(servers, func(inode string) bool {
+		if isHeldBy(inode, isOurs) {
+			return false
+		}
+		return isHeldBy(inode, func(int) bool { return true }) || !s.startedWith(file)
+	})
+}
+
+// startedWith reports whether one of the project's calls started a process that hides its descriptors,
+// as ssh-agent and gpg-agent do, just when a socket was made. Neither time can be set.
+func (s *Supervisor) startedWith(socket string) bool {
+	const slack, tick = time.Second, 10 * time.Millisecond
+	var sinceBoot unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) != nil {
+		return false
+	}
+	made := time.Duration(sinceBoot.Nano()) - time.Since(files.Birth(socket))
+	all, _ := runner.Processes()
+	return slices.ContainsFunc(all, func(p runner.Status) bool {
+		if (time.Duration(p.StartTicks)*tick-made).Abs() > slack || s.supervisorOf(p.Pid) == 0 {
+			return false
+		}
+		_, err := os.Readlink("/proc/" + strconv.Itoa(p.Pid) + "/fd/0")
+		return errors.Is(err, fs.ErrPermission)
+	})
 }

@@ -102,11 +102,13 @@ func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
 	case kind == credentials.Inspector && isKnownUse:
 		return s.serveInspector(st)
 	case kind == credentials.SSH && !isKnownUse && len(st.Args) > 0 && !slices.Contains(st.Args, "-G") && !slices.Contains(st.Args, "-V"):
-		return reply{RunHere: true, Message: "shellguard: ssh has the user's keys only when it serves git, so it runs without them"}, nil
+		return reply{RunHere: true, Message: "shellguard: with these options ssh does not get the user's keys, so it runs without them"}, nil
 	case !isKnownUse || !gitHasAny:
 		return reply{RunHere: true}, nil
 	}
-	if err := s.judge(st, false); err != nil {
+	if err := s.judge(st, false); err != nil && use.LogsIn { // a script may have a key of its own
+		return reply{RunHere: true, Message: "shellguard: ssh runs without the user's keys; run it as a command of its own, so that they can be asked"}, nil
+	} else if err != nil {
 		return reply{}, err
 	}
 	for _, file := range credential.Writable {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/pathcheck"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // connectLocally answers a connect to a Unix socket. The call continues where it
@@ -24,7 +25,7 @@ func (s *Supervisor) connectLocally(call kernel.Syscall, address []byte, of requ
 	}
 	file, ok := resolveSocket(call, name)
 	switch {
-	case !ok, !of.hasCredentials && s.isClosed(file):
+	case !ok, s.isClosed(call, file, of):
 		call.Return(unix.EACCES)
 	case mayContinue(call):
 		call.Continue()
@@ -44,14 +45,26 @@ func resolveSocket(call kernel.Syscall, name string) (file string, ok bool) {
 }
 
 // isClosed reports whether the policy closes a Unix socket, and says so if it is there.
-func (s *Supervisor) isClosed(file string) bool {
-	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing || !s.Policy.ClosesSocket(file) {
+func (s *Supervisor) isClosed(call kernel.Syscall, file string, of requester) bool {
+	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing {
 		return false
 	}
 	// The C library tries these for every user's or host's name, and does without.
-	if !pathcheck.Within(file, "/run/nscd") && !pathcheck.Within(file, "/run/systemd") {
-		s.say("the sandbox refused the socket " + file + ", which would act outside it; " +
-			`the user can open it with a "!" entry in closed_sockets under [confine]`)
+	isSystems := pathcheck.Within(file, "/run/nscd") || pathcheck.Within(file, "/run/systemd")
+	from := policy.Caller{ServesItself: func() bool { return !isSystems && s.servesItself(call, file) }}
+	if of.hasCredentials {
+		from.Program = of.startedBy.Program
+	}
+	verdict := s.Policy.CheckSocket(file, from)
+	if verdict.Decision == policy.Allow {
+		return false
+	}
+	note := verdict.Findings[0].Message
+	if grant := verdict.Findings[0].Grant; grant != "" {
+		note += "; the user can open it with: " + grant
+	}
+	if !isSystems && s.say(note) {
+		s.logConnection(verdict)
 	}
 	return true
 }
@@ -72,7 +85,7 @@ func (s *Supervisor) connectPath(call kernel.Syscall, file string) error {
 
 // connectAbstract connects to an abstract name, if only this project's calls serve under it.
 func (s *Supervisor) connectAbstract(call kernel.Syscall, name string) error {
-	servers := abstractServers(call, name)
+	servers := unixServers(call, name)
 	if servers == nil {
 		return unix.ECONNREFUSED
 	}

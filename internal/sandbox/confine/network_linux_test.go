@@ -225,10 +225,17 @@ func TestNetworkClosedSockets(t *testing.T) {
 		const through = "curl -fsS --noproxy '*' http://localhost/hello --unix-socket "
 		w.reaches(through+"$ROOT/outside/db.sock", "served")
 		for _, socket := range []string{"$ROOT/outside/docker.sock", "../outside/docker.sock", "link", "$ROOT/outside/mine.sock"} {
-			w.misses(through+socket, "the sandbox refused the socket "+w.root+"/outside/", "closed_sockets")
+			w.misses(through+socket, "the sandbox refused the socket "+w.root+"/outside/", "shellguard allow socket "+w.root)
 		}
 		w.misses(through + "/proc/self/cwd/link")
 		w.neverHeard("docker.sock", "mine.sock")
+
+		w.user(fixture.Bin + "/shellguard allow socket ../outside/mine.sock; " + fixture.Bin + "/shellguard allow socket link --program curl")
+		w.reaches(through+"$ROOT/outside/mine.sock", "served")
+		w.reaches(through+"$ROOT/outside/docker.sock", "served")
+		w.misses(`python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("link")'`, "the sandbox refused the socket")
+		w.user(fixture.Bin + "/shellguard revoke socket link; ! " + fixture.Bin + "/shellguard allow path link")
+		w.misses(through + "link")
 
 		w.confine(`closed_sockets = ["!**/docker*.sock"]`)
 		w.reaches(through+"link", "served")

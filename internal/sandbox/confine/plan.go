@@ -245,7 +245,7 @@ func (p *planner) hideSockets() {
 	table, _ := os.ReadFile("/proc/net/unix") // unread, it shows none
 	for line := range strings.Lines(string(table)) {
 		_, name, hasPath := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
-		if file := p.tree.resolve("/" + name); hasPath && !within(file, p.Hidden) && p.terms.Policy.ClosesSocket(file) {
+		if file := p.tree.resolve("/" + name); hasPath && !within(file, p.Hidden) && p.terms.Policy.CheckSocket(file, policy.Caller{}).Decision != policy.Allow {
 			p.Hidden = append(p.Hidden, file)
 		}
 	}

@@ -93,6 +93,10 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 			}
 		}
 	}
+	// The user's own is closed, for the sockets in it.
+	if err := os.Mkdir(dir+"/run", 0o700); err == nil || errors.Is(err, fs.ErrExist) {
+		env = runner.WithVariable(env, "XDG_RUNTIME_DIR", dir+"/run")
+	}
 	// Last, so that nothing installed there stands in for a program that the check knows.
 	return runner.WithVariable(env, "PATH", getenv("PATH")+":"+dir+"/bin")
 }

@@ -54,11 +54,12 @@ func Save(scope Scope) *Saved {
 		s.UpdatesCheckout = false
 	} else {
 		s.repositories = append(s.repositories, s.Repository)
+		s.Paths = append(slices.Clip(s.Paths), s.Repository.Alternates()) // the sandbox opens what it names
 	}
 	if s.UpdatesCheckout {
 		s.history = readHistory(s.Repository, s.Git)
 	}
-	paths := slices.Concat(scope.Paths, scope.StartupFiles)
+	paths := slices.Concat(s.Paths, s.StartupFiles)
 	for _, r := range s.repositories {
 		// commondir would send git to another configuration altogether.
 		paths = append(paths, r.HooksDir(), r.GitDir+"/commondir")

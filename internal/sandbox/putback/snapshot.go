@@ -50,7 +50,7 @@ func take(top string) snapshot {
 		}
 		if info, err := d.Info(); err == nil {
 			s.entries[path[len(top):]] = s.read(path, info)
-			s.births[path[len(top):]] = birthOf(path)
+			s.births[path[len(top):]] = files.Birth(path)
 		}
 		return nil
 	})

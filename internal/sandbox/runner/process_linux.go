@@ -69,18 +69,19 @@ func Processes() (all []Status, err error) {
 
 // StatusOf returns a process's status, if there is such a process.
 func StatusOf(pid int) (Status, bool) {
-	const stateField, parentField, groupField, foregroundField, threadsField = 0, 1, 2, 5, 17
+	const stateField, parentField, groupField, foregroundField, threadsField, startField = 0, 1, 2, 5, 17, 19
 	// pid (name) state parent group ...; the name may hold anything.
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= threadsField {
+	if len(fields) <= startField {
 		return Status{}, false
 	}
 	parent, _ := strconv.Atoi(fields[parentField])
 	group, _ := strconv.Atoi(fields[groupField])
 	foreground, _ := strconv.Atoi(fields[foregroundField])
 	isZombie := fields[stateField] == "Z" && fields[threadsField] == "1"
-	return Status{Pid: pid, Parent: parent, Group: group, Foreground: foreground, Zombie: isZombie}, true
+	start, _ := strconv.ParseInt(fields[startField], 10, 64)
+	return Status{Pid: pid, Parent: parent, Group: group, Foreground: foreground, Zombie: isZombie, StartTicks: start}, true
 }
 
 // ArgumentsOf returns a process's arguments as they are now. It can have changed them.

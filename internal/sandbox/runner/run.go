@@ -273,4 +273,6 @@ type Status struct {
 	// Foreground is the group in the foreground of its terminal.
 	Foreground int
 	Zombie     bool
+	// StartTicks is when it started, in hundredths of a second since boot. It is known only on Linux.
+	StartTicks int64
 }

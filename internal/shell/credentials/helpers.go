@@ -66,6 +66,8 @@ func (k Kind) Writes(file string) bool {
 // A Use is what a helper's arguments ask of it.
 type Use struct {
 	Pushes bool
+	// LogsIn says that ssh is to run a command or a shell, and not to serve git.
+	LogsIn bool
 	// NamesUpdates says that git will tell the helper which references a push updates.
 	NamesUpdates bool
 	// URL is the repository that a transport is for.
@@ -113,7 +115,7 @@ const plainSSHOptions = `sendenv identitiesonly identityfile batchmode stricthos
 func parseSSH(args []string) (use Use, ok bool) {
 	i := 0
 	for ; i < len(args) && strings.HasPrefix(args[i], "-"); i++ {
-		if len(args[i]) > 1 && strings.Trim(args[i], "-46TvqxC") == "" && args[i] != "--" {
+		if len(args[i]) > 1 && strings.Trim(args[i], "-46TtnvqxC") == "" && args[i] != "--" {
 			continue
 		}
 		option, value := args[i][:min(2, len(args[i]))], args[i][min(2, len(args[i])):]
@@ -129,10 +131,15 @@ func parseSSH(args []string) (use Use, ok bool) {
 			return use, false
 		}
 	}
-	if len(args) != i+2 {
+	// ssh takes options after the destination too.
+	if len(args) == i || len(args) > i+1 && strings.HasPrefix(args[i+1], "-") {
 		return use, false
 	}
 	use.SSHOptions = args[:i+1]
+	if len(args) != i+2 || !strings.HasPrefix(args[i+1], "git-") {
+		use.LogsIn = true
+		return use, true
+	}
 	service, repository, _ := strings.Cut(args[i+1], " ")
 	if service == "git-lfs-authenticate" || service == "git-lfs-transfer" {
 		name, operation, _ := strings.Cut(repository, " ")

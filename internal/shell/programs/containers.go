@@ -2,6 +2,7 @@ package programs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/shell/partial"
 )
@@ -38,4 +39,27 @@ func wordsAfter(list string, args []partial.Word) []partial.Word {
 		return nil
 	}
 	return args[at+1:]
+}
+
+// HostMounts returns the files of this machine that a call mounts in a container.
+func HostMounts(name string, call *Invocation) (sources []partial.Word) {
+	if !HasField("docker podman nerdctl", name) {
+		return nil
+	}
+	for _, option := range call.Options {
+		var source string
+		if slices.Contains(option.Names, "--volume") {
+			source, _, _ = strings.Cut(option.Value.Text, ":")
+		}
+		for field := range strings.SplitSeq(option.Value.Text, ",") {
+			if key, value, _ := strings.Cut(field, "="); slices.Contains(option.Names, "--mount") && HasField("source src device", key) {
+				source = value
+			}
+		}
+		isNamedVolume := partial.Known(source) && !strings.Contains(source, "/") && !strings.HasPrefix(source, ".")
+		if !isNamedVolume {
+			sources = append(sources, option.Value.With(source))
+		}
+	}
+	return sources
 }

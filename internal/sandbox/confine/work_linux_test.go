@@ -1,0 +1,45 @@
+package confine
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/shellguard/shellguard/internal/base/fixture"
+)
+
+func TestWorkWithItsOwnAgents(t *testing.T) {
+	fixture.Need(t, "/usr/bin/tmux", "/usr/bin/ssh-agent")
+	forDays(t, func(d *day) {
+		d.user("mkdir ../outside/ssh-x; ssh-agent -a $ROOT/outside/ssh-x/agent.1 | grep -o 'PID=[0-9]*' | cut -c5- >../outside/pid; sleep 1.1")
+		d.Cleanup(func() { d.user("kill $(cat ../outside/pid)") })
+		d.expect(d.unseen(`test "$(stat -c %a $XDG_RUNTIME_DIR)" = 700 && mkdir tmux-1 ssh-x && tmux -S $PWD/tmux-1/t new -ds own sleep 60
+			ssh-agent -a $PWD/ssh-x/agent.1 >agent`), 0)
+		d.expect(d.unseen("tmux -S tmux-1/t ls; tmux -S tmux-1/t kill-server; . ./agent; ssh-add -l; ssh-agent -k"), 0, "own:", "no identities")
+		d.expect(d.unseen("SSH_AUTH_SOCK=$ROOT/outside/ssh-x/agent.1 ssh-add -l"), 2, "the sandbox refused the socket")
+	})
+}
+
+func TestWorkWithBorrowedObjectsAndIncludes(t *testing.T) {
+	forDays(t, func(d *day) {
+		d.write("outside/mine", "[alias]\nhello = log --format=%s\n", "outside/theirs", "[alias]\nbye = status\n")
+		d.user("mv .git ../outside/old.git; git clone -qs ../outside/old.git ../outside/new; mv ../outside/new/.git .; git config include.path $ROOT/outside/mine")
+		d.passes("git hello", "start")
+		d.expect(d.unseen("git config --add include.path $ROOT/outside/theirs; echo $ROOT/objects >>.git/objects/info/alternates"), 0, "put back")
+		d.expect(d.unseen("cat $ROOT/outside/theirs"), 1)
+		d.user("! grep $ROOT/objects .git/objects/info/alternates")
+	})
+}
+
+func TestWorkOverSSH(t *testing.T) {
+	forDays(t, func(d *day) {
+		d.serveSSH()
+		for _, command := range []string{"ssh forge echo logged in", "ssh -i ~/.ssh/id_ed25519 forge 'echo logged in'"} {
+			d.expect(d.agent(command), 126, "with the user's keys")
+			d.expect(d.throughHook(command, true), 0, "logged in")
+		}
+		if got := d.unseen("ssh -oBatchMode=yes forge echo logged in"); strings.Contains(got.output, "logged in\n") {
+			d.Errorf("a script has logged in:\n%s", got.output)
+		}
+		d.expect(d.throughHook("ssh -i ~/.ssh/id_ed25519 -oProxyCommand=true forge", true), 126, "denied_paths")
+	})
+}

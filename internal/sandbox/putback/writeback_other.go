@@ -1,0 +1,5 @@
+//go:build !linux
+
+package putback
+
+func startWriteBack(string) {}
