@@ -32,6 +32,7 @@ func (c *checker) checkRun(r effects.Run) {
 	c.checkNamedHosts(name, r)
 	c.checkMounts(name, r)
 	c.checkSSH(r)
+	c.checkStaging(r)
 	if slices.Contains(c.harness.PatchCommands, name) {
 		c.deny(r.Name.Span, BadRequest, "the files of a patch cannot be judged in a shell command", "Call the apply_patch tool itself.")
 	}

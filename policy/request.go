@@ -38,6 +38,8 @@ type Request struct {
 	Masked bool
 	// Content is what a tool would write to its Files.
 	Content string
+	// PrivateFiles, if set, finds the files of the project that may be private.
+	PrivateFiles func() []string
 	// IsMarked, if set, reports whether masking shows a secret under that name.
 	IsMarked func(name string) bool
 	// WantsContained asks for [Verdict.Contained].

@@ -91,11 +91,7 @@ func (c *checker) logsIn(r effects.Run) bool {
 	if r.Name.Text != "ssh" || r.Remote || !isServed || len(r.Call.Operands) == 0 || !c.hasCredentials(credentials.Git) {
 		return false
 	}
-	var args []string
-	for _, arg := range r.Args {
-		args = append(args, arg.Text)
-	}
-	use, isKnownUse := credentials.Parse(credentials.SSH, args)
+	use, isKnownUse := credentials.Parse(credentials.SSH, r.ArgTexts())
 	return isKnownUse && use.LogsIn
 }
 

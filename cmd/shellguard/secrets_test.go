@@ -111,3 +111,17 @@ func TestAPipeIsLeftUnopened(t *testing.T) {
 	fixture.Bash(t, dir, "test ! -e opened; cat .env")
 	fixture.Must(t, server.Wait())
 }
+
+func TestWithNoSandboxGitMayNotAddAPrivateFile(t *testing.T) {
+	dir, run := maskedProject(t)
+	fixture.Bash(t, dir, "mkdir api src; echo A=plum-7-Orchard | tee api/.env .env.local; echo .env.local >.gitignore; touch src/a")
+	for _, command := range []string{"git add -A", "cd api && /usr/bin/git add .", "git add -f src ."} {
+		check := exec.Command(fixture.Bin+"/shellguard", "run", "--preset", "sandboxed", "--confine", "off", command)
+		check.Dir, check.Env = dir, fixture.Env(dir+"/..")
+		if output, err := check.CombinedOutput(); err == nil || !strings.Contains(string(output), "git would add") {
+			t.Errorf("%s: %s", command, output)
+		}
+	}
+	run("git add src && echo .env >>.gitignore")
+	run("git add -A")
+}

@@ -85,6 +85,9 @@ func (c *Call) fullRequest() policy.Request {
 		request.Checkpoint = &c.checkpoint
 	}
 	request.Masked = request.Masked || !c.Unconfined && !c.MayRunRaw
+	if request.Masked && c.sandbox != nil {
+		request.PrivateFiles = func() []string { return c.sandbox.PrivateFiles(c.Config.Abs(c.Request.Dir)) }
+	}
 	request.IsMarked = func(name string) bool { return c.Secrets().IsMarked(name) }
 	if !c.Unconfined && c.sandbox.Confined() {
 		request.Sandbox = c.sandbox

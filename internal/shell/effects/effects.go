@@ -81,6 +81,14 @@ type Destination struct {
 	File                  string
 }
 
+// ArgTexts returns its arguments as text.
+func (r Run) ArgTexts() (texts []string) {
+	for _, arg := range r.Args {
+		texts = append(texts, arg.Text)
+	}
+	return texts
+}
+
 // As returns the run as it would be if the program had another name.
 func (r Run) As(name string) Run {
 	r.Call = programs.Scan(r.Name.With(name), r.Args)
