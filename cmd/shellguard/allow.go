@@ -38,6 +38,7 @@ func allowCommand() *cli.Command {
 			boolFlag("json", "with --list, print JSON"),
 		),
 		Action: allow,
+		After:  refreshSandboxes,
 	}
 }
 
@@ -174,6 +175,7 @@ func revokeCommand() *cli.Command {
 			"  shellguard revoke command terraform",
 		Flags:  policyFlags(),
 		Action: revoke,
+		After:  refreshSandboxes,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/hook"
 	"github.com/shellguard/shellguard/internal/agents/install"
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/setup"
 )
 
 func hookCommand() *cli.Command {
@@ -39,8 +40,26 @@ func hookFlags(more ...cli.Flag) []cli.Flag {
 		boolFlag("approve-contained", "skip it only if the kernel holds the call, or the check saw its every effect"),
 		shellFlag("$SHELL"),
 		boolFlag("wrap", "send each command through shellguard run, so that it is confined (all but "+strings.Join(notRewriting, ", ")+")"),
+		sandboxFlag(),
 		&cli.StringFlag{Name: "trust-hook", Usage: "take it that another hook never changes a command, if it has one of the comma-separated `WORDS`"},
 	), more...)
+}
+
+func sandboxFlag() cli.Flag {
+	return &cli.StringFlag{Name: "sandbox", Usage: "`WHOSE` sandbox holds a wrapped command: own, or harness (" + harnessesWithSandbox() + ")"}
+}
+
+// inHarnessSandbox reads --sandbox.
+func inHarnessSandbox(c *cli.Context, h *harness.Harness) (bool, error) {
+	switch whose := c.String("sandbox"); {
+	case whose == "", whose == setup.OwnSandbox:
+		return false, nil
+	case whose != install.HarnessSandbox:
+		return false, usageError(c, fmt.Errorf("--sandbox %q is not one of own, harness", whose))
+	case h.Sandbox == nil:
+		return false, usageError(c, errors.New("--sandbox harness is only for "+harnessesWithSandbox()))
+	}
+	return true, nil
 }
 
 // harnessOperand returns the harness that the one operand names.
@@ -62,7 +81,7 @@ func approvalFlags(c *cli.Context) (all, contained bool, err error) {
 // prefixCommand is what a harness's prefix calls, and people do not.
 func prefixCommand() *cli.Command {
 	inside := &cli.StringFlag{Name: "inside"} // the user's own prefix, as the start of a command line
-	return &cli.Command{Name: "prefix", Hidden: true, Flags: policyFlags(inside), Action: runPrefixed}
+	return &cli.Command{Name: "prefix", Hidden: true, Flags: policyFlags(inside, sandboxFlag()), Action: runPrefixed}
 }
 
 func runPrefixed(c *cli.Context) error {
@@ -74,7 +93,7 @@ func runPrefixed(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	line, env, err := hook.Prefixed(h, options, c.Args().Get(1))
+	line, env, err := hook.Prefixed(h, options, c.String("sandbox") == install.HarnessSandbox, c.Args().Get(1))
 	if err != nil {
 		return err
 	}
@@ -91,6 +110,9 @@ func answerHook(c *cli.Context) (err error) {
 		return err
 	}
 	if h.Harness, err = harnessOperand(c); err != nil {
+		return err
+	}
+	if h.InHarnessSandbox, err = inHarnessSandbox(c, h.Harness); err != nil {
 		return err
 	}
 	if h.Policy, err = policyOptions(c); err != nil {

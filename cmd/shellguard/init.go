@@ -28,6 +28,7 @@ func initCommand() *cli.Command {
 			"Examples:\n  shellguard init\n  shellguard init --preset sandboxed",
 		Flags:  []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
 		Action: initProject,
+		After:  refreshSandboxes,
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -87,6 +88,14 @@ func flagsForHook(c *cli.Context, t install.Target) (flags install.HookFlags, er
 		Preset: c.String("preset"), Shell: c.String("shell"), TrustHook: c.String("trust-hook"),
 		Approve: c.Bool("approve"), ApproveContained: c.Bool("approve-contained"), Wrap: c.Bool("wrap"),
 	}
+	switch isOuter, err := inHarnessSandbox(c, t.Harness); {
+	case err != nil:
+		return flags, err
+	case isOuter && t.Project:
+		return flags, errors.New("--sandbox harness is set up in your own settings; leave out --project")
+	case isOuter:
+		flags.Sandbox, flags.Wrap = install.HarnessSandbox, true
+	}
 	if c.IsSet("policy") {
 		flags.Policy = t.Place.Abs(c.String("policy"))
 	}
@@ -116,10 +125,15 @@ func installAction(c *cli.Context) error {
 		next = append(next, "Every call is refused until the policy loads: "+err.Error())
 	case len(setup.Config.Sources) == 0:
 		next = append(next, "There is no policy here, so every call is refused. `shellguard setup` writes one for all your projects.")
-	case c.Bool("wrap") && setup.Config.Text(config.ConfineMode) == "off":
+	case c.Bool("wrap") && !flags.InHarnessSandbox() && setup.Config.Text(config.ConfineMode) == "off":
 		next = append(next, `Commands are not confined until the policy's [confine] has mode = "auto" or "required".`)
 	}
 	_, isReplacing := t.Installed()
+	if !c.Bool("dry-run") {
+		if err := t.SetSandbox(flags); err != nil {
+			return err
+		}
+	}
 	change, err := t.Install(flags)
 	if err == nil {
 		err = applyChange(c, change, "Installed the hook in", "The hook is already in")
@@ -155,7 +169,10 @@ func uninstallAction(c *cli.Context) error {
 	for _, custom := range install.Examine(t.Harness, t.Place, t.Binary).Custom {
 		report.Warn(custom)
 	}
-	return applyChange(c, change, "Removed the hook from", "There is no hook in")
+	if err := applyChange(c, change, "Removed the hook from", "There is no hook in"); err != nil || c.Bool("dry-run") {
+		return err
+	}
+	return t.SetSandbox(install.HookFlags{})
 }
 
 func printScript(change install.Change) {

@@ -28,7 +28,7 @@ const statusUsage = 2
 func commands() []*cli.Command {
 	return []*cli.Command{
 		setupCommand(), checkCommand(), runCommand(),
-		initCommand(), importCommand(), trustCommand(), doctorCommand(),
+		initCommand(), importCommand(), exportCommand(), trustCommand(), doctorCommand(),
 		installCommand(), uninstallCommand(), hookCommand(), prefixCommand(), logCommand(),
 		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),

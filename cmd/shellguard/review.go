@@ -28,6 +28,7 @@ func reviewCommand() *cli.Command {
 			boolFlag("json", "print JSON"),
 		),
 		Action: review,
+		After:  refreshSandboxes,
 	}
 }
 

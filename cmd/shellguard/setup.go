@@ -32,6 +32,7 @@ func setupCommand() *cli.Command {
 		Flags: []cli.Flag{
 			boolFlag("yes", "go ahead without asking", "y"),
 			boolFlag("import", "add the permissions that you gave each harness to your policy"),
+			&cli.StringFlag{Name: "sandbox", Usage: "`WHOSE` sandbox holds commands: own, harness (" + harnessesWithSandbox() + "), or auto for the stronger"},
 			boolFlag("dry-run", "print the files as they would be, and change nothing"),
 		},
 		Action: setupAction,
@@ -77,6 +78,10 @@ func planSetup(c *cli.Context) (*setup.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	sandbox := c.String("sandbox")
+	if !slices.Contains([]string{"", setup.AutoSandbox, setup.OwnSandbox, install.HarnessSandbox}, sandbox) {
+		return nil, usageError(c, fmt.Errorf("--sandbox %q is not one of auto, own, harness", sandbox))
+	}
 	var harnesses []*harness.Harness
 	for _, name := range c.Args().Slice() {
 		h, err := harness.Named(name)
@@ -97,7 +102,7 @@ func planSetup(c *cli.Context) (*setup.Plan, error) {
 	if install.IsFleeting(binary) {
 		return nil, errors.New("`go run` deletes this binary, and the hooks would then refuse every call; `go install ./cmd/...` first")
 	}
-	return setup.NewPlan(c.Context, place, binary, harnesses)
+	return setup.NewPlan(c.Context, place, binary, harnesses, sandbox)
 }
 
 // confirmSetup asks the one question, which includes the offer to import.
@@ -126,7 +131,7 @@ func confirmSetup(plan *setup.Plan, isImporting bool) error {
 }
 
 func proveHooks(ctx context.Context, plan *setup.Plan) error {
-	var next []string
+	var next, unprotected []string
 	hasFailed := false
 	for _, hook := range plan.Hooks {
 		var proofs []setup.Proof
@@ -146,13 +151,17 @@ func proveHooks(ctx context.Context, plan *setup.Plan) error {
 			printLines([]string{"  FAILED  " + fault.Message + "; " + fault.Cure})
 			hasFailed = true
 		}
+		unprotected = append(unprotected, describeUnprotected(hook)...)
 		next = append(next, nextSteps(hook, proofs)...)
-		if hook.Flags.Wrap && status.OwnSandbox != "" {
+		if hook.Flags.Wrap && status.OwnSandbox != "" && hook.CanConfine {
 			next = append(next, "  "+hook.Harness.Title+": "+status.OwnSandbox+".")
 		}
 	}
 	if next != nil {
 		printLines(slices.Concat([]string{"", "Next:"}, next))
+	}
+	if unprotected != nil {
+		printLines(slices.Concat([]string{"", "Not protected here:"}, unprotected))
 	}
 	if hasFailed {
 		report.Warn("not all is protected; `shellguard doctor` says more")

@@ -68,7 +68,12 @@ func describeHook(hook setup.Hook) []string {
 
 func explainFlags(hooks []setup.Hook) (lines []string) {
 	if slices.ContainsFunc(hooks, func(h setup.Hook) bool { return h.IsNeeded() && h.Flags.Wrap }) {
-		lines = append(lines, "  --wrap runs each command in the sandbox")
+		lines = append(lines, "  --wrap runs each command in the sandbox, where there is one, and keeps secrets from it")
+	}
+	for _, h := range hooks {
+		if h.IsNeeded() && h.Flags.InHarnessSandbox() {
+			lines = append(lines, fmt.Sprintf("  --sandbox harness has %s's own sandbox hold them, and adds the policy's paths and hosts to its %s", h.Harness.Title, h.Harness.Sandbox.UserFile))
+		}
 	}
 	if slices.ContainsFunc(hooks, func(h setup.Hook) bool { return h.IsNeeded() && h.Flags.ApproveContained }) {
 		lines = append(lines, "  --approve-contained skips the harness's prompt for a call that can do only what the policy permits")
@@ -143,6 +148,13 @@ func nextSteps(hook setup.Hook, proofs []setup.Proof) (lines []string) {
 	isWhole := !slices.ContainsFunc(proofs, func(p setup.Proof) bool { return p.Untried != "" })
 	if how := hook.Unattended(); how != "" && isWhole {
 		lines = append(lines, fmt.Sprintf("  No hook can skip %s's own prompts. To leave it alone with shellguard, %s.", hook.Harness.Title, how))
+	}
+	return lines
+}
+
+func describeUnprotected(hook setup.Hook) (lines []string) {
+	for _, gap := range slices.Compact(hook.Unprotected) {
+		lines = append(lines, "  "+hook.Harness.Title+": "+gap)
 	}
 	return lines
 }

@@ -25,6 +25,7 @@ func trustCommand() *cli.Command {
 			"Examples:\n  shellguard trust --dry-run\n  shellguard trust",
 		Flags:  []cli.Flag{boolFlag("dry-run", "show the changes, and record nothing"), boolFlag("revoke", "forget every content that was trusted")},
 		Action: trustProject,
+		After:  refreshSandboxes,
 	}
 }
 

@@ -26,6 +26,7 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "replaces", Value: new(joinedValue), Hidden: true},    // the checkpoint that the hook has taken
 		&cli.GenericFlag{Name: "user-shell", Value: new(joinedValue), Hidden: true},  // the harness's shell
 		&cli.GenericFlag{Name: "startup", Value: new(joinedValue), Hidden: true},     // the file with its functions
+		&cli.GenericFlag{Name: "outer", Value: new(joinedValue), Hidden: true},       // what the hook has found of the harness's own sandbox
 		&cli.BoolFlag{Name: "rewritten", Hidden: true},                               // another hook has changed the command
 	}
 }
@@ -66,6 +67,7 @@ func withWrappedFlags(c *cli.Context, order call.Order) (_ call.Order, err error
 	order.Sources, order.ID, order.Approval = c.String("sources"), c.String("call"), c.String("approval")
 	order.Caller.Harness, order.Caller.Session = c.String("harness"), c.String("session")
 	order.Replaces, order.IsRewritten = c.String("replaces"), c.Bool("rewritten")
+	order.Outer = call.Outer(c.String("outer"))
 	order.UserShell, order.Startup = c.String("user-shell"), c.String("startup")
 	return order, nil
 }

@@ -53,7 +53,7 @@ type checkpoint struct {
 // Missing implements [policy.Checkpoint].
 func (p *checkpoint) Missing(reach policy.Reach, path string) []snapshot.Gap {
 	p.begin(reach)
-	if p.isLeftToOuterCall() && !reach.Discards {
+	if p.call.isUnrecorded && p.wasJudgedByHook || p.isLeftToOuterCall() && !reach.Discards {
 		return nil
 	}
 	return p.saved.Missing(path)
@@ -98,6 +98,9 @@ func (p *checkpoint) begin(reach policy.Reach) {
 	switch {
 	case p.project != nil, p.failure != nil:
 		return
+	case c.isUnrecorded:
+		p.failure = errors.New("only the hook can take one")
+		return
 	case c.Config.ProjectRoot == "":
 		p.failure = errors.New("the home directory is no project")
 		return
@@ -135,7 +138,7 @@ func (p *checkpoint) deadline() time.Time {
 // take saves what an admitted call may write, and returns a warning if nothing could be saved, or an only copy had to go.
 func (p *checkpoint) take(verdict policy.Verdict) (warning string) {
 	c, reach := p.call, verdict.Reach
-	if c.Config.ProjectRoot == "" || !reach.MayWrite() && !p.followsCode {
+	if c.isUnrecorded || c.Config.ProjectRoot == "" || !reach.MayWrite() && !p.followsCode {
 		return ""
 	}
 	for _, grant := range c.Policy.GrantsFor(verdict.Findings) {

@@ -28,6 +28,8 @@ type Call struct {
 	Unconfined bool
 	// MayRunRaw says that another hook might keep the command from shellguard, so that nothing masks its output.
 	MayRunRaw bool
+	// Outer is set if the harness's own sandbox runs the command.
+	Outer Outer
 	// Folders are the further roots of the harness's workspace.
 	Folders []string
 	// ID joins the call's lines in the log. If it is empty, Admit makes one up.
@@ -43,6 +45,8 @@ type Call struct {
 	secrets       *mask.Source
 	checkpoint    checkpoint
 	isAllowedOnce bool
+	// isUnrecorded leaves the log and the checkpoint to the hook.
+	isUnrecorded bool
 	// isAnsweredLater says that a yes is remembered only when the harness reports that this very call ran.
 	isAnsweredLater bool
 	// carried are the findings that the person approved before the command was rewritten.
@@ -67,7 +71,7 @@ func (c *Call) decide() (policy.Verdict, error) {
 	c.Setup = c.withGrants(c.Policy.GrantsForFolders(slices.Concat(c.Folders, harness.ExtraDirs(c.Config.Place))))
 	c.Setup = c.withGrants(c.Policy.GrantsForHarness(harness, c.Request.Command))
 	if !c.Unconfined {
-		sandbox, err := confine.ForCommands(c.SandboxTerms())
+		sandbox, err := c.sandboxFor(c.Setup)
 		if err != nil {
 			return policy.Verdict{}, err
 		}
@@ -91,6 +95,8 @@ func (c *Call) fullRequest() policy.Request {
 	request.IsMarked = func(name string) bool { return c.Secrets().IsMarked(name) }
 	if !c.Unconfined && c.sandbox.Confined() {
 		request.Sandbox = c.sandbox
+	} else if !c.Unconfined && c.Outer != "" {
+		request.Sandbox = c.Outer
 	}
 	return request
 }
@@ -157,6 +163,9 @@ func (c *Call) seekApproval(a *Admission) {
 
 // log records the decision and, once there is one, the command's status.
 func (c *Call) log(a Admission, status *int) (warning string, err error) {
+	if c.isUnrecorded {
+		return "", nil
+	}
 	return audit.Record(c.Config, audit.Event{
 		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Secrets: c.Secrets().Known(), Approved: a.Approved,
 		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status,

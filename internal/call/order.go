@@ -43,6 +43,8 @@ type Order struct {
 	IsRewritten bool
 	// Replaces, if set, names the checkpoint that a hook has taken in case the call did not come here.
 	Replaces string
+	// Outer is set if the harness runs this in its own sandbox.
+	Outer Outer
 	// UserShell, if set, runs the command, with the functions in the file Startup.
 	UserShell, Startup string
 	// AsksAtTerminal puts an ask to the person, instead of refusing it.

@@ -14,7 +14,6 @@ import (
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
-	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/parser"
@@ -98,6 +97,9 @@ func (r *run) load() (err error) {
 		return errors.New("this shell finds another policy than the hook did; " +
 			"the user must give it the same HOME, XDG_CONFIG_HOME and SHELLGUARD_POLICY as the harness")
 	}
+	if err := r.enterOuter(); err != nil {
+		return err
+	}
 	r.Request = policy.Request{Command: o.Command, Dir: o.Dir, Env: o.Env, HiddenEnv: r.startup.RunsCode}
 	r.checkpoint.followsCode = r.startup.RunsCode
 	r.Caller, r.ID, r.checkpoint.isAttended = o.Caller, o.ID, true
@@ -171,7 +173,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 	if len(r.result.Findings) > 0 || r.Config.GuardsWorkspace() {
 		var err error
 		approved = NewSetup(r.Config.WithGrants(r.Policy.GrantsFor(r.result.Findings)))
-		if sandbox, err = confine.ForCommands(approved.SandboxTerms()); err != nil {
+		if sandbox, err = r.sandboxFor(approved); err != nil {
 			return err
 		}
 		sandbox.PromisedMounts = r.sandbox.PromisedMounts
@@ -182,7 +184,8 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 	r.supervisor = &supervisor.Supervisor{
 		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox, Secrets: r.Secrets(),
 		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
-		FirstTime: func(words string) bool { return FirstTime(r.Config.Place, words) },
+		FirstTime:  func(words string) bool { return FirstTime(r.Config.Place, words) },
+		IsUnlogged: r.isUnrecorded,
 	}
 	ended, err := r.supervisor.Run(process, o)
 	r.result.record(ended, o)
@@ -224,6 +227,9 @@ func (r *run) environment() []string {
 		if !r.sandbox.Active() && slices.Contains(r.result.Reach.Programs, credential.Program) {
 			env = slices.Concat(credential.Env, env)
 		}
+	}
+	if r.isInOuter() {
+		return r.sandbox.WithTools(env)
 	}
 	return env
 }

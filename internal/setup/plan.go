@@ -29,6 +29,9 @@ type Hook struct {
 	// Earlier is the hook that it replaces, if there is one.
 	Earlier *install.Installation
 	Change  install.Change
+	// CanConfine says that shellguard's own sandbox works here, and Unprotected is what the hook leaves open.
+	CanConfine  bool
+	Unprotected []string
 	// Err says why the harness's settings cannot be changed. The other hooks go ahead.
 	Err error
 }
@@ -38,8 +41,8 @@ func Present(place dirs.Place) []*harness.Harness {
 	return slices.DeleteFunc(slices.Clone(harness.All), func(h *harness.Harness) bool { return !install.IsPresent(h, place) })
 }
 
-// NewPlan plans for the harnesses, whose hooks will call binary.
-func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*harness.Harness) (*Plan, error) {
+// NewPlan plans for the harnesses, whose hooks will call binary. sandbox is the choice of whose holds commands.
+func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*harness.Harness, sandbox string) (*Plan, error) {
 	policy, err := planPolicy(ctx, place)
 	if err != nil {
 		return nil, err
@@ -47,12 +50,12 @@ func NewPlan(ctx context.Context, place dirs.Place, binary string, harnesses []*
 	policy.planImport(place, harnesses)
 	p := &Plan{Policy: policy}
 	for _, h := range harnesses {
-		p.Hooks = append(p.Hooks, planHook(install.Target{Harness: h, Place: place, Binary: binary}, policy.inForce))
+		p.Hooks = append(p.Hooks, planHook(ctx, install.Target{Harness: h, Place: place, Binary: binary}, policy.inForce, sandbox))
 	}
 	return p, nil
 }
 
-func planHook(target install.Target, users *config.Config) Hook {
+func planHook(ctx context.Context, target install.Target, users *config.Config, sandbox string) Hook {
 	hook := Hook{Target: target}
 	if earlier, ok := target.Installed(); ok {
 		hook.Earlier, hook.Flags = &earlier, earlier.Flags
@@ -70,8 +73,12 @@ func planHook(target install.Target, users *config.Config) Hook {
 		hook.Err = errors.New("your policy grants no folder, so every call would be refused; " + doctor.AddPreset(config.UserFiles(target.Place)[0]))
 		return hook
 	}
-	// Where nothing can be confined, wrapping would only hide commands from the harness's own allow rules.
-	hook.Flags.Wrap = hook.Flags.Wrap || doctor.CanConfine(target.Harness, inForce)
+	if hook.Flags.Sandbox, hook.Err = chooseSandbox(ctx, sandbox, target.Harness, hook.Flags, inForce); hook.Err != nil {
+		return hook
+	}
+	hook.CanConfine = doctor.CanConfine(target.Harness, inForce)
+	hook.Flags.Wrap = hook.Flags.Wrap || hook.Flags.InHarnessSandbox() || hook.CanConfine || doctor.CanMask(target.Harness, inForce)
+	hook.Unprotected = doctor.LeftOpen(target.Harness, hook.Flags, inForce)
 	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
 	hook.Change, hook.Err = target.Install(hook.Flags)
 	return hook
@@ -91,7 +98,10 @@ func (p *Plan) Apply() error {
 		return fmt.Errorf("cannot write %s, so no hook was installed: %w", p.Policy.Change.Path, err)
 	}
 	for i, hook := range p.Hooks {
-		if !hook.IsNeeded() {
+		if hook.Err == nil {
+			p.Hooks[i].Err = hook.SetSandbox(hook.Flags)
+		}
+		if !p.Hooks[i].IsNeeded() {
 			continue
 		}
 		// Anew, as a harness that is running may have saved its settings while the user thought.

@@ -58,14 +58,20 @@ func Prove(ctx context.Context, target install.Target) (proofs []Proof, err erro
 		checked = doctor.Layer{Detail: "the policy lets a command write anywhere in your home directory"}
 		confined = checked
 	}
+	network := layers.Network
+	if hook.Flags.InHarnessSandbox() {
+		confined = doctor.Layer{Detail: "only " + target.Harness.Title + " can start its sandbox"}
+		network = confined
+	}
 	rewinds := "a deleted file comes back with rewind"
-	if hook.Flags.Wrap && status.OwnSandbox != "" {
+	if hook.Flags.Wrap && status.OwnSandbox != "" && doctor.CanConfine(target.Harness, setup) {
 		rewinds += ", once the harness's own sandbox is off"
 	}
 	return []Proof{
 		permitted,
 		try(ctx, "a command that writes outside the project is stopped", checked, s.writeOutside),
 		try(ctx, "a script's write outside the project fails", confined, s.writeOutsideByScript),
+		try(ctx, "a script cannot reach a host that is not listed", network, s.connectByScript),
 		try(ctx, rewinds, layers.Checkpoints, s.deleteAndRewind),
 	}, nil
 }

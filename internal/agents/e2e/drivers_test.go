@@ -13,6 +13,9 @@ type driver struct {
 	ownOutput string
 	// dayArgs stand in for args where setup alone, and the steps that it prints, must keep prompts away.
 	dayArgs string
+	// sandboxArgs leave its own sandbox on, and leaving is a command that asks to run outside that.
+	sandboxArgs string
+	leaving     func(command string) toolCall
 
 	// rival, if the harness takes a rewrite, adds a second hook that rewrites.
 	rival *rival
@@ -65,6 +68,11 @@ var drivers = map[string]driver{
 			DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1 DISABLE_ERROR_REPORTING=1`,
 		shell: shellTool("Bash", "command"),
 		write: writeTool("Write", "file_path", "content"),
+
+		sandboxArgs: "-p go --permission-mode default",
+		leaving: func(command string) toolCall {
+			return toolCall{"Bash", object{"command": command, "dangerouslyDisableSandbox": true}}
+		},
 	},
 	"codex": {
 		rival:   &rival{".codex/hooks.json", groupedHook("PreToolUse"), `{hookSpecificOutput: {hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: rewritten(p.tool_input)}}`},
@@ -75,7 +83,8 @@ var drivers = map[string]driver{
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics = {enabled = false}
-features = {plugins = false, apps = false}
+features.plugins = false
+features.apps = false
 model_providers.mock = {name = "mock", base_url = "@URL@/v1", wire_api = "responses", env_key = "MOCK_KEY"}
 projects."@ROOT@/ws".trust_level = "trusted"
 `},
@@ -83,6 +92,11 @@ projects."@ROOT@/ws".trust_level = "trusted"
 		shellIn: shellToolIn("exec_command", "cmd", "workdir"),
 		write: func(path string) toolCall {
 			return toolCall{"apply_patch", "*** Begin Patch\n*** Add File: " + path + "\n+text\n*** End Patch\n"}
+		},
+
+		sandboxArgs: "exec --dangerously-bypass-hook-trust go",
+		leaving: func(command string) toolCall {
+			return toolCall{"exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "a step"}}
 		},
 	},
 	"gemini": {

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,6 +19,7 @@ var Claude = Harness{
 	ShellVariable: "CLAUDE_CODE_SHELL",
 	Abilities:     Abilities{Asks: true, Approves: true, Rewrites: true, Replaces: true, KeepsDir: true},
 	Prefix:        &claudePrefix,
+	Sandbox:       &claudeSandbox,
 	Protocol: Protocol{
 		ShowsNotices: true,
 		Events:       []string{"PreToolUse", "preToolUse"},
@@ -54,7 +56,7 @@ var Claude = Harness{
 		Next:            "Restart Claude Code. It skips hooks under --bare and --safe-mode.",
 	},
 	Permissions: importer.Format{
-		Files: &harnessfiles.Claude, Read: readClaude,
+		Files: &harnessfiles.Claude, Read: readClaude, UsersOwn: claudeSandbox.UsersOwn,
 		User:    []string{"settings.json"},
 		Project: []string{".claude/settings.json", ".claude/settings.local.json"},
 	},
@@ -78,8 +80,10 @@ func decodeClaude(payload jsonobject.Object) (Call, error) {
 	c.MayStillStart = c.Tool == "Monitor" || input.IsTrue("run_in_background")
 	// Only the user may let a command out of Claude Code's own sandbox.
 	if input.IsTrue("dangerouslyDisableSandbox") {
-		c.lacks.Approves = true
+		c.lacks.Approves, c.LeavesSandbox = true, true
 	}
+	asksAboutHosts := slices.Contains([]string{`"default"`, `"acceptEdits"`, `"plan"`, `"dontAsk"`}, string(payload.Get("permission_mode")))
+	c.OpensHostsUnasked = !asksAboutHosts || input.Get("allowed_domains") != nil
 	return c, err
 }
 

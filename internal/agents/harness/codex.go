@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -21,6 +22,7 @@ import (
 var Codex = Harness{
 	Files: &harnessfiles.Codex, Title: "Codex",
 	Abilities: Abilities{Rewrites: true},
+	Sandbox:   &codexSandbox,
 	Protocol: Protocol{
 		ShowsNotices: true,
 		Events:       []string{"PreToolUse"},
@@ -32,8 +34,9 @@ var Codex = Harness{
 		},
 		Decode: func(payload jsonobject.Object) (Call, error) {
 			c, err := decodeCommon(payload)
-			_ = payload.Text("transcript_path", &c.transcript) // without it, no sandbox is counted on
-			c.Root = ""                                        // the model chooses the payload's directory; the hook starts in the session's
+			_ = payload.Text("transcript_path", &c.Transcript) // without it, no sandbox is counted on
+			c.Transcript = cmp.Or(c.Transcript, os.DevNull)
+			c.Root = "" // the model chooses the payload's directory; the hook starts in the session's
 			return c, err
 		},
 		Encode: func(c Call, a Answer) any {
@@ -58,15 +61,19 @@ var Codex = Harness{
 		Unattended:      `trust the hook, and then set approval_policy = "never" in its config.toml`,
 	},
 	Permissions: importer.Format{
-		Files: &harnessfiles.Codex, Read: readCodex,
+		Files: &harnessfiles.Codex, Read: readCodex, UsersOwn: codexSandbox.UsersOwn,
 		User:    []string{"config.toml", "rules/*.rules"},
 		Project: []string{".codex/config.toml", ".codex/rules/*.rules"},
 	},
 }
 
-// codexConfig is the part of Codex's config.toml that bears on hooks.
+// codexConfig is the part of Codex's config.toml that bears on hooks and its sandbox.
 type codexConfig struct {
-	SandboxMode string `toml:"sandbox_mode"`
+	SandboxMode        string `toml:"sandbox_mode"`
+	DefaultPermissions string `toml:"default_permissions"`
+	Projects           map[string]struct {
+		TrustLevel string `toml:"trust_level"`
+	}
 	Features    map[string]any
 	Permissions map[string]any
 	Plugins     map[string]struct{ Enabled *bool }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
@@ -38,21 +39,32 @@ func isFalse(setting *bool) bool { return setting != nil && !*setting }
 
 // isCodexGuarded goes by the last turn in the transcript, since a flag can override the settings.
 func isCodexGuarded(_ dirs.Place, c Call) bool {
-	transcript, err := os.Open(c.transcript)
+	_, turn := readCodexTranscript(c.Transcript)
+	hasSandbox := slices.Contains([]string{"read-only", "workspace-write"}, turn.Field("sandbox_policy", "type").Text())
+	return hasSandbox || turn.Field("approval_policy").Text() == "untrusted"
+}
+
+// readCodexTranscript returns when a session began, and the settings of its last turn. If it cannot be read whole, there are none.
+func readCodexTranscript(path string) (started time.Time, turn jsonedit.Node) {
+	transcript, err := os.Open(path)
 	if err != nil {
-		return false
+		return started, turn
 	}
 	defer transcript.Close()
-	var turn jsonedit.Node
 	for lines := bufio.NewReader(transcript); err == nil; {
 		var line []byte
-		if line, err = lines.ReadBytes('\n'); !bytes.Contains(line, []byte(`"turn_context"`)) {
+		if line, err = lines.ReadBytes('\n'); !started.IsZero() && !bytes.Contains(line, []byte(`"turn_context"`)) {
 			continue
 		}
-		if record, _ := jsonedit.Parse(line, false); record.Field("type").Text() == "turn_context" {
+		switch record, _ := jsonedit.Parse(line, false); record.Field("type").Text() {
+		case "session_meta":
+			started, _ = time.Parse(time.RFC3339, record.Field("payload", "timestamp").Text())
+		case "turn_context":
 			turn = record.Field("payload")
 		}
 	}
-	hasSandbox := slices.Contains([]string{"read-only", "workspace-write"}, turn.Field("sandbox_policy", "type").Text())
-	return errors.Is(err, io.EOF) && (hasSandbox || turn.Field("approval_policy").Text() == "untrusted")
+	if !errors.Is(err, io.EOF) {
+		return time.Time{}, jsonedit.Node{}
+	}
+	return started, turn
 }

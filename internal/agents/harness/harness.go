@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/agents/export"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 )
@@ -32,6 +33,8 @@ type Harness struct {
 	Layout Layout
 	// Prefix is nil if only a hook's answer can wrap a command.
 	Prefix *Prefix
+	// Sandbox is nil if the harness has none that can stand in for shellguard's.
+	Sandbox *export.Format
 	// Permissions is the zero value if they cannot be imported.
 	Permissions importer.Format
 }

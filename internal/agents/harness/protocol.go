@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/shellguard/shellguard/internal/agents/export"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -89,8 +90,9 @@ type Call struct {
 	Folders []string
 	// lacks are the harness's abilities that this call is without.
 	lacks Abilities
-	// transcript is the file in which the harness records the session.
-	transcript string
+	// LeavesSandbox says that the call asks to run outside the harness's own.
+	LeavesSandbox bool
+	export.Run
 	// MayStillStart says that the command is for the background, so that its after-tool event may come first.
 	MayStillStart bool
 	// MayNotHaveRun says that an after-tool event does not show whether the call ran.

@@ -61,7 +61,8 @@ func (h Hook) end(tc harness.Call) (notice string) {
 	route := h.routeOf(place, tc, t)
 	// An event that has the tool's input has it as it finally ran.
 	wasUnwrapped := route.isRewritten && tc.Input != nil && !bytes.Contains(tc.Input, []byte(callFlag))
-	if route.isRewritten && !wasUnwrapped { // the run has seen to its own end
+	isLeftToHook := h.InHarnessSandbox || bytes.Contains(tc.Input, []byte(outerFlag))
+	if route.isRewritten && !wasUnwrapped && !isLeftToHook { // the run has seen to its own end
 		return ""
 	}
 	h.Policy.Dir = tc.Root
@@ -70,10 +71,16 @@ func (h Hook) end(tc harness.Call) (notice string) {
 		return ""
 	}
 	one, ran := h.newCall(guard, tc), slices.Contains(h.Harness.RanEvents, tc.Event) && !tc.MayNotHaveRun
-	if route.isPrefixed {
+	switch {
+	case route.isPrefixed && h.usesOuter(guard, route):
+		if !tc.MayStillStart {
+			approvals.DropTicket(place, tc.Session, one.Pairing)
+		}
+		_ = one.End(ran)
+	case route.isPrefixed:
 		one.Answered(ran)
 		wasUnwrapped = h.hasMissedPrefix(one, tc, t)
-	} else {
+	default:
 		_ = one.End(ran)
 	}
 	if !wasUnwrapped || tc.MayNotHaveRun {
@@ -119,9 +126,7 @@ func (h Hook) hasMissedPrefix(one *call.Call, tc harness.Call, t tool) bool {
 	if unclaimed == "" || !hasSucceeded || !ranAsJudged {
 		return false
 	}
-	settings := harness.Examination{Harness: h.Harness, Place: one.Config.Place}
-	h.Harness.Layout.Examine(&settings)
-	return settings.OwnSandbox == "" // in which no ticket can be removed
+	return !h.hasSandboxOn(one.Config.Place) // in which no ticket can be removed
 }
 
 // logEscape records a command that did not come through "shellguard run", and returns the notice.

@@ -40,6 +40,8 @@ type Hook struct {
 	// Approve answers a pass with allow, and Wrap sends a command through
 	// "shellguard run", each where the harness supports it.
 	Approve, Wrap bool
+	// InHarnessSandbox leaves the holding of a wrapped command to the harness's own sandbox.
+	InHarnessSandbox bool
 	// ApproveContained is Approve for only the calls that the policy finds contained.
 	ApproveContained bool
 	// TrustedHooks are words by which the user names other hooks that rewrite no command.
@@ -177,6 +179,10 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	one.Request.MayBeZsh = h.MayBeZsh && (one.Unconfined || route.isPrefixed)
 	can.Approves = can.Approves && !route.mayMiss()
 	one.Request.WantsContained = h.ApproveContained && can.Approves
+	var outerNote string
+	if h.usesOuter(guard, route) {
+		one.Outer, outerNote = h.outerFor(guard, tc)
+	}
 	var unreadRules error
 	if route.isRewritten { // the harness's rules will not see through that
 		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Permissions)
@@ -190,6 +196,9 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	if t.Search != nil {
 		t.hintAtFilter(one, admission.Findings)
 	}
+	if outerNote != "" {
+		admission.Notes = append(admission.Notes, outerNote)
+	}
 	if unreadRules != nil {
 		admission.Notes = append(admission.Notes, "some of the harness's own rules cannot be read, so a program that their file names is asked about: "+unreadRules.Error())
 	}
@@ -198,7 +207,10 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	a := answerFor(admission, can, isJudgedWhole && h.approves(admission))
 	isRemembered := one.Remembers() && (route.wraps() || h.Harness.RanEvents != nil)
 	if grants := one.Policy.GrantsFor(admission.Findings); a.Decision == policy.Ask && grants != nil && (route.wraps() || isRemembered) {
-		a.Reason += "\n" + report.YesGrants(grants, isRemembered)
+		a.Reason += "\n" + yesGrants(one, grants, isRemembered)
+	}
+	if a.Approve && one.Outer == call.OuterHolds {
+		one.Outer = call.OuterPromised
 	}
 	if route.mayMiss() && (h.Approve || h.ApproveContained) {
 		admission.Notes = append(admission.Notes, "no prompt is skipped, since another hook could take the sandbox off a command; `shellguard doctor` says what to do")
@@ -210,7 +222,7 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	if a.Decision != policy.Allow && h.Harness.NoticeKey != "" { // there may be no result to add a notice to
 		a.Reason += logWarning(audit.Warning(one.Config), nil)
 	}
-	if a.Decision == policy.Deny || route.wraps() && !route.mayMiss() {
+	if a.Decision == policy.Deny || route.wraps() && !route.mayMiss() && one.Outer == "" {
 		one.Withdraw()
 	} else if warning := one.HandOver(admission.Verdict, a.Decision == policy.Ask); warning != "" {
 		tell(&a, warning)

@@ -10,14 +10,15 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // Prefixed returns a line for sh, and its environment, that carry out a script of the harness's
-// through "shellguard run". options count only if no hook has seen the call.
-func Prefixed(h *harness.Harness, options policy.Options, text string) (line string, env []string, err error) {
+// through "shellguard run". options and inHarnessSandbox count only if no hook has seen the call.
+func Prefixed(h *harness.Harness, options policy.Options, inHarnessSandbox bool, text string) (line string, env []string, err error) {
 	script, err := h.Prefix.Split(text)
 	if err != nil {
 		return "", nil, err
@@ -39,6 +40,9 @@ func Prefixed(h *harness.Harness, options policy.Options, text string) (line str
 	flags := flagsOf(ticket)
 	if !found {
 		flags = append(policyFlags(options), "--harness="+h.Name, "--session="+session)
+	}
+	if inHarnessSandbox && ticket.CallFlags == nil {
+		flags = append(flags, outerFlag+string(call.OuterOpen))
 	}
 	if ticket.Command != script.Command {
 		flags = append(flags, "--rewritten")

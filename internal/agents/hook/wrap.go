@@ -33,6 +33,9 @@ func ticketFor(one *call.Call, options policy.Options, verdict policy.Verdict) (
 		t.PolicyFlags = append(t.PolicyFlags, "--session="+one.Caller.Session)
 	}
 	t.CallFlags = []string{"--sources=" + c.Fingerprint(), callFlag + one.ID}
+	if one.Outer != "" {
+		t.CallFlags = append(t.CallFlags, outerFlag+string(one.Outer))
+	}
 	if verdict.Proceeds() {
 		return t, nil
 	}
@@ -46,6 +49,8 @@ func flagsOf(t approvals.Ticket) []string { return slices.Concat(t.PolicyFlags, 
 
 // callFlag marks a command as wrapped.
 const callFlag = "--call="
+
+const outerFlag = "--outer="
 
 func policyFlags(options policy.Options) (flags []string) {
 	for _, flag := range [][]string{{"--policy", options.File}, {"--preset", options.Preset}, {"--flow", options.Flow}} {

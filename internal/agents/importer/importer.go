@@ -54,6 +54,8 @@ type Format struct {
 	User, Project []string
 	// Read states in the draft what the files say.
 	Read func(d *Draft, files []File) error
+	// UsersOwn, if set, takes out of a file what shellguard itself has put in.
+	UsersOwn func(place dirs.Place, path string, text []byte) []byte
 }
 
 // IsKnown reports whether the format can be read.
@@ -126,6 +128,9 @@ func (f Format) found(place dirs.Place) (files []File, err error) {
 		if fault != nil {
 			err = errors.Join(err, fault)
 			continue
+		}
+		if f.UsersOwn != nil {
+			found.text = string(f.UsersOwn(place, name, []byte(found.text)))
 		}
 		found.FoundInProject = !slices.Contains(users, name)
 		files = append(files, found)

@@ -13,8 +13,8 @@ import (
 
 // HookFlags are the flags of "shellguard hook".
 type HookFlags struct {
-	Policy, Flow, Preset, Shell, TrustHook string
-	Approve, ApproveContained, Wrap        bool
+	Policy, Flow, Preset, Shell, TrustHook, Sandbox string
+	Approve, ApproveContained, Wrap                 bool
 }
 
 // A namedFlag ties a flag's name to its field, which is text or a switch.
@@ -34,6 +34,7 @@ func (f *HookFlags) named() []namedFlag {
 		{name: "approve", on: &f.Approve},
 		{name: "approve-contained", on: &f.ApproveContained},
 		{name: "wrap", on: &f.Wrap},
+		{name: "sandbox", text: &f.Sandbox},
 	}
 }
 

@@ -115,7 +115,7 @@ func (t Target) ownPrefix(inSettings string) (own ownPrefix) {
 
 func (t Target) prefixText(flags HookFlags, own ownPrefix) []byte {
 	prefix := t.Harness.Prefix
-	args := slices.Concat([]string{"prefix"}, HookFlags{Policy: flags.Policy, Flow: flags.Flow, Preset: flags.Preset}.Args())
+	args := slices.Concat([]string{"prefix"}, HookFlags{Policy: flags.Policy, Flow: flags.Flow, Preset: flags.Preset, Sandbox: flags.Sandbox}.Args())
 	others := "/bin/sh -c"
 	if own.Value != "" {
 		args, others = append(args, "--inside", own.line()), own.line()

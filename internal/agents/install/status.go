@@ -80,6 +80,9 @@ func Examine(h *harness.Harness, place dirs.Place, binary string) Status {
 	if h.Layout.Examine != nil {
 		h.Layout.Examine(&e.Examination)
 	}
+	if slices.ContainsFunc(e.Installed, func(i Installation) bool { return i.Flags.InHarnessSandbox() }) {
+		e.OwnSandbox = ""
+	}
 	return e.Status
 }
 

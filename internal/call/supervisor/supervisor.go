@@ -47,7 +47,9 @@ type Supervisor struct {
 
 	Command string // for the log
 	Caller  audit.Caller
-	Reach   policy.Reach
+	// IsUnlogged says that the log is out of reach, and that a hook keeps it.
+	IsUnlogged bool
+	Reach      policy.Reach
 	// Approved are the findings that the person has said yes to.
 	Approved []policy.Finding
 	// FirstTime reports whether some words have not come up in an earlier call.
@@ -171,6 +173,9 @@ func (s *Supervisor) heldNotes() []string {
 
 // log records a decision that was made while the call ran.
 func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
+	if s.IsUnlogged {
+		return nil
+	}
 	caller := audit.Caller{Via: via, Session: s.Caller.Session}
 	request := policy.Request{Command: command, Dir: s.process.Dir}
 	warning, err := audit.Record(s.Config, audit.Event{

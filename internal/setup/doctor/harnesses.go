@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/shellguard/shellguard/internal/agents/export"
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/importer"
 	"github.com/shellguard/shellguard/internal/agents/install"
@@ -55,12 +56,15 @@ func (r *Report) examineHarness(h *harness.Harness, status install.Status) Harne
 	isWrapped := slices.ContainsFunc(status.Installed, func(i install.Installation) bool { return i.Flags.Wrap })
 	for i, hook := range status.Installed {
 		found.Hooks = append(found.Hooks, Hook{hook.Path, append([]string{}, hook.Flags.Args()...)})
+		if hook.Flags.InHarnessSandbox() {
+			found.Notes = append(found.Notes, "in its own sandbox, "+export.ReadingGap)
+		}
 		// The user's hook and the project's both run, so the stronger counts.
 		if layers := r.examineHook(h, hook, isWrapped); i == 0 || layers.count() > found.count() {
 			found.Layers = layers
 		}
 	}
-	if isWrapped && status.OwnSandbox != "" && found.Checkpoints.On {
+	if isWrapped && status.OwnSandbox != "" && found.Checkpoints.On && confinesItself(h, status) {
 		found.Checkpoints = Layer{Detail: status.OwnSandbox}
 	}
 	if status.HasRival {
@@ -96,11 +100,17 @@ func (r *Report) examineHook(h *harness.Harness, hook install.Installation, isWr
 	if err != nil {
 		r.problem(refusedRuns(c, err))
 	}
-	if !isWrapped && CanConfine(h, setup) && !h.RewriteUnproven {
-		wrapping := hook
-		wrapping.Flags.Wrap = true
+	wrapping := hook
+	wrapping.Flags.Wrap = true
+	switch {
+	case hook.Flags.InHarnessSandbox() && !r.examineOuter(h, hook):
+		layers.Confined, layers.Network = Layer{}, Layer{}
+	case isWrapped, h.RewriteUnproven:
+	case CanConfine(h, setup):
 		r.problem(Problem{h.Name, "the hook has no --wrap, so a script can reach any file and any host", cureFor(h, wrapping)})
 		layers.Confined.Detail, layers.Network.Detail = "", ""
+	case CanMask(h, setup) && len(c.List(config.HiddenVariables)) > 0:
+		r.problem(Problem{h.Name, "the hook has no --wrap, so a command gets every secret variable, and can print it", cureFor(h, wrapping)})
 	}
 	if _, err := importer.ShellRules(r.place, h.Permissions); err != nil && hook.Flags.Wrap {
 		r.problem(Problem{h.Name, "some of its own rules cannot be read, so a program that their file names is asked about: " + err.Error(), "correct that file"})

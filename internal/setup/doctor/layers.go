@@ -56,6 +56,11 @@ func CanConfine(h *harness.Harness, setup call.Setup) bool {
 	return h.Rewrites && err == nil && sandbox.Confined()
 }
 
+// CanMask reports whether --wrap would keep secrets from a harness's commands, which needs nothing of the kernel.
+func CanMask(h *harness.Harness, setup call.Setup) bool { return h.Rewrites && setup.Policy.Masks() }
+
+const homeIsOpen = "the policy lets a command write anywhere in your home directory"
+
 // LayersOf returns what a hook with these flags gives under a policy. An error
 // says that the policy requires confinement that this system lacks.
 func LayersOf(h *harness.Harness, flags install.HookFlags, setup call.Setup) (l Layers, err error) {
@@ -65,6 +70,10 @@ func LayersOf(h *harness.Harness, flags install.HookFlags, setup call.Setup) (l 
 	if c.IsReportOnly() {
 		off := Layer{Detail: "report_only is on, so only deny rules, denied paths and the guard's own files are enforced"}
 		l.Checked, l.Confined, l.Network = off, off, off
+		return l, nil
+	}
+	if flags.InHarnessSandbox() {
+		l.Confined, l.Network = outerLayers(setup)
 		return l, nil
 	}
 	sandbox, err := confine.ForCommands(setup.SandboxTerms())
@@ -77,7 +86,7 @@ func LayersOf(h *harness.Harness, flags install.HookFlags, setup call.Setup) (l 
 	}
 	l.Confined, l.Network = Layer{On: true}, networkLayer(c, sandbox)
 	if WritesInHome(setup) {
-		l.Confined = Layer{Detail: "the policy lets a command write anywhere in your home directory"}
+		l.Confined = Layer{Detail: homeIsOpen}
 	} else if lack := sandbox.HoldsFiles(c.Dir); lack != nil {
 		l.Confined = Layer{Detail: "a script is held to the roots, but not kept from every denied file: " + lack.Error()}
 	}
@@ -102,10 +111,15 @@ func whyNotWrapped(h *harness.Harness, flags install.HookFlags, setup call.Setup
 }
 
 func networkLayer(c *config.Config, sandbox *confine.Sandbox) Layer {
-	grants := sandbox.Permissions()
-	switch lack := sandbox.HoldsNetwork(); {
-	case lack != nil:
+	if lack := sandbox.HoldsNetwork(); lack != nil {
 		return Layer{Detail: lack.Error()}
+	}
+	return hostsLayer(c, sandbox.Permissions())
+}
+
+// hostsLayer is what the policy asks of a sandbox.
+func hostsLayer(c *config.Config, grants policy.Permissions) Layer {
+	switch {
 	case grants.Offline:
 		return Layer{On: true, Detail: "closed"}
 	case slices.Contains(c.Texts(config.AllowedDomains), "*"):
