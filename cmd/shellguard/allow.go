@@ -80,9 +80,19 @@ func lifetimeFlag(c *cli.Context) (time.Duration, error) {
 }
 
 func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
+	closesOthers := grants.ClosesOtherHosts(setup.Config, g, terms)
 	where, err := grants.Allow(setup, g, terms)
 	if err == nil {
 		fmt.Println(report.Escape(fmt.Sprintf("Allowed %s, %s.", g, where)))
+	}
+	if err == nil && closesOthers {
+		g.Text = "*"
+		line := g.Line()
+		if terms.ForUser {
+			line += " --user"
+		}
+		report.Warn("that starts a list of hosts. Where every host was open, as under the coding preset, all others are now closed. " +
+			"To open them again: " + line)
 	}
 	if _, absent := os.Lstat(g.Text); err == nil && g.Key.HoldsPaths() && absent != nil {
 		report.Warn(g.Text + " does not exist yet. mkdir, git clone, git init and git worktree add can make it; for anything else, make it first")

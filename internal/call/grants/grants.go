@@ -75,6 +75,20 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 	return "in " + file, edit(file, func(content []byte) ([]byte, error) { return config.WithEntry(file, content, g.Key, g.Written()) })
 }
 
+// ClosesOtherHosts reports whether a grant would start a list of hosts where there is none, and so limit them.
+func ClosesOtherHosts(c *config.Config, g config.Grant, terms Terms) bool {
+	if g.Key != config.AllowedDomains || g.Text == "*" || terms.Lifetime > 0 {
+		return false
+	}
+	if !terms.ForUser {
+		return !c.Limits(g.Key)
+	}
+	elsewhere := c.Place
+	elsewhere.Dir = "/"
+	users, err := config.Load(config.Options{Place: elsewhere})
+	return err != nil || !users.Limits(g.Key)
+}
+
 // otherFileHiding returns an entry that hides a grant's variable, and that the user's own file cannot lift.
 func otherFileHiding(s call.Setup, g config.Grant) *config.Entry {
 	for _, e := range s.Policy.EntriesHiding(g.Text) {
