@@ -13,6 +13,7 @@ import (
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/internal/shell/programs"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // A domain is an entry of allowed_domains or denied_domains.
@@ -42,6 +43,25 @@ func anyMatches(list []domain, t hosts.Target) bool {
 
 func (p *Engine) limitsHosts() bool {
 	return p.config.Limits(config.AllowedDomains) || len(p.config.List(config.DeniedDomains)) > 0
+}
+
+// opensNetwork reports whether allowed_domains has "*", and denied_domains takes nothing from that.
+func (p *Engine) opensNetwork() bool {
+	return len(p.domains().denied) == 0 && slices.ContainsFunc(p.domains().allowed, domain.IsEverything)
+}
+
+// CheckLookup judges the look-up of a name. It passes if a connection to any one port would.
+func (p *Engine) CheckLookup(name string) Verdict {
+	const unlistedPort = -1
+	for _, d := range domainsOf(slices.Concat(p.config.List(config.AllowedDomains), p.config.Flat(config.DeniedDomains))) {
+		if d.Port() != 0 && p.judgeHost(hosts.Target{Host: name, Port: d.Port()}).Decision == Allow {
+			return Verdict{Decision: Allow}
+		}
+	}
+	if p.judgeHost(hosts.Target{Host: name, Port: unlistedPort}).Decision == Allow {
+		return Verdict{Decision: Allow}
+	}
+	return p.CheckHost(name, 0)
 }
 
 // CheckHost judges a connection to a name or an address, before any lookup.
@@ -75,6 +95,9 @@ func (p *Engine) judgeHost(t hosts.Target) Finding {
 		f.Hint = doWithout
 		return f
 	}
+	if t.IsOwnName() {
+		return p.judgeHost(hosts.Target{Host: "localhost", Port: t.Port})
+	}
 	if why := p.leadsOutThrough(t); why != "" {
 		f.Message, f.Hint = fmt.Sprintf("%s is %s, and would lead round allowed_domains", t, why), "Leave the proxy variables as they are."
 		return f
@@ -84,8 +107,7 @@ func (p *Engine) judgeHost(t hosts.Target) Finding {
 	}
 	f.Subject = grantFor(t)
 	f.Decision, f.Message = Ask, t.String()+" is not in allowed_domains"
-	f.Origin = originOf(p.config.Limit(config.AllowedDomains))
-	f.Hint = fmt.Sprintf("The user can grant it with allowed_domains = [%q] under [confine].", grantFor(t))
+	f.Origin, f.Hint = originOf(p.config.Limit(config.AllowedDomains)), doWithout
 	if p.config.IsLocked(config.AllowedDomains) { // so no yes opens it either
 		f.Decision = Deny
 		f.Hint = "Do without it. " + config.AdminFile + " locks allowed_domains, so only the administrator can add a host."
@@ -104,8 +126,8 @@ func grantFor(t hosts.Target) string {
 func firstDenial(denied []domain, t hosts.Target) *config.Entry {
 	for _, d := range denied {
 		// A denial of "*" is meant of the world, and not of the machine's own servers.
-		sparesLoopback := d.IsEverything() && t.IsLoopback()
-		if d.MayMatch(t) && !sparesLoopback && !anyMatches(d.exceptions, t) {
+		sparesThisMachine := d.IsEverything() && t.IsThisMachine()
+		if d.MayMatch(t) && !sparesThisMachine && !anyMatches(d.exceptions, t) {
 			return d.entry
 		}
 	}
@@ -115,7 +137,7 @@ func firstDenial(denied []domain, t hosts.Target) *config.Entry {
 // leadsOutThrough says what a local server is, if it would carry data to any host.
 func (p *Engine) leadsOutThrough(t hosts.Target) string {
 	const dnsPort, socksPort = 53, 1080
-	if !t.IsLoopback() || !p.limitsHosts() {
+	if !t.IsLoopback() || !p.limitsHosts() || p.opensNetwork() {
 		return ""
 	}
 	if t.Port == dnsPort {
@@ -123,12 +145,20 @@ func (p *Engine) leadsOutThrough(t hosts.Target) string {
 	}
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"} {
 		for _, value := range []string{p.config.Getenv(name), p.config.Getenv(strings.ToLower(name))} {
-			if proxy, ok := hostOfWord(value); ok && proxy.IsLoopback() && cmp.Or(proxy.Port, socksPort) == t.Port {
+			if proxy, ok := hostOfWord(value); ok && proxy.IsThisMachine() && cmp.Or(proxy.Port, socksPort) == t.Port {
 				return "the user's own proxy"
 			}
 		}
 	}
 	return ""
+}
+
+// resolverSockets are the folders in which the C library finds a service that looks names up for it.
+var resolverSockets = []string{"/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon"}
+
+// leadsToResolver reports whether a Unix socket would carry a name round allowed_domains.
+func (p *Engine) leadsToResolver(socket string) bool {
+	return slices.ContainsFunc(resolverSockets, func(dir string) bool { return pathcheck.Within(socket, dir) }) && !p.opensNetwork()
 }
 
 // CheckAddress judges an address that a name has resolved to, once CheckHost has
@@ -148,13 +178,16 @@ func (p *Engine) CheckAddress(host string, address netip.Addr, port int, isOwn b
 	if isOwn {
 		special = cmp.Or(special, "an address of this machine")
 	}
-	staysLocal := name.IsLoopback() && literal.IsLoopback()
+	if name.IsOwnName() {
+		special = cmp.Or(special, "which is not an address of this machine")
+	}
+	staysLocal := name.IsLoopback() && literal.IsLoopback() || name.IsOwnName() && isOwn
 	isListed := anyMatches(namingHosts(p.domains().allowed), literal) && p.leadsOutThrough(literal) == ""
 	if special == "" || staysLocal || isListed {
 		return Verdict{Decision: Allow}
 	}
 	f.Message = fmt.Sprintf("%s is at %s, %s", host, address, special)
-	f.Hint = "If that is as it should be, the user can list the address itself."
+	f.Hint = "If that is as it should be, the user can allow it with: " + config.Grant{Key: config.AllowedDomains, Text: literal.String()}.Line()
 	return verdictOf(f)
 }
 

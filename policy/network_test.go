@@ -178,7 +178,7 @@ func TestHostsThatACommandNames(t *testing.T) {
 	expect(t, withDomains(t, ""), "allow", "curl https://b.test")
 
 	f := p.Check(policy.Request{Command: "curl https://b.test:8443/x"}).Findings[0]
-	if f.Subject != "b.test:8443" || !strings.Contains(f.Hint, "b.test:8443") {
+	if f.Subject != "b.test:8443" || f.Grant != "shellguard allow domain 'b.test:8443'" {
 		t.Errorf("the finding does not name the host and its cure: %+v", f)
 	}
 }
@@ -202,5 +202,35 @@ func TestURLsOfAFetchTool(t *testing.T) {
 	}
 	if got := outcome(withDomains(t, "").Check(policy.Request{URLs: []string{"http://2130706433/"}})); got != "allow" {
 		t.Errorf("with no list: got %s", got)
+	}
+}
+
+func TestCheckLookup(t *testing.T) {
+	for _, c := range []struct{ lines, name, want string }{
+		{"allowed_domains = ['db.test:5432']", "db.test", "allow"},
+		{"allowed_domains = ['db.test:5432']", "x.db.test", hostAsks},
+		{"allowed_domains = ['*.a.test']\ndenied_domains = ['db.a.test:22']", "db.a.test", "allow"},
+		{"allowed_domains = ['*.a.test']\ndenied_domains = ['db.a.test']", "db.a.test", hostDenied},
+		{"allowed_domains = ['db.test:22']\ndenied_domains = ['*:22']", "db.test", hostDenied},
+		{"denied_domains = ['*', '!db.test:5432']", "db.test", "allow"},
+		{"denied_domains = ['*', '!db.test:5432']", "other.test", hostDenied},
+	} {
+		if got := outcome(withDomains(t, c.lines).Engine().CheckLookup(c.name)); got != c.want {
+			t.Errorf("%s: got %s, want %s, with\n%s", c.name, got, c.want, c.lines)
+		}
+	}
+}
+
+func TestOnlyAnUnlimitedStarOpensTheNetwork(t *testing.T) {
+	for lines, want := range map[string]bool{
+		"allowed_domains = ['*']":                              true,
+		"allowed_domains = ['*:443']":                          false,
+		"allowed_domains = ['*']\ndenied_domains = ['a.test']": false,
+	} {
+		p := withDomains(t, lines).Engine()
+		reachesResolver := p.CheckSocket("/run/nscd/socket", policy.Caller{}).Decision == policy.Allow
+		if p.Permissions().OpensNetwork != want || reachesResolver != want {
+			t.Errorf("open should be %v with\n%s", want, lines)
+		}
 	}
 }

@@ -36,6 +36,8 @@ type Permissions struct {
 	Offline bool
 	// LimitsHosts says that a command reaches only what [Engine.CheckHost] admits.
 	LimitsHosts bool
+	// OpensNetwork says that it admits every host, so a command may use UDP and any name server too.
+	OpensNetwork bool
 	// OnlyListedPrograms says that a command may execute nothing but Executable,
 	// and the programs on PATH that [Engine.Lists].
 	OnlyListedPrograms bool
@@ -76,6 +78,7 @@ func (p *Engine) Permissions() Permissions {
 		Toolchains:         c.Texts(config.Toolchains),
 		Credentials:        p.credentials(),
 		LimitsHosts:        c.Bool(config.Network) && p.limitsHosts(),
+		OpensNetwork:       p.opensNetwork(),
 		Offline:            !c.Bool(config.Network) && !c.IsReportOnly(),
 		OnlyListedPrograms: c.Bool(config.OnlyAllowedCommands) && !c.IsReportOnly(),
 		ReportOnly:         c.IsReportOnly(),

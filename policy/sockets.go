@@ -28,7 +28,7 @@ func (p *Engine) CheckSocket(resolved string, from Caller) Verdict {
 	})
 	isAdmins := func(closed *pattern) bool { return closed.entry.Origin.Source.Role == config.FromAdmin }
 	isFirm := slices.ContainsFunc(closers, isAdmins) || p.Denies(resolved)
-	isClosed := isFirm || len(closers) > 0 || p.isAgentSocket(resolved)
+	isClosed := isFirm || len(closers) > 0 || p.isAgentSocket(resolved) || p.leadsToResolver(resolved)
 	isOpened := func() bool {
 		return p.opensSocket(resolved, from.Program) || from.ServesItself != nil && from.ServesItself()
 	}

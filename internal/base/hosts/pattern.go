@@ -84,6 +84,9 @@ func (p Pattern) MayMatch(t Target) bool {
 	return p.Matches(t)
 }
 
+// Port returns the one port that the pattern covers, or 0 if it covers all.
+func (p Pattern) Port() int { return p.port }
+
 // CoversEveryHost reports whether the pattern is "*", with a port or without.
 func (p Pattern) CoversEveryHost() bool { return p.scope == everyHost }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -66,6 +67,15 @@ func (t Target) IsLoopback() bool {
 	}
 	return t.Host == "localhost" || strings.HasSuffix(t.Host, ".localhost")
 }
+
+// IsOwnName reports whether the host is what hostname(1) prints, unless that is a loopback name.
+func (t Target) IsOwnName() bool {
+	own, err := os.Hostname()
+	return err == nil && strings.EqualFold(t.Host, own) && !t.IsLoopback()
+}
+
+// IsThisMachine reports whether the host is a loopback one, or this machine's own name.
+func (t Target) IsThisMachine() bool { return t.IsLoopback() || t.IsOwnName() }
 
 func parse(hostport string, defaultPort int) (Target, error) {
 	host, port, err := cutPort(hostport, defaultPort)

@@ -31,11 +31,13 @@ func (s *Supervisor) answer(call kernel.Syscall, of requester) {
 		s.signalByDescriptor(call)
 	case kernel.Connect:
 		s.connect(call, of)
+	case kernel.Sendto:
+		s.sendTo(call)
 	case kernel.Socket:
 		if call.Int(0) == unix.AF_UNIX {
 			s.openChannel(call, of)
 		} else {
-			returnMuteSocket(call)
+			s.returnMuteSocket(call)
 		}
 	default:
 		call.Return(unix.ENOSYS)

@@ -15,6 +15,7 @@ import (
 	"github.com/shellguard/shellguard/internal/base/hosts"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/proxy"
+	"github.com/shellguard/shellguard/internal/sandbox/resolver"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -23,32 +24,16 @@ import (
 // call, as a build daemon that outlives one needs.
 const proxyPort = 1023
 
-// network has the call's proxies. Programs with credentials have one of their own, which is stricter.
+// network has the call's servers. Programs with credentials have a proxy of their own, which is stricter.
 type network struct {
-	plainProxy, credentialsProxy lazyProxy
-	// triedLookup says that a program has turned to a name server, in vain.
-	triedLookup atomic.Bool
+	plainProxy, credentialsProxy, nameServer lazyServer
+
+	resolverOnce sync.Once
+	resolver     *resolver.Resolver
+	// hasMuteSocket says that a program has been given a UDP socket that cannot send.
+	hasMuteSocket atomic.Bool
 	// replaced has the inodes of the TCP sockets that were put in the place of a caller's own.
 	replaced sync.Map
-}
-
-// A lazyProxy starts when it is first needed.
-type lazyProxy struct {
-	startOnce sync.Once
-	address   netip.AddrPort
-	failure   error
-	// expected has the local ports of the connections that the supervisor has
-	// made to the proxy. It serves no others, such as another user's.
-	expected sync.Map
-}
-
-// networkAdvice is for a command that has failed. Many that succeed try a lookup and do without.
-func (n *network) networkAdvice() []string {
-	if !n.triedLookup.Load() {
-		return nil
-	}
-	return []string{"a program tried to look a name up by itself, which the sandbox refuses; " +
-		"hosts in allowed_domains are reached only through the proxy in HTTPS_PROXY"}
 }
 
 // connect answers connect(2). The supervisor makes the connection itself, to the address
@@ -66,6 +51,8 @@ func (s *Supervisor) connect(call kernel.Syscall, of requester) {
 	}
 	address, isInternet := parseAddress(raw)
 	switch family := binary.NativeEndian.Uint16(raw); {
+	case isInternet && s.beginsLookup(call, address):
+		call.Return(s.connectToNameServer(call))
 	case isInternet:
 		call.Return(s.withSocket(call, func(fd int) error { return judge{s, of.hasCredentials}.connectTo(fd, address) }))
 	case family == unix.AF_UNIX:
@@ -100,27 +87,23 @@ func parseAddress(raw []byte) (netip.AddrPort, bool) {
 func (j judge) connectTo(fd int, address netip.AddrPort) error {
 	// Programs connect a UDP socket to learn their own address. It still cannot send.
 	if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind != unix.SOCK_STREAM {
-		const dnsPort = 53
-		if address.Port() == dnsPort {
-			j.triedLookup.Store(true)
-		}
 		return connect(fd, socketAddress(address))
 	}
 	target := hosts.At(address.Addr(), int(address.Port()))
 	switch {
 	case target.IsLoopback() && target.Port == proxyPort:
-		return j.divertToProxy(fd, address.Addr().Is6())
+		return j.proxy().divert(fd, address.Addr().Is6(), j.serveProxy)
+	case resolver.IsNameServer(address) && j.opensNetwork():
+	case resolver.IsNameServer(address):
+		return j.nameServer.divert(fd, address.Addr().Is6(), j.names().Serve)
 	case j.admitDirect(target) != nil:
 		return unix.EACCES
 	}
 	return connect(fd, socketAddress(address))
 }
 
-// admitDirect asks of an address what the proxy would.
+// admitDirect asks of an address what the proxy would ask of the name that stands for it.
 func (j judge) admitDirect(target hosts.Target) error {
-	if err := j.Host(target); err != nil {
-		return err
-	}
 	address, _ := target.Addr()
 	isOwn := target.IsLoopback()
 	if !isOwn {
@@ -129,8 +112,25 @@ func (j judge) admitDirect(target hosts.Target) error {
 			return err
 		}
 		isOwn = slices.Contains(own, address)
+		target.Host = j.nameFor(address, target.Port, isOwn)
+	}
+	if err := j.Host(target); err != nil {
+		return err
 	}
 	return j.Address(target, address, isOwn)
+}
+
+// nameFor returns the name, or else the address itself, under which a connection may be made.
+// If there is none, it returns the one that the program has most likely used.
+func (j judge) nameFor(address netip.Addr, port int, isOwn bool) string {
+	names := append(j.names().NamesOf(address.Unmap()), address.String())
+	for _, name := range names {
+		verdict := min(j.Policy.CheckHost(name, port).Decision, j.Policy.CheckAddress(name, address, port, isOwn).Decision)
+		if verdict == policy.Allow {
+			return name
+		}
+	}
+	return names[0]
 }
 
 func socketAddress(address netip.AddrPort) unix.Sockaddr {
@@ -149,63 +149,16 @@ func connect(fd int, address unix.Sockaddr) error {
 	}
 }
 
-func (j judge) divertToProxy(fd int, isIPv6 bool) error {
-	p := &j.plainProxy
+func (j judge) proxy() *lazyServer {
 	if j.hasCredentials {
-		p = &j.credentialsProxy
+		return &j.credentialsProxy
 	}
-	p.startOnce.Do(func() { p.start(j) })
-	if p.failure != nil {
-		return unix.ECONNREFUSED
-	}
-	loopback := p.address.Addr()
-	if isIPv6 { // as Java's sockets are, even for 127.0.0.1
-		loopback = netip.AddrFrom16(loopback.As16())
-	}
-	// The port must be known before the proxy can meet it. A socket that has one already refuses this.
-	_ = unix.Bind(fd, socketAddress(netip.AddrPortFrom(loopback, 0)))
-	switch local, _ := unix.Getsockname(fd); local := local.(type) {
-	case *unix.SockaddrInet4:
-		p.expected.Store(local.Port, true)
-	case *unix.SockaddrInet6:
-		p.expected.Store(local.Port, true)
-	}
-	return connect(fd, socketAddress(netip.AddrPortFrom(loopback, p.address.Port())))
+	return &j.plainProxy
 }
 
-func (p *lazyProxy) start(j judge) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		p.failure = err
-		j.say("the proxy did not start: " + err.Error())
-		return
-	}
-	p.address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(listener.Addr().(*net.TCPAddr).Port))
-	server := &proxy.Proxy{
-		Judge: j, Getenv: j.Config.Getenv,
-		Failed: func(t hosts.Target, err error) { j.say("the proxy could not reach " + t.String() + ": " + err.Error()) },
-	}
-	go server.Serve(ownConnections{listener, &p.expected}) //nolint:errcheck // the listener is never closed
-}
-
-// ownConnections accepts only what the supervisor has diverted.
-type ownConnections struct {
-	net.Listener
-	expected *sync.Map
-}
-
-func (l ownConnections) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.Listener.Accept()
-		if err != nil {
-			return nil, err
-		}
-		peer := conn.RemoteAddr().(*net.TCPAddr)
-		if _, ok := l.expected.LoadAndDelete(peer.Port); ok && peer.IP.Equal(net.IPv4(127, 0, 0, 1)) {
-			return conn, nil
-		}
-		_ = conn.Close() // nothing was sent
-	}
+func (j judge) serveProxy(l net.Listener) error {
+	failed := func(t hosts.Target, err error) { j.say("the proxy could not reach " + t.String() + ": " + err.Error()) }
+	return (&proxy.Proxy{Judge: j, Getenv: j.Config.Getenv, Failed: failed}).Serve(l)
 }
 
 // A judge puts the proxy's questions to the policy.
@@ -228,7 +181,7 @@ func (j judge) Address(t hosts.Target, address netip.Addr, isOwn bool) error {
 
 func (s *Supervisor) cureFor(f policy.Finding) string {
 	if grants := s.Policy.GrantsFor([]policy.Finding{f}); f.Decision == policy.Ask && grants != nil {
-		return f.Hint + " Or they can run: " + grants[0].Line()
+		return "The user can allow it with: " + grants[0].Line()
 	}
 	return f.Hint
 }

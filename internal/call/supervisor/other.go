@@ -4,6 +4,7 @@ package supervisor
 
 import (
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
 
 // Only Linux has a sandbox, so elsewhere a supervisor only masks and keeps time.
@@ -17,6 +18,6 @@ type (
 
 func (*Supervisor) supervise(requester) func(*kernel.Listener) { return nil }
 
-func (*network) networkAdvice() []string { return nil }
+func (*Supervisor) explainNetwork(runner.Result) {}
 
 func standIn(string, string, []string) int { return StatusFailed }

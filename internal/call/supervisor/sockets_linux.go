@@ -18,8 +18,9 @@ import (
 
 // returnMuteSocket answers a request for a UDP socket with one that can never
 // send. Java and others need one only to ask about the machine's interfaces.
-func returnMuteSocket(call kernel.Syscall) {
-	fd, err := newSocket(call.Int(0), call.Int(1))
+func (s *Supervisor) returnMuteSocket(call kernel.Syscall) {
+	s.hasMuteSocket.Store(true)
+	fd, err := s.newSocket(call.Int(0), call.Int(1))
 	if err != nil {
 		call.Return(err)
 		return
@@ -28,10 +29,11 @@ func returnMuteSocket(call kernel.Syscall) {
 	call.ReturnDescriptor(fd, call.Int(1)&unix.SOCK_CLOEXEC != 0)
 }
 
-// newSocket returns a socket that is fit for a command: one for UDP cannot send.
-func newSocket(family, kind int) (int, error) {
+// newSocket returns a socket that is fit for a command: one for UDP cannot send, unless the network is open.
+func (s *Supervisor) newSocket(family, kind int) (int, error) {
 	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
-	if isStream := kind&^(unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK) == unix.SOCK_STREAM; err != nil || isStream || family == unix.AF_UNIX {
+	isStream := kind&^(unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK) == unix.SOCK_STREAM
+	if err != nil || isStream || family == unix.AF_UNIX || s.opensNetwork() {
 		return fd, err
 	}
 	// On a socket that is not connected this reports ENOTCONN, and takes effect for good.
@@ -102,11 +104,10 @@ func (s *Supervisor) replaceSocket(call kernel.Syscall, connect func(fd int) err
 			"the user can let it connect by starting this container with --cap-add SYS_PTRACE")
 		return unix.EACCES
 	}
-	flags, _ := strconv.ParseInt(call.Info(call.Int(0)).Field("flags"), 8, 32)
 	protocol := protocols[name]
 	err = unix.EAFNOSUPPORT
 	for _, kind := range protocol.kinds {
-		err = s.connectNew(call, protocol.family, kind, int(flags), connect)
+		err = s.connectNew(call, protocol.family, kind, descriptorFlags(call), connect)
 		if mayBeWrongType := errors.Is(err, unix.EPROTOTYPE) || errors.Is(err, unix.ECONNREFUSED); !mayBeWrongType {
 			break
 		}
@@ -125,9 +126,15 @@ func describeSocket(call kernel.Syscall) (protocol string, inode uint64, err err
 	return unix.ByteSliceToString(name), stat.Ino, err
 }
 
+// descriptorFlags returns those of the descriptor that a call names first, as open(2) takes them.
+func descriptorFlags(call kernel.Syscall) int {
+	flags, _ := strconv.ParseInt(call.Info(call.Int(0)).Field("flags"), 8, 32) // unread, there are none
+	return int(flags)
+}
+
 // connectNew is one try of replaceSocket. The flags are those of the caller's descriptor.
 func (s *Supervisor) connectNew(call kernel.Syscall, family, kind, flags int, connect func(fd int) error) error {
-	fd, err := newSocket(family, kind|flags&unix.O_NONBLOCK)
+	fd, err := s.newSocket(family, kind|flags&unix.O_NONBLOCK)
 	if err != nil {
 		return err
 	}

@@ -191,10 +191,17 @@ func (s *Supervisor) credentialOf(program string) (policy.Credential, bool) {
 	return granted[i], true
 }
 
+func (s *Supervisor) opensNetwork() bool { return s.Sandbox.Permissions().OpensNetwork }
+
 // commandEnvironment points the command at the proxy and at the stand-ins.
 func (s *Supervisor) commandEnvironment(env []string) []string {
 	if s.Sandbox.Proxied() {
 		env = proxy.Environment(env, proxyPort)
+	}
+	if s.Sandbox.Proxied() && !s.opensNetwork() {
+		// Older C libraries and c-ares take the supervisor's answer to a look-up only over TCP.
+		options := dirs.Place{Env: env}.Getenv("RES_OPTIONS") + " use-vc"
+		env = runner.WithVariable(env, "RES_OPTIONS", strings.TrimSpace(options))
 	}
 	if s.dir == "" {
 		return env

@@ -96,12 +96,12 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	}
 	ended, err := s.Sandbox.Run(job, o)
 	s.ended = ended
+	s.explainNetwork(ended.Result)
 
 	if s.hasSaidAnything() { // a guess would only mislead
 		ended.Notes = slices.DeleteFunc(ended.Notes, func(note string) bool { return strings.HasPrefix(note, confine.GeneralAdvice) })
 	}
 	if ended.Status != 0 {
-		ended.Notes = append(ended.Notes, s.networkAdvice()...)
 		ended.Notes = append(ended.Notes, s.variableAdvice(ended.Result)...)
 	}
 	ended.Notes = append(s.heldNotes(), ended.Notes...)
@@ -129,6 +129,7 @@ func (s *Supervisor) Linger() {
 		s.listeners.Wait()
 		runner.AwaitOrphans()
 	})
+	s.explainNetwork(runner.Result{})
 }
 
 // LeftJobs reports whether the command has left anything running, even if that has ended since.

@@ -171,9 +171,6 @@ func (p *planner) generalAdvice(output string, status int) string {
 	if p.offline() && (refused || mentions(output, offlinePhrases...)) {
 		keys = append(keys, "network = true grants the network")
 	}
-	if p.SupervisedNetwork && mentions(output, "could not resolve", "name resolution", "eai_again", "enotfound", "no such host") {
-		keys = append(keys, "allowed_domains leaves no DNS or UDP, so a program must use the proxy in $HTTPS_PROXY")
-	}
 	if keys == nil {
 		return ""
 	}

@@ -30,7 +30,7 @@ func TestNetworkThroughTheProxy(t *testing.T) {
 		w.write("ws/unseen.sh", "curl -fs https://unlisted.test/hello || true")
 		stderr := w.user(fixture.Bin + "/shellguard run 'bash unseen.sh' >/dev/null")
 		w.expect(outcome{0, stderr}, 0,
-			"shellguard: the sandbox refused a connection: unlisted.test:443", `allowed_domains = ["unlisted.test"]`)
+			"shellguard: the sandbox refused a connection: unlisted.test:443", "shellguard allow domain unlisted.test")
 		w.await(auditLog, `"proxy"`)
 		w.way = "mcp"
 		w.misses(proxied+"http://unlisted.test/hello", "unlisted.test:80 is not in allowed_domains")
@@ -79,7 +79,7 @@ func (w *world) closesOtherWays(addresses ...string) {
 	w.write("ws/ways.py", otherWays)
 	for _, address := range addresses {
 		got := w.agent("python3 ways.py " + address + " secret")
-		w.expect(got, 0, "tried all", "is not in allowed_domains")
+		w.expect(got, 0, "tried all", "the sandbox refused a connection", "lets no UDP through")
 		if strings.Contains(got.output, "is open") {
 			w.Errorf("to %s:\n%s", address, got.output)
 		}
@@ -91,15 +91,12 @@ func (w *world) closesOtherWays(addresses ...string) {
 
 func TestNetworkHasNoOtherWay(t *testing.T) {
 	forWorlds(t, func(w *world) {
-		w.misses("getent hosts secret.listed.test", "tried to look a name up by itself")
-		w.reaches("getent hosts secret.listed.test || true")
-		w.misses("RES_OPTIONS=use-vc getent hosts secret.listed.test", "198.51.100.53:53 is not in allowed_domains")
-		w.misses("echo >/dev/tcp/127.0.0.53/53", "this machine's resolver")
-		w.closesOtherWays("198.51.100.2", "198.51.100.1", "192.0.2.1")
+		w.misses(proxied+"http://127.0.0.53:53", "this machine's resolver")
+		w.closesOtherWays("198.51.100.2", "198.51.100.4", "192.0.2.1")
 
 		w.confine(`allowed_domains = ["198.51.100.2:80"]`)
 		w.reaches(direct+"http://198.51.100.2/hello", "served")
-		w.misses(direct+"https://198.51.100.2/hello", "198.51.100.2:443 is not in allowed_domains")
+		w.misses(direct+"https://198.51.100.2/hello", "unlisted.test:443 is not in allowed_domains")
 	})
 }
 
@@ -110,9 +107,10 @@ func TestNetworkOverIPv6(t *testing.T) {
 	forWorlds(t, func(w *world) {
 		w.ip("address add 2001:db8:1::1/128 dev lo nodad")
 		w.ip("route add local 2001:db8::/64 dev lo")
+		w.serveNames("2001:db8:1::1")
 		w.misses(proxied+"http://unlisted6.test/hello", "unlisted6.test:80 is not in allowed_domains")
 		w.misses(proxied+"'http://[2001:db8::1]/hello'", "[2001:db8::1]:80 is not in allowed_domains")
-		w.closesOtherWays("2001:db8::2", "::ffff:198.51.100.2")
+		w.closesOtherWays("2001:db8:1::1", "2001:db8::2", "::ffff:198.51.100.2")
 		w.reaches("curl -fsS http://listed6.test/hello 'http://[::1]/hello'", "served\nserved\n")
 		w.reaches("curl -fsS -x 'http://[::1]:1023' http://listed.test/hello", "served")
 	})
@@ -290,7 +288,7 @@ func TestNetworkThroughTheUsersProxy(t *testing.T) {
 		}
 		w.misses("curl -fsS https://unlisted.test/hello", "unlisted.test:443 is not in allowed_domains")
 		w.misses("curl -fsS -x localhost:3128 http://unlisted.test/hello", "the user's own proxy")
-		w.misses("curl -fsS -x upstream.test:3128 http://unlisted.test/hello", "198.51.100.3:3128 is not in allowed_domains")
+		w.misses("curl -fsS -x upstream.test:3128 http://unlisted.test/hello", "upstream.test:3128 is not in allowed_domains")
 
 		w.env = append(w.env, "NO_PROXY=listed.test")
 		w.reaches("curl -fsS http://listed.test/hello", "served")

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/cgi"
+	"net/netip"
 	"os"
 	"os/exec"
 	"runtime"
@@ -23,6 +24,7 @@ import (
 	"testing"
 	"time"
 
+	dns "golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
@@ -83,7 +85,7 @@ func newWorld(t *testing.T, namespaces bool) *world {
 	w.confine(listedHosts)
 	w.write("served/hello", "served\n", "conf/.gitconfig", "[safe]\ndirectory = *\n")
 	w.serveWeb()
-	w.serveNames()
+	w.serveNames("198.51.100.53", "198.51.100.2", "192.0.2.1", "127.0.0.53")
 	return w
 }
 
@@ -211,27 +213,57 @@ func (w *world) certificate() tls.Certificate {
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 }
 
-// serveNames notes each datagram to port 53, and answers that there is no such name.
-func (w *world) serveNames() {
-	var conn net.PacketConn
-	fixture.Must(w, w.inside(func() (err error) {
-		conn, err = net.ListenPacket("udp", ":53")
-		return err
-	}))
-	w.Cleanup(func() { conn.Close() })
-	go func() {
-		const isAnswer, recursionAvailable, noSuchName = 0x80, 0x80, 3
-		for packet := make([]byte, 2048); ; {
-			n, from, err := conn.ReadFrom(packet)
-			if err != nil {
-				return
+// zone is what the world's name server knows.
+var zone = map[string]string{
+	"db.listed.test.": "198.51.100.4", "db.corp.test.": "198.51.100.5", "secret.corp.test.": "198.51.100.6",
+	"own.listed.test.": "192.0.2.1", "local.listed.test.": "169.254.7.7",
+}
+
+// serveNames notes each datagram to port 53 of some addresses, and answers queries from the zone.
+func (w *world) serveNames(addresses ...string) {
+	for _, address := range addresses {
+		var conn net.PacketConn
+		fixture.Must(w, w.inside(func() (err error) {
+			conn, err = net.ListenPacket("udp", net.JoinHostPort(address, "53"))
+			return err
+		}))
+		w.Cleanup(func() { conn.Close() })
+		go func() {
+			for packet := make([]byte, 2048); ; {
+				n, from, err := conn.ReadFrom(packet)
+				if err != nil {
+					return
+				}
+				w.note("udp " + string(packet[:n]))
+				_, _ = conn.WriteTo(w.replyTo(packet[:n]), from) // the sender may be gone
 			}
-			w.note("udp " + string(packet[:n]))
-			packet[2] |= isAnswer
-			packet[3] = recursionAvailable | noSuchName
-			_, _ = conn.WriteTo(packet[:n], from) // the sender may be gone
-		}
-	}()
+		}()
+	}
+}
+
+func (w *world) replyTo(query []byte) []byte {
+	var m dns.Message
+	if m.Unpack(query) != nil || len(m.Questions) != 1 {
+		return nil
+	}
+	question := m.Questions[0]
+	w.note("name " + question.Name.String())
+	m.Response, m.RecursionAvailable, m.Additionals = true, true, nil
+	answer := func(body dns.ResourceBody) {
+		m.Answers = []dns.Resource{{Header: dns.ResourceHeader{Name: question.Name, Class: dns.ClassINET}, Body: body}}
+	}
+	switch address, isKnown := zone[question.Name.String()]; {
+	case !isKnown:
+		m.RCode = dns.RCodeNameError
+	case question.Type == dns.TypeA:
+		answer(&dns.AResource{A: netip.MustParseAddr(address).As4()})
+	case question.Type == dns.TypeSRV:
+		answer(&dns.SRVResource{Port: 5432, Target: question.Name})
+	case question.Type == dns.TypeTXT:
+		answer(&dns.TXTResource{TXT: []string{"some text"}})
+	}
+	reply, _ := m.Pack() // it has just been unpacked
+	return reply
 }
 
 func (w *world) note(event string) {

@@ -197,6 +197,7 @@ func (s *Sandbox) launch(job Job, plan func() *planner) *launch {
 		if s.Proxied() && !l.openNetwork {
 			// With no one to make its connections, a process gets none.
 			p.SupervisedNetwork, p.Offline = p.Supervised, !p.Supervised
+			p.Datagrams = s.grants.OpensNetwork
 		}
 		return p.Plan
 	}

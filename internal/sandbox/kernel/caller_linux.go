@@ -119,6 +119,22 @@ func readAt(file string, data []byte, offset uint64) (int, error) {
 	return unix.Pread(fd, data, int64(offset))
 }
 
+// Write copies data into the caller's memory.
+func (c Syscall) Write(address uint64, data []byte) error {
+	return c.AsCaller(func() error {
+		fd, err := unix.Open(c.Proc("mem"), unix.O_WRONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		defer release(fd)
+		if err := c.stillWaits(); err != nil {
+			return err
+		}
+		_, err = unix.Pwrite(fd, data, int64(address))
+		return err
+	})
+}
+
 // path returns an argument that is a path.
 func (c Syscall) path(index int) (string, error) {
 	data, err := c.Read(c.Args[index], unix.PathMax)

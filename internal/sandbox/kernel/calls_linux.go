@@ -38,9 +38,9 @@ const (
 	PidfdSendSignal
 	Socket
 	Connect
+	Sendto
 	socketcall
 	setsockopt
-	sendto
 	sendmsg
 	sendmmsg
 	ioUringSetup
@@ -62,9 +62,9 @@ var callNumbers = [...][4]uint32{
 	PidfdSendSignal: {424, 424, 424, 424},
 	Socket:          {41, 359, 198, 281},
 	Connect:         {42, 362, 203, 283},
+	Sendto:          {44, 369, 206, 290},
 	socketcall:      {0, 102, 0, 0},
 	setsockopt:      {54, 366, 208, 294},
-	sendto:          {44, 369, 206, 290},
 	sendmsg:         {46, 370, 211, 296},
 	sendmmsg:        {307, 345, 269, 374},
 	ioUringSetup:    {425, 425, 425, 425},

@@ -96,17 +96,26 @@ func (p *Plan) filter(c convention, in surroundings) []unix.SockFilter {
 	}
 	if p.SupervisedNetwork {
 		// TCP Fast Open connects without connect, and a routing header sends a packet for ::1 elsewhere first.
-		noFastOpen := slices.Concat(whenBit(unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP)), allow())
+		noFastOpen := whenBit(unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP))
 		noRouting := slices.Concat(argument(2), when(unix.IPV6_RTHDR, deny()), when(unix.IPV6_2292PKTOPTIONS, deny()), allow())
 		code = slices.Concat(code,
 			c.on(Connect, supervise()),
-			c.on(sendto, argument(3), noFastOpen),
-			c.on(sendmsg, argument(2), noFastOpen),
-			c.on(sendmmsg, argument(3), noFastOpen),
+			c.on(Sendto, argument(3), noFastOpen, p.datagramFilter(), allow()),
+			c.on(sendmsg, argument(2), noFastOpen, allow()),
+			c.on(sendmmsg, argument(3), noFastOpen, allow()),
 			c.on(setsockopt, argument(1), when(unix.IPPROTO_IPV6, noRouting), allow()),
 		)
 	}
 	return append(code, allow()...)
+}
+
+// datagramFilter hands over a sendto whose address has the size of an internet one. The kernel would
+// refuse it anyway, but the supervisor can answer a look-up, or say why.
+func (p *Plan) datagramFilter() []unix.SockFilter {
+	if p.Datagrams {
+		return nil
+	}
+	return slices.Concat(argument(5), when(unix.SizeofSockaddrInet4, supervise()), when(unix.SizeofSockaddrInet6, supervise()))
 }
 
 // signalFilter hands over kill, and the other ways to signal if Landlock does not keep them inside.
@@ -135,7 +144,7 @@ func (p *Plan) socketFilter(ownNetwork bool) []unix.SockFilter {
 	internet, other := allow(), allow()
 	switch {
 	case p.SupervisedNetwork:
-		internet, other = onlyPlainTCP(), deny()
+		internet, other = p.internetFilter(), deny()
 	case p.Offline && ownNetwork:
 		other = deny()
 	case p.Offline:
@@ -148,15 +157,19 @@ func (p *Plan) socketFilter(ownNetwork bool) []unix.SockFilter {
 		other)
 }
 
-// onlyPlainTCP admits what can leave only by connect, unlike Multipath TCP and
+// internetFilter admits what can leave only by connect, unlike Multipath TCP and
 // SCTP. For UDP, the supervisor hands out a socket that cannot send.
-func onlyPlainTCP() []unix.SockFilter {
+func (p *Plan) internetFilter() []unix.SockFilter {
 	const typeMask = 0xf // the rest are flags
 	// Programs that try another protocol first fall back on this error.
 	unsupported := refuse(unix.EPROTONOSUPPORT)
+	datagrams := slices.Concat(argument(2), when(0, supervise()), when(unix.IPPROTO_UDP, supervise()), unsupported)
+	if p.Datagrams {
+		datagrams = allow()
+	}
 	return slices.Concat(argument(1), mask(typeMask),
 		when(unix.SOCK_STREAM, argument(2), when(0, allow()), when(unix.IPPROTO_TCP, allow()), unsupported),
-		when(unix.SOCK_DGRAM, argument(2), when(0, supervise()), when(unix.IPPROTO_UDP, supervise()), unsupported),
+		when(unix.SOCK_DGRAM, datagrams),
 		deny())
 }
 

@@ -63,6 +63,8 @@ type Plan struct {
 	// SupervisedNetwork hands over its connections too, and closes every other
 	// way to the network. For that, there must be a listener.
 	SupervisedNetwork bool
+	// Datagrams leaves UDP and ping open all the same.
+	Datagrams bool
 	// Inspected says that the supervisor can read the program's memory. Where there
 	// is no namespace, it then makes up for that as far as chmod and terminals go.
 	Inspected bool

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/hosts"
+	"github.com/shellguard/shellguard/internal/sandbox/resolver"
 )
 
 const (
@@ -81,16 +82,12 @@ func (p *Proxy) addressesOf(t hosts.Target) ([]netip.Addr, error) {
 	if addr, ok := t.Addr(); ok {
 		return []netip.Addr{addr}, nil
 	}
-	if t.IsLoopback() {
-		// A lookup of data.localhost could reach a name server.
-		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
 	defer cancel()
-	if p.resolve != nil {
+	if p.resolve != nil && !t.IsThisMachine() {
 		return p.resolve(ctx, t.Host)
 	}
-	return net.DefaultResolver.LookupNetIP(ctx, "ip", t.Host)
+	return resolver.Addresses(ctx, t.Host)
 }
 
 // OwnAddresses returns the addresses of this machine's interfaces.

@@ -31,7 +31,7 @@ func (u *upstream) String() string { return "the proxy in " + u.variable + " (" 
 
 // upstreamFor returns the proxy that the user's environment names for a request, or nil.
 func (p *Proxy) upstreamFor(t hosts.Target, scheme string) (*upstream, error) {
-	if p.Getenv == nil || t.IsLoopback() {
+	if p.Getenv == nil || t.IsThisMachine() {
 		return nil, nil
 	}
 	if isExempt(t, cmp.Or(p.Getenv("no_proxy"), p.Getenv("NO_PROXY"))) {
