@@ -45,6 +45,9 @@ func (r rule) fit(name string, call *programs.Invocation) match {
 	if !spells(r.programs, name) {
 		return no
 	}
+	if r.decision == Ask && r.isFromPreset() && call.Traits.Has(programs.Sends) {
+		call = withPlainAddresses(call)
+	}
 	fit := yes
 	var words, flags []string
 	for tokens := r.tokens()[1:]; len(tokens) > 0; tokens = tokens[1:] {
@@ -67,6 +70,27 @@ func (r rule) fit(name string, call *programs.Invocation) match {
 		fit = min(fit, fitNothingMore(len(words), flags, positionals, call))
 	}
 	return min(fit, r.fitWords(words, positionals))
+}
+
+// withPlainAddresses returns the call with each partly unknown address taken for one
+// word that is no option, as in gh api jobs/$id/logs and curl "$url".
+func withPlainAddresses(call *programs.Invocation) *programs.Invocation {
+	isAddress := func(word partial.Word) bool {
+		isOnlyOperand := len(call.Operands) == 1 && !word.Loose
+		hasPath := strings.Contains(word.Text, "/") && !isFlag(word.Text)
+		return slices.Contains(call.Operands, word) && (isOnlyOperand || hasPath)
+	}
+	plain := *call
+	plain.Unsure = slices.DeleteFunc(slices.Clone(call.Unsure), isAddress)
+	plain.Positionals = slices.Clone(call.Positionals)
+	for i, p := range plain.Positionals {
+		known, _, _ := strings.Cut(p.Text, partial.Any)
+		isPastHost := strings.Contains(strings.Replace(known, "://", "", 1), "/")
+		if isAddress(p.Word) && isPastHost {
+			plain.Positionals[i].Word = partial.Word{Text: partial.Show(p.Text)}
+		}
+	}
+	return &plain
 }
 
 // allPositionals includes the words of a command that the program runs, for a rule such as "sudo rm".
@@ -242,6 +266,9 @@ func hasAsOperand(call *programs.Invocation, spelling string) bool {
 
 // mayHideFlag reports whether an unknown word could be the flag.
 func mayHideFlag(call *programs.Invocation, spellings string) bool {
+	if spellings == programs.WipesData || spellings == programs.NotKnownToRead { // nobody types these
+		return false
+	}
 	unknown := func(p programs.Positional) bool { return partial.HasAny(p.Text) }
 	return len(call.Unsure) > 0 || flagIsOperand(call, spellings) && slices.ContainsFunc(call.Positionals, unknown)
 }

@@ -49,6 +49,28 @@ func (c *checker) reportViolation(a effects.Access, file string, v *violation) {
 	c.report(a.Path.Span, f)
 }
 
+// describeCall returns a program with its subcommand, as in "git push".
+func describeCall(name string, call *programs.Invocation) string {
+	for _, word := range call.Positionals {
+		if !word.Fixed || call.Traits.Has(programs.Untabled) { // there, it may be a password
+			break
+		}
+		name += " " + word.Text
+	}
+	return quote(name)
+}
+
+// describe shows a rule's pattern only if the hint has no reason to give.
+func (r rule) describe() string {
+	switch {
+	case r.Rule.Reason == "":
+		return fmt.Sprintf("the %s rule `%s`", r.decision, r.Text)
+	case r.decision == Ask:
+		return "an ask rule"
+	}
+	return "a deny rule"
+}
+
 // wholeDirectoryHint is for a change to all of dir, which holds something that may not be changed.
 func wholeDirectoryHint(a effects.Access, dir string) string {
 	if path.Base(dir) == gitlayout.Name && !a.Listed {

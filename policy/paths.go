@@ -12,6 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // checkAccess resolves a path that may be opened, and judges each file that it may lead to.
@@ -86,6 +87,9 @@ func (c *checker) judge(a effects.Access, file string) (_ *violation, root strin
 		return nil, file
 	}
 	v, root := c.permitByNames(a, file)
+	if v.is(PathOutside) && !v.denies() && c.needsNoGrant(a, file) && c.isHeld() {
+		v, root = nil, file
+	}
 	switch {
 	case v.denies():
 	case a.Op == effects.Execute, a.Op == effects.Interpret:
@@ -100,6 +104,30 @@ func (c *checker) judge(a effects.Access, file string) (_ *violation, root strin
 		return v, ""
 	}
 	return nil, root
+}
+
+// processFiles are the files of /proc/PID that show neither a process's memory nor its environment.
+const processFiles = "status stat statm limits io comm cgroup mounts mountinfo smaps_rollup oom_score wchan"
+
+// needsNoGrant reports whether an access outside the roots shows no file's content,
+// or none that is anyone's own, and works in the sandbox as it is.
+func (c *checker) needsNoGrant(a effects.Access, file string) bool {
+	dir := path.Dir(file)
+	switch {
+	case c.request.isToolCall():
+		return false
+	case dir == "/dev/tcp/localhost", dir == "/dev/tcp/127.0.0.1":
+		return true
+	case a.Op == effects.Write:
+		return false
+	case programs.HasField("test stat readlink realpath", a.Program):
+		return true
+	}
+	isProcessFile := programs.HasField(processFiles, path.Base(file)) || path.Base(dir) == "net"
+	isStatistic := strings.HasPrefix(file, "/proc/") && isProcessFile && !a.Listed
+	showsNoContent := a.Op != effects.Read || a.Program == "PATH" || programs.NeverOpensFiles(a.Program)
+	sandbox, canTell := c.request.Sandbox.(opener)
+	return (isStatistic || showsNoContent) && canTell && sandbox.Opens(file, false)
 }
 
 // permitByNames is permit for a file that may be reached through a final link.

@@ -27,7 +27,10 @@ func (c *checker) checkProblem(p effects.Problem) {
 			})
 		}
 	case effects.LoaderVariable: // LD_PRELOAD=x.so ls
-		if c.config.Bool(config.AllowlistEnabled) {
+		// Where any program may run, so may one that finds its own libraries.
+		isLeftToSandbox := p.Text == "LD_LIBRARY_PATH" && c.credentialed == "" &&
+			c.config.Text(config.OnUnlisted) == "confine" && c.isHeld()
+		if c.config.Bool(config.AllowlistEnabled) && !isLeftToSandbox {
 			c.report(p.Span, Finding{
 				Decision: Deny, Code: EnvRefused, Origin: c.originOf(config.AllowlistEnabled),
 				Message: quote(p.Text) + " makes listed programs load other code (allowlist_enabled is on)",

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +23,10 @@ func newRule(e *config.Entry) rule {
 
 func (r rule) deniesAllOf(program string) bool {
 	return r.decision == Deny && !r.Rule.Exact && len(r.tokens()) == 1 && spells(r.programs, program)
+}
+
+func (r rule) isFromPreset() bool {
+	return r.Origin.Source != nil && r.Origin.Source.Role == config.FromPreset
 }
 
 func compileRules(entries []*config.Entry) []rule {
@@ -63,6 +66,8 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 		case rule.decision == Allow:
 			result.admitted = result.admitted || fit == yes
 		case rule.isOverruled(name, r.Call): // so there is no finding
+		case result.stopped && rule.isFromPreset() && strings.HasSuffix(rule.Text, programs.NotKnownToRead): // a closer rule has said why
+		case fit == maybe && name == "kill" && rule.isFromPreset() && c.isHeld(): // kill -9 $(cat server.pid)
 		case fit == maybe:
 			c.reportPossibleMatch(rule, name, r)
 		default:
@@ -112,20 +117,24 @@ func (c *checker) reportMatch(r rule, name string, run effects.Run) {
 	}
 	c.reportRule(r, run, Finding{
 		Decision: r.decision, Code: RuleMatched, Subject: name, Origin: originOf(r.Entry),
-		Message: fmt.Sprintf("%s meets the %s rule `%s`", quote(name), r.decision, r.Text),
+		Message: describeCall(name, run.Call) + " meets " + r.describe(),
 		Hint:    hint,
 	})
 }
 
 // reportPossibleMatch is for a call such as git push "$(cat flags)".
 func (c *checker) reportPossibleMatch(r rule, name string, run effects.Run) {
+	hint := "Write the word out; if it comes from another command, run that first."
+	if r.Rule.Reason != "" {
+		hint += " The rule's reason: " + r.Rule.Reason
+	}
 	decision := Ask
 	if c.config.Text(config.OnUnresolved) == "deny" {
 		decision = Deny
 	}
 	c.reportRule(r, run, Finding{
 		Decision: decision, Code: UnresolvedRule, Subject: name, Origin: originOf(r.Entry),
-		Message: fmt.Sprintf("a word that is not known until the command runs could complete the %s rule `%s`", r.decision, r.Text),
-		Hint:    "Write the word out; if it comes from another command, run that first.",
+		Message: "with a word that is not known until the command runs, " + describeCall(name, run.Call) + " could meet " + r.describe(),
+		Hint:    hint,
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/shell/programs"
 )
 
 // beats reports whether an allow rule wins over an ask rule where both match.
@@ -13,6 +13,7 @@ import (
 // Between equals the ask wins, unless it is the preset's.
 func (r rule) beats(ask rule) bool {
 	ours, theirs := r.tokens(), ask.tokens()
+	theirs = slices.DeleteFunc(theirs, func(token string) bool { return token == programs.NotKnownToRead })
 	switch {
 	case !eachIsMet(theirs, ours, overlaps):
 		return false
@@ -22,7 +23,7 @@ func (r rule) beats(ask rule) bool {
 		return false
 	}
 	equal := r.Rule.Exact == ask.Rule.Exact && eachIsMet(ours, theirs, includes)
-	return !equal || ask.Origin.Source.Role == config.FromPreset
+	return !equal || ask.isFromPreset()
 }
 
 // tokens returns the rule's program, words and flags. A last "*" adds nothing.

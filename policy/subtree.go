@@ -34,7 +34,8 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 		}
 		v, _ := c.permit(file, effects.Write)
 		v = v.or(c.privateViolation(a, file))
-		if v.is(PathProtected) && c.mayPassOverProtected(a, dir, file) {
+		isGuarded := !placesUnseen && leavesContentOrMayMiss(a) && c.isHeld()
+		if v.is(PathProtected) && (isGuarded || c.mayPassOverProtected(a, dir, file)) {
 			continue
 		}
 		if v.denies() {
@@ -44,6 +45,11 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 		}
 	}
 	return nil
+}
+
+// leavesContentOrMayMiss is true of "chmod -R u+w .", and of "cp -r new/. ." where new is yet to be made.
+func leavesContentOrMayMiss(a effects.Access) bool {
+	return a.Program == "chmod" || a.Places && a.From == nil && !a.Link
 }
 
 // mayPassOverProtected reports whether a change to all of dir may go ahead,

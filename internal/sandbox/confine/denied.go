@@ -55,7 +55,7 @@ func (p *planner) projects(dir string) []string {
 	}
 	roots := slices.Concat(p.roots.Writable, p.roots.ReadOnly)
 	projects := slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
-		return slices.Contains(shared, root) || within(root, []string{"/dev", "/proc"}) ||
+		return slices.Contains(shared, root) || within(root, []string{"/dev", "/proc", "/sys"}) ||
 			p.tree.kind(root) != pathcheck.Dir || gitlayout.EnclosingGitDir(root) != ""
 	})
 	for _, start := range []string{p.place.Dir, dir} {

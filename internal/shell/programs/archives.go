@@ -100,7 +100,7 @@ func checkpointAction(word partial.Word) []Use {
 func decompressedFiles(s *scanner) {
 	for _, u := range s.Uses {
 		extension := path.Ext(u.Text)
-		if u.Role == Replace && HasField(".gz .bz2 .xz .zst .lz4", extension) {
+		if (u.Role == Replace || u.Role == Rewrite) && HasField(".gz .bz2 .xz .zst .lz4", extension) {
 			s.add(use(Write, u.With(strings.TrimSuffix(u.Text, extension))))
 		}
 	}

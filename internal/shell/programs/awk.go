@@ -2,6 +2,8 @@ package programs
 
 import (
 	"cmp"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/shell/partial"
@@ -32,8 +34,8 @@ func (s *scanner) noteAwkFirstField() {
 
 // addAwkInPlaceEdits is for "gawk -i inplace PROGRAM FILE", which rewrites its inputs.
 func (s *scanner) addAwkInPlaceEdits() {
-	include, _ := s.Option("-i")
-	if !strings.HasPrefix(include.Value.Text, "inplace") || len(s.Operands) == 0 {
+	isInPlace := func(library partial.Word) bool { return strings.HasPrefix(path.Base(library.Text), "inplace") }
+	if !slices.ContainsFunc(s.values("-i"), isInPlace) || len(s.Operands) == 0 {
 		return
 	}
 	for _, file := range s.Operands[1:] {

@@ -89,6 +89,9 @@ type entry struct {
 
 	// finish runs after the scan, to add what the notation cannot express.
 	finish func(*scanner)
+
+	// finishAll is a program's finish for every call, whichever subcommand it reaches.
+	finishAll func(*scanner)
 }
 
 // These are assigned in init only because finish functions look entries up,

@@ -25,7 +25,7 @@ var gitSettings = []struct {
 	{kindRead, `include.path includeif.*.path core.hookspath core.excludesfile core.attributesfile commit.template
 		init.templatedir blame.ignorerevsfile mailmap.file diff.orderfile
 		http.*cookiefile http.*sslcert http.*sslkey http.*sslcainfo http.*sslcapath http.*pinnedpubkey
-		*fsck.skiplist format.signaturefile gpg.ssh.allowedsignersfile gpg.ssh.revocationfile`},
+		*fsck.skiplist format.signaturefile gpg.ssh.allowedsignersfile gpg.ssh.revocationfile user.signingkey`},
 	{kindWrite, "core.worktree trace2.*target format.outputdirectory"},
 	{kindRemote, "remote.*.url remote.*.pushurl submodule.*.url"},
 }

@@ -25,6 +25,12 @@ type Option struct {
 	given        string // the spelling that was used
 }
 
+// These options are never typed. A call has one if it does what the name says, so that a rule can match that.
+const (
+	WipesData      = "--wipes-data"
+	NotKnownToRead = "--not-known-to-read"
+)
+
 // name returns the first spelling in the table, whichever was given.
 func (o Option) name() string { return o.Names[0] }
 

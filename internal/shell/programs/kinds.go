@@ -77,6 +77,8 @@ const (
 	kindCurlData          kind = "curl-data"          // curl -d @FILE
 	kindCheckpoint        kind = "checkpoint"         // tar --checkpoint-action=exec=COMMAND
 	kindMakeOperand       kind = "make-operand"       // make NAME=VALUE, or a target
+	kindLabel             kind = "label"              // bazel build //app:all, or a path
+	kindTrace             kind = "trace"              // GIT_TRACE=1, or an absolute file to write
 	kindRevision          kind = "revision"           // git show REVISION:FILE, or either alone
 	kindLineRange         kind = "linerange"          // git log -L START,END:FILE
 	kindGitConfig         kind = "gitconfig"          // git -c KEY=VALUE
@@ -182,6 +184,10 @@ func usesOf(k kind, word partial.Word) []Use {
 		return checkpointAction(word)
 	case kindMakeOperand:
 		return makeOperand(word)
+	case kindLabel:
+		return label(word)
+	case kindTrace:
+		return traceTarget(word)
 	case kindRevision:
 		return revision(word)
 	case kindLineRange:

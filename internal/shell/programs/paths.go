@@ -118,3 +118,19 @@ func output(word partial.Word) []Use {
 	}
 	return []Use{use(Write, word)}
 }
+
+// label reads an operand of bazel, for which // is the top of the workspace.
+func label(word partial.Word) []Use {
+	if strings.HasPrefix(word.Text, "//") && partial.Known(word.Text) && !strings.Contains(word.Text+"/", "/../") {
+		return nil
+	}
+	return possiblePaths(word)
+}
+
+// traceTarget reads the value of GIT_TRACE and its kin. Only an absolute path is a file.
+func traceTarget(word partial.Word) []Use {
+	if partial.Known(word.Text) && !strings.Contains(word.Text, "/") {
+		return nil
+	}
+	return []Use{use(Write, word)}
+}

@@ -18,7 +18,8 @@ func Scan(name partial.Word, args []partial.Word) *Invocation {
 // read makes one reading of the arguments.
 func read(name partial.Word, args []partial.Word, r reading) *scanner {
 	s := &scanner{Invocation: &Invocation{}, name: name, args: args, reading: r}
-	s.enter(lookup(name.Text))
+	program := lookup(name.Text)
+	s.enter(program)
 	switch {
 	case s.Traits.Has(Literal):
 		s.Operands = args
@@ -32,6 +33,9 @@ func read(name partial.Word, args []partial.Word, r reading) *scanner {
 	}
 	if s.spec.finish != nil {
 		s.spec.finish(s)
+	}
+	if program.finishAll != nil {
+		program.finishAll(s)
 	}
 	if s.spec.prints != "" && s.outputIsPredictable() {
 		s.Prints = outputOf(s.spec.prints, s.Options)

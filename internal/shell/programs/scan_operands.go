@@ -153,7 +153,7 @@ func (s *scanner) assignOperands() {
 		s.applyAfterChdirs(cwd, s.workingDirectory(), allChdirs)
 	}
 
-	expectsScript := len(operands) > 0 && operands[0].kind == kindScript
+	expectsScript := len(operands) > 0 && operands[0].kind == kindScript && !s.Has("--test")
 	if expectsScript && len(s.Operands) == 0 { // a bare "python" runs its stdin
 		s.apply(kindScript, s.name.With("-"))
 	}

@@ -39,18 +39,18 @@ var archivers = []entry{
 	{
 		names: "gzip gunzip bzip2 bunzip2 xz unxz lz4",
 		options: `-c|--stdout|--to-stdout -l|--list -t|--test -S|--suffix=path -T|--threads= --files=?filelist
-			--files0=?filelist`,
+			--files0=?filelist -r|--recursive`,
 		operands: "replace...",
-		when:     "-c|-l|-t:replace>read",
+		when:     "-c|-l|-t:replace>read -r:replace>rewrite",
 		traits:   "filter",
 		finish:   decompressedFiles,
 	},
 	{
 		names: "zstd unzstd",
 		options: `-c|--stdout -l|--list -t|--test -o=write -T|--threads=? -D=read --rm --filelist=filelist
-			--output-dir-flat|--output-dir-mirror=write --patch-from=read --trace=write`,
+			--output-dir-flat|--output-dir-mirror=write --patch-from=read --trace=write -r`,
 		operands: "replace...",
-		when:     "-c|-l|-t|-o|--output-dir-flat:replace>read --rm:read>replace",
+		when:     "-c|-l|-t|-o|--output-dir-flat:replace>read --rm:read>replace -r:replace>rewrite",
 		traits:   "filter",
 		finish:   decompressedFiles,
 	},
@@ -58,7 +58,7 @@ var archivers = []entry{
 	{
 		names: "zip",
 		options: `-s|--split-size= -Z|--compression-method= -lf|--logfile-path=write -sf|--show-files
-			-FS|--filesync -m|--move -@ -x|--exclude= -i|--include= -P|--password=secret -O|--out=write -b=write
+			-FS|--filesync -m|--move -@ -x|--exclude= -i|--include= -P|--password=secret -O|--out|--output-file=write -b=write
 			-TT|--unzip-command=hook -T=?unknowncode -n= -t=`,
 		flags:    "-0123456789AcdDeFfgjJklLoqrRSuvXyz --recurse-paths --quiet --junk-paths",
 		operands: "output read...",

@@ -139,7 +139,14 @@ var coreutils = []entry{
 			--files0-from=filelist --time=? --time-style=`,
 		operands: "read...",
 	},
-	{names: "df", options: "-B|--block-size= -t|--type= -x|--exclude-type= --output=?", operands: "read..."},
+	{
+		names:    "df",
+		options:  "-B|--block-size= -t|--type= -x|--exclude-type= --output=?",
+		flags:    "-ahHiklmPTv --all --human-readable --si --inodes --local --portability --print-type --total",
+		operands: "text...",
+	},
+	{names: "mountpoint", flags: "-dqx", operands: "text..."},
+	{names: "findmnt", options: "-F|--tab-file=read -T|--target= -o|--output= -t|--types=", flags: "-DJlnr", operands: "text..."},
 	{names: "readlink", options: "-f|--canonicalize -e -m", operands: "read...", prints: "realpath -f -e -m:"},
 	{
 		names:    "realpath",

@@ -7,7 +7,8 @@ var github = []entry{
 			-F|--field=path -f|--raw-field= -q|--jq= --json= -S|--search= -l|--label= -H|--head|--header= -B|--base=
 			-X|--method= -n|--notes|--name= --comment= --subject= --description= --desc= --hostname= -D|--dir=write
 			-O|--output=output`,
-		traits: "no-abbreviations shared-options",
+		traits:    "no-abbreviations shared-options",
+		finishAll: finishGH,
 		subcommands: []entry{
 			{
 				names:    "api",

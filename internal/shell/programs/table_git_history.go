@@ -9,6 +9,13 @@ var gitHistoryCommands = []entry{
 		operands: "path...",
 	},
 	{names: "ls-tree", options: "--format=", operands: "revision..."},
+	{
+		names:       "commit-graph multi-pack-index",
+		options:     "--object-dir=write",
+		operands:    "text...",
+		when:        "cwd=write",
+		subcommands: []entry{{names: "verify", options: "--object-dir=read", operands: "text..."}},
+	},
 	{names: "fsck", options: "--lost-found", operands: "revision...", when: "--lost-found:cwd=write"},
 	{
 		names:    "diff diff-tree diff-index diff-files",

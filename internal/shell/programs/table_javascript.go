@@ -96,7 +96,7 @@ var javascript = []entry{
 			--track-heap-objects --use-bundled-ca --use-openssl-ca --v8-options --watch --watch-preserve-output
 			--zero-fill-buffers --no-deprecation --trace-deprecation --trace-uncaught --trace-exit`,
 		operands: "script path...",
-		when:     "-e|-p|-v|--test|--run:script> -c:script>read",
+		when:     "--test:path>script -e|-p|-v|--run:script> -c:script>read",
 		traits:   "options-first no-abbreviations runs-anything versioned",
 	},
 	{

@@ -80,7 +80,15 @@ var toolchains = []entry{
 					},
 				},
 			},
-			{names: "tool", flags: "-n", operands: "tool", traits: "options-first"},
+			{
+				names:    "tool",
+				flags:    "-n",
+				operands: "tool",
+				traits:   "options-first",
+				subcommands: []entry{
+					{names: "cover covdata pprof compile link asm", options: "-o|-output=write", operands: "path..."},
+				},
+			},
 			{
 				names:    "run",
 				options:  goBuildOptions,
@@ -189,6 +197,7 @@ var toolchains = []entry{
 			{names: "fmt", options: "-d|--diff", operands: "write...", when: "cwd=write -d:cwd=none -d:write>read"},
 		},
 	},
+	{names: "bazel bazelisk buck2 pants", operands: "label...", traits: "runs-anything unlisted"},
 	{names: "staticcheck govulncheck gopls gotestsum", operands: "path...", traits: "single-dash unlisted"},
 	{
 		names:    "ctest",
@@ -220,7 +229,7 @@ var toolchains = []entry{
 		traits:   "single-dash",
 	},
 	{
-		names:    "meson scons bazel bazelisk buck2 pants xmake autoconf autoreconf automake conan vcpkg",
+		names:    "meson scons xmake autoconf autoreconf automake conan vcpkg",
 		operands: "path...",
 		traits:   "runs-anything unlisted",
 	},

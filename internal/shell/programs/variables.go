@@ -52,8 +52,8 @@ var variables = []struct {
 		kind: kindWrite,
 		names: `TMPDIR TAPE GIT_CONFIG GIT_INDEX_FILE GIT_OBJECT_DIRECTORY HISTFILE SSLKEYLOGFILE CARGO_TARGET_DIR
 			GOBIN`,
-		prefixes: []string{"GIT_TRACE"},
 	},
+	{kind: kindTrace, prefixes: []string{"GIT_TRACE"}},
 	{
 		kind:     kindText,
 		names:    "IFS CDPATH TZ LANG PS1 PS2 PS3 TIMEFORMAT MSYS_NO_PATHCONV",
