@@ -179,6 +179,7 @@ func (c *checker) checkCommand() {
 		TrustedPath:     c.config.Getenv("PATH"),
 		HiddenEnv:       c.request.HiddenEnv,
 		PrefixIsCommand: !c.config.Bool(config.AllowEnvPrefix),
+		Wrappers:        c.config.Texts(config.Wrappers),
 		MayList:         c.mayList,
 		Hides:           c.isHidden,
 		MayBeZsh:        c.request.MayBeZsh,

@@ -54,3 +54,12 @@ func TestOnlyTheFunctionEnvShowsTheToken(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrapperMayNotShowAPrivateFile(t *testing.T) {
+	p := privateProject(t)
+	for _, command := range []string{"rtk cat .env", "rtk read .env", "rtk err 'cat .env'", "rtk proxy 'cat .env'"} {
+		if v := p.Check(policy.Request{Command: command, Confined: true, Masked: true}); !hasCode(v, policy.PathDenied) {
+			t.Errorf("%s: %v", command, v.Findings)
+		}
+	}
+}

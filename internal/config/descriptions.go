@@ -13,6 +13,7 @@ var descriptions = [keyCount]string{
 
 	AllowlistEnabled:      "If true, every program and builtin must be in allowed_commands.",
 	AllowedCommands:       "The names of the programs that may run, without a path.",
+	Wrappers:              "Programs that run their arguments. The command behind one is judged as well.",
 	AllowedPushes:         `Branches that take an unforced push with no question, such as "agent/*", or "agent/* github.com/me/app" for one repository.`,
 	AllowEnvPrefix:        "If false, a command may not begin with an assignment such as MODE=test.",
 	ExpandPaths:           "If false, the path check skips words that need a variable, a tilde or a substitution.",

@@ -22,6 +22,7 @@ const (
 	AllowlistEnabled
 	AllowedCommands
 	AllowedPushes
+	Wrappers
 	AllowEnvPrefix
 	ExpandPaths
 	AllowUnquotedHeredocs
@@ -147,6 +148,7 @@ var specs = [keyCount]spec{
 	AllowlistEnabled:      {name: "tools.shell.allowlist_enabled", form: boolean, strictestFirst: trueIsStrict, fallback: "false"},
 	AllowedCommands:       {name: "tools.shell.allowed_commands", form: commandName, list: grants},
 	AllowedPushes:         {name: "tools.shell.allowed_pushes", form: branchPattern, list: grants, liftsInVersion1: true},
+	Wrappers:              {name: "tools.shell.wrappers", form: commandName, list: restricts, liftsInVersion1: true},
 	AllowEnvPrefix:        {name: "tools.shell.allow_env_prefix", form: boolean, strictestFirst: falseIsStrict, fallback: "true"},
 	ExpandPaths:           {name: "tools.shell.expand_paths", form: boolean, strictestFirst: trueIsStrict, fallback: "true"},
 	AllowUnquotedHeredocs: {name: "tools.shell.allow_unquoted_heredocs", form: boolean, strictestFirst: falseIsStrict, fallback: "false"},

@@ -165,6 +165,9 @@ func (s *step) invoke(call invocation) flow {
 	}
 	s.followShownSecrets(program, run.Args, scanned)
 	s.remoteCommand(program.Text, run.Args)
+	if slices.Contains(s.in.Wrappers, program.Text) {
+		s.behindWrapper(program, run.Args)
+	}
 	if byPath {
 		s.access(Access{Op: Execute, Path: name, Program: program.Text})
 	}
@@ -229,6 +232,22 @@ func (s *step) program(name partial.Word, args []partial.Word, call *programs.In
 		s.out = before.out
 	}
 	return s.afterMkdir(call)
+}
+
+// behindWrapper follows what a wrapper of the policy may run. The wrapper is
+// still judged as any program is, and its output stays unknown.
+func (s *step) behindWrapper(name partial.Word, args []partial.Word) {
+	commands, script := programs.Wrapped(name.Text, args)
+	first := len(s.Runs)
+	for _, command := range commands {
+		s.fork(s.world).wrapped(command.Words, command.Tool)
+	}
+	if script.Text != "" {
+		s.fork(s.world).shellCommand(script, nil)
+	}
+	for i := first; i < len(s.Runs); i++ { // the wrapper reads what they print, and may rewrite it
+		s.Runs[i].Stdout.IsSubstituted = true
+	}
 }
 
 // isCompiled reports whether a compiler has written the file, and nothing was copied there.

@@ -38,6 +38,8 @@ type Input struct {
 	HiddenEnv bool
 	// PrefixIsCommand takes a leading NAME=value for the executable.
 	PrefixIsCommand bool
+	// Wrappers are programs that run their arguments, beyond those in the tables.
+	Wrappers []string
 	// MayList keeps globs out of the directories that the policy will refuse anyway.
 	MayList func(dir string) bool
 	// Hides reports whether the policy keeps a variable from the command, whether it is set or not. It may be nil.

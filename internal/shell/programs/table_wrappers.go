@@ -21,6 +21,7 @@ var wrappers = []entry{
 	{names: "nice", options: "-n|--adjustment=" + helpOptions, operands: "command", traits: "options-first"},
 	{names: "nohup", options: helpOptions, operands: "command", traits: "options-first"},
 	{names: "busybox toybox unbuffer chronic", options: helpOptions, operands: "command", traits: "options-first"},
+	{names: "rtk", operands: "path...", traits: "runs-anything unlisted"}, // Wrapped finds its command
 	{names: "caffeinate", options: "-d -i -m -s -u -t= -w=", operands: "command", traits: "options-first"},
 	{
 		names:    "setsid",

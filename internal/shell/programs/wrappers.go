@@ -42,14 +42,71 @@ func watchCommand(s *scanner) {
 	if len(s.Commands) == 0 || s.Has("-x") {
 		return
 	}
-	words := s.Commands[0].Words
-	script := words[0]
+	s.add(use(Shell, joined(s.Commands[0].Words)))
+	s.Commands = nil
+}
+
+// joined returns words as the one text that a program hands to sh.
+func joined(words []partial.Word) (script partial.Word) {
+	if len(words) == 0 {
+		return script
+	}
+	script = words[0]
 	for _, word := range words[1:] {
 		script.Text += " " + word.Text
 		script.End = word.End
 	}
-	s.Commands = nil
-	s.add(use(Shell, script))
+	return script
+}
+
+// Wrapped returns what a program that the policy calls a wrapper may run: commands, or a script for sh.
+func Wrapped(name string, args []partial.Word) (commands []Command, script partial.Word) {
+	if name == "rtk" {
+		return wrappedByRTK(args)
+	}
+	// A word after an option may be its value, so it needs no listing, and the command may come later.
+	mayBeValue := false
+	for i, word := range args {
+		if isOption(word.Text) {
+			mayBeValue = word.Text != "--" && !strings.Contains(word.Text, "=")
+			continue
+		}
+		commands = append(commands, Command{Words: args[i:], Tool: mayBeValue || len(commands) > 0})
+		if !mayBeValue {
+			break
+		}
+		mayBeValue = false
+	}
+	return commands, script
+}
+
+// rtkCommands are the subcommands that rtk carries out itself. Any other names a program.
+const rtkCommands = `read smart json deps env log gain cc-economics config discover session telemetry learn init
+	pipe trust untrust verify hook hook-audit rewrite lint format help`
+
+func wrappedByRTK(args []partial.Word) (commands []Command, script partial.Word) {
+	args = afterFlags(args)
+	if len(args) == 0 || HasField(rtkCommands, args[0].Text) {
+		return nil, script
+	}
+	rest := afterFlags(args[1:])
+	switch subcommand := args[0].Text; {
+	case subcommand == "run" && len(args) > 1 && strings.HasPrefix(args[1].Text, "--command="):
+		return nil, args[1].With(strings.TrimPrefix(args[1].Text, "--command="))
+	case HasField("err test summary run", subcommand), subcommand == "proxy" && len(rest) < 2:
+		return nil, joined(rest)
+	case subcommand == "proxy":
+		args = rest
+	}
+	return []Command{{Words: args}}, script
+}
+
+// afterFlags drops the leading options, for a program none of whose options takes a value.
+func afterFlags(args []partial.Word) []partial.Word {
+	for len(args) > 0 && isOption(args[0].Text) {
+		args = args[1:]
+	}
+	return args
 }
 
 // interactiveShell is for "sudo -i" and a bare "su", which start a shell.
