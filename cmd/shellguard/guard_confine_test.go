@@ -77,7 +77,7 @@ func TestConfinedGuard(t *testing.T) {
 	if output, err := guard("required", "echo second >f"); err != nil {
 		t.Fatal(output)
 	}
-	const store, advice = "$HOME/.local/state/shellguard/workspace/v1", "confinement may be the cause"
+	const store, advice = "$HOME/.local/state/shellguard/workspace/v1", "the sandbox refused"
 	for _, script := range []string{
 		"cat ../sibling/f", "echo x >../sibling/f", "mkdir ../new",
 		"cat " + store + "/objects.2/*/*", "echo x >" + store + "/new",
@@ -89,10 +89,10 @@ func TestConfinedGuard(t *testing.T) {
 			t.Errorf("unconfined, %s: %v\n%s", script, err, output)
 		}
 	}
-	if output, _ := guard("required", "echo Permission denied >&2; exit 1"); !strings.Contains(output, advice) {
+	if output, _ := guard("required", "cat ../sibling/f"); !strings.Contains(output, advice) {
 		t.Errorf("a permission error got no advice: %s", output)
 	}
-	if output, _ := guard("required", "exit 1"); strings.Contains(output, advice) {
-		t.Errorf("a plain failure got advice: %s", output)
+	if output, _ := guard("required", "echo Permission denied >&2; exit 1"); strings.Contains(output, advice) {
+		t.Errorf("a failure that names no path got advice: %s", output)
 	}
 }

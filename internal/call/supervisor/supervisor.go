@@ -98,9 +98,6 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	s.ended = ended
 	s.explainNetwork(ended.Result)
 
-	if s.hasSaidAnything() { // a guess would only mislead
-		ended.Notes = slices.DeleteFunc(ended.Notes, func(note string) bool { return strings.HasPrefix(note, confine.GeneralAdvice) })
-	}
 	if ended.Status != 0 {
 		ended.Notes = append(ended.Notes, s.variableAdvice(ended.Result)...)
 	}
@@ -158,12 +155,6 @@ func (s *Supervisor) say(note string) (isNew bool) {
 		report.Warn(note)
 	}
 	return len(s.said) <= 10*mostNotes
-}
-
-func (s *Supervisor) hasSaidAnything() bool {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	return len(s.said) > 0
 }
 
 func (s *Supervisor) heldNotes() []string {

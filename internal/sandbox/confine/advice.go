@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/pathcheck"
 )
@@ -21,13 +21,16 @@ var (
 	}
 	// A denied directory shows as empty.
 	absencePhrases = []string{"no such file", "enoent"}
-	offlinePhrases = []string{
-		"unreachable", "connection refused", "could not resolve", "name resolution", "failed to connect", "eai_again", "econnrefused",
-	}
 )
 
-// GeneralAdvice begins a note that guesses, since the output names no path.
-const GeneralAdvice = "confinement may be the cause"
+// A RefusedPath is a path that the sandbox kept from a command, as the command's output shows.
+type RefusedPath struct {
+	Path string // resolved
+	// Grant is the "shellguard allow" line that opens it, or "" if none does.
+	Grant string
+	// Hint says why it is closed, or how to open it.
+	Hint string
+}
 
 func mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
@@ -35,102 +38,155 @@ func mentions(text string, phrases ...string) bool {
 }
 
 // advice says what the sandbox has refused a command that started in dir, and what would grant it.
-func (p *planner) advice(ended runner.Result, dir string) (notes []string) {
-	const mostNotes, mostBytes = 3, 32 << 10
+func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath, notes []string) {
+	const mostPaths, mostNotes, mostBytes = 20, 3, 32 << 10
 	if !p.Confined() {
-		return nil
+		return nil, nil
 	}
 	tail := func(text string) string { return text[max(0, len(text)-mostBytes):] }
 	output := tail(ended.Stderr.Text) + "\n" + tail(ended.Stdout.Text)
 	p.tree = tree{} // the command has changed it
 	for line := range strings.Lines(output) {
-		if note := p.adviceOnLine(line, dir); note != "" && !slices.Contains(notes, note) && len(notes) < mostNotes {
-			notes = append(notes, note)
+		if r := p.refusedOnLine(line, dir); r.Hint != "" && !slices.Contains(refused, r) {
+			refused = append(refused, r)
+		}
+		if len(refused) == mostPaths {
+			break
 		}
 	}
-	if len(notes) > 0 || ended.Status == 0 || ended.TimedOut {
-		return notes
+	for _, r := range refused[:min(len(refused), mostNotes)] {
+		notes = append(notes, fmt.Sprintf("the sandbox refused %s: %s", r.Path, r.Hint))
 	}
-	if general := p.generalAdvice(output, ended.Status); general != "" {
-		return []string{general}
+	if ended.Status != 0 && mentions(output, ": unsupported file type", ": can only add regular files") {
+		notes = append(notes, "git cannot read a file that denied_paths covers. If it holds no secret, the user can "+
+			`add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`)
 	}
-	return nil
+	return refused, notes
 }
 
-func (p *planner) adviceOnLine(line, dir string) string {
+// refusedOnLine returns the zero value if the line names no path that the sandbox has refused.
+func (p *planner) refusedOnLine(line, dir string) RefusedPath {
 	refused := mentions(line, refusalPhrases...)
 	// This is all that git says of a local remote that it may not read.
 	isUnreadRemote := mentions(line, "does not appear to be a git repository")
 	if !refused && !isUnreadRemote && !mentions(line, absencePhrases...) {
-		return ""
+		return RefusedPath{}
 	}
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`‘’“”:,;()<>=[]", r) })
 	// A message names the program first, and the file last.
-	for _, word := range slices.Backward(words) {
-		file := p.tree.resolve(word)
-		if !path.IsAbs(word) {
-			file = p.tree.resolve(dir + "/" + word)
-		}
+	for _, name := range slices.Backward(p.namesIn(line, dir)) {
+		file := p.resolveIn(dir, name)
 		exists := p.tree.kind(file) != pathcheck.Missing
-		if file == "" || !exists && !strings.Contains(word, "/") {
+		if file == "" || !exists && !strings.Contains(name, "/") {
 			continue
 		}
 		if why := p.terms.Policy.ExplainDenial(file); why != "" && (exists || refused) {
-			return fmt.Sprintf("the sandbox refused %s: %s", file, why)
+			return RefusedPath{Path: file, Hint: why}
 		}
-		if isUnreadRemote && exists && strings.Contains(word, "/") && !within(file, p.Readable) && !within(file, p.Writable) {
-			return fmt.Sprintf("the sandbox refused %s: the user can allow it with: shellguard allow path %s", file, shellquote.Word(file))
+		if isUnreadRemote && exists && strings.Contains(name, "/") && !within(file, p.Readable) && !within(file, p.Writable) {
+			return p.offer(file, config.Grant{Key: config.AllowedPaths, Text: file})
 		}
-		if cure := p.cureFor(file, mentions(line, "read-only", "erofs")); cure != "" && (refused || p.leavesOut(file)) {
-			return fmt.Sprintf("the sandbox refused %s: %s", file, cure)
+		if !refused {
+			continue
+		}
+		if r := p.cureFor(file, mentions(line, "read-only", "erofs")); r.Hint != "" {
+			return r
 		}
 	}
-	return ""
+	return RefusedPath{}
 }
 
-// leavesOut reports whether a file, or the directory that it would be made in, is missing only from the command's own root.
-func (p *planner) leavesOut(file string) bool {
-	return p.OwnRoot && p.tree.exists(path.Dir(file)) && !within(file, p.Readable) && !within(file, p.Writable)
+func (p *planner) resolveIn(dir, name string) string {
+	if path.IsAbs(name) {
+		return p.tree.resolve(name)
+	}
+	return p.tree.resolve(dir + "/" + name)
 }
 
-// cureFor says how a path that is not denied could be granted, or returns "" if the sandbox is not what stopped it.
-func (p *planner) cureFor(file string, wasWrite bool) string {
+// namesIn splits a message into the words that could be paths, and keeps a path with spaces whole.
+func (p *planner) namesIn(line, dir string) (names []string) {
+	isPunctuation := func(r rune) bool { return strings.ContainsRune("\t\r\n'\"`‘’“”:,;()<>=[]", r) }
+	for phrase := range strings.FieldsFuncSeq(line, isPunctuation) {
+		for words := strings.Fields(phrase); len(words) > 0; {
+			length := p.wordsInName(words, dir)
+			names, words = append(names, strings.Join(words[:length], " ")), words[length:]
+		}
+	}
+	return names
+}
+
+// wordsInName returns how many of the leading words make one name.
+func (p *planner) wordsInName(words []string, dir string) int {
+	const mostWords = 8
+	exists := func(name string) bool { return p.tree.kind(p.resolveIn(dir, name)) != pathcheck.Missing }
+	for length := min(len(words), mostWords); length > 1; length-- {
+		name := strings.Join(words[:length], " ")
+		// A file that is yet to be made ends in a word that no sentence has, as "/srv/my notes.txt" does.
+		endsLikePath := strings.ContainsAny(strings.TrimSuffix(words[length-1], "."), "./")
+		isNewFile := strings.Contains(words[0], "/") && endsLikePath && !strings.Contains(name, " /") && exists(path.Dir(name))
+		if isNewFile || exists(name) {
+			return length
+		}
+	}
+	return 1
+}
+
+// offer words the grant that would open a file, or why there is none.
+func (p *planner) offer(file string, grant config.Grant) RefusedPath {
+	r := RefusedPath{Path: file}
+	switch err := p.terms.Policy.WhyNotGranted(grant); {
+	case p.root != "" && grant.Key == config.ReadOnlyPaths: // a guarded program gets nothing from "shellguard allow"
+		r.Hint = "the user can add " + grant.Text + " to readable under [confine], or to writable"
+	case p.root != "":
+		r.Hint = "the user can add " + grant.Text + " to writable under [confine]"
+	case err != nil:
+		r.Hint = err.Error()
+	case grant.Key == config.ReadOnlyPaths: // "permission denied" does not say which was tried
+		r.Grant = grant.Line()
+		r.Hint = "for reading (or without --read-only, for writing), the user can allow it with: " + r.Grant
+	default:
+		r.Grant = grant.Line()
+		r.Hint = "the user can allow it with: " + r.Grant
+	}
+	if err := unix.Access(grant.Text, unix.F_OK); err != nil && (r.Grant != "" || p.root != "") {
+		r.Hint = "once " + grant.Text + " exists, " + r.Hint
+	}
+	return r
+}
+
+// cureFor says how a path that is not denied could be granted. It gives no hint if the sandbox is not what stopped it.
+func (p *planner) cureFor(file string, wasWrite bool) RefusedPath {
 	existing := file
 	for p.tree.kind(existing) == pathcheck.Missing && existing != "/" {
 		existing = path.Dir(existing)
 	}
 	access, root := pathcheck.Roots{Writable: p.Writable, ReadOnly: p.roots.ReadOnly}.Permit(file)
 	isReadable := within(file, p.Readable)
+	closed := func(why string) RefusedPath { return RefusedPath{Path: file, Hint: why} }
 	switch {
 	case p.root != "" && file == p.tree.resolve(p.terms.AuditFile):
-		return "hooks beneath the guard can add to the audit log only if the user names it in writable under [confine]"
+		return closed("hooks beneath the guard can add to the audit log only if the user names it in writable under [confine]")
 	case pathcheck.Within(file, p.stateDir()):
-		return "shellguard keeps copies of private files there, so no command may reach it"
+		return closed("shellguard keeps copies of private files there, so no command may reach it")
 	case pathcheck.Within(p.home, file):
-		return "that holds far more than one task needs; name a folder inside it"
+		return closed("that holds far more than one task needs; name a folder inside it")
 	case within(file, p.ownFiles):
-		return "it is " + p.terms.Policy.WhyProtected(file) + ", and only the user may change it"
+		return closed("it is " + p.terms.Policy.WhyProtected(file) + ", and only the user may change it")
 	case wasWrite && access == pathcheck.Writable && file == root && !within(path.Dir(file), p.Writable):
-		return "a command may change what is in it, but not remove or rename it; the user can remove it"
+		return closed("a command may change what is in it, but not remove or rename it; the user can remove it")
 	case access == pathcheck.Writable, within(file, []string{"/proc", "/sys", "/dev/tcp", "/dev/udp"}):
-		return ""
+		return RefusedPath{}
 	case p.limitsCommands() && isReadable && !wasWrite && p.tree.kind(file) == pathcheck.File && unix.Access(file, unix.X_OK) == nil:
-		return "only_allowed_commands is on, and allowed_commands grants a program"
+		return closed("only_allowed_commands is on, and allowed_commands grants a program")
 	case !isReadable && !wasWrite && existing == file && unix.Access(file, unix.R_OK) == nil:
-		return fmt.Sprintf("the user can grant it with readable = [%q] under [confine], or with writable", p.withTilde(file))
+		return p.offer(file, config.Grant{Key: config.ReadOnlyPaths, Text: file})
 	case unix.Access(existing, unix.W_OK) != nil: // the user could not write there either
-		return ""
+		return RefusedPath{}
 	case access == pathcheck.ReadOnly:
-		return "read_only_paths makes " + root + " read-only"
+		return closed("read_only_paths makes " + root + " read-only")
 	case existing == file:
-		return fmt.Sprintf("the user can grant it with writable = [%q] under [confine]", p.withTilde(file))
+		return p.offer(file, config.Grant{Key: config.AllowedPaths, Text: file})
 	}
-	folder := p.folderFor(file, existing)
-	cure := fmt.Sprintf("the user can grant it with writable = [%q] under [confine]", p.withTilde(folder))
-	if folder != existing {
-		cure += ", once that exists"
-	}
-	return cure
+	return p.offer(file, config.Grant{Key: config.AllowedPaths, Text: p.folderFor(file, existing)})
 }
 
 // folderFor returns the narrowest directory whose grant would let file be made.
@@ -142,37 +198,4 @@ func (p *planner) folderFor(file, existing string) string {
 	}
 	next, _, _ := strings.Cut(file[len(existing)+1:], "/")
 	return existing + "/" + next
-}
-
-func (p *planner) withTilde(file string) string {
-	if rest, ok := strings.CutPrefix(file, p.home+"/"); ok {
-		return "~/" + rest
-	}
-	return file
-}
-
-// generalAdvice is for a failure that names no path.
-func (p *planner) generalAdvice(output string, status int) string {
-	if mentions(output, ": unsupported file type", ": can only add regular files") {
-		return "confinement may be the cause: git cannot read a file that denied_paths covers. If it holds no secret, " +
-			`add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`
-	}
-	const cannotExecute = 126
-	refused := status == cannotExecute || mentions(output, refusalPhrases...) || mentions(output, "cross-device link")
-	var keys []string
-	if refused && p.root == "" {
-		keys = append(keys, "allowed_paths, or readable or writable in [confine], grants a path")
-	} else if refused {
-		keys = append(keys, "readable or writable in [confine] grants a path")
-	}
-	if refused && p.limitsCommands() {
-		keys = append(keys, "allowed_commands grants a program")
-	}
-	if p.offline() && (refused || mentions(output, offlinePhrases...)) {
-		keys = append(keys, "network = true grants the network")
-	}
-	if keys == nil {
-		return ""
-	}
-	return GeneralAdvice + "; in the policy, " + strings.Join(keys, "; ")
 }

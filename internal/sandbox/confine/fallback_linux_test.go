@@ -66,7 +66,7 @@ func TestWithoutLandlock(t *testing.T) {
 		s.stopped("cat ../outside/secret.txt", "echo >../outside/secret.txt", "ls ~/.ssh", "mkdir ../new", "echo >/etc/new", "cat /etc/shadow",
 			"cat /proc/$PPID/root$ROOT/outside/secret.txt", "cat /proc/$PPID/environ", "cd /; cat ..$ROOT/outside/secret.txt", "mv .git moved")
 		s.works("mv notes.txt src; cat /etc/passwd <(echo) >/dev/stdout; ls /bin/ /tmp")
-		s.expect(s.script("auto", "cat $ROOT/outside/secret.txt"), 1, "the user can grant it with readable")
+		s.expect(s.script("auto", "cat $ROOT/outside/secret.txt"), 1, "secret.txt --read-only")
 
 		s.steps = append([]string{"no-namespaces"}, s.steps...)
 		s.expect(s.run("required", "touch ran"), 125, "confinement is required", "reads and writes outside the roots", "no Landlock")

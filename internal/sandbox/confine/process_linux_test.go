@@ -168,11 +168,25 @@ func openTerminal(s *site) (keyboard, terminal *os.File) {
 	return keyboard, terminal
 }
 
+func TestTheAdvisedLineCuresTheFailure(t *testing.T) {
+	forAccounts(t, func(s *site) {
+		s.write("outside/my notes.txt", "x", "outside/my build/old", "x")
+		for _, script := range []string{`cat "$ROOT/outside/my notes.txt"`, `touch "$ROOT/outside/my build/new file.o"`} {
+			refused := s.script("required", script, "--timeout", "1m")
+			_, line, _ := strings.Cut(refused.output, "the user can allow it with: ")
+			line, _, _ = strings.Cut(line, "\n")
+			s.expect(refused, 1, "allow path '", "/outside/my ")
+			s.expect(s.unconfined(fixture.Bin+"/"+line), 0)
+			s.expect(s.script("required", script), 0)
+		}
+	})
+}
+
 func TestAdvice(t *testing.T) {
 	const advice = "shellguard: the sandbox refused"
 	forAccounts(t, func(s *site) {
 		for _, flags := range [][]string{{"--json"}, {"--timeout", "1m"}} {
-			s.expect(s.script("required", "cat ../outside/secret.txt", flags...), 1, advice, "outside/secret.txt: the user can grant it with readable")
+			s.expect(s.script("required", "cat ../outside/secret.txt", flags...), 1, advice, "outside/secret.txt --read-only")
 			for _, unrelated := range []outcome{
 				s.script("required", "cat absent", flags...),
 				s.script("required", "cat ../outside/secret.txt 2>/dev/null", flags...),

@@ -34,6 +34,8 @@ type Outcome struct {
 	Confined bool
 	// Notes are for the agent: what the sandbox refused, and what was put back.
 	Notes []string
+	// Refused are the paths that the output shows were refused. Notes has the first few.
+	Refused []RefusedPath
 	// LeftJobs says that a process outlived the last look at the guard's own files.
 	LeftJobs bool
 
@@ -94,7 +96,8 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		return ended, err
 	}
 	ended.watch, ended.LeftJobs = w, len(runner.ChildrenOf("self")) > 0
-	ended.Notes = slices.Concat(w.advice(ended.Result, job.Dir), putBack, w.lookLast(), w.fallenCovers())
+	ended.Refused, ended.Notes = w.advice(ended.Result, job.Dir)
+	ended.Notes = slices.Concat(ended.Notes, putBack, w.lookLast(), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil
 }
