@@ -6,6 +6,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/shell/credentials"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/programs"
 	"github.com/shellguard/shellguard/pathcheck"
@@ -13,7 +14,7 @@ import (
 
 // choreViolation is privateViolation for a call whose output is masked.
 func (c *checker) choreViolation(a effects.Access, file string, entry *config.Entry) *violation {
-	if c.isPrivateOnlyByPreset(file) && gitlayout.Tracked(file) != nil {
+	if c.isOrdinary(a, file) {
 		return nil
 	}
 	if hint := c.whyNoChore(a, file); hint != "" {
@@ -23,6 +24,15 @@ func (c *checker) choreViolation(a effects.Access, file string, entry *config.En
 		c.privateWrites = append(c.privateWrites, write{Access: a, path: file})
 	}
 	return nil
+}
+
+// isOrdinary is true of a tracked file. Once it has been edited it may hold the user's own key, and is so only to git and to file tools.
+func (c *checker) isOrdinary(a effects.Access, file string) bool {
+	entry := gitlayout.Tracked(file)
+	if entry == nil || !c.isPrivateOnlyByPreset(file) {
+		return false
+	}
+	return entry.IsUnchanged(file) || a.Program == credentials.Git || c.request.isToolCall()
 }
 
 // whyNoChore returns what to do instead of something that masking cannot follow, or else "".
@@ -87,7 +97,8 @@ func (c *checker) losesValues(r effects.Run) bool {
 	if r.Call == nil || r.Stdout.IsSubstituted || !programs.KeepsValuesWhole(name, r.Args, r.Call) {
 		return true
 	}
-	return !c.staysPrivate(r.Dir, r.Stdout.File) || !c.writesOnlyPrivateFiles(effects.Access{Segment: r.Segment, Program: name})
+	isShown := slices.Contains([]string{"", "/dev/null", "/dev/stdout", "/dev/stderr"}, r.Stdout.File)
+	return !isShown && !c.staysPrivate(r.Dir, r.Stdout.File) || !c.writesOnlyPrivateFiles(effects.Access{Segment: r.Segment, Program: name})
 }
 
 // writesOnlyPrivateFiles reports whether the program of an access leaves nothing in an ordinary file.
@@ -95,12 +106,12 @@ func (c *checker) writesOnlyPrivateFiles(by effects.Access) bool {
 	isUnknown := func(p effects.Problem) bool { return by.Segment.Start <= p.Start && p.End <= by.Segment.End }
 	return !slices.ContainsFunc(c.problems, isUnknown) && !slices.ContainsFunc(c.accesses, func(a effects.Access) bool {
 		isItsWrite := a.Segment == by.Segment && a.Program == by.Program && a.Op == effects.Write
-		return isItsWrite && !c.staysPrivate(a.Dir, a.Path.Text) && !c.isOrdinarySource(a)
+		return isItsWrite && !c.staysPrivate(a.Dir, a.Path.Text) && !c.receivesNothing(a)
 	})
 }
 
-// isOrdinarySource is true of the first file in "mv new .env", and of the folder in "cp .env ../worktree/".
-func (c *checker) isOrdinarySource(a effects.Access) bool {
+// receivesNothing is true of the first file in "mv new .env", and of the folder in "cp .env ../worktree/".
+func (c *checker) receivesNothing(a effects.Access) bool {
 	file, _ := pathcheck.Resolve(a.Dir, a.Path.Text)
 	entry, _ := pathcheck.Lstat(file)
 	isFollowed := slices.ContainsFunc(c.accesses, func(other effects.Access) bool {
@@ -109,11 +120,8 @@ func (c *checker) isOrdinarySource(a effects.Access) bool {
 	return isFollowed && a.Program == "mv" || entry.Kind == pathcheck.Dir
 }
 
-// staysPrivate reports whether what is written to a name is masked or private. "" is the call's own output.
+// staysPrivate reports whether a name leads only to private files.
 func (c *checker) staysPrivate(dir, name string) bool {
-	if slices.Contains([]string{"", "/dev/null", "/dev/stdout", "/dev/stderr"}, name) {
-		return true
-	}
 	files, err := c.tree.Resolve(dir, name, true)
 	return err == nil && len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !c.IsPrivate(file) })
 }

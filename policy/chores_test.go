@@ -24,9 +24,10 @@ func (k keepsAllBut) Missing(_ policy.Reach, path string) []snapshot.Gap {
 func privateProject(t *testing.T) *policy.Policy {
 	fixture.Need(t, "git")
 	root := fixture.Tree(t)
-	fixture.Bash(t, root+"/ws", `rm -r .git; git init -q; echo API_KEY=dummy-4f9a1c7e52 | tee .env .env.lost .env.development terraform.tfstate
+	fixture.Bash(t, root+"/ws", `rm -r .git; git init -q; echo API_KEY=dummy-4f9a1c7e52 | tee .env .env.edited .env.lost .env.development terraform.tfstate
 		echo 'export API_KEY=Dummy-4f9a1c7e52' >.envrc; echo 'region = "eu-west-1"; size = "t3.micro"' >prod.tfvars; printf 'a\0b' >a.p12
-		mkfifo .env.pipe; touch .env.example; mkdir wt; echo '[hidden: API_KEY]' >marked.md; git add .env.development prod.tfvars`)
+		mkfifo .env.pipe; touch .env.example; mkdir wt; echo '[hidden: API_KEY]' >marked.md; git add .env.development .env.edited prod.tfvars
+		echo B=mine >>.env.edited`)
 	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: root + "/ws", Env: fixture.Env(root)})
 	fixture.Must(t, err)
 	return p
@@ -67,6 +68,8 @@ func TestChoresPassOnlyWhereMasked(t *testing.T) {
 		[ -f .env ] || cp .env.example .env
 		sed -i s/3000/4000/ .env
 		rm .env
+		git add .env.edited
+		grep -o '^[^=]*' .env
 		base64 .env.development`) {
 		request := policy.Request{Command: command, Confined: true, Checkpoint: keepsAllBut(".lost"), Masked: true}
 		if v := p.Check(request); v.Decision != policy.Allow {
@@ -113,6 +116,9 @@ func TestWhatMaskingCannotFollowStops(t *testing.T) {
 		sort -o notes.txt .env
 		cat .env | tee notes.txt
 		cp .env notes.txt
+		cp .env /dev/stdout | base64
+		grep -oE '^\w+' .env
+		base64 .env.edited
 		cp .env "$(date | md5sum)"
 		mv .env notes.txt
 		ln .env notes.txt

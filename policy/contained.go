@@ -47,7 +47,7 @@ var startupFiles = []string{".envrc", ".mcp.json", ".vscode/tasks.json", ".vscod
 func (c *checker) unnamedStartupFiles() (files []string) {
 	reach := c.verdict.Reach
 	onlyGitWrites := slices.Contains(reach.Programs, "git") && !c.runsUnknownCode()
-	if onlyGitWrites {
+	if onlyGitWrites || c.runsAny(programs.RestoresStash) {
 		return nil
 	}
 	for _, name := range startupFiles {

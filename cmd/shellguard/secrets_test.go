@@ -91,7 +91,7 @@ func TestSecretsAreFoundWhereverTheyAre(t *testing.T) {
 func TestOnlyTheProjectsOwnWordsAreSpared(t *testing.T) {
 	dir, run := maskedProject(t)
 	fixture.Bash(t, dir, `printf 'DB_PASSWORD=sunshine\nTHEME=solarized\nSKIN=marbled\n' >.env; echo out >.gitignore
-		echo sunshine solarized >notes; echo marbled >out; mkdir solarized`)
+		echo sunshine solarized >notes; echo marbled >out; echo SKIN=marbled >dump; mkdir solarized`)
 	if got, want := run("cat notes out; ls -d sol*"), "[hidden: DB_PASSWORD] solarized\n[hidden: SKIN]\nsolarized\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

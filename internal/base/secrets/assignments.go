@@ -20,7 +20,8 @@ type reader struct {
 func readAssignments(file, text string) []assignment {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\\\r\n", "\\\n").Replace(text)
 	r := reader{name: file}
-	isOneValue := isKeyFile(file) || !strings.Contains(strings.TrimSpace(text), "\n")
+	isOneLine := !strings.Contains(strings.TrimSpace(text), "\n")
+	isOneValue := isKeyFile(file) || isOneLine && !strings.HasPrefix(file, ".env")
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")
 		bare := strings.TrimSpace(line)
@@ -41,7 +42,7 @@ func readAssignments(file, text string) []assignment {
 			for _, login := range FindInWord(bare) {
 				r.add(bare[login.Start:login.End])
 			}
-		case isOneValue && (isKeyFile(file) || !strings.HasPrefix(file, ".env")), looksLikePassword(bare) && !strings.Contains(bare, " "), isURL(bare):
+		case isOneValue, isURL(bare), looksLikePassword(bare) && !strings.Contains(bare, " "):
 			r.all = append(r.all, assignment{file, bare})
 		}
 		text = rest
@@ -53,6 +54,7 @@ var (
 	section = pattern(`^\[+[\w .:-]+\]+$`)
 	// declaration matches what may stand before a name. A line that is commented out counts, as a key that was set aside often still works.
 	declaration = pattern(`^[\s#;,-]*((export|set|readonly|local|declare\s+-\w+)\s+|//\S*/:)?`)
+	quotedName  = pattern(`^["']([^"'\f\v]+)["']\s*[:=][ \t]*`)
 	// member matches a name or a value inside brackets or braces.
 	member = pattern(`("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,:=\[\]{}"']+)\s*([:=]?)`)
 )
@@ -60,6 +62,9 @@ var (
 // cutName splits a line at its "=" or ":".
 func cutName(line string) (name, written string, ok bool) {
 	line = line[len(declaration().FindString(line)):]
+	if match := quotedName().FindStringSubmatch(line); match != nil {
+		return strings.NewReplacer(" ", "_", "\t", "_", "]", "_").Replace(match[1]), line[len(match[0]):], true
+	}
 	separator := strings.IndexAny(line, "=:")
 	if separator < 0 || strings.HasPrefix(line[separator:], "://") {
 		return "", "", false
@@ -132,7 +137,7 @@ func isCollection(text string) bool {
 func (r *reader) readCollection(text string) {
 	for _, match := range member().FindAllStringSubmatch(text, -1) {
 		word := match[1]
-		if startsWithQuote(word) {
+		if startsWithQuote(word) && len(word) >= len(`""`) {
 			word = word[1 : len(word)-1]
 		}
 		if match[2] == "" {

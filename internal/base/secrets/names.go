@@ -12,7 +12,7 @@ var (
 	// lastWords mark one only at the end of a name.
 	lastWords = strings.Fields("pass auth secrets credential credentials creds authorization cookie webhook")
 	// laterWords do so only after another word. Alone, they are a column, a folder or a person.
-	laterWords = strings.Fields("key pwd pw pat signature")
+	laterWords = strings.Fields("key pwd pw psk pat signature")
 	// factWords, at the end of a name, mark a fact about a secret: TOKEN_FILE.
 	factWords = strings.Fields("file path dir limit stdin")
 	// The next are the last two words of a name.
@@ -59,7 +59,7 @@ func isSecretWord(word string) bool {
 func isSurelySecret(name string) bool {
 	words := wordsOf(name)
 	isColumn := endsIn(name, "key") && isAnyOf(words[max(0, len(words)-2)], strings.Fields("sort partition primary foreign cache routing range hash index")...)
-	return IsName(name) && !isColumn && !isSetting(name)
+	return IsName(name) && !isColumn && !endsIn(name, strings.Fields("type header prefix algorithm issuer audience ttl timeout name")...)
 }
 
 func isSetting(name string) bool  { return endsIn(name, settingWords...) || endsIn(name, factWords...) }

@@ -141,12 +141,15 @@ func (l *list) addValue(name, value string) {
 	if !isURL(value) && !isCommandList(name) {
 		l.add(name, value, isSurelySecret(name))
 		l.addParts(name, value)
+		l.addBeginnings(name, value)
 	}
 	l.addLogins(name, value)
 	if isURL(value) { // whoever knows a webhook's path may post to it
 		_, afterScheme, _ := strings.Cut(value, "://")
 		host := strings.IndexAny(afterScheme+"/", "/?;")
-		l.addRandomWords(name, strings.NewReplacer("/", " ", "=", " ").Replace(afterScheme[host:]))
+		var parts list
+		parts.addRandomWords(name, strings.NewReplacer("/", " ", "=", " ").Replace(afterScheme[host:]))
+		*l = append(*l, parts...)
 	}
 }
 
@@ -164,6 +167,20 @@ func (l *list) addParts(name, value string) {
 	}
 }
 
+// addBeginnings adds those of a random value, as "echo ${KEY:0:20}" shows them. Many keys share a first part, such as sk-proj-.
+func (l *list) addBeginnings(name, value string) {
+	const shortest, longest, step, leastChanges = 8, 64, 4, 3
+	isEncodedHeader := strings.HasPrefix(value, "eyJ") || strings.HasPrefix(value, "MII")
+	if !looksRandom(value) || isEncodedHeader || isPath(value) || isRevision(name) {
+		return
+	}
+	for length := shortest; length < min(len(value), longest); length += step {
+		if changesOfKind(value[:length]) >= leastChanges {
+			*l = append(*l, Secret{name, value[:length], Certain})
+		}
+	}
+}
+
 func (l *list) addLogins(name, text string) {
 	for _, login := range FindInWord(text) {
 		value := text[login.Start:login.End]
@@ -176,6 +193,12 @@ func (l *list) addLogins(name, text string) {
 
 func (l *list) addRandomWords(name, text string) {
 	isSeparator := func(r rune) bool { return r > 'z' || !inWord(byte(r)) && r != '+' && r != '/' }
+	isKnown := map[string]bool{}
+	for _, secret := range *l {
+		for word := range strings.FieldsFuncSeq(secret.Value, isSeparator) {
+			isKnown[word] = true
+		}
+	}
 	for line := range strings.Lines(text) {
 		if lineName, value, isAssignment := cutName(line); isAssignment {
 			if line = value; isRevision(lineName) || strings.Contains(value, "://") {
@@ -183,7 +206,7 @@ func (l *list) addRandomWords(name, text string) {
 			}
 		}
 		for word := range strings.FieldsFuncSeq(line, isSeparator) {
-			if looksRandom(word) && !slices.ContainsFunc(*l, func(s Secret) bool { return strings.Contains(s.Value, word) }) {
+			if looksRandom(word) && !isKnown[word] {
 				l.add(name, word, true)
 			}
 		}

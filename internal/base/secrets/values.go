@@ -13,7 +13,7 @@ const ShortestValue = 4
 // judge says whether a value is plainly harmless, and if not, what could still show that it is.
 func judge(name, value string, isSurelySecret bool) (doubt Doubt, isHarmless bool) {
 	switch {
-	case len(value) < ShortestValue, isOrdinary(value), isReference(value):
+	case len(value) < ShortestValue, isOrdinary(value), isReference(value, isSurelySecret):
 		return 0, true
 	case isNumber(value):
 		return UnlessTracked, isSmallNumber(value, isSurelySecret)
@@ -45,10 +45,11 @@ var (
 	reference = pattern(`\$[A-Z_][A-Z0-9_]*\b|\$\([^)]*\)|\$\{\w+(?::?[-=]([^}]*))?\}`)
 )
 
-// isReference reports whether a value only joins other variables: ${TOKEN}, or $PWD/bin:$PATH.
-func isReference(value string) bool {
+// isReference reports whether a value only joins other variables: ${TOKEN}, or $PWD/bin:$PATH. Pa$$W0RD does not.
+func isReference(value string, isSurelySecret bool) bool {
 	rest := reference().ReplaceAllString(value, "")
-	return rest != value && (len(rest) < ShortestValue || isPath(rest))
+	isOnlyJoints := !isSurelySecret && len(rest) < ShortestValue && count(rest, isLetter) == 0
+	return rest != value && (rest == "" || isOnlyJoints || isPath(rest))
 }
 
 // ordinaryWords are settings and placeholders. Masking them would garble code and documents.

@@ -33,11 +33,11 @@ func (m *Masker) String(text string) string {
 func (m *Masker) Writer(w io.Writer) *Writer { return &Writer{masker: m, out: w} }
 
 // valuesIn yields each secret that a text holds.
-func (m *Masker) valuesIn(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func (m *Masker) valuesIn(text string) iter.Seq[secrets.Secret] {
+	return func(yield func(secrets.Secret) bool) {
 		var v view
 		v.set([]byte(text), true)
-		for at, n := m.find(&v, 0); n != nil && yield(n.secret.Value); {
+		for at, n := m.find(&v, 0); n != nil && yield(n.secret); {
 			at, n = m.find(&v, at+1)
 		}
 	}

@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,11 +32,43 @@ type Source struct {
 	// versions has each file that has been looked at, as it was then.
 	versions map[string]version
 	all      []secrets.Secret
+	// hasHad has those that were ever in all.
+	hasHad map[secrets.Secret]bool
 	// masker is nil when all has changed.
 	masker *Masker
 
-	began     time.Time
-	searching time.Duration
+	// Output that looks like a private file's has a budget of its own, which other output cannot use up.
+	forAnyOutput, forAssignments budget
+}
+
+// A budget keeps the whole searches of a call that prints much to a small share of its time.
+type budget struct {
+	began time.Time
+	spent time.Duration
+}
+
+// spend runs search, unless the budget is used up for now.
+func (b *budget) spend(search func()) (hasRun bool) {
+	const allowance, share = 100 * time.Millisecond, 20
+	start := time.Now()
+	b.began = cmp.Or(b.began, start)
+	if b.spent > allowance+start.Sub(b.began)/share {
+		return false
+	}
+	search()
+	b.spent += min(time.Since(start), allowance/2)
+	return true
+}
+
+// hasAssignment reports whether a text has the likes of NAME=.
+func hasAssignment(text []byte) bool {
+	for {
+		at := bytes.IndexByte(text, '=')
+		if at < 0 || at > 0 && 'A' <= text[at-1] && text[at-1] <= 'Z' {
+			return at >= 0
+		}
+		text = text[at+1:]
+	}
 }
 
 type version struct {
@@ -45,8 +79,8 @@ type version struct {
 
 // NewSource returns the secrets for a command that starts in dir, in a project.
 func NewSource(p *policy.Engine, sandbox *confine.Sandbox, dir string, project Project) *Source {
-	s := &Source{policy: p, search: sandbox.PrivateSearch(dir), versions: map[string]version{}}
-	s.usage = usage{Project: project, isPrivate: p.MayHoldSecrets}
+	s := &Source{policy: p, search: sandbox.PrivateSearch(dir), versions: map[string]version{}, hasHad: map[secrets.Secret]bool{}}
+	s.usage = usage{Project: project, isPrivate: p.MayHoldSecrets, untracked: reading{mayHoldDumps: true}}
 	s.all = p.SecretVariables()
 	for _, file := range sandbox.SettingsFiles() {
 		s.all = append(s.all, secrets.Logins(readRegular(file))...)
@@ -87,18 +121,14 @@ func (s *Source) IsMarked(name string) bool {
 }
 
 // Masker returns one for the secrets as they are now.
-func (s *Source) Masker() *Masker {
+func (s *Source) Masker() *Masker { return s.maskerFor(nil) }
+
+func (s *Source) maskerFor(output []byte) *Masker {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	// In a large project, a call that prints much gets a whole search for only a small share of its time.
-	const allowance, share = 100 * time.Millisecond, 50
-	if s.began.IsZero() {
-		s.began = time.Now()
-	}
-	if start := time.Now(); s.searching < allowance+start.Sub(s.began)/share {
-		s.read(s.search.Files(confine.Everywhere))
-		s.searching += min(time.Since(start), allowance)
-	} else {
+	search := func() { s.read(s.search.Files(confine.Everywhere)) }
+	hasSearched := s.forAnyOutput.spend(search) || hasAssignment(output) && s.forAssignments.spend(search)
+	if !hasSearched {
 		s.read(s.search.Files(confine.Tops))
 	}
 	s.read(s.named)
@@ -112,8 +142,8 @@ func (s *Source) current() *Masker {
 	return s.masker
 }
 
-// settle finds out whether a doubtful value is one of the project's own words, and returns a masker that knows.
-func (s *Source) settle(value string) *Masker {
+// withoutDoubt finds out whether a doubtful value is one of the project's own words, and returns a masker that knows.
+func (s *Source) withoutDoubt(value string) *Masker {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	isIt := func(secret secrets.Secret) bool { return secret.Value == value && secret.Doubt != secrets.Certain }
@@ -144,8 +174,10 @@ func (s *Source) read(candidates []string) {
 			continue
 		}
 		s.versions[file] = now
-		if found := secrets.InFile(file, []byte(readRegular(file))); found != nil {
-			s.all, s.masker = append(s.all, found...), nil
+		for _, secret := range secrets.InFile(file, []byte(readRegular(file))) {
+			if !s.hasHad[secret] {
+				s.all, s.masker, s.hasHad[secret] = append(s.all, secret), nil, true
+			}
 		}
 	}
 }

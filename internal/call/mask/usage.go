@@ -29,6 +29,8 @@ type usage struct {
 // A reading goes through a list of files.
 type reading struct {
 	left []string
+	// mayHoldDumps says that a command may have written the environment to one of them.
+	mayHoldDumps bool
 	// sought are the values that it has looked for so far, and found those that it has met.
 	sought, found map[string]bool
 }
@@ -42,18 +44,25 @@ func (u *usage) has(secret secrets.Secret, all []secrets.Secret) bool {
 func (r *reading) finds(value string, all []secrets.Secret, list func() []string) bool {
 	doubtful := slices.DeleteFunc(slices.Clone(all), func(s secrets.Secret) bool { return s.Doubt == secrets.Certain })
 	if !r.sought[value] {
-		*r = reading{left: list(), sought: map[string]bool{}, found: map[string]bool{}}
+		r.left, r.sought, r.found = list(), map[string]bool{}, map[string]bool{}
 		for _, secret := range doubtful {
 			r.sought[secret.Value] = true
 		}
 	}
 	finder := New(doubtful)
 	for ; len(r.left) > 0 && !r.found[value]; r.left = r.left[1:] {
-		for met := range finder.valuesIn(r.left[0] + "\n" + readText(r.left[0])) {
-			r.found[met] = true
+		text := r.left[0] + "\n" + readText(r.left[0])
+		for met := range finder.valuesIn(text) {
+			r.found[met.Value] = r.found[met.Value] || !r.mayHoldDumps || !isDumpedIn(text, met)
 		}
 	}
 	return r.found[value]
+}
+
+func isDumpedIn(text string, secret secrets.Secret) bool {
+	return slices.ContainsFunc([]string{"=", `="`, `='`, ": ", `": "`, `":"`, `': '`, `: '`}, func(joint string) bool {
+		return strings.Contains(text, secret.Name+joint+secret.Value)
+	})
 }
 
 func readText(file string) string {

@@ -64,7 +64,7 @@ func (w *Writer) Close() error {
 
 func (w *Writer) pass(text []byte, isLast bool) error {
 	if w.source != nil {
-		w.masker = w.source.Masker()
+		w.masker = w.source.maskerFor(text)
 	}
 	if w.masker.Empty() && len(w.held) == 0 {
 		return w.write(text)
@@ -102,7 +102,7 @@ func (w *Writer) replace(isLast bool) (settled int) {
 			return settled
 		}
 		if found.secret.Doubt != secrets.Certain && w.source != nil {
-			w.masker = w.source.settle(found.secret.Value)
+			w.masker = w.source.withoutDoubt(found.secret.Value)
 			continue
 		}
 		copyUpTo(at)

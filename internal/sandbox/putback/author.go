@@ -63,19 +63,19 @@ func (s *Saved) isIndexWrittenSince(moment time.Time) bool {
 
 // mayWait reports whether a change is left for the last look, since git must not be disturbed half way.
 func (s *Saved) mayWait(file string, now snapshot) bool {
-	return (s.UpdatesCheckout || s.isHarmless(file, now)) && mayBeGitsWork(s.Repository, now)
+	return (s.UpdatesCheckout || s.leavesGuardOn(file, now)) && mayBeGitsWork(s.Repository, now)
 }
 
-// isStartupFileFromGit reports whether the call's own git may have written it, as by a merge or from a stash.
+// isStartupFileFromGit reports whether the call's own git may have written it, as by a merge.
 func (s *Saved) isStartupFileFromGit(file string, now snapshot) bool {
-	return s.UpdatesCheckout && slices.Contains(s.StartupFiles, file) && (s.history.stashes > 0 || mayBeGitsWork(s.Repository, now))
+	return s.UpdatesCheckout && slices.Contains(s.StartupFiles, file) && mayBeGitsWork(s.Repository, now)
 }
 
 // cameWithCheckout reports whether a file is as git last checked it out, and may stay so. A call
 // can make a commit of anything, so a change that could switch the guard off never may.
 func (s *Saved) cameWithCheckout(file string, now snapshot) bool {
 	name, isInTree := strings.CutPrefix(file, s.Repository.Top+"/")
-	if s.Repository.CommonDir == "" || !isInTree || !s.isHarmless(file, now) {
+	if s.Repository.CommonDir == "" || !isInTree || !s.leavesGuardOn(file, now) {
 		return false
 	}
 	h := readHistory(s.Repository, s.Git)
@@ -92,10 +92,10 @@ func (s *Saved) cameWithCheckout(file string, now snapshot) bool {
 }
 
 // inertKeys are the harnesses' settings that neither start a program nor take a hook away.
-const inertKeys = "$schema permissions model outputStyle language attribution includeCoAuthoredBy cleanupPeriodDays"
+const inertKeys = "$schema model outputStyle language attribution includeCoAuthoredBy cleanupPeriodDays"
 
-// isHarmless reports whether a change leaves the guard as it was.
-func (s *Saved) isHarmless(file string, now snapshot) bool {
+// leavesGuardOn reports whether a change, whatever else it does, cannot switch the guard off.
+func (s *Saved) leavesGuardOn(file string, now snapshot) bool {
 	old, wasRead := s.files[file].activeSettings()
 	current, isRead := now.activeSettings()
 	isInert := filepath.Ext(file) == ".json" && wasRead && isRead && maps.EqualFunc(old, current, reflect.DeepEqual)
@@ -107,6 +107,12 @@ func (s snapshot) activeSettings() (settings map[string]any, isRead bool) {
 	file, exists := s.entries[""]
 	if exists && (s.partial || !file.Mode.IsRegular() || json.Unmarshal([]byte(file.Content), &settings) != nil) {
 		return nil, false
+	}
+	// Rules only say when the harness asks. Its mode and its folders do more.
+	permissions, _ := settings["permissions"].(map[string]any)
+	maps.DeleteFunc(permissions, func(key string, _ any) bool { return key == "allow" || key == "ask" || key == "deny" })
+	if len(permissions) == 0 {
+		delete(settings, "permissions")
 	}
 	for key := range strings.FieldsSeq(inertKeys) {
 		delete(settings, key)

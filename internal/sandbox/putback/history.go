@@ -73,10 +73,14 @@ func (h history) goBack(before history, git Git) string {
 		return "that " + h.inProgress
 	}
 	var undone []string
-	if verb, undo := h.undoOf(max(0, len(h.moves)-len(before.moves))); undo != nil && git.succeeds(undo...) {
+	count := max(0, len(h.moves)-len(before.moves))
+	if verb, undo := h.undoOf(count); undo != nil && git.succeeds(undo...) {
 		undone = append(undone, "that "+verb)
 	}
-	if h.stashes > before.stashes && git.succeeds("stash", "pop", "--index") {
+	// Worktrees share their stashes. One that was made here has left a reset in this one's log.
+	isReset := func(m move) bool { return m.message == "reset: moving to HEAD" }
+	hasStashed := h.stashes == before.stashes+1 && slices.ContainsFunc(h.moves[:count], isReset)
+	if hasStashed && git.succeeds("stash", "pop", "--index") {
 		undone = append(undone, "that stash")
 	}
 	return strings.Join(undone, " and ")

@@ -38,6 +38,16 @@ func (k keeper) save(file string, now snapshot) (kept string, err error) {
 	return kept, errors.Join(now.write(dir, filepath.Base(kept)), dir.Close())
 }
 
+// moveAside gives a file that cannot be copied another name, and returns that.
+func moveAside(file string) (kept string, err error) {
+	dir, err := openWithoutLinks(filepath.Dir(file), func(*os.Root, string) {})
+	if err != nil {
+		return "", err
+	}
+	kept = fmt.Sprint(file, ".displaced-", time.Now().UnixNano())
+	return kept, errors.Join(dir.Rename(filepath.Base(file), filepath.Base(kept)), dir.Close())
+}
+
 // A correction is the version that has replaced a rejected one.
 type correction struct {
 	Entries map[string]entry

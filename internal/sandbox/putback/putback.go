@@ -151,12 +151,17 @@ func (s *Saved) mayGo(file string) bool {
 func (s *Saved) restoreFile(file string, keep keeper) string {
 	now := take(file)
 	kept, err := keep.save(file, now)
-	if err := errors.Join(err, keep.reject(file, now, s.files[file]), s.files[file].restore(file)); err != nil {
-		return fmt.Sprintf("%s is for the user alone to change, and could not be put back; tell the user: %v", file, err)
+	step := "cp -a " + shellquote.Quote(kept) + " " + shellquote.Quote(filepath.Dir(file)+"/")
+	switch {
+	case (err != nil || now.partial) && !s.files[file].partial: // it may be the user's, and must not be lost
+		kept, err = moveAside(file)
+		step = "mv -T " + shellquote.Quote(kept) + " " + shellquote.Quote(file)
+	case kept == "":
+		step = "rm -r " + shellquote.Quote(file)
 	}
-	step := "rm -r " + shellquote.Quote(file)
-	if kept != "" {
-		step = "cp -a " + shellquote.Quote(kept) + " " + shellquote.Quote(filepath.Dir(file)+"/")
+	_ = keep.reject(file, now, s.files[file]) // only a call that began meanwhile needs it
+	if err := errors.Join(err, s.files[file].restore(file)); err != nil {
+		return fmt.Sprintf("%s is for the user alone to change, and could not be put back; tell the user: %v", file, err)
 	}
 	return file + " is for the user alone to change, so it was put back as it was; to accept the change, the user runs: " + step
 }

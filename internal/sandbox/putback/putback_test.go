@@ -91,7 +91,7 @@ func testRestore(t *testing.T, initOption string) {
 			after: "git stash list | grep WIP; grep -x 1 code; grep -x mine .agent/settings",
 		},
 		"harmless settings that a checkout brings stay": {
-			before: `git switch -qc other; echo '{"model":"m"}' >.agent/team.json; git add .; git commit -qm second; git switch -q main`,
+			before: `git switch -qc other; echo '{"model":"m","permissions":{"allow":[]}}' >.agent/team.json; git add .; git commit -qm second; git switch -q main`,
 			call:   "git switch -q other; git commit -q --allow-empty -m third", runsGit: true,
 			after: "git diff --exit-code HEAD; test -f .agent/team.json",
 		},
@@ -134,8 +134,17 @@ func testRestore(t *testing.T, initOption string) {
 			before: "git switch -qc other; echo theirs >.envrc; git add .; git commit -qm second; git switch -q main",
 			call:   "git switch -q other", after: "grep -x theirs .envrc",
 		},
-		"a startup file comes back from a stash": {
-			before: "echo mine >.envrc; git stash -qu", call: "git stash pop -q", runsGit: true, after: "grep -x mine .envrc",
+		"another worktree's stash stays": {
+			before: otherBranch + "; git worktree add -q ../b", runsGit: true, note: "that checkout",
+			call: "git switch -q other; cd ../b; echo 3 >code; git stash -q", after: "git stash list | grep WIP; grep -x 1 code",
+		},
+		"a version that cannot be copied is moved aside": {
+			before: "touch ../kept", call: "echo edited >.agent/settings", note: "the user runs: mv",
+			after: "grep -x mine .agent/settings; grep -x edited .agent/settings.displaced-*",
+		},
+		"a mode that a checkout brings goes": {
+			before: `git switch -qc other; echo '{"permissions":{"defaultMode":"x"}}' >.agent/team.json; git add .; git commit -qm second; git switch -q main`,
+			call:   "git switch -q other", runsGit: true, note: "that checkout", after: "test ! -e .agent/team.json",
 		},
 		"a startup file that is planted after a checkout goes": {
 			call: "git switch -qc other; sleep .02; echo planted >.envrc", runsGit: true, note: "was put back", after: "test ! -e .envrc",

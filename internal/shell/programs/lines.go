@@ -17,6 +17,13 @@ type lineFilter struct {
 	words string
 }
 
+// The patterns with which "grep -o" shows only names.
+const (
+	upToEquals    = `\^\[\^#?=#?\](\[\^#?=#?\]|[*+]|\\\+)*=?` // ^[^=]*
+	capitals      = `\^(\[[A-Z0-9_-]+\]|[*+]|\\\+)+`          // ^[A-Z_]+
+	nameAndEquals = `\^(\[[A-Za-z0-9_-]+\]|\\w|[*+]|\\\+)+=`  // ^\w+=
+)
+
 var lineFilters = []lineFilter{
 	{programs: "cat tac nl sort uniq wc comm file md5sum sha1sum sha256sum shasum"},
 	{programs: "diff", without: "-y --side-by-side"},
@@ -24,7 +31,7 @@ var lineFilters = []lineFilter{
 	{programs: "grep egrep fgrep", without: "-o --only-matching"},
 	{programs: "rg", without: "-o --only-matching -r --replace -M --max-columns"},
 	// These keep only the names, or only whole values.
-	{programs: "grep egrep rg", words: `-[oEPhinvs]+|\^?\(?(\[\^#?=#?\]|\[A-Z[A-Za-z0-9_-]*\]|\[a-z[A-Z][A-Za-z0-9_-]*\]|[*+]|\\\+)+\)?=|\^(\[\^#?=#?\]|\[[A-Za-z0-9_-]+\]|\\w|[*+]|\\\+)+=?`},
+	{programs: "grep egrep rg", words: `-[oEPhinvs]+|` + upToEquals + "|" + capitals + "|" + nameAndEquals},
 	{programs: "jq yq", words: `-[rcS]+|keys|\.[\w.]*( *\| *keys)?`},
 	{programs: "cut", words: `-s|-d|-d=|=|-f|(-f)?[12]-?`},
 	{programs: "awk gawk", words: `-F|-F=|=|(/[^/]*/ *)?\{ *print \$1( *"[^"]*")? *\}`},

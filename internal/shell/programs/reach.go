@@ -81,6 +81,11 @@ var updateCheckout = []form{
 // UpdatesCheckout reports whether a call may replace or remove tracked files that it does not name.
 func UpdatesCheckout(name string, call *Invocation) bool { return hasForm(updateCheckout, name, call) }
 
+// RestoresStash reports whether a call may bring back files that no commit has.
+func RestoresStash(name string, call *Invocation) bool {
+	return hasForm([]form{{command: "git stash pop|apply|branch"}}, name, call)
+}
+
 // A hostPlace says which of a call's operands name a host.
 type hostPlace struct {
 	form
