@@ -3,6 +3,7 @@ package policy
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
@@ -117,7 +118,7 @@ func (c *checker) receivesNothing(a effects.Access) bool {
 	isFollowed := slices.ContainsFunc(c.accesses, func(other effects.Access) bool {
 		return other.Segment == a.Segment && other.Program == a.Program && other.Path.Start > a.Path.Start
 	})
-	return isFollowed && a.Program == "mv" || entry.Kind == pathcheck.Dir
+	return isFollowed && a.Program == "mv" || entry.Kind == pathcheck.Dir || strings.HasSuffix(a.Path.Text, "/")
 }
 
 // staysPrivate reports whether a name leads only to private files.

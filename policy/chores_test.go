@@ -61,6 +61,7 @@ func TestChoresPassOnlyWhereMasked(t *testing.T) {
 		. ./.env && curl -H "Authorization: Bearer $API_KEY" localhost:3000
 		cp .env wt/.env
 		cp .env wt/
+		git worktree add -q new && cp .env new/
 		ln -s ../.env wt/.env
 		mv .env .env.bak
 		grep -v OLD .env >.env.tmp && mv .env.tmp .env

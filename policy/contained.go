@@ -41,7 +41,7 @@ func (c *checker) sawEveryEffect() bool {
 var startedByTools = []string{gitlayout.Name, ".husky", ".vscode", ".idea", ".envrc", ".mcp.json"}
 
 // startupFiles are those of them that name a command to run, and that no build has a reason to write.
-var startupFiles = []string{".envrc", ".mcp.json", ".vscode/tasks.json", ".vscode/mcp.json"}
+var startupFiles = []string{".envrc", ".mcp.json", ".vscode/tasks.json", ".vscode/mcp.json", ".cursor/mcp.json"}
 
 // unnamedStartupFiles leaves out those that the call names, since it then keeps its prompt, and all if it only runs git.
 func (c *checker) unnamedStartupFiles() (files []string) {

@@ -253,6 +253,8 @@ func (c *checker) checkURLs() {
 		case !c.limitsHosts():
 		case !ok:
 			c.deny(partial.Span{}, DomainNotAllowed, "the host of "+quote(url)+" cannot be read", "Give a plain http or https URL.")
+		case c.request.HarnessAsks && c.judgeHost(target).Decision == Ask:
+			c.verdict.LeftToHarness = true
 		default:
 			c.report(partial.Span{}, c.judgeHost(target))
 		}

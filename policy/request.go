@@ -29,6 +29,8 @@ type Request struct {
 	HarnessRules HarnessRules
 	// URLs are what a tool fetches by itself.
 	URLs []string
+	// HarnessAsks says that the person will be asked about URLs anyway, so that one that is merely unlisted is left to the harness.
+	HarnessAsks bool
 	// Checkpoint, if set, is asked when a rule has unless = "checkpoint".
 	Checkpoint Checkpoint
 	// MayBeZsh says that the shell may be zsh. What zsh and bash read

@@ -15,6 +15,7 @@ import (
 	"github.com/shellguard/shellguard/internal/call/startup"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
+	"github.com/shellguard/shellguard/internal/sandbox/putback"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
@@ -188,6 +189,10 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		IsUnlogged: r.isUnrecorded,
 	}
 	ended, err := r.supervisor.Run(process, o)
+	if r.Caller.Harness == "" { // so no hook will tell of what an earlier call's job has had put back
+		isTold := func(note string) bool { return slices.Contains(ended.Notes, note) }
+		ended.Notes = append(ended.Notes, slices.DeleteFunc(putback.Untold(r.Config.StateDir()), isTold)...)
+	}
 	r.result.record(ended, o)
 	return err
 }

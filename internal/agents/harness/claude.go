@@ -8,7 +8,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shellguard/shellguard/internal/agents/importer"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
+	"github.com/shellguard/shellguard/internal/base/jsonedit"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 )
 
@@ -83,8 +85,17 @@ func decodeClaude(payload jsonobject.Object) (Call, error) {
 		c.lacks.Approves, c.LeavesSandbox = true, true
 	}
 	asksAboutHosts := slices.Contains([]string{`"default"`, `"acceptEdits"`, `"plan"`, `"dontAsk"`}, string(payload.Get("permission_mode")))
+	c.AsksAboutPages = func(place dirs.Place) bool { return asksAboutHosts && !claudeFetchesAnyPage(place) }
 	c.OpensHostsUnasked = !asksAboutHosts || input.Get("allowed_domains") != nil
 	return c, err
+}
+
+func claudeFetchesAnyPage(place dirs.Place) bool {
+	isForAnyPage := func(rule jsonedit.Node) bool { return rule.Text() == "WebFetch" || rule.Text() == "WebFetch(domain:*)" }
+	files := []string{harnessfiles.Claude.Dir(place) + "/settings.json", place.Abs(".claude/settings.json"), place.Abs(".claude/settings.local.json")}
+	return slices.ContainsFunc(files, func(file string) bool {
+		return slices.ContainsFunc(readJSON(file).Field("permissions", "allow").Elements(), isForAnyPage)
+	})
 }
 
 func encodeClaude(_ Call, a Answer) any {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shellguard/shellguard/internal/agents/export"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/jsonobject"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -93,6 +94,8 @@ type Call struct {
 	// LeavesSandbox says that the call asks to run outside the harness's own.
 	LeavesSandbox bool
 	export.Run
+	// AsksAboutPages, if set, reports whether the harness will itself ask before its tool fetches from a new host.
+	AsksAboutPages func(dirs.Place) bool
 	// MayStillStart says that the command is for the background, so that its after-tool event may come first.
 	MayStillStart bool
 	// MayNotHaveRun says that an after-tool event does not show whether the call ran.

@@ -169,6 +169,8 @@ func TestToolsAndFoldersBeyondTheTables(t *testing.T) {
 		{"claude", `{"tool_name":"EnterWorktree","tool_input":{"name":"a"}}`, ""},
 		{"claude", `{"tool_name":"WebFetch","tool_input":{"url":"https://other.test/"}}`, "domain-not-allowed"},
 		{"claude", `{"tool_name":"WebFetch","tool_input":{"url":"https://listed.test/"}}`, ""},
+		{"claude", `{"tool_name":"WebFetch","permission_mode":"default","tool_input":{"url":"https://other.test/"}}`, ""},
+		{"claude", `{"tool_name":"WebFetch","permission_mode":"bypassPermissions","tool_input":{"url":"https://other.test/"}}`, "domain-not-allowed"},
 		{"gemini", `{"tool_name":"web_fetch","tool_input":{"prompt":"read https://listed.test and https://other.test"}}`, "domain-not-allowed"},
 		{"claude", `{"tool_name":"Write","tool_input":{"file_path":"../ws-old/new"}}`, ""},
 		{"claude", `{"tool_name":"Write","tool_input":{"file_path":"../outside/new"}}`, "path-outside"},
@@ -182,5 +184,9 @@ func TestToolsAndFoldersBeyondTheTables(t *testing.T) {
 		if isStopped := got.decision == "deny" || got.decision == "ask"; isStopped != (c.code != "") || !strings.Contains(got.reason, c.code) {
 			t.Errorf("%s: %+v", c.payload, got)
 		}
+	}
+	fixture.Write(t, p.root+"/ws/.claude/settings.json", `{"permissions":{"allow":["WebFetch"]}}`)
+	if got := p.hook(t, `{"tool_name":"WebFetch","permission_mode":"default","tool_input":{"url":"https://other.test/"}}`, "claude"); got.decision != "ask" {
+		t.Errorf("where the harness fetches any page: %+v", got)
 	}
 }

@@ -175,6 +175,7 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	}
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, route.isRewritten && can.KeepsDir
 	one.Unconfined = !route.wraps() || route.rival != nil || can.RewriteUnproven
+	one.Request.HarnessAsks = t.Fetches != "" && tc.AsksAboutPages != nil && tc.AsksAboutPages(guard.Config.Place)
 	one.MayRunRaw = route.mayMiss()
 	one.Request.MayBeZsh = h.MayBeZsh && (one.Unconfined || route.isPrefixed)
 	can.Approves = can.Approves && !route.mayMiss()

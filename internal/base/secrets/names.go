@@ -12,7 +12,7 @@ var (
 	// lastWords mark one only at the end of a name.
 	lastWords = strings.Fields("pass auth secrets credential credentials creds authorization cookie webhook")
 	// laterWords do so only after another word. Alone, they are a column, a folder or a person.
-	laterWords = strings.Fields("key pwd pw psk pat signature")
+	laterWords = strings.Fields("key pwd pw psk pin pat signature")
 	// factWords, at the end of a name, mark a fact about a secret: TOKEN_FILE.
 	factWords = strings.Fields("file path dir limit stdin")
 	// The next are the last two words of a name.

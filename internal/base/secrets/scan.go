@@ -174,7 +174,7 @@ func (s *scan) namedValue(at Span) Span {
 		return Span{}
 	case strings.HasPrefix(rest, "=>"):
 		return s.value(s.skipBlanks(i + len("=>")))
-	case strings.HasPrefix(rest, "=") && i == at.End:
+	case strings.HasPrefix(rest, "=") && i == at.End && !isAnyOf(name, "authorization"):
 		return s.value(i + 1) // a space here would begin the command
 	case strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":"):
 		return s.headerValue(name, s.skip(i+1, "= \t"))

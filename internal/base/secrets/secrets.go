@@ -7,10 +7,10 @@ package secrets
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -96,7 +96,7 @@ func MayHoldNone(file string) bool {
 
 // IsMostlySettings reports whether files of that name seldom hold a secret.
 func IsMostlySettings(file string) bool {
-	const endings = ".envrc .flaskenv .tfvars .tfvars.json .local.toml settings.local.json"
+	const endings = ".envrc .flaskenv .tfvars .tfvars.json .local.toml settings.local.json local.properties"
 	return slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(file, ending) })
 }
 
@@ -105,7 +105,7 @@ func Logins(text string) []Secret {
 	var found list
 	for line := range strings.Lines(text) {
 		name, _, isAssignment := cutName(line)
-		if !isAssignment {
+		if !isAssignment || !IsPlainName(name) {
 			name = "login"
 		}
 		found.addLogins(name, line)
@@ -141,15 +141,15 @@ func (l *list) addValue(name, value string) {
 	if !isURL(value) && !isCommandList(name) {
 		l.add(name, value, isSurelySecret(name))
 		l.addParts(name, value)
+		l.addRandomParts(name, value, ",;|:= ")
 		l.addBeginnings(name, value)
 	}
 	l.addLogins(name, value)
 	if isURL(value) { // whoever knows a webhook's path may post to it
 		_, afterScheme, _ := strings.Cut(value, "://")
 		host := strings.IndexAny(afterScheme+"/", "/?;")
-		var parts list
-		parts.addRandomWords(name, strings.NewReplacer("/", " ", "=", " ").Replace(afterScheme[host:]))
-		*l = append(*l, parts...)
+		login := afterScheme[:strings.LastIndexByte(afterScheme[:host], '@')+1]
+		l.addRandomParts(name, login+afterScheme[host:], "/?&=:;@#")
 	}
 }
 
@@ -163,6 +163,15 @@ func (l *list) addParts(name, value string) {
 		isLabel := strings.HasPrefix(part, "-----") // which every key shares
 		if part != value && len(part) >= shortestPart && !isLabel && !isURL(part) {
 			l.add(name, part, isSurelySecret(name) || strings.Contains(value, "PRIVATE KEY-----"))
+		}
+	}
+}
+
+// addRandomParts adds those between some separators, as a program that splits the value prints them.
+func (l *list) addRandomParts(name, value, separators string) {
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if part != value && looksRandom(part) {
+			l.add(name, part, true)
 		}
 	}
 }
@@ -213,17 +222,19 @@ func (l *list) addRandomWords(name, text string) {
 	}
 }
 
-// add adds a value unless it is plainly harmless, and also as JSON would spell it.
+// add adds a value unless it is plainly harmless, and a password also as a URL, JSON or a stack trace would spell it.
 func (l *list) add(name, value string, isSurelySecret bool) {
 	doubt, isHarmless := judge(name, value, isSurelySecret)
 	if isHarmless {
 		return
 	}
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	for _, spelling := range []string{value, quoted.String()[len(`"`) : quoted.Len()-len("\"\n")]} {
+	spellings := []string{value}
+	if doubt == Certain || looksLikePassword(value) {
+		inURL, quoted, inASCII := url.QueryEscape(value), strconv.Quote(value), strconv.QuoteToASCII(value)
+		spellings = append(spellings, inURL, strings.ReplaceAll(inURL, "+", "%20"),
+			quoted[1:len(quoted)-1], inASCII[1:len(inASCII)-1], strings.ReplaceAll(value, `\`, `\\`))
+	}
+	for _, spelling := range spellings {
 		if s := (Secret{name, spelling, doubt}); !slices.Contains((*l)[max(0, len(*l)-8):], s) {
 			*l = append(*l, s)
 		}

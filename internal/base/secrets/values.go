@@ -40,7 +40,9 @@ func pattern(text string) func() *regexp.Regexp {
 var (
 	// simpleWord matches the passwords that projects give their development databases: minio123, dev-secret.
 	simpleWord = pattern(`^[A-Za-z]{1,14}([-_. ][a-z]{1,14}){0,4}[0-9]{0,4}$`)
-	identifier = pattern(`^[A-Za-z]{1,20}([-_./][A-Za-z]{1,14}){0,2}$`)
+	// placeholder matches <token>, your-api-key-here and hello@example.com.
+	placeholder = pattern(`(?i)^(<[a-z _-]+>|([a-z]+[-_ @.])*(your|example|placeholder|changeme)([-_ @.][a-z]+)*)$`)
+	identifier  = pattern(`^[A-Za-z]{1,20}([-_./][A-Za-z]{1,14}){0,2}$`)
 	// reference matches $NAME, $(command), ${NAME} and ${NAME:-default}, whose default is its group.
 	reference = pattern(`\$[A-Z_][A-Z0-9_]*\b|\$\([^)]*\)|\$\{\w+(?::?[-=]([^}]*))?\}`)
 )
@@ -60,7 +62,7 @@ const ordinaryWords = `true false null none undefined auto default enabled disab
 
 func isOrdinary(value string) bool {
 	isOneRepeatedByte := strings.Trim(value, value[:1]) == ""
-	return isOneRepeatedByte || isAnyOf(value, strings.Fields(ordinaryWords)...)
+	return isOneRepeatedByte || placeholder().MatchString(value) || isAnyOf(value, strings.Fields(ordinaryWords)...)
 }
 
 // isNumber is true of addresses, versions and durations too: 127.0.0.1:80, 1.2.3, 30000ms.
@@ -78,8 +80,9 @@ func isSmallNumber(value string, isSurelySecret bool) bool {
 
 // looksRandom reports whether a value changes between digits and cases too often for words.
 func looksRandom(value string) bool {
-	const shortest = 16
-	if len(value) < shortest || strings.Contains(value, " ") {
+	const shortest, shortestInBothCases = 16, 12
+	isLong := len(value) >= shortest || len(value) >= shortestInBothCases && looksLikePassword(value)
+	if !isLong || strings.Contains(value, " ") {
 		return false
 	}
 	return looksLikeToken(value) || changesOfKind(value)*4 >= len(value) && !isHostName(value)

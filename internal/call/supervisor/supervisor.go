@@ -73,8 +73,10 @@ type Supervisor struct {
 func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outcome, error) {
 	s.process, s.options = process, o
 	s.prepareStandIns()
+	const mostLogs = 8
 	job := confine.Job{
 		Process: process, UpdatesCheckout: s.Reach.UpdatesCheckout, StartupFiles: s.Reach.StartupFiles,
+		Logs: s.Reach.Writes[:min(len(s.Reach.Writes), mostLogs)],
 		// Bash keeps a long heredoc in a file.
 		NeedsTemp: strings.Contains(s.Command, "<<"),
 		Supervise: s.supervise(requester{}),

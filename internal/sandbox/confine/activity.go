@@ -2,13 +2,17 @@ package confine
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // An activity is a reading of the kernel's counters for all the processes of a call.
@@ -17,8 +21,14 @@ type activity struct {
 	at time.Time
 	// dirtied is how many bytes they have put into files on a disk. Pipes, sockets and terminals do not count.
 	dirtied int64
-	// family changes when one of them starts or ends, and work when one writes anywhere, even to memory.
-	family, work string
+	// written is how many bytes the living ones and their children have written anywhere.
+	written int64
+	// logs has the size of each file that they may be adding to.
+	logs map[string]int64
+	// processes changes when one of them starts or ends, and faults when one touches new memory.
+	processes, faults string
+	// endedFaults changes when one ends that had no parent left.
+	endedFaults int64
 	// zombies have ended, and their counters cannot be read until their parents collect them.
 	zombies string
 }
@@ -30,18 +40,22 @@ const (
 	ignoredSignals = 30
 )
 
-// readActivity tries again if a process ends while it is being read.
-func readActivity() activity {
-	a := tryReadingActivity()
-	for pause := time.Millisecond; pause < 20*time.Millisecond && (a.at.IsZero() || a.zombies != ""); pause *= 4 {
+// readActivity tries again if a process ends or writes while it is being read.
+func readActivity(logs []string) activity {
+	a := tryReadingActivity(logs)
+	for pause := time.Millisecond; pause < 20*time.Millisecond; pause *= 4 {
+		again := tryReadingActivity(logs)
+		if !a.at.IsZero() && a.zombies == "" && again.written == a.written {
+			break
+		}
 		time.Sleep(pause)
-		a = tryReadingActivity()
+		a = tryReadingActivity(logs)
 	}
 	return a
 }
 
-func tryReadingActivity() activity {
-	var a activity
+func tryReadingActivity(logs []string) activity {
+	a := activity{logs: map[string]int64{}}
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // not every kernel lists them
 		return a
 	}
@@ -61,17 +75,47 @@ func tryReadingActivity() activity {
 		case err != nil, forgetsChildren(fields):
 			return activity{}
 		}
-		a.dirtied += dirtied
-		a.family += fmt.Sprintln(pids[0], fields[childrenFaults])
-		a.work += fmt.Sprintln(counter(io, "wchar"), fields[ownFaults])
+		written, _ := strconv.ParseInt(counter(io, "wchar"), 10, 64) // it comes with the other
+		a.dirtied, a.written = a.dirtied+dirtied, a.written+written
+		a.processes += fmt.Sprintln(pids[0], fields[childrenFaults])
+		a.faults += fields[ownFaults] + " "
+		logs = append(slices.Clip(logs), openFiles(pids[0])...)
+	}
+	for _, file := range logs {
+		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+			a.logs[file] = info.Size()
+		}
 	}
 	var ended syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_CHILDREN, &ended) != nil {
 		return activity{}
 	}
 	const blockSize = 512
-	a.at, a.dirtied, a.family = time.Now(), a.dirtied+ended.Oublock*blockSize, fmt.Sprint(a.family, ended.Minflt)
+	a.at, a.dirtied, a.endedFaults = time.Now(), a.dirtied+ended.Oublock*blockSize, ended.Minflt
 	return a
+}
+
+// openFiles returns a process's first few, among which its logs are.
+func openFiles(pid string) (names []string) {
+	const most = 32
+	descriptors, _, _ := readDir("/proc/"+pid+"/fd", most)
+	for _, fd := range descriptors {
+		if name, _ := os.Readlink("/proc/" + pid + "/fd/" + fd.Name()); filepath.IsAbs(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// onlyLogged reports whether the growth of its logs, other than a file, accounts for every byte written since an earlier reading.
+func (a activity) onlyLogged(earlier activity, file string) bool {
+	unexplained := a.written - earlier.written
+	for log, size := range a.logs {
+		if before, wasOpen := earlier.logs[log]; wasOpen && !pathcheck.Within(log, file) {
+			unexplained -= size - before
+		}
+	}
+	return a.written > earlier.written && unexplained == 0 && a.endedFaults == earlier.endedFaults
 }
 
 func counter(io []byte, name string) string {
@@ -93,20 +137,23 @@ const (
 	btrfs = 0x9123683e
 )
 
-// wroteNothingIn reports whether the call has written to no file in a directory since the reading.
-func (a activity) wroteNothingIn(dir string) (since time.Time, isCertain bool) {
+// hasNotWritten reports whether it is certain that the call has put nothing into a file since the reading.
+func (a activity) hasNotWritten(file string) (since time.Time, isCertain bool) {
 	if a.at.IsZero() {
 		return a.at, false
 	}
-	now := readActivity()
-	isCertain = !now.at.IsZero() && now.dirtied == a.dirtied && now.zombies == a.zombies
+	now := readActivity(slices.Collect(maps.Keys(a.logs)))
+	isComplete := !now.at.IsZero() && now.zombies == a.zombies
+	leftFilesAlone := isComplete && (now.dirtied == a.dirtied || now.onlyLogged(a, file))
+	startedNothing := now.processes == a.processes && now.endedFaults == a.endedFaults
 	var system syscall.Statfs_t
-	_ = syscall.Statfs(dir, &system) // an unknown one needs the most evidence
+	_ = syscall.Statfs(filepath.Dir(file), &system) // an unknown one needs the most evidence
 	switch uint32(system.Type) {
 	case ext4:
-		return a.at, isCertain
+		return a.at, leftFilesAlone
 	case xfs, btrfs:
-		return a.at, isCertain && now.family == a.family
+		return a.at, leftFilesAlone && startedNothing
 	}
-	return a.at, isCertain && now.family == a.family && now.work == a.work
+	isIdle := now.written == a.written && now.faults == a.faults
+	return a.at, isComplete && startedNothing && (isIdle || now.onlyLogged(a, file))
 }

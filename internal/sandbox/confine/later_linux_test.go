@@ -33,7 +33,7 @@ func TestWhatRunsLaterStaysTheUsers(t *testing.T) {
 	})
 }
 
-// A server that logs and forks writes to no file, so what changes beside it is the user's. Its own change is not.
+// A server that logs and forks writes to no other file, so what changes beside it is the user's. Its own change is not.
 func TestTheUsersChangesOutliveABusyServer(t *testing.T) {
 	forDays(t, func(d *day) {
 		var system syscall.Statfs_t
@@ -41,14 +41,17 @@ func TestTheUsersChangesOutliveABusyServer(t *testing.T) {
 			d.Skip("only on ext4 may the server fork")
 		}
 		d.write("ws/server.sh", `for i in $(seq 9); do sleep .1; done; mkdir started
-			until test -e plant; do echo log; sleep .02; done; echo planted >>.envrc; sleep .5; mkdir ended`)
-		d.passes("git checkout -qb work; bash server.sh >/dev/null 2>&1 &")
+			until test -e plant; do printf '%5000s' log; sleep .02; done; echo planted >>.envrc; sleep .5; mkdir ended`)
+		d.passes("git checkout -qb work; bash server.sh >dev.log 2>&1 &")
 		eventually(d, "the server has started", func() bool { return exists(d.ws + "/started") })
 		d.user(`sleep .5; git config core.hooksPath .husky/_; mkdir .claude; echo '{"env":{}}' >.claude/settings.local.json
 			echo mine >.envrc; echo true >.git/hooks/pre-push; sleep .5; chmod +x .git/hooks/pre-push; sleep .5; touch plant`)
 		eventually(d, "the server has ended", func() bool { return exists(d.ws + "/ended") })
 		eventually(d, "its change is put back", func() bool { return d.user("cat .envrc") == "mine\n" })
 		d.user("git config core.hooksPath; grep env .claude/settings.local.json; test -x .git/hooks/pre-push")
+		if d.way == "run" {
+			d.expect(d.agent("true"), 0, ".envrc is for the user alone to change")
+		}
 	})
 }
 

@@ -21,6 +21,8 @@ type Job struct {
 	UpdatesCheckout bool
 	// StartupFiles are put back if it changes them.
 	StartupFiles []string
+	// Logs are files that it is known to write, and may only be adding to.
+	Logs []string
 	// NeedsTemp says that it must have a temporary directory, even if the policy grants none.
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.

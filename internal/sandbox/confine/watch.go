@@ -67,7 +67,7 @@ func (w *watch) keepLooking() (stop func() []string) {
 				result <- slices.Compact(notes)
 				return
 			case <-time.After(lookEvery):
-				now := readActivity()
+				now := readActivity(w.job.Logs)
 				notes = append(notes, w.putBack(putback.Options{})...)
 				notes = notes[:min(len(notes), mostNotes)]
 				w.earlier, w.last = w.last, now
@@ -99,7 +99,7 @@ func (w *watch) putBack(o putback.Options) []string {
 	if _, err := os.Lstat(w.top()); errors.Is(err, fs.ErrNotExist) { // the project is gone
 		return nil
 	}
-	o.StateDir, o.IdleSince = w.place.StateDir(), w.earlier.wroteNothingIn
+	o.StateDir, o.IdleSince = w.place.StateDir(), w.earlier.hasNotWritten
 	o.Spares = func(file string) bool { return w.mounted && !w.isMountedWritable(file) }
 	return w.saved.Restore(o)
 }

@@ -45,14 +45,14 @@ func (e entry) isMadeRunnable(old entry) bool {
 
 // isUsers reports whether the call cannot have made a change. now must have been taken already.
 func (s *Saved) isUsers(file string, before, now snapshot, o Options) bool {
-	moment, isIdle := o.IdleSince(filepath.Dir(file))
+	moment, isIdle := o.IdleSince(file)
 	wentWithCheckout := len(now.entries) == 0 && s.isIndexWrittenSince(moment)
 	return isIdle && (wentWithCheckout || now.isWrittenSince(before, moment))
 }
 
 // hasUserRunGit reports whether git has just been at work while the call was idle.
 func (s *Saved) hasUserRunGit(o Options) bool {
-	moment, isIdle := o.IdleSince(s.Repository.GitDir)
+	moment, isIdle := o.IdleSince(s.Repository.GitDir + "/index")
 	return isIdle && s.isIndexWrittenSince(moment)
 }
 

@@ -79,8 +79,8 @@ type Options struct {
 	StateDir string
 	// Spares reports that the call cannot have changed a file.
 	Spares func(file string) bool
-	// IdleSince reports that the call has written to no file in a directory since a moment before the last Restore.
-	IdleSince func(dir string) (moment time.Time, isIdle bool)
+	// IdleSince reports that the call cannot have written to a file since a moment before the last Restore.
+	IdleSince func(file string) (moment time.Time, isIdle bool)
 	// IsLast says that the command, or the last of its jobs, has ended.
 	IsLast bool
 }
