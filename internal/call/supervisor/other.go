@@ -20,4 +20,6 @@ func (*Supervisor) supervise(requester) func(*kernel.Listener) { return nil }
 
 func (*Supervisor) explainNetwork(runner.Result) {}
 
+func (*Supervisor) joinCalls() bool { return false }
+
 func standIn(string, string, []string) int { return StatusFailed }

@@ -1,7 +1,9 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"strconv"
 	"syscall"
@@ -11,6 +13,21 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
 )
+
+// joinCalls marks this call as running until the process ends, and reports whether it is the project's only one.
+// The mark is a shared lock on the project's own byte of an empty file.
+func (s *Supervisor) joinCalls() (isAlone bool) {
+	_ = os.MkdirAll(s.Config.StateDir(), 0o700) // the open fails too
+	fd, err := unix.Open(s.Config.StateDir()+"/running", unix.O_RDONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return false
+	}
+	place := int64(crc32.ChecksumIEEE([]byte(s.Config.Project())))
+	mark := unix.Flock_t{Type: unix.F_RDLCK, Start: place, Len: 1}
+	others := unix.Flock_t{Type: unix.F_WRLCK, Start: place, Len: 1}
+	err = errors.Join(unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &mark), unix.FcntlFlock(uintptr(fd), unix.F_OFD_GETLK, &others))
+	return err == nil && others.Type == unix.F_UNLCK
+}
 
 // kill answers kill(2). A call may signal what it or the project's other calls
 // have started, and nothing else. The kernel would permit only the first.

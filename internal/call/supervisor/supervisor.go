@@ -79,7 +79,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 		Logs: s.Reach.Writes[:min(len(s.Reach.Writes), mostLogs)],
 		// Bash keeps a long heredoc in a file.
 		NeedsTemp: strings.Contains(s.Command, "<<"),
-		Supervise: s.supervise(requester{}),
+		Supervise: s.supervise(requester{}), Alone: s.joinCalls(),
 	}
 	job.Env = s.commandEnvironment(job.Env)
 	o.KeepTails = len(s.Policy.HiddenVariables()) > 0 // a failure may name one

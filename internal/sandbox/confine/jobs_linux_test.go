@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/shellguard/shellguard/internal/base/fixture"
+	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 )
 
 func TestDayWithEnvFiles(t *testing.T) {
@@ -156,6 +157,7 @@ func TestDayWithADevServer(t *testing.T) {
 			eventually(d, "the port is free", func() bool { return !listens(port) })
 		}
 
+		d.passes("sleep 600 >log 2>&1 & echo $! >pid") // so that the supervisor judges, however the ids have wrapped
 		users := d.command("/bin/sleep", "600")
 		fixture.Must(d, users.Start())
 		defer stop(users)
@@ -165,6 +167,32 @@ func TestDayWithADevServer(t *testing.T) {
 		d.expect(d.agent("kill "+other), 1, "no call in this project started")
 		d.user("kill " + other)
 	})
+}
+
+func TestKillOfItsOwnIsNotInterrupted(t *testing.T) {
+	t.Parallel()
+	needLandlock(t, kernel.Signals)
+	d := newDay(t, "run", true)
+	d.write("ws/timed.py", `import os, signal
+signal.signal(signal.SIGALRM, lambda *_: 0); signal.setitimer(signal.ITIMER_REAL, .0002, .0002)
+for _ in range(5000): os.kill(os.getpid(), 0); os.kill(0, 0)
+signal.setitimer(signal.ITIMER_REAL, 0)`)
+	d.passes("python3 timed.py")
+}
+
+func TestKillOfAProcessNewerThanTheCall(t *testing.T) {
+	t.Parallel()
+	d := newDay(t, "run", true)
+	const await = "touch asked; until [ -s newer ]; do sleep 0.02; done; kill $(cat newer)"
+	const start = "until [ -e asked ]; do sleep 0.02; done; sleep 60 & echo $! >newer; wait"
+	users := d.command("/bin/sh", "-c", start)
+	fixture.Must(t, users.Start())
+	d.expect(d.unseen(await), 1, "not permitted")
+	d.user("kill $(cat newer); rm asked newer")
+	fixture.Must(t, users.Wait())
+
+	d.passes("sh -c '" + start + "' >log 2>&1 &")
+	d.expect(d.unseen(await), 0)
 }
 
 func TestDayWithUnlistedPrograms(t *testing.T) {

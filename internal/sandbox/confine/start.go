@@ -27,6 +27,8 @@ type Job struct {
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
 	Supervise func(*kernel.Listener)
+	// Alone says that the project's other calls have left nothing running, which it might want to signal.
+	Alone bool
 }
 
 // An Outcome is how a job ended.
@@ -198,6 +200,7 @@ func (s *Sandbox) launch(job Job, plan func() *planner) *launch {
 	l.plan = func() kernel.Plan {
 		p := plan()
 		p.Supervised = job.Supervise != nil && s.system.supervision() == nil
+		p.Alone = job.Alone
 		p.Inspected = p.Supervised && s.system.inspection() == nil
 		if s.Proxied() && !l.openNetwork {
 			// With no one to make its connections, a process gets none.

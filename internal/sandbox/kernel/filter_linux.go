@@ -48,6 +48,10 @@ func (p *Plan) filterCalls(in surroundings) ([]int, error) {
 	if errors.Is(err, unix.EINVAL) { // before Linux 5.19, a signal can interrupt a call that is being answered
 		listener, err = install(code, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	}
+	if err == nil {
+		// From Linux 6.6 the supervisor then wakes on the caller's processor, which leaves a signal less time to interrupt.
+		_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	}
 	return []int{listener}, err
 }
 
@@ -121,6 +125,11 @@ func (p *Plan) datagramFilter() []unix.SockFilter {
 // signalFilter hands over kill, and the other ways to signal if Landlock does not keep them inside.
 func (p *Plan) signalFilter(c convention) []unix.SockFilter {
 	code := c.on(Kill, supervise())
+	if p.Landlock.Has(Signals) && p.Alone {
+		// A signal can interrupt what is handed over, and programs expect no EINTR from kill. So that is
+		// left only for an older process, to explain the refusal. A group's id is negative, and reads as large.
+		code = c.on(Kill, argument(0), when(0, allow()), jump(unix.BPF_JGE, uint32(os.Getpid()), allow()), supervise())
+	}
 	if p.Landlock.Has(Signals) {
 		return code
 	}

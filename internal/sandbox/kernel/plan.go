@@ -60,6 +60,9 @@ type Plan struct {
 	// Supervised hands the program's signals, and its requests for a stand-in, to
 	// a [Listener], if the system permits one.
 	Supervised bool
+	// Alone says that no process outside the sandbox may be signalled. Where Landlock
+	// can hold the program to that, a kill of its own processes is not handed over.
+	Alone bool
 	// SupervisedNetwork hands over its connections too, and closes every other
 	// way to the network. For that, there must be a listener.
 	SupervisedNetwork bool
