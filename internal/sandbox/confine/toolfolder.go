@@ -93,6 +93,8 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 			}
 		}
 	}
+	// In a user namespace, chown fails with an error that fakeroot does not expect.
+	env = runner.WithVariable(env, "FAKEROOTDONTTRYCHOWN", "1")
 	// The user's own is closed, for the sockets in it.
 	if err := os.Mkdir(dir+"/run", 0o700); err == nil || errors.Is(err, fs.ErrExist) {
 		env = runner.WithVariable(env, "XDG_RUNTIME_DIR", dir+"/run")
