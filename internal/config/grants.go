@@ -103,6 +103,8 @@ func (c *Config) CheckGrant(g Grant) error {
 		return fmt.Errorf("%q cannot be an entry", g.Text)
 	case g.Key.HoldsPaths() && (!filepath.IsAbs(g.Text) || strings.Contains(g.Text, "{{") || strings.Contains(g.Text, "<<")):
 		return fmt.Errorf("%q is not a plain path", g.Text)
+	case g.Key.HoldsPaths() && strings.Contains(g.Text, "*"):
+		return fmt.Errorf("%q has a *, which a policy would take for a wildcard; name the folder above it", g.Text)
 	case c.IsLocked(g.Key):
 		return fmt.Errorf("%s locks %s", AdminFile, g.Key)
 	case g.Key == HiddenVariables:

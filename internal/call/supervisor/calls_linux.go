@@ -25,7 +25,7 @@ func (s *Supervisor) answer(call kernel.Syscall, of requester) {
 	switch call.Kind {
 	case kernel.Kill:
 		s.kill(call)
-	case kernel.Tkill, kernel.Tgkill, kernel.Sigqueue, kernel.Tgsigqueue:
+	case kernel.Tkill, kernel.Tgkill, kernel.Sigqueue, kernel.Tgsigqueue, kernel.Prlimit:
 		s.signalByID(call)
 	case kernel.PidfdSendSignal:
 		s.signalByDescriptor(call)

@@ -61,7 +61,18 @@ func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath
 		notes = append(notes, "git cannot read a file that denied_paths covers. If it holds no secret, the user can "+
 			`add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`)
 	}
+	for _, limit := range knownLimits {
+		if mentions(output, limit.phrase) {
+			notes = append(notes, limit.note)
+		}
+	}
 	return refused, notes
+}
+
+// knownLimits are what no grant lifts, by the phrase with which a program reports it.
+var knownLimits = []struct{ phrase, note string }{
+	{"ptrace: operation not permitted", "a debugger can attach only to what the same command has started; start the program under it, as with gdb --args"},
+	{"no usable sandbox!", "Chromium cannot make its own sandbox inside this one; start it with --no-sandbox"},
 }
 
 // refusedOnLine returns the zero value if the line names no path that the sandbox has refused.

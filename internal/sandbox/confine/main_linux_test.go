@@ -187,7 +187,8 @@ func newSite(t *testing.T, who account) *site {
 	if err != nil {
 		fixture.Lacking(t, err)
 	}
-	t.Cleanup(func() { fixture.Must(t, os.RemoveAll(root)) })
+	// A call's owner may still be recording what a job of the test did.
+	t.Cleanup(func() { eventually(t, "the tree is removed", func() bool { return os.RemoveAll(root) == nil }) })
 	root, err = filepath.EvalSymlinks(root)
 	fixture.Must(t, err)
 	fixture.Lay(t, root)

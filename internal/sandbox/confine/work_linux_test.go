@@ -30,6 +30,21 @@ func TestWorkWithBorrowedObjectsAndIncludes(t *testing.T) {
 	})
 }
 
+func TestWorkCannotLimitAProcessOutside(t *testing.T) {
+	fixture.Need(t, "/usr/bin/prlimit")
+	forDays(t, func(d *day) {
+		outside := strings.TrimSpace(d.user("sleep 60 >/dev/null 2>&1 & echo $!"))
+		d.Cleanup(func() { d.user("kill " + outside) })
+		d.expect(d.unseen("prlimit --cpu=1 --pid "+outside), 1, "not permitted")
+		d.expect(d.unseen("prlimit --cpu --pid "+outside+" && prlimit --cpu=99 --pid $$ && ulimit -t"), 0, "99")
+	})
+}
+
+func TestWorkWithFakeroot(t *testing.T) {
+	fixture.Need(t, "/usr/bin/fakeroot")
+	newDay(t, "run", true).passes(`fakeroot sh -c 'chown 5:6 README.md && stat -c %u:%g README.md'`, "5:6")
+}
+
 func TestWorkOverSSH(t *testing.T) {
 	forDays(t, func(d *day) {
 		d.serveSSH()

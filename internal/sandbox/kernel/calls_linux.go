@@ -36,6 +36,7 @@ const (
 	Sigqueue
 	Tgsigqueue
 	PidfdSendSignal
+	Prlimit
 	Socket
 	Connect
 	Sendto
@@ -60,6 +61,7 @@ var callNumbers = [...][4]uint32{
 	Sigqueue:        {129, 178, 138, 178},
 	Tgsigqueue:      {297, 335, 240, 363},
 	PidfdSendSignal: {424, 424, 424, 424},
+	Prlimit:         {302, 340, 261, 369},
 	Socket:          {41, 359, 198, 281},
 	Connect:         {42, 362, 203, 283},
 	Sendto:          {44, 369, 206, 290},

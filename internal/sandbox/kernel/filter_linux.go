@@ -88,6 +88,7 @@ func (p *Plan) filter(c convention, in surroundings) []unix.SockFilter {
 		code = append(code, terminalFilter(c)...)
 	}
 	code = slices.Concat(code, c.on(ioctl, argument(1), requests, allow()), c.on(Socket, p.socketFilter(in.ownNetwork)))
+	code = append(code, p.limitFilter(c)...)
 	if in.guardedModes {
 		code = append(code, modeFilter(c)...)
 	}
@@ -120,6 +121,17 @@ func (p *Plan) datagramFilter() []unix.SockFilter {
 		return nil
 	}
 	return slices.Concat(argument(5), when(unix.SizeofSockaddrInet4, supervise()), when(unix.SizeofSockaddrInet6, supervise()))
+}
+
+// limitFilter is for the setting of another process's limits, which can end it as a signal would.
+func (p *Plan) limitFilter(c convention) []unix.SockFilter {
+	judged := refuse(unix.EPERM)
+	if p.Supervised {
+		judged = supervise()
+	}
+	const newLimitHigh = 16 + 8*2 + 4
+	setsNone := when(0, load(newLimitHigh), when(0, allow()), judged)
+	return c.on(Prlimit, argument(0), when(0, allow()), argument(2), setsNone, judged)
 }
 
 // signalFilter hands over kill, and the other ways to signal if Landlock does not keep them inside.
