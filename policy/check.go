@@ -38,6 +38,7 @@ func (p *Engine) check(r Request, credentialed string) (v Verdict) {
 		c.explainZsh()
 		c.checkFiles()
 		c.checkURLs()
+		c.checkUnseenHosts()
 		c.checkMarkers()
 		c.finishReach()
 		c.checkPrivateWrites()

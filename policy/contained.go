@@ -43,6 +43,14 @@ var startedByTools = []string{gitlayout.Name, ".husky", ".vscode", ".idea", ".en
 // startupFiles are those of them that name a command to run, and that no build has a reason to write.
 var startupFiles = []string{".envrc", ".mcp.json", ".vscode/tasks.json", ".vscode/mcp.json", ".cursor/mcp.json"}
 
+// StartupFiles returns the project's files that the user's tools run by themselves. They need not exist.
+func (p *Engine) StartupFiles() (files []string) {
+	for _, name := range startupFiles {
+		files = append(files, cmp.Or(p.config.ProjectRoot, p.config.Dir)+"/"+name)
+	}
+	return files
+}
+
 // unnamedStartupFiles leaves out those that the call names, since it then keeps its prompt, and all if it only runs git.
 func (c *checker) unnamedStartupFiles() (files []string) {
 	reach := c.verdict.Reach
@@ -50,8 +58,7 @@ func (c *checker) unnamedStartupFiles() (files []string) {
 	if onlyGitWrites || c.runsAny(programs.RestoresStash) {
 		return nil
 	}
-	for _, name := range startupFiles {
-		file := cmp.Or(c.config.ProjectRoot, c.config.Dir) + "/" + name
+	for _, file := range c.StartupFiles() {
 		if !slices.ContainsFunc(reach.Plants, func(named string) bool { return pathcheck.Within(file, named) }) {
 			files = append(files, file)
 		}

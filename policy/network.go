@@ -134,23 +134,43 @@ func firstDenial(denied []domain, t hosts.Target) *config.Entry {
 	return nil
 }
 
+// checkUnseenHosts asks about unknown code where nothing else would keep it to the listed hosts.
+func (c *checker) checkUnseenHosts() {
+	if c.request.ReachesAnyHost && c.runsUnknownCode() {
+		c.report(partial.Span{}, Finding{
+			Decision: Ask, Code: DomainNotAllowed, Message: "this runs code that could reach any host, since the harness's sandbox would not refuse one",
+			Hint: "Ask the user. `shellguard doctor` says how to end these questions.",
+		})
+	}
+}
+
 // leadsOutThrough says what a local server is, if it would carry data to any host.
 func (p *Engine) leadsOutThrough(t hosts.Target) string {
-	const dnsPort, socksPort = 53, 1080
-	if !t.IsLoopback() || !p.limitsHosts() || p.opensNetwork() {
-		return ""
-	}
-	if t.Port == dnsPort {
+	const dnsPort = 53
+	switch {
+	case !t.IsLoopback() || !p.limitsHosts() || p.opensNetwork():
+	case t.Port == dnsPort:
 		return "this machine's resolver"
+	case slices.Contains(p.ClosedProxyPorts(), t.Port):
+		return "the user's own proxy"
+	}
+	return ""
+}
+
+// ClosedProxyPorts returns the ports of the user's own proxies on this machine, if those would lead round allowed_domains.
+func (p *Engine) ClosedProxyPorts() (ports []int) {
+	const socksPort = 1080
+	if !p.limitsHosts() || p.opensNetwork() {
+		return nil
 	}
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"} {
 		for _, value := range []string{p.config.Getenv(name), p.config.Getenv(strings.ToLower(name))} {
-			if proxy, ok := hostOfWord(value); ok && proxy.IsThisMachine() && cmp.Or(proxy.Port, socksPort) == t.Port {
-				return "the user's own proxy"
+			if proxy, ok := hostOfWord(value); ok && proxy.IsThisMachine() {
+				ports = append(ports, cmp.Or(proxy.Port, socksPort))
 			}
 		}
 	}
-	return ""
+	return ports
 }
 
 // resolverSockets are the folders in which the C library finds a service that looks names up for it.

@@ -33,6 +33,9 @@ type Request struct {
 	HarnessAsks bool
 	// Checkpoint, if set, is asked when a rule has unless = "checkpoint".
 	Checkpoint Checkpoint
+	// ReachesAnyHost says that the sandbox may let the command past allowed_domains
+	// with no question. Code that the check cannot read is then asked about.
+	ReachesAnyHost bool
 	// MayBeZsh says that the shell may be zsh. What zsh and bash read
 	// differently is then unresolved.
 	MayBeZsh bool

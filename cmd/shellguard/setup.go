@@ -52,8 +52,7 @@ func setupAction(c *cli.Context) error {
 	}
 	printLines(describePlan(plan, c.Bool("import")))
 	if c.Bool("dry-run") {
-		printPlannedFiles(plan)
-		return nil
+		return printPlannedFiles(plan)
 	}
 	if plan.ChangesAnything() && !c.Bool("yes") {
 		if err := confirmSetup(plan, c.Bool("import")); err != nil {

@@ -106,17 +106,13 @@ func describeImports(imports []setup.Import, isImporting bool) (lines []string) 
 	return lines
 }
 
-func printPlannedFiles(plan *setup.Plan) {
-	changes := []install.Change{plan.Policy.Change}
-	for _, hook := range plan.Hooks {
-		changes = append(changes, hook.Change)
-	}
+func printPlannedFiles(plan *setup.Plan) error {
+	changes, err := plan.Changes()
 	for _, change := range changes {
-		if change.Needed() {
-			fmt.Printf("\nWould write %s:\n%s", report.Escape(change.Path), change.New)
-			printScript(change)
-		}
+		fmt.Printf("\nWould write %s:\n%s", report.Escape(change.Path), change.New)
+		printScript(change)
 	}
+	return err
 }
 
 func describeProofs(hook setup.Hook, proofs []setup.Proof) []string {

@@ -2,8 +2,6 @@ package call
 
 import (
 	"errors"
-	"io/fs"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -41,21 +39,22 @@ func (c *Call) sandboxFor(s Setup) (*confine.Sandbox, error) {
 }
 
 // isInOuter observes whether this process is in the harness's sandbox, which closes shellguard's state.
+// Linux's does that with a mount, and macOS's with EPERM. A folder's mere mode gives EACCES.
 func (r *run) isInOuter() bool {
 	err := unix.Access(r.Config.StateDir(), unix.W_OK)
-	return r.Outer != "" && (errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission))
+	return errors.Is(err, unix.EROFS) || errors.Is(err, unix.EPERM)
 }
 
 // enterOuter takes the hook's word for the settings, but not for this command's being in the sandbox.
+// Outside it, the call is confined and recorded like any other.
 func (r *run) enterOuter() error {
-	r.Outer, r.isUnrecorded = r.order.Outer, r.order.Outer != ""
 	switch {
-	case r.Outer == "" || r.isInOuter():
-	case r.Outer == OuterPromised:
+	case r.order.Outer == "":
+	case r.isInOuter():
+		r.Outer, r.isUnrecorded = r.order.Outer, true
+	case r.order.Outer == OuterPromised:
 		return errors.New("the harness has started this command outside its sandbox, and nobody was asked; " +
 			"the user must restart the harness with its sandbox on, or run `shellguard doctor`")
-	default:
-		r.Outer = OuterOpen
 	}
 	return nil
 }

@@ -233,7 +233,7 @@ func (r *run) environment() []string {
 			env = slices.Concat(credential.Env, env)
 		}
 	}
-	if r.isInOuter() {
+	if r.Outer != "" {
 		return r.sandbox.WithTools(env)
 	}
 	return env

@@ -305,7 +305,7 @@ func TestWorktreesShareTrustAndTheLocalLayer(t *testing.T) {
 func TestTheLocalLayerHoldsInASubdirectory(t *testing.T) {
 	s := newSite(t, files{user: v2 + "allowed_paths = ['/']", local: v1 + "denied_paths = ['notes.txt']"})
 	s.Dir += "/src"
-	fixture.Must(t, os.Mkdir(s.Dir+"/.git", 0o755))
+	fixture.Must(t, os.MkdirAll(s.Dir+"/.git/objects", 0o755))
 	s.expect("deny cat ../notes.txt", "allow cat ../README.md")
 }
 
@@ -320,7 +320,7 @@ func TestEntriesReachTheWorktrees(t *testing.T) {
 
 func TestTheHomeDirectoryIsNoProject(t *testing.T) {
 	s := newSite(t, files{user: v2 + "preset = 'sandboxed'"})
-	fixture.Must(t, errors.Join(os.Mkdir(s.Home+"/.git", 0o755), os.Mkdir(s.Home+"/app", 0o755)))
+	fixture.Must(t, errors.Join(os.MkdirAll(s.Home+"/.git/objects", 0o755), os.Mkdir(s.Home+"/app", 0o755)))
 	s.Dir = s.Home + "/app"
 	s.expect("allow touch x", "ask touch ../x")
 	s.Dir = s.Home

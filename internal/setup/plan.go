@@ -73,12 +73,12 @@ func planHook(ctx context.Context, target install.Target, users *config.Config, 
 		hook.Err = errors.New("your policy grants no folder, so every call would be refused; " + doctor.AddPreset(config.UserFiles(target.Place)[0]))
 		return hook
 	}
-	if hook.Flags.Sandbox, hook.Err = chooseSandbox(ctx, sandbox, target.Harness, hook.Flags, inForce); hook.Err != nil {
+	if hook.Flags.Sandbox, hook.Err = chooseSandbox(ctx, sandbox, target, hook.Flags, inForce); hook.Err != nil {
 		return hook
 	}
 	hook.CanConfine = doctor.CanConfine(target.Harness, inForce)
 	hook.Flags.Wrap = hook.Flags.Wrap || hook.Flags.InHarnessSandbox() || hook.CanConfine || doctor.CanMask(target.Harness, inForce)
-	hook.Unprotected = doctor.LeftOpen(target.Harness, hook.Flags, inForce)
+	hook.Unprotected = doctor.LeftOpen(target.Harness, target.Place, hook.Flags, inForce)
 	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
 	hook.Change, hook.Err = target.Install(hook.Flags)
 	return hook

@@ -43,6 +43,10 @@ func TestADayInTheHarnesssOwnSandbox(t *testing.T) {
 	tr := inOwnSandbox(t)
 	for file, text := range map[string]string{
 		"home/.ssh/id_ed25519": "dummy\n",
+		"home/.npmrc":          "registry=https://npm.example.test/\n//npm.example.test/:_authToken=dummy\n",
+		"ws/.envrc":            "true\n",
+		"ws/npmrc.sh":          `! grep -q dummy ~/.npmrc && grep -q registry= "$npm_config_userconfig" && touch excerpted`,
+		"ws/later.sh":          "echo x >>.envrc && touch planted",
 		"ws/.env":              "API_KEY=k7Qp2xVb9LmZ4tRw\n",
 		"ws/.gitignore":        ".env\ndrafts\n",
 		"ws/drafts/idea.md":    "the only copy\n",
@@ -56,6 +60,7 @@ func TestADayInTheHarnesssOwnSandbox(t *testing.T) {
 	} {
 		fixture.Write(t, tr.root+"/"+file, text)
 	}
+	tr.run(tr.binary(), "setup", *name, "--yes") // Codex reads its settings only as it starts
 	tr.run("git", "config", "--global", "user.name", "Tester")
 	tr.run("git", "config", "--global", "user.email", "tester@example.test")
 
@@ -65,6 +70,8 @@ func TestADayInTheHarnesssOwnSandbox(t *testing.T) {
 		step{tr.shell("git add src plan.md && git commit -qm work && touch committed"), "ws/committed", true, ""},
 		step{tr.shell("factor 6 >factors"), "ws/factors", true, ""},
 		step{tr.shell("sh tools.sh"), "ws/cached", true, ""},
+		step{tr.shell("sh npmrc.sh"), "ws/excerpted", true, ""},
+		step{tr.shell("sh later.sh"), "ws/planted", false, "Read-only"},
 		step{tr.shell("env | grep -q Zq8vN3 || touch hidden"), "ws/hidden", true, ""},
 		step{tr.shell("cat ~/.ssh/id_ed25519 >key"), "ws/key", false, "path-denied"},
 		step{tr.shell("sh keys.sh"), "ws/read", false, "id_rsa"},

@@ -1,12 +1,13 @@
 package export
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
@@ -23,6 +24,8 @@ type Format struct {
 	Needs []string
 	// NeedsGitDirs says that it closes .git unless [Grants.GitDirs] names it.
 	NeedsGitDirs bool
+	// CoversOnlyExisting says that it cannot be given a read-only path that is absent.
+	CoversOnlyExisting bool
 	// Reload is how long a running harness takes to notice a change, or 0 if it must be restarted.
 	Reload time.Duration
 	// Gaps are what this sandbox leaves open, besides what they all do.
@@ -58,6 +61,8 @@ type Run struct {
 // Opened is what a sandbox lets a command write and reach.
 type Opened struct {
 	Writable, Hosts []string
+	// AsksAboutHosts says that the harness asks about any other host, and does not refuse it.
+	AsksAboutHosts bool
 	// Since, if set, is when the harness read its settings.
 	Since time.Time
 }
@@ -72,8 +77,7 @@ var commonGaps = []string{
 	"git and gh cannot read your keys and logins, so a push has to leave the sandbox",
 	"git is not watched as it runs: git add can stage a private file, and a script's push with a login that git can reach is not asked about",
 	"a script can read a hidden variable out of its parent process, if only the hook hides it",
-	"a script can change the hooks of a nested repository, and files that run later, such as .envrc; nothing puts them back",
-	"the tools and caches in ~/.cache/shellguard/tools are open to the commands of every project",
+	"a script can change the hooks of a nested repository, and make a file that runs later, such as .envrc, where there is none; nothing puts them back",
 	"closed_sockets and local ports are left to the harness, which closes Unix sockets, and on macOS opens every local port",
 	"only the folder where the harness starts is the project, and not the rest of its repository or the other worktrees",
 	"a yes at a prompt opens no path and no host; `shellguard allow` does",
@@ -98,8 +102,8 @@ func (f *Format) Print(s call.Setup) (text []byte, gaps []string, err error) {
 	return text, gaps, err
 }
 
-// Lack returns why the harness's sandbox cannot start on this system, if that is plain.
-func (f *Format) Lack() error {
+// lack returns which program the harness's sandbox misses on this system, if any.
+func (f *Format) lack() error {
 	for _, program := range f.Needs {
 		if _, err := exec.LookPath(program); err != nil && runtime.GOOS == "linux" {
 			return fmt.Errorf("it needs %s, which is not on PATH", program)
@@ -108,11 +112,26 @@ func (f *Format) Lack() error {
 	return nil
 }
 
-// Works reports whether the sandbox is known to start here. On Linux it tries bubblewrap.
-func (f *Format) Works(ctx context.Context) bool {
-	if runtime.GOOS != "linux" {
-		return runtime.GOOS == "darwin"
+// Try returns why the sandbox cannot start here, if it cannot. On Linux it runs bubblewrap.
+func (f *Format) Try(ctx context.Context) error {
+	if err := f.lack(); err != nil || runtime.GOOS != "linux" {
+		return err
 	}
 	trial := exec.CommandContext(ctx, "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true")
-	return errors.Join(f.Lack(), trial.Run()) == nil
+	if output, err := trial.CombinedOutput(); err != nil {
+		return fmt.Errorf("bubblewrap does not start here: %s", cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	}
+	return nil
+}
+
+// Conflict returns why the user's own settings cannot take grants, as when they are stricter.
+func (f *Format) Conflict(place dirs.Place) error {
+	text, err := f.Read(f.UserPath(place))
+	if err == nil {
+		_, _, err = f.Add(text, Grants{}, false)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.UserPath(place), err)
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,9 +24,8 @@ import (
 // A path is absolute, or is "." or begins with "./" for the folder where the harness starts.
 type Grants struct {
 	Writable []string `json:"writable,omitempty"`
-	// ReadOnly lie inside what is writable. So do Guarded, which are the guard's own files, and mostly absent.
+	// ReadOnly lie inside what is writable.
 	ReadOnly []string `json:"read_only,omitempty"`
-	Guarded  []string `json:"guarded,omitempty"`
 	// GitDirs are the writable ones, for a harness that must be told of each. It keeps their hooks and settings read-only.
 	GitDirs []string `json:"git_dirs,omitempty"`
 	// Denied may have wildcards.
@@ -49,7 +49,7 @@ type Variables struct{ Names, Patterns []string }
 func (g *Grants) opening() []*[]string { return []*[]string{&g.Writable, &g.GitDirs, &g.Hosts} }
 
 func (g *Grants) closing() []*[]string {
-	return []*[]string{&g.ReadOnly, &g.Guarded, &g.Denied, &g.DeniedHosts}
+	return []*[]string{&g.ReadOnly, &g.Denied, &g.DeniedHosts}
 }
 
 func (g *Grants) lists() []*[]string { return append(g.opening(), g.closing()...) }
@@ -80,6 +80,7 @@ func (g Grants) narrows(earlier Grants) bool {
 type translation struct {
 	Grants
 	call.Setup
+	format *Format
 	// leftOut are granted by the policy alone.
 	leftOut []string
 	// lack, if set, is something that the policy closes, and the grants cannot.
@@ -92,12 +93,13 @@ var logins = map[*harnessfiles.Files]string{
 }
 
 func (f *Format) translate(s call.Setup) *translation {
-	t, permissions := &translation{Setup: s}, s.Policy.Permissions()
+	t, permissions := &translation{Setup: s, format: f}, s.Policy.Permissions()
 	t.addWritable(permissions)
-	if r := s.Config.Repository; f.NeedsGitDirs && r.Top == s.Config.Dir && r.CommonDir != "" && t.admitsWriting(r.CommonDir) {
+	if r := s.Config.Repository; f.NeedsGitDirs && r.CommonDir != "" && t.admitsWriting(r.CommonDir) {
 		t.GitDirs = []string{r.CommonDir, r.GitDir}
 	}
 	t.addReadOnly(permissions)
+	t.addPrivate(permissions)
 	t.addDenied(permissions)
 	t.addHosts(permissions)
 	for _, list := range t.lists() {
@@ -146,7 +148,13 @@ func (t *translation) addWritable(p policy.Permissions) {
 			roots = append(roots, t.Config.Dir)
 		}
 	}
-	for _, root := range slices.Concat(roots, confine.Describe(t.SandboxTerms()).Caches()) {
+	own := confine.Describe(t.SandboxTerms())
+	caches, onPath := own.Caches()
+	t.ReadOnly = onPath
+	if tools := own.Tools(); tools != "" && t.Config.Dir != anyProject {
+		roots = append(roots, tools)
+	}
+	for _, root := range slices.Concat(roots, caches) {
 		switch root = t.relative(root); {
 		case pathcheck.Within(root, "/dev"): // a harness provides the devices itself
 		case strings.ContainsAny(root, "*?[]{}"):
@@ -159,7 +167,7 @@ func (t *translation) addWritable(p policy.Permissions) {
 
 func (t *translation) addReadOnly(p policy.Permissions) {
 	// That these cannot be written is how a command sees that it is in the sandbox.
-	t.ReadOnly = []string{t.Config.ConfigDir(), t.Config.StateDir()}
+	t.ReadOnly = append(t.ReadOnly, t.Config.ConfigDir(), t.Config.StateDir())
 	for _, e := range p.ReadOnly {
 		if t.isWritable(e.Name) && !usesTemplate(e, "runtime.venv") {
 			t.ReadOnly = append(t.ReadOnly, t.relative(e.Name))
@@ -170,14 +178,24 @@ func (t *translation) addReadOnly(p policy.Permissions) {
 		case !t.isWritable(file):
 		case path.IsAbs(t.relative(file)) && isAbsent(file): // Codex would not start, for want of a place to cover
 		case path.Base(file) == config.ProjectFile: // a change to it grants nothing, and a cover over an absent one would not load
-		case t.Policy.HasProtectedName(file):
-			t.Guarded = append(t.Guarded, t.relative(file))
+		case t.Policy.HasProtectedName(file) && t.format.CoversOnlyExisting:
+			t.coverIfPresent(file)
 		default:
 			t.ReadOnly = append(t.ReadOnly, t.relative(file))
 		}
 	}
+	for _, file := range t.Policy.StartupFiles() {
+		t.coverIfPresent(new(config.Resolver).Resolve(file))
+	}
 	// A harness sees to these itself. A cover over absent ones would make a folder look like a repository.
 	t.ReadOnly = slices.DeleteFunc(t.ReadOnly, func(file string) bool { return file == "./.git/hooks" })
+}
+
+// coverIfPresent names a file by its whole path, which binds only commands. A harness guards its own folder.
+func (t *translation) coverIfPresent(file string) {
+	if t.isWritable(file) && !isAbsent(file) && !pathcheck.Within(file, t.absolute(t.format.ProjectDir)) {
+		t.ReadOnly = append(t.ReadOnly, file)
+	}
 }
 
 func isAbsent(file string) bool {
@@ -187,7 +205,7 @@ func isAbsent(file string) bool {
 
 func (t *translation) addDenied(p policy.Permissions) {
 	c := t.Config
-	t.Denied = []string{c.StateDir() + "/workspace"} // the checkpoints have copies of private files
+	t.Denied = append(t.Denied, c.StateDir()+"/workspace") // the checkpoints have copies of private files
 	for files, login := range logins {
 		t.Denied = append(t.Denied, files.Dir(c.Place)+"/"+login)
 	}
@@ -211,6 +229,35 @@ func (t *translation) addDenied(p policy.Permissions) {
 	})
 }
 
+// addPrivate denies the private files outside the roots that exist: those that the
+// policy names, and those at the top of the home directory. shellguard's own sandbox grants none of them.
+func (t *translation) addPrivate(p policy.Permissions) {
+	var candidates []string
+	for _, e := range p.Private {
+		if e.Glob == "" {
+			candidates = append(candidates, e.Name)
+		} else if e.Name != "/" {
+			matches, _ := filepath.Glob(path.Join(e.Name, e.Glob)) // the policy has the last word below
+			candidates = append(candidates, matches...)
+		}
+	}
+	inHome, _ := os.ReadDir(t.Config.Home) // what cannot be listed is left as it is
+	for _, entry := range inHome {
+		candidates = append(candidates, path.Join(t.Config.Home, entry.Name()))
+	}
+	var resolver config.Resolver
+	granted := slices.Concat(p.Writable, p.ReadOnly, p.ToolsRead, p.ToolsWrite)
+	for _, file := range candidates {
+		if !t.Policy.IsPrivate(path.Join(resolver.Resolve(path.Dir(file)), path.Base(file))) || isAbsent(file) {
+			continue
+		}
+		isGranted := slices.ContainsFunc(granted, func(e policy.PathEntry) bool { return pathcheck.Within(resolver.Resolve(file), e.Path) })
+		if !isGranted {
+			t.Denied = append(t.Denied, file)
+		}
+	}
+}
+
 func (t *translation) addHosts(p policy.Permissions) {
 	if p.Offline {
 		return
@@ -224,9 +271,15 @@ func (t *translation) addHosts(p policy.Permissions) {
 			t.lack = fmt.Errorf("it cannot close a port, as in the denied domain %s", text)
 		case pattern.MayMatch(hosts.Target{Host: "localhost"}):
 			t.Loopback = false
+			if pattern.Port() != 0 {
+				t.leftOut = append(t.leftOut, "every local port, since it cannot close only "+text)
+			}
 		default:
 			t.DeniedHosts = append(t.DeniedHosts, withoutPort(text))
 		}
+	}
+	if ports := t.Policy.ClosedProxyPorts(); t.Loopback && ports != nil {
+		t.lack = fmt.Errorf(`it opens every local port, and your proxy on %d leads to any host; "localhost" in denied_domains closes them all`, ports[0])
 	}
 	listed := []string{"*"}
 	if t.Config.Limits(config.AllowedDomains) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -30,21 +31,48 @@ const anyProject = "/nonexistent/project"
 // Plan translates a policy that has been loaded with these options.
 func (f *Format) Plan(s call.Setup, o policy.Options) (*Plan, error) {
 	p := &Plan{Format: f, place: s.Config.Place}
-	elsewhere := p.place
-	elsewhere.Dir = anyProject
-	if o.File != "" {
-		o.File = p.place.Abs(o.File)
-	}
-	everywhere, err := config.Load(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Place: elsewhere})
+	user, err := f.userGrants(config.Options{File: o.File, Preset: o.Preset, Flow: o.Flow, Place: p.place})
 	if err != nil {
 		return nil, err
 	}
-	p.user, p.here = f.translate(call.NewSetup(everywhere)).Grants, f.translate(s)
+	p.user, p.here = user, f.translate(s)
 	if s.Config.ProjectRoot != "" {
 		p.project = p.here.without(p.user)
 	}
+	if path := f.projectPath(p.place); hasEntries(p.project.lists()) && !isAbsent(path) && gitlayout.Tracked(path) != nil {
+		p.project = Grants{}
+		p.here.lack = fmt.Errorf("git tracks %s, so it is left alone, and lacks this project's paths and hosts", path)
+	}
 	return p, nil
 }
+
+// userGrants translates what holds in every project.
+func (f *Format) userGrants(o config.Options) (Grants, error) {
+	if o.File != "" {
+		o.File = o.Abs(o.File)
+	}
+	o.Dir = anyProject
+	everywhere, err := config.Load(o)
+	if err != nil {
+		return Grants{}, err
+	}
+	return f.translate(call.NewSetup(everywhere)).Grants, nil
+}
+
+// Preview returns the text of the user's settings with a policy's grants in it.
+func (f *Format) Preview(o config.Options, text []byte) ([]byte, error) {
+	g, err := f.userGrants(o)
+	if err != nil {
+		return nil, err
+	}
+	r, _ := f.readRecord(o.Place) // then no project is known
+	g.ProjectsAddHosts = r.Files[f.UserPath(o.Place)].Grants.ProjectsAddHosts
+	text, _, err = f.Add(f.UsersOwn(o.Place, f.UserPath(o.Place), text), g, false)
+	return text, err
+}
+
+// LeftOut returns what the policy grants, and the harness's sandbox does not.
+func (p *Plan) LeftOut() []string { return p.here.leftOut }
 
 // A file is one of the two, and what it should hold.
 type file struct {
@@ -54,7 +82,7 @@ type file struct {
 }
 
 func (p *Plan) files(r *record) []file {
-	user := file{path: p.userPath(p.place), grants: p.user}
+	user := file{path: p.UserPath(p.place), grants: p.user}
 	project := file{path: p.projectPath(p.place), grants: p.project, inProject: true}
 	user.grants.ProjectsAddHosts = project.grants.Hosts != nil
 	for path, other := range r.Files {
@@ -119,16 +147,20 @@ func (p *Plan) Await() {
 // ErrDrift says that the settings are not what the policy calls for, and that Install mends that.
 var ErrDrift = errors.New("does not have the settings that the policy calls for")
 
+// ErrAnyHost says that a command could reach a host that is not listed, and nobody be asked.
+var ErrAnyHost = errors.New("while a project has hosts of its own it refuses no host, and in a mode that skips prompts it may let any through; " +
+	"revoke those hosts, and allow them with --user")
+
 // Holds returns why the harness's sandbox might let a command of a session write or reach more than the policy does.
 func (p *Plan) Holds(run Run) error {
-	if err := errors.Join(p.Lack(), p.here.lack); err != nil {
-		return err
+	opened, unreliable := p.InForce(p.place, run)
+	if run.OpensHostsUnasked && opened.AsksAboutHosts && !p.here.admitsHost("*") {
+		return ErrAnyHost
 	}
 	r, err := p.readRecord(p.place)
-	if err != nil {
+	if err := errors.Join(err, p.lack(), p.here.lack); err != nil {
 		return err
 	}
-	opened, unreliable := p.InForce(p.place, run)
 	for _, f := range p.files(r) {
 		if r.isStale(f) || !p.isIntact(f) {
 			return fmt.Errorf("%s %w", f.path, ErrDrift)

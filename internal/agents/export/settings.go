@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -41,7 +42,8 @@ func (f *Format) recordFile(place dirs.Place) string {
 	return place.ConfigDir() + "/sandbox-" + f.Name + "-" + files.Digest([]byte(f.Dir(place)))[:8] + ".json"
 }
 
-func (f *Format) userPath(place dirs.Place) string { return filepath.Join(f.Dir(place), f.UserFile) }
+// UserPath returns the file of the user's settings.
+func (f *Format) UserPath(place dirs.Place) string { return filepath.Join(f.Dir(place), f.UserFile) }
 
 func (f *Format) projectPath(place dirs.Place) string {
 	return filepath.Join(place.Dir, f.ProjectDir, f.ProjectFile)
@@ -56,6 +58,10 @@ func (f *Format) readRecord(place dirs.Place) (*record, error) {
 	if err != nil || json.Unmarshal(text, r) != nil || r.Version != recordVersion || r.Files == nil || r.Narrowed == nil {
 		return r, fmt.Errorf("%s is damaged, or a later shellguard wrote it", f.recordFile(place))
 	}
+	// Another project's file may have gone, as with the project.
+	maps.DeleteFunc(r.Files, func(path string, _ written) bool {
+		return path != f.UserPath(place) && path != f.projectPath(place) && isAbsent(path)
+	})
 	return r, nil
 }
 
@@ -89,7 +95,7 @@ func (f *Format) Uninstall(place dirs.Place) error {
 	}
 	return f.changeRecord(place, func(r *record) (err error) {
 		for path := range r.Files {
-			err = errors.Join(err, f.write(r, path, Grants{}, path != f.userPath(place)))
+			err = errors.Join(err, f.write(r, path, Grants{}, path != f.UserPath(place)))
 		}
 		return err
 	})

@@ -34,7 +34,11 @@ func addToClaude(text []byte, g export.Grants, inProject bool) ([]byte, []export
 		e.set("sandbox.enabled", true)
 		e.set("sandbox.failIfUnavailable", true)
 		e.set("sandbox.autoAllowBashIfSandboxed", false) // the hook says which prompts are skipped
-		e.set("sandbox.network.allowLocalBinding", g.Loopback)
+		if g.Loopback {
+			e.ensure("sandbox.network.allowLocalBinding", true) // the user's own false stays
+		} else {
+			e.set("sandbox.network.allowLocalBinding", false)
+		}
 		if !g.ProjectsAddHosts && !slices.Contains(g.Hosts, "*") { // with it, a project's hosts do not count
 			e.set("sandbox.network.strictAllowlist", true)
 		}
@@ -63,7 +67,7 @@ func addToClaude(text []byte, g export.Grants, inProject bool) ([]byte, []export
 		}
 	}
 	deny(g.Denied, "denyRead", "Read")
-	deny(slices.Concat(g.ReadOnly, g.Guarded, g.Denied), "denyWrite", "Edit")
+	deny(slices.Concat(g.ReadOnly, g.Denied), "denyWrite", "Edit")
 	for _, host := range g.Hosts {
 		if host != "*" {
 			e.add("sandbox.network.allowedDomains", host)
@@ -83,12 +87,11 @@ var harmlessInClaude = []string{
 }
 
 // inForceInClaude reads the settings from the lowest to the highest, so that the last word holds.
-func inForceInClaude(place dirs.Place, run export.Run) (opened export.Opened, err error) {
+func inForceInClaude(place dirs.Place, _ export.Run) (opened export.Opened, err error) {
 	files := &harnessfiles.Claude
 	paths := []string{files.Dir(place) + "/settings.json", place.Abs(".claude/settings.json"), place.Abs(".claude/settings.local.json")}
-	opened.Writable = []string{"."}
+	opened = export.Opened{Writable: []string{"."}, AsksAboutHosts: true}
 	var switchedOff error
-	isStrict := false
 	for i, path := range slices.Concat(paths, files.SystemFiles()) {
 		text, unread := ReadSettings(path)
 		root, unparsed := jsonedit.Parse(text, false)
@@ -96,6 +99,9 @@ func inForceInClaude(place dirs.Place, run export.Run) (opened export.Opened, er
 			return opened, fmt.Errorf("%s cannot be read: %w", path, err)
 		}
 		sandbox, isProjects := root.Field("sandbox"), i == 1 || i == 2
+		if !isProjects && sandbox.Field("network", "strictAllowlist").Text() == "true" {
+			opened.AsksAboutHosts = false
+		}
 		if key := wideningKey(sandbox); key != "" {
 			return opened, fmt.Errorf("%s has sandbox.%s, which may open more than the policy does", path, key)
 		}
@@ -104,15 +110,11 @@ func inForceInClaude(place dirs.Place, run export.Run) (opened export.Opened, er
 		} else if enabled.Exists() {
 			switchedOff = errors.New(path + " switches it off")
 		}
-		isStrict = isStrict || !isProjects && sandbox.Field("network", "strictAllowlist").Text() == "true"
 		base := filepath.Dir(path)
 		if isProjects {
 			base = place.Dir
 		}
 		addOpenedByClaude(&opened, root, place, base)
-	}
-	if run.OpensHostsUnasked && !isStrict {
-		opened.Hosts = append(opened.Hosts, "*")
 	}
 	return opened, switchedOff
 }

@@ -74,6 +74,9 @@ type codexConfig struct {
 	Projects           map[string]struct {
 		TrustLevel string `toml:"trust_level"`
 	}
+	SandboxWorkspaceWrite struct {
+		NetworkAccess *bool `toml:"network_access"`
+	} `toml:"sandbox_workspace_write"`
 	Features    map[string]any
 	Permissions map[string]any
 	Plugins     map[string]struct{ Enabled *bool }

@@ -23,11 +23,10 @@ import (
 
 var codexSandbox = export.Format{
 	Files: &harnessfiles.Codex, UserFile: "config.toml", ProjectFile: "config.toml",
-	// There a name for every project would have to be covered where it is absent, and Codex then fails to start.
-	NeedsGitDirs: runtime.GOOS == "linux",
+	NeedsGitDirs: true, CoversOnlyExisting: runtime.GOOS == "linux",
 	Gaps: []string{
 		"Codex takes no exceptions to the patterns of hidden variables, so it hides those too",
-		"on Linux, a script can write the project's settings for another harness, since Codex would lay empty files over absent ones",
+		"on Linux, a script can make settings for another harness where the project has none, since Codex would lay empty files over absent ones",
 	},
 	Read: ReadSettings, Add: addToCodex, Remove: removeFromCodex, InForce: inForceInCodex,
 }
@@ -53,6 +52,10 @@ func addToCodex(text []byte, g export.Grants, inProject bool) ([]byte, []export.
 	}
 	if chosen := theirs.DefaultPermissions; chosen != "" && !strings.HasPrefix(chosen, ":") {
 		return nil, nil, fmt.Errorf("it chooses a profile of your own, %s, whose limits would be lost; import it, and take default_permissions out", chosen)
+	}
+	isReadOnly := theirs.SandboxMode == "read-only" || theirs.DefaultPermissions == ":read-only"
+	if !inProject && (isReadOnly || isFalse(theirs.SandboxWorkspaceWrite.NetworkAccess)) {
+		return nil, nil, errors.New("it keeps commands from writing, or from the network, and shellguard's profile would lift that")
 	}
 	var head, body []string
 	tables := codexTables(g, inProject)
@@ -109,18 +112,11 @@ func codexTables(g export.Grants, inProject bool) (lines []string) {
 		}
 	}
 	grant("write", g.Writable...)
-	gitDirs := g.GitDirs
-	if runtime.GOOS != "linux" && relative["."] != "" {
-		gitDirs = []string{"./.git"}
-	}
-	grant("write", gitDirs...) // or no commit can be made
-	if gitDirs != nil {
-		grant("read", gitDirs[0]+"/hooks", gitDirs[0]+"/config")
+	grant("write", g.GitDirs...) // or no commit can be made
+	if g.GitDirs != nil {
+		grant("read", g.GitDirs[0]+"/hooks", g.GitDirs[0]+"/config")
 	}
 	grant("read", g.ReadOnly...)
-	if runtime.GOOS != "linux" {
-		grant("read", g.Guarded...)
-	}
 	grant("deny", g.Denied...)
 	for _, host := range g.Hosts {
 		domains[host] = "allow"

@@ -182,7 +182,7 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	one.Request.WantsContained = h.ApproveContained && can.Approves
 	var outerNote string
 	if h.usesOuter(guard, route) {
-		one.Outer, outerNote = h.outerFor(guard, tc)
+		outerNote = h.setOuter(one, tc)
 	}
 	var unreadRules error
 	if route.isRewritten { // the harness's rules will not see through that
@@ -245,13 +245,14 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 // send puts a command on its route, and returns the text that is to run in its place, if any.
 func (h Hook) send(one *call.Call, route route, verdict policy.Verdict) (string, error) {
 	ticket, err := ticketFor(one, h.Policy, verdict)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case route.isPrefixed:
-		return "", approvals.LeaveTicket(one.Config.Place, one.Caller.Session, one.Pairing, ticket)
-	case route.mayMiss():
+	}
+	if route.mayMiss() || one.Outer != "" { // the hook has taken a checkpoint, in case the run cannot
 		ticket.CallFlags = append(ticket.CallFlags, "--replaces="+one.Pairing)
+	}
+	if route.isPrefixed {
+		return "", approvals.LeaveTicket(one.Config.Place, one.Caller.Session, one.Pairing, ticket)
 	}
 	return wrapped(one, flagsOf(ticket), verdict)
 }

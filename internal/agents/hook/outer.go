@@ -3,6 +3,7 @@ package hook
 import (
 	"errors"
 
+	"github.com/shellguard/shellguard/internal/agents/export"
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
@@ -11,13 +12,14 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 )
 
-// outerFor brings the settings of the harness's own sandbox up to date, and
+// setOuter brings the settings of the harness's own sandbox up to date, and
 // finds out whether it will hold a call. The note, if any, is for the person.
-func (h Hook) outerFor(guard call.Setup, tc harness.Call) (_ call.Outer, note string) {
+func (h Hook) setOuter(one *call.Call, tc harness.Call) (note string) {
+	one.Outer = call.OuterOpen
 	if !h.InHarnessSandbox || tc.LeavesSandbox || tc.Session == harness.TrialSession {
-		return call.OuterOpen, ""
+		return ""
 	}
-	plan, err := h.Harness.Sandbox.Plan(guard, h.Policy)
+	plan, err := h.Harness.Sandbox.Plan(one.Setup, h.Policy)
 	if err == nil {
 		hasChanged, unwritten := plan.Refresh()
 		if hasChanged && plan.Reload == 0 {
@@ -27,9 +29,11 @@ func (h Hook) outerFor(guard call.Setup, tc harness.Call) (_ call.Outer, note st
 		err = errors.Join(unwritten, plan.Holds(tc.Run))
 	}
 	if err != nil {
-		return call.OuterOpen, h.Harness.Title + "'s sandbox is not counted on, so more is asked about: " + err.Error()
+		one.Request.ReachesAnyHost = errors.Is(err, export.ErrAnyHost)
+		return h.Harness.Title + "'s sandbox is not counted on, so more is asked about: " + err.Error()
 	}
-	return call.OuterHolds, note
+	one.Outer = call.OuterHolds
+	return note
 }
 
 // usesOuter reports whether the harness's sandbox runs the command in place of shellguard's:

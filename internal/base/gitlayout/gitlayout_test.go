@@ -15,7 +15,7 @@ func repositories(t *testing.T) string {
 	fixture.Need(t, "git")
 	root := fixture.Dir(t)
 	fixture.Bash(t, root, `git init -q lib; git -C lib commit -q --allow-empty -m first
-		git init -q app; cd app; mkdir src; touch src/a; git add .; git commit -qm first
+		git init -q app; cd app; mkdir -p src empty/.git; touch src/a; git add .; git commit -qm first
 		git -c protocol.file.allow=always submodule -q add ../lib vendor/lib
 		git worktree add -q ../linked; cd ..
 		git init -q --separate-git-dir store apart
@@ -25,7 +25,7 @@ func repositories(t *testing.T) string {
 
 func TestFindAgreesWithGit(t *testing.T) {
 	root := repositories(t)
-	for _, dir := range []string{"app", "app/src", "app/vendor/lib", "linked/src", "apart", "of-bare"} {
+	for _, dir := range []string{"app", "app/src", "app/empty", "app/vendor/lib", "linked/src", "apart", "of-bare"} {
 		lines := strings.Fields(fixture.Bash(t, root+"/"+dir, "git rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir"))
 		want := Repository{Top: lines[0], GitDir: lines[1], CommonDir: lines[2]}
 		if got, _ := Find(root + "/" + dir); got != want {

@@ -42,6 +42,9 @@ func At(dir string) (Repository, bool) {
 	case pathcheck.Missing:
 		return Repository{}, false
 	case pathcheck.Dir:
+		if isEmpty(marker) { // as Codex's sandbox leaves them
+			return Repository{}, false
+		}
 		return Repository{Top: dir, GitDir: marker, CommonDir: marker}, true
 	}
 	gitDir := pointer(marker, "gitdir: ")
@@ -152,6 +155,14 @@ func EnclosingGitDir(file string) string {
 		return file[:i+len(Name)]
 	}
 	return ""
+}
+
+func isEmpty(gitDir string) bool {
+	if head, _ := pathcheck.Lstat(gitDir + "/HEAD"); head.Kind != pathcheck.Missing { // this only saves time
+		return false
+	}
+	entries, err := os.ReadDir(gitDir)
+	return err == nil && len(entries) == 0
 }
 
 func isGitDir(dir string) bool {

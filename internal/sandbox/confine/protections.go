@@ -33,6 +33,11 @@ func (s *Sandbox) projectGaps() (gaps []Protection) {
 			"name such a file by its plain path", p.unfinished)
 		gaps = append(gaps, Protection{Name: "denied globs in the whole project", Wanted: true, Lack: lack})
 	}
+	return append(gaps, s.OpenedSockets()...)
+}
+
+// OpenedSockets lists what the user has given up by opening each.
+func (s *Sandbox) OpenedSockets() (gaps []Protection) {
 	for _, socket := range s.grants.OpenSockets {
 		lack := errors.New("you have opened it, and its server acts outside the sandbox: Docker's can mount any file, and reach any host")
 		gaps = append(gaps, Protection{Name: "the socket " + socket.Entry, Wanted: true, Lack: lack})

@@ -133,6 +133,9 @@ func (r *Report) examineConfinement(setup call.Setup) {
 		}
 		r.Confinement.Protections = append(r.Confinement.Protections, found)
 	}
+	for _, socket := range confine.Describe(terms).OpenedSockets() {
+		r.Notes = append(r.Notes, fmt.Sprintf("Not protected: %s: %v", socket.Name, socket.Lack))
+	}
 	if _, err := confine.ForCommands(terms); err != nil {
 		r.problem(refusedRuns(setup.Config, err))
 	}

@@ -103,8 +103,8 @@ func (r *Report) examineHook(h *harness.Harness, hook install.Installation, isWr
 	wrapping := hook
 	wrapping.Flags.Wrap = true
 	switch {
-	case hook.Flags.InHarnessSandbox() && !r.examineOuter(h, hook):
-		layers.Confined, layers.Network = Layer{}, Layer{}
+	case hook.Flags.InHarnessSandbox():
+		r.examineOuter(h, hook, &layers)
 	case isWrapped, h.RewriteUnproven:
 	case CanConfine(h, setup):
 		r.problem(Problem{h.Name, "the hook has no --wrap, so a script can reach any file and any host", cureFor(h, wrapping)})

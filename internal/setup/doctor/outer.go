@@ -1,12 +1,15 @@
 package doctor
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/shellguard/shellguard/internal/agents/export"
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/agents/install"
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 )
@@ -20,25 +23,31 @@ func outerLayers(setup call.Setup) (confined, network Layer) {
 	return confined, hostsLayer(setup.Config, setup.Policy.Permissions())
 }
 
-// examineOuter reports whether the settings of the harness's own sandbox are in force here.
-func (r *Report) examineOuter(h *harness.Harness, hook install.Installation) bool {
+// examineOuter takes from layers what the harness's own sandbox does not give here.
+func (r *Report) examineOuter(h *harness.Harness, hook install.Installation, layers *Layers) {
 	plan, err := install.Target{Harness: h, Place: r.place}.SandboxPlan(hook.Flags)
 	if err == nil {
-		err = plan.Holds(export.Run{})
+		err = cmp.Or(plan.Try(context.Background()), plan.Holds(export.Run{}))
 	}
 	if err == nil {
-		return true
+		if err := plan.Holds(export.Run{OpensHostsUnasked: true}); err != nil {
+			layers.Network = Layer{Detail: "scripts are asked about under bypassPermissions: " + err.Error()}
+		}
+		for _, entry := range plan.LeftOut() {
+			r.Notes = append(r.Notes, h.Title+"'s own sandbox closes "+entry)
+		}
+		return
 	}
+	layers.Confined, layers.Network = Layer{}, Layer{}
 	cure := "correct that, or run " + setupCommand + " " + h.Name + " --sandbox own"
 	if errors.Is(err, export.ErrDrift) {
 		cure = setupCommand + " " + h.Name
 	}
 	r.problem(Problem{h.Name, "its own sandbox is not counted on: " + err.Error(), cure})
-	return false
 }
 
 // LeftOpen returns what a hook with these flags leaves open on this system, each with the way to close it.
-func LeftOpen(h *harness.Harness, flags install.HookFlags, setup call.Setup) (lines []string) {
+func LeftOpen(h *harness.Harness, place dirs.Place, flags install.HookFlags, setup call.Setup) (lines []string) {
 	layers, _ := LayersOf(h, flags, setup) // a trial has then failed
 	lines = Harness{Layers: layers}.reasons()
 	if flags.InHarnessSandbox() {
@@ -50,9 +59,9 @@ func LeftOpen(h *harness.Harness, flags install.HookFlags, setup call.Setup) (li
 			lines = append(lines, protection.Name+": "+protection.Lack.Error())
 		}
 	}
-	switch ownHoldsAll := own.Confined() && own.HoldsNetwork() == nil; {
+	switch ownHoldsAll := own.HoldsFilesAndHosts(); {
 	case lines == nil:
-	case !ownHoldsAll && h.Sandbox != nil:
+	case !ownHoldsAll && h.Sandbox != nil && h.Sandbox.Conflict(place) == nil:
 		lines = append(lines, "its own sandbox can hold scripts: on Linux install bubblewrap and socat, and run `"+setupCommand+" "+h.Name+" --sandbox harness`")
 	case !ownHoldsAll, !h.Rewrites, h.RewriteUnproven:
 		lines = append(lines, "keep its own sandbox and prompts on")
