@@ -66,7 +66,7 @@ func TestFileIsMasked(t *testing.T) {
 func TestBinaryOutputIsUnchanged(t *testing.T) {
 	data := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it cannot fail
-	data = append(data, dummySecret[:15]...)
+	data = append(data, dummySecret[:7]...)
 	cmd := maskingShell(t, "cat data", "-c", "shellguard run ./job >out; cat out")
 	fixture.Write(t, cmd.Dir+"/data", string(data))
 	if got, err := cmd.Output(); !bytes.Equal(got, data) {

@@ -19,7 +19,7 @@ func knownValues(c *config.Config, e Event) (values []string) {
 		known = append(known, secrets.InVariable(name, value, false)...)
 	}
 	for name, value := range e.Request.Env {
-		known = append(known, secrets.InVariable(name, value, false)...)
+		known = append(known, secrets.InVariable(name, value[:min(len(value), maxTextBytes)], false)...)
 	}
 	for _, secret := range known {
 		if len(secret.Value) >= shortestValue && secret.Doubt != secrets.UnlessUsed {

@@ -296,9 +296,9 @@ func TestDayWithLongCommandsAndRefusals(t *testing.T) {
 	d.passes(heredoc(140<<10), "143360")
 	d.expect(d.shellguard("run", "--preset", "readonly", heredoc(70_000)), 0, "70000")
 
-	d.expect(d.unseen("cat ../outside/secret.txt 2>&1 | cat"), 0, `readable = ["`+d.root+`/outside/secret.txt"]`)
+	d.expect(d.unseen("cat ../outside/secret.txt 2>&1 | cat"), 0, "shellguard allow path "+d.root+"/outside/secret.txt --read-only")
 	d.expect(d.unseen("cat ~/.ssh/id_test"), 1, "denied_paths denies it", "[[credentials]]")
-	d.expect(d.unseen("mkdir -p ~/.cache/tool/a"), 1, `writable = ["~/.cache/tool"]`)
+	d.expect(d.unseen("mkdir -p ~/.cache/tool/a"), 1, "shellguard allow path "+d.root+"/home/.cache/tool")
 	d.expect(d.throughHook("echo yes >../outside/new", true), 0)
 	d.user("grep yes ../outside/new")
 
