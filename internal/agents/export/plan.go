@@ -86,7 +86,8 @@ func (p *Plan) files(r *record) []file {
 	project := file{path: p.projectPath(p.place), grants: p.project, inProject: true}
 	user.grants.ProjectsAddHosts = project.grants.Hosts != nil
 	for path, other := range r.Files {
-		if path != user.path && path != project.path && other.Grants.Hosts != nil {
+		isAnotherProjects := path != user.path && path != project.path && !isAbsent(path)
+		if isAnotherProjects && other.Grants.Hosts != nil {
 			user.grants.ProjectsAddHosts = true
 		}
 	}

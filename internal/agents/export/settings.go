@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -35,6 +34,8 @@ type written struct {
 	Edits  []Edit `json:"edits,omitempty"`
 	// IsNew says that the file was not there before.
 	IsNew bool `json:"is_new,omitempty"`
+	// Folder is the inode of the one that it is in, by which a project that has been moved is known again.
+	Folder uint64 `json:"folder,omitempty"`
 }
 
 // recordFile is among shellguard's own files, which no command may change. Each settings folder has its own.
@@ -58,11 +59,20 @@ func (f *Format) readRecord(place dirs.Place) (*record, error) {
 	if err != nil || json.Unmarshal(text, r) != nil || r.Version != recordVersion || r.Files == nil || r.Narrowed == nil {
 		return r, fmt.Errorf("%s is damaged, or a later shellguard wrote it", f.recordFile(place))
 	}
-	// Another project's file may have gone, as with the project.
-	maps.DeleteFunc(r.Files, func(path string, _ written) bool {
-		return path != f.UserPath(place) && path != f.projectPath(place) && isAbsent(path)
-	})
+	here := f.projectPath(place)
+	for path, entry := range r.Files {
+		if _, isKnown := r.Files[here]; !isKnown && isAbsent(path) && !isAbsent(here) && entry.Folder == folderOf(here) {
+			r.Files[here] = entry
+			delete(r.Files, path)
+		}
+	}
 	return r, nil
+}
+
+func folderOf(file string) (inode uint64) {
+	var stat unix.Stat_t
+	_ = unix.Stat(filepath.Dir(file), &stat) // none has the inode 0
+	return stat.Ino
 }
 
 // changeRecord lets one process at a time change the settings, and saves what that has done even if it fails.
@@ -136,6 +146,7 @@ func (f *Format) write(r *record, path string, g Grants, inProject bool) error {
 		return fmt.Errorf("cannot change %s: %w", path, err)
 	}
 	if delete(r.Files, path); !isEmpty {
+		now.Folder = folderOf(path)
 		r.Files[path] = now
 	}
 	if r.Changed = time.Now(); g.narrows(earlier.Grants) {

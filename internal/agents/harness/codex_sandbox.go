@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -34,9 +35,10 @@ var codexSandbox = export.Format{
 // Codex rewrites its file, and keeps each line's comment. So every line of
 // shellguard's has a mark, and a line of the user's that must give way is kept behind one.
 const (
-	codexProfile = "shellguard"
-	addedMark    = " # shellguard v1"
-	replacedMark = "# shellguard v1 replaces: "
+	byteOrderMark = "\uFEFF"
+	codexProfile  = "shellguard"
+	addedMark     = " # shellguard v1"
+	replacedMark  = "# shellguard v1 replaces: "
 )
 
 var choosesSandbox = regexp.MustCompile(`^\s*(sandbox_mode|default_permissions)\s*=`)
@@ -66,9 +68,11 @@ func addToCodex(text []byte, g export.Grants, inProject bool) ([]byte, []export.
 		tables = append(tables, "[features.network_proxy]", "enabled = true")
 	}
 	inTable := false
-	for line := range strings.Lines(string(own)) {
-		inTable = inTable || strings.HasPrefix(strings.TrimSpace(line), "[")
-		if !inProject && !inTable && choosesSandbox.MatchString(line) {
+	rest, hasMark := strings.CutPrefix(string(own), byteOrderMark)
+	beginsStatement := func() bool { return toml.Unmarshal([]byte(strings.Join(body, "")), new(codexConfig)) == nil }
+	for line := range strings.Lines(rest) {
+		inTable = inTable || strings.HasPrefix(strings.TrimSpace(line), "[") && beginsStatement()
+		if !inProject && !inTable && choosesSandbox.MatchString(line) && beginsStatement() {
 			line = replacedMark + line
 		}
 		body = append(body, line)
@@ -77,6 +81,9 @@ func addToCodex(text []byte, g export.Grants, inProject bool) ([]byte, []export.
 		body = append(body, "\n")
 	}
 	result := strings.Join(slices.Concat(marked(head), body, marked(tables)), "")
+	if hasMark {
+		result = byteOrderMark + result
+	}
 	if err := toml.Unmarshal([]byte(result), new(codexConfig)); err != nil || extendsInlineTable.Match(own) {
 		return nil, nil, errors.Join(errors.New("write features and permissions as [tables], and none named "+codexProfile), err)
 	}
@@ -152,7 +159,9 @@ func codexTables(g export.Grants, inProject bool) (lines []string) {
 
 func removeFromCodex(text []byte, _ []export.Edit) (own []byte, err error) {
 	inAddedTable := false
-	for line := range strings.Lines(string(text)) {
+	rest := bytes.TrimPrefix(text, []byte(byteOrderMark))
+	own = append(own, text[:len(text)-len(rest)]...)
+	for line := range strings.Lines(string(rest)) {
 		content := strings.TrimSpace(line)
 		isAdded := strings.HasSuffix(content, addedMark)
 		if strings.HasPrefix(content, "[") {

@@ -61,6 +61,9 @@ func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath
 		notes = append(notes, "git cannot read a file that denied_paths covers. If it holds no secret, the user can "+
 			`add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`)
 	}
+	if p.Offline && ended.Status != 0 && mentions(output, "network is unreachable", "resolve host", "name resolution", "connect", "socket") {
+		notes = append(notes, "the policy has network = false, so no host can be reached, not even this machine's own servers")
+	}
 	for _, limit := range knownLimits {
 		if mentions(output, limit.phrase) {
 			notes = append(notes, limit.note)

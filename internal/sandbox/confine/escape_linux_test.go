@@ -207,7 +207,7 @@ func TestNetwork(t *testing.T) {
 			s.usePolicy("[tools.shell]\npreset = \"coding\"\n[confine]\nnetwork = false\nnamespaces = " + namespaces)
 			s.stopped(outside...)
 			s.works(inside)
-			s.expect(s.script("required", outside[0], "--json"), 1, "network = true grants")
+			s.expect(s.script("required", outside[0], "--json"), 1, "network = false")
 		}
 		s.works(`python3 -Ic 'import socket; own = socket.create_server(("127.0.0.1", 0)); socket.create_connection(own.getsockname())'`)
 	})

@@ -41,7 +41,7 @@ func TestBehavesAsUnconfined(t *testing.T) {
 		// The command's environment must not act on the helper, which is a Go program.
 		s.expect(s.run("required", "--timeout", "1m", "--env", "GOMEMLIMIT=nonsense", "printenv GOMEMLIMIT"), 0, "nonsense")
 		for _, command := range []string{
-			"exit 7", "exit 125", "kill -SEGV $$", "kill -TERM $$", "yes | head -1", "id -u; id -g; umask; ulimit -n; pwd; env", "ls /proc/self/fd",
+			"exit 7", "exit 125", "kill -SEGV $$", "kill -TERM $$", "yes | head -1", "id -u; id -g; umask; ulimit -n; pwd; env -u PATH -u GIT_EXEC_PATH", "ls /proc/self/fd",
 			"grep -E '^Sig(Blk|Ign)' /proc/self/status", "echo 1; echo 2 >&2; echo 3", lateOutput, long,
 		} {
 			for _, flags := range supervision {

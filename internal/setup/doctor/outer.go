@@ -51,6 +51,13 @@ func LeftOpen(h *harness.Harness, place dirs.Place, flags install.HookFlags, set
 	layers, _ := LayersOf(h, flags, setup) // a trial has then failed
 	lines = Harness{Layers: layers}.reasons()
 	if flags.InHarnessSandbox() {
+		plan, err := install.Target{Harness: h, Place: place}.SandboxPlan(flags)
+		if err == nil {
+			err = plan.Holds(export.Run{})
+		}
+		if err != nil {
+			lines = append(lines, "its own sandbox is not counted on, so scripts are asked about: "+err.Error())
+		}
 		return append(lines, export.ReadingGap+"; add what is secret to denied_paths. `shellguard export "+h.Name+"` lists the other differences")
 	}
 	own := confine.Describe(setup.SandboxTerms())
