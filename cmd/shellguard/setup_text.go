@@ -149,7 +149,7 @@ func nextSteps(hook setup.Hook, proofs []setup.Proof) (lines []string) {
 }
 
 func describeUnprotected(hook setup.Hook) (lines []string) {
-	for _, gap := range slices.Compact(hook.Unprotected) {
+	for _, gap := range slices.Compact(hook.LeftOpen()) {
 		lines = append(lines, "  "+hook.Harness.Title+": "+gap)
 	}
 	return lines

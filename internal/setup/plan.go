@@ -29,12 +29,16 @@ type Hook struct {
 	// Earlier is the hook that it replaces, if there is one.
 	Earlier *install.Installation
 	Change  install.Change
-	// CanConfine says that shellguard's own sandbox works here, and Unprotected is what the hook leaves open.
-	CanConfine  bool
-	Unprotected []string
+	// CanConfine says that shellguard's own sandbox works here.
+	CanConfine bool
 	// Err says why the harness's settings cannot be changed. The other hooks go ahead.
 	Err error
+
+	inForce call.Setup
 }
+
+// LeftOpen returns what the hook does not protect. It reads the harness's settings, so it comes after Apply.
+func (h Hook) LeftOpen() []string { return doctor.LeftOpen(h.Harness, h.Place, h.Flags, h.inForce) }
 
 // Present returns the harnesses that the user has.
 func Present(place dirs.Place) []*harness.Harness {
@@ -78,7 +82,7 @@ func planHook(ctx context.Context, target install.Target, users *config.Config, 
 	}
 	hook.CanConfine = doctor.CanConfine(target.Harness, inForce)
 	hook.Flags.Wrap = hook.Flags.Wrap || hook.Flags.InHarnessSandbox() || hook.CanConfine || doctor.CanMask(target.Harness, inForce)
-	hook.Unprotected = doctor.LeftOpen(target.Harness, target.Place, hook.Flags, inForce)
+	hook.inForce = inForce
 	hook.Flags.Approve, hook.Flags.ApproveContained = false, target.Harness.Approves
 	hook.Change, hook.Err = target.Install(hook.Flags)
 	return hook
