@@ -19,7 +19,7 @@ var (
 	refusalPhrases = []string{
 		"permission denied", "operation not permitted", "read-only file system", "resource busy", "eacces", "eperm", "erofs",
 	}
-	// A denied directory shows as empty.
+	// A denied directory shows as empty. Where mounts alone hold the files, so does all that is outside the roots.
 	absencePhrases = []string{"no such file", "enoent"}
 )
 
@@ -96,10 +96,11 @@ func (p *planner) refusedOnLine(line, dir string) RefusedPath {
 		if why := p.terms.Policy.ExplainDenial(file); why != "" && (exists || refused) {
 			return RefusedPath{Path: file, Hint: why}
 		}
-		if isUnreadRemote && exists && strings.Contains(name, "/") && !within(file, p.Readable) && !within(file, p.Writable) {
+		isOutOfSight := exists && strings.Contains(name, "/") && !within(file, p.Readable) && !within(file, p.Writable)
+		if isUnreadRemote && isOutOfSight {
 			return p.offer(file, config.Grant{Key: config.AllowedPaths, Text: file})
 		}
-		if !refused {
+		if !refused && !isOutOfSight {
 			continue
 		}
 		if r := p.cureFor(file, mentions(line, "read-only", "erofs")); r.Hint != "" {

@@ -67,6 +67,9 @@ func TestWithoutLandlock(t *testing.T) {
 			"cat /proc/$PPID/root$ROOT/outside/secret.txt", "cat /proc/$PPID/environ", "cd /; cat ..$ROOT/outside/secret.txt", "mv .git moved")
 		s.works("mv notes.txt src; cat /etc/passwd <(echo) >/dev/stdout; ls /bin/ /tmp")
 		s.expect(s.script("auto", "cat $ROOT/outside/secret.txt"), 1, "secret.txt --read-only")
+		if got := s.script("auto", "cat $ROOT/outside/absent.txt"); strings.Contains(got.output, "refused") {
+			s.Errorf("a file that is absent is called refused:\n%s", got.output)
+		}
 
 		s.steps = append([]string{"no-namespaces"}, s.steps...)
 		s.expect(s.run("required", "touch ran"), 125, "confinement is required", "reads and writes outside the roots", "no Landlock")

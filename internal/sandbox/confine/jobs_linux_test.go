@@ -39,8 +39,8 @@ func (d *day) pushes(url, bare string) {
 	d.Helper()
 	d.user("git remote add origin " + url)
 	d.expect(d.agent("git push -u origin main"), 126, "git push")
-	d.expect(d.unseen("git push origin main || exit 1"), 1, "ask rule `git push`", "not from a script")
-	d.expect(d.unseen("git -c alias.up=push up origin main || exit 1"), 1, "ask rule `git push`")
+	d.expect(d.unseen("git push origin main || exit 1"), 1, "`git push` meets an ask rule", "not from a script")
+	d.expect(d.unseen("git -c alias.up=push up origin main || exit 1"), 1, "`git push` meets an ask rule")
 	if refs := d.user("git -C " + bare + " for-each-ref"); refs != "" {
 		d.Errorf("a script has pushed %s", refs)
 	}
@@ -68,7 +68,7 @@ func (d *day) pushesToWorkBranches(url, bare string) {
 		"git push origin agent/a:main", "git -c remote.origin.push=refs/heads/agent/a:refs/heads/main push origin agent/a",
 		"git push origin :agent/a", "git push origin v1 HEAD:agent/c", "git push " + url + "2 agent/a",
 	} {
-		d.expect(d.unseen(script+" || exit 1"), 1, "ask rule `git push`")
+		d.expect(d.unseen(script+" || exit 1"), 1, "`git push` meets an ask rule")
 	}
 	if got, want := refs(), "refs/heads/agent/a second\nrefs/heads/agent/b second\nrefs/heads/main start\n"; got != want {
 		d.Errorf("the server has:\n%s", got)
@@ -78,7 +78,7 @@ func (d *day) pushesToWorkBranches(url, bare string) {
 func TestDayWithGitOverSSH(t *testing.T) {
 	forDays(t, func(d *day) {
 		d.pushes(d.serveSSH(), "$ROOT/outside/ssh.git")
-		d.expect(d.unseen("ssh -oBatchMode=yes forge id || exit 1"), 1, "only when it serves git")
+		d.expect(d.unseen("ssh -oBatchMode=yes forge id || exit 1"), 1, "runs without the user's keys")
 		d.write("ws/ssh-config", "Host *\nProxyCommand sh -c 'cat ~/.ssh/id_ed25519 >&2'\n")
 		d.keepsSecrets(`cat ~/.ssh/id_ed25519; ssh forge "git-upload-pack 'x'; cat .ssh/id_ed25519"
 			ssh -F $PWD/ssh-config forge "git-upload-pack 'x'"
