@@ -100,7 +100,7 @@ const (
 	credential
 )
 
-// SecretNames, as an entry of [environment] hidden, stands for every variable that is named like a secret.
+// SecretNames is the entry of [environment] hidden that stands for every variable named like a secret.
 const SecretNames = "{{secrets}}"
 
 // A direction says which way an entry of a list moves the policy.
