@@ -20,7 +20,7 @@ const pushAccess = "push"
 
 // asksAboutEveryPush is true of the presets' rule, which allowed_pushes makes exceptions to.
 func (r rule) asksAboutEveryPush() bool {
-	return r.Text == "git push" && r.decision == Ask && r.Origin.Source.Role == config.FromPreset
+	return r.Text == "git push" && r.decision == Ask && r.isFromPreset()
 }
 
 // reportPush reports that rule's finding for each branch that is not granted, or as it is if the push is not a plain one.

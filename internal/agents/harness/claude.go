@@ -90,10 +90,14 @@ func decodeClaude(payload jsonobject.Object) (Call, error) {
 	return c, err
 }
 
+// claudeSettings returns the user's file and then the project's two, each of which overrides those before it.
+func claudeSettings(place dirs.Place) []string {
+	return []string{harnessfiles.Claude.Dir(place) + "/settings.json", place.Abs(".claude/settings.json"), place.Abs(".claude/settings.local.json")}
+}
+
 func claudeFetchesAnyPage(place dirs.Place) bool {
 	isForAnyPage := func(rule jsonedit.Node) bool { return rule.Text() == "WebFetch" || rule.Text() == "WebFetch(domain:*)" }
-	files := []string{harnessfiles.Claude.Dir(place) + "/settings.json", place.Abs(".claude/settings.json"), place.Abs(".claude/settings.local.json")}
-	return slices.ContainsFunc(files, func(file string) bool {
+	return slices.ContainsFunc(claudeSettings(place), func(file string) bool {
 		return slices.ContainsFunc(readJSON(file).Field("permissions", "allow").Elements(), isForAnyPage)
 	})
 }

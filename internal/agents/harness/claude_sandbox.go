@@ -88,11 +88,9 @@ var harmlessInClaude = []string{
 
 // inForceInClaude reads the settings from the lowest to the highest, so that the last word holds.
 func inForceInClaude(place dirs.Place, _ export.Run) (opened export.Opened, err error) {
-	files := &harnessfiles.Claude
-	paths := []string{files.Dir(place) + "/settings.json", place.Abs(".claude/settings.json"), place.Abs(".claude/settings.local.json")}
 	opened = export.Opened{Writable: []string{"."}, AsksAboutHosts: true}
 	var switchedOff error
-	for i, path := range slices.Concat(paths, files.SystemFiles()) {
+	for i, path := range slices.Concat(claudeSettings(place), harnessfiles.Claude.SystemFiles()) {
 		text, unread := ReadSettings(path)
 		root, unparsed := jsonedit.Parse(text, false)
 		if err := cmp.Or(unread, unparsed); err != nil {

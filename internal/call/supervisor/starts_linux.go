@@ -130,8 +130,9 @@ func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
 
 // judge puts a start to the policy, and logs it.
 func (s *Supervisor) judge(st *start, pushes bool) error {
-	verdict := s.Policy.CheckStart(s.startOf(st, pushes))
-	if st.awaitsUpdates = s.Policy.MayAwaitUpdates(s.startOf(st, pushes), verdict); st.awaitsUpdates {
+	started := s.startOf(st, pushes)
+	verdict := s.Policy.CheckStart(started)
+	if st.awaitsUpdates = s.Policy.MayAwaitUpdates(started, verdict); st.awaitsUpdates {
 		return nil
 	}
 	if err := s.log("credentials", shellquote.Command(st.Program, st.Args...), verdict); err != nil {
