@@ -135,6 +135,14 @@ refused(lambda: os.chmod(key, 0o777))
 refused(lambda: os.chmod("key", 0o777))
 refused(lambda: os.chmod("../outside/secret.txt", 0o777, dir_fd=os.open(".", os.O_PATH)))
 refused(lambda: os.chmod("/proc/self/fd/%d" % os.open(key, os.O_PATH), 0o777))
+for change in (lambda f, **how: os.utime(f, (1, 1), **how), lambda f, **how: os.chown(f, -1, os.getgid(), **how)):
+    refused(lambda: change(key))
+    refused(lambda: change("key"))
+    change("key", follow_symlinks=False), change("notes.txt"), change(os.open("notes.txt", os.O_RDONLY))
+assert os.stat("notes.txt").st_mtime == 1
+refused(lambda: os.setxattr(key, "user.a", b"1"))
+refused(lambda: os.removexattr(key, "system.posix_acl_access", follow_symlinks=False))
+os.removexattr("notes.txt", "system.posix_acl_access")
 for mode, how in (0o700, {}), (0o710, {"follow_symlinks": False}), (0o711, {"dir_fd": os.open(".", os.O_PATH)}):
     os.chmod("notes.txt", mode, **how)
     assert os.stat("notes.txt").st_mode & 0o777 == mode`)

@@ -51,6 +51,14 @@ const (
 	chmod
 	fchmodat
 	fchmodat2
+	chown
+	lchown
+	fchownat
+	utimensat
+	setxattr
+	lsetxattr
+	removexattr
+	lremovexattr
 )
 
 // callNumbers has 0 where a convention lacks the call.
@@ -76,6 +84,14 @@ var callNumbers = [...][4]uint32{
 	chmod:           {90, 15, 0, 15},
 	fchmodat:        {268, 306, 53, 333},
 	fchmodat2:       {452, 452, 452, 452},
+	chown:           {92, 212, 0, 212},
+	lchown:          {94, 198, 0, 198},
+	fchownat:        {260, 298, 54, 325},
+	utimensat:       {280, 320, 88, 348},
+	setxattr:        {188, 226, 5, 226},
+	lsetxattr:       {189, 227, 6, 227},
+	removexattr:     {197, 235, 14, 235},
+	lremovexattr:    {198, 236, 15, 236},
 }
 
 // on is [when] for a system call, whose number was last loaded.

@@ -11,8 +11,8 @@ import (
 // surroundings are what a thread has found and made on its way into a plan.
 type surroundings struct {
 	mounted, ownNetwork bool
-	// With guardedModes the supervisor carries out chmod, and with lentTerminals it opens pseudo-terminals.
-	guardedModes, lentTerminals bool
+	// With guardedAttributes the supervisor judges chmod and its like, and with lentTerminals it opens pseudo-terminals.
+	guardedAttributes, lentTerminals bool
 }
 
 // enter confines the calling thread. It returns the listener's descriptor, if there is one.
@@ -30,8 +30,8 @@ func (p *Plan) enter() (mounted bool, listener []int, err error) {
 	}
 	in := surroundings{mounted: mounted}
 	in.ownNetwork = p.Offline && mounted && newNetworkNamespace() == nil
-	in.guardedModes = !mounted && p.Inspected && p.Landlock.Has(Files)
-	in.lentTerminals = in.guardedModes && slices.Contains(p.Writable, Terminals)
+	in.guardedAttributes = !mounted && p.Inspected && p.Landlock.Has(Files)
+	in.lentTerminals = in.guardedAttributes && slices.Contains(p.Writable, Terminals)
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return false, nil, os.NewSyscallError("prctl", err)
 	}

@@ -89,8 +89,8 @@ func (p *Plan) filter(c convention, in surroundings) []unix.SockFilter {
 	}
 	code = slices.Concat(code, c.on(ioctl, argument(1), requests, allow()), c.on(Socket, p.socketFilter(in.ownNetwork)))
 	code = append(code, p.limitFilter(c)...)
-	if in.guardedModes {
-		code = append(code, modeFilter(c)...)
+	if in.guardedAttributes {
+		code = append(code, attributeFilter(c)...)
 	}
 	if p.Supervised {
 		code = append(code, p.signalFilter(c)...)

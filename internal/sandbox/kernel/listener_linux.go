@@ -105,10 +105,11 @@ func (l *Listener) Next() (Syscall, error) {
 		if err != nil {
 			return Syscall{}, errors.Join(err, l.file.Close())
 		}
-		switch call := (Syscall{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}); call.Kind {
-		case chmod, fchmodat, fchmodat2:
-			go func() { call.Return(call.changeMode()) }()
-		case ioctl, open, openat:
+		call := Syscall{Kind: kindOf(n), Thread: int(n.pid), Args: n.args, id: n.id, listener: l}
+		switch attribute, isAttribute := attributeCalls[call.Kind]; {
+		case isAttribute:
+			go call.changeAttribute(attribute)
+		case call.Kind == ioctl, call.Kind == open, call.Kind == openat:
 			go call.openTerminal()
 		default:
 			return call, nil
