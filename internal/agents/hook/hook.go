@@ -189,13 +189,13 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 		one.Request.HarnessRules, unreadRules = importer.ShellRules(guard.Config.Place, h.Harness.Permissions)
 	}
 	one.Request.Masked = h.willMask(guard.Config.Place, tc, t, input)
-	isNarrowed := t.Search != nil && !one.Request.Masked && t.keepSearchOut(one, input, can.Rewrites)
+	isNarrowed := t.Search != nil && t.keepSearchOut(one, input, can.Rewrites)
 	admission, err := one.Admit()
 	if err != nil {
 		return harness.Answer{}, h.refuse(tc, guard.Config, policy.InternalError, err.Error(), "Tell the user.")
 	}
 	if t.Search != nil {
-		t.hintAtFilter(one, admission.Findings)
+		t.hintAtFilter(admission.Findings)
 	}
 	if outerNote != "" {
 		admission.Notes = append(admission.Notes, outerNote)

@@ -1,9 +1,10 @@
 package hook
 
-// This file keeps a search whose result will not be masked out of private files.
+// This file keeps a search out of the private and denied files that masking will not cover.
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 	"github.com/shellguard/shellguard/policy"
 )
 
-// An exposure is a private file that a search would show a line of.
+// An exposure is a private or denied file, or a denied folder, that a search would show a line of.
 type exposure struct {
 	// dir is where the search starts, and name is the file's path from there.
 	dir, name string
@@ -31,7 +32,7 @@ type exposure struct {
 func (e exposure) file() string { return e.dir + "/" + e.name }
 
 // keepSearchOut narrows a search's input, and reports whether it has. Where it
-// cannot, it adds the private files to the request, for the policy to refuse.
+// cannot, it adds the exposed paths to the request, for the policy to refuse.
 func (t tool) keepSearchOut(one *call.Call, input jsonobject.Object, canRewrite bool) (isNarrowed bool) {
 	exposures := t.exposures(one, input)
 	if exposures == nil {
@@ -54,11 +55,11 @@ func (t tool) keepSearchOut(one *call.Call, input jsonobject.Object, canRewrite 
 	return false
 }
 
-// hintAtFilter tells the agent how to search again without the private files.
-func (t tool) hintAtFilter(one *call.Call, findings []policy.Finding) {
+// hintAtFilter tells the agent how to search again without the exposed paths.
+func (t tool) hintAtFilter(findings []policy.Finding) {
 	filter := strings.Fields(cmp.Or(t.Filters, t.Globs))[0]
 	for i, f := range findings {
-		if f.Code == policy.PathDenied && one.Policy.MayHoldSecrets(f.Subject) {
+		if f.Code == policy.PathDenied {
 			findings[i].Hint = "The search would show lines of that file. Narrow it with " + filter + `, as in "*.js", or to another folder.`
 		}
 	}
@@ -76,16 +77,42 @@ func (t tool) exposures(one *call.Call, input jsonobject.Object) (found []exposu
 		names, _ := readings(one.Request.Dir, start)
 		for _, name := range names {
 			dir := new(config.Resolver).Resolve(from(one.Request.Dir, name))
-			for _, file := range confine.Describe(one.SandboxTerms()).PrivateFiles(dir) {
+			for _, file := range closedPaths(one, dir) {
 				name, isBeneath := strings.CutPrefix(file, dir+"/")
-				e := exposure{dir, name}
-				if isBeneath && one.Policy.HoldsSecrets(file) && t.reaches(e, input) && t.matchesIn(file, input) {
+				if e := (exposure{dir, name}); isBeneath && t.shows(e, input) {
 					found = append(found, e)
 				}
 			}
 		}
 	}
 	return found
+}
+
+// closedPaths returns what a search from dir must not show.
+func closedPaths(one *call.Call, dir string) []string {
+	sandbox := confine.Describe(one.SandboxTerms())
+	closed := slices.DeleteFunc(sandbox.DeniedPaths(dir), one.Policy.MayHoldSecrets)
+	if one.Request.Masked {
+		return closed
+	}
+	holdsNone := func(file string) bool { return !one.Policy.HoldsSecrets(file) }
+	return append(closed, slices.DeleteFunc(sandbox.PrivateFiles(dir), holdsNone)...)
+}
+
+// shows reports whether the search may show a line of a file, or of a file in a folder.
+func (t tool) shows(e exposure, input jsonobject.Object) (isShown bool) {
+	filesLeft := 200 // a larger folder is taken to match
+	_ = filepath.WalkDir(e.file(), func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !t.reaches(exposure{e.dir, file[len(e.dir)+1:]}, input) {
+			return nil //nolint:nilerr // the search cannot read it either
+		}
+		filesLeft--
+		if isShown = filesLeft < 0 || t.matchesIn(file, input); isShown {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return isShown
 }
 
 // filters returns the globs that choose among the files, each read in every way that a harness may.
@@ -141,8 +168,7 @@ func (t tool) matchesIn(file string, input jsonobject.Object) bool {
 	const largest = 1 << 20
 	var pattern string
 	_ = input.Text(t.Search.Pattern, &pattern) // without one, everything matches
-	resolved, _ := filepath.EvalSymlinks(file)
-	text := files.ReadStart(resolved, largest)
+	text := files.ReadLinked(file, largest)
 	expression, err := regexp.Compile("(?im)" + regexp.QuoteMeta(pattern) + "|" + pattern)
 	return text != "" && (err != nil || len(text) == largest || expression.MatchString(strings.ReplaceAll(text, "\r\n", "\n")))
 }

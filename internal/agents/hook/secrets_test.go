@@ -69,6 +69,26 @@ func TestASearchIsNarrowedOnlyIfMaskingCannotFollow(t *testing.T) {
 	}
 }
 
+func TestASearchStaysOutOfWhatTheUserDenies(t *testing.T) {
+	p := newProject(t, "policy_version = 2\n[tools.shell]\npreset = 'sandboxed'\ndenied_paths = ['{{project.root}}/customers', '**/*.ledger']\n")
+	fixture.Write(t, p.root+"/ws/customers/eu/all.csv", "name,iban\n")
+	fixture.Write(t, p.root+"/ws/books/2026.ledger", "salary 100\n")
+	p.run(t, fixture.Bin+"/shellguard", "install", "claude")
+	for input, want := range map[string]struct{ decision, filter string }{
+		`"pattern":"iban"`:                  {"", `"!{**/customers}"`},
+		`"pattern":"salary"`:                {"", `"!{**/books/2026.ledger}"`},
+		`"pattern":"iban","glob":"*.csv"`:   {"deny", ""},
+		`"pattern":"iban","glob":"*.go"`:    {"", ""},
+		`"pattern":"in none of the files"`:  {"", ""},
+		`"pattern":"salary","path":"books"`: {"", `"!{**/2026.ledger}"`},
+	} {
+		got := p.hook(t, `{"hook_event_name":"PreToolUse","cwd":"@ROOT@/ws","tool_name":"Grep","tool_input":{"output_mode":"content",`+input+`}}`, "claude")
+		if got.decision != want.decision || string(got.input["glob"]) != want.filter {
+			t.Errorf("%s: %+v", input, got)
+		}
+	}
+}
+
 func TestAResultIsMaskedInItsOwnShape(t *testing.T) {
 	p := newSecretProject(t)
 	result := func(content string) string {

@@ -3,6 +3,7 @@ package files
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -16,4 +17,14 @@ func ReadStart(name string, size int64) string {
 	defer file.Close()
 	text, _ := io.ReadAll(io.NewSectionReader(file, 0, size)) // only a regular file has offsets
 	return string(text)
+}
+
+// ReadLinked is ReadStart for a name that may be a link. It leaves a named pipe
+// unopened, since a password manager that serves one would ask the user.
+func ReadLinked(name string, size int64) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	resolved, _ := filepath.EvalSymlinks(name)
+	return ReadStart(resolved, size)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func (r Repository) Excludes(getenv func(string) string) Excludes {
 			e.ignoresCase = setting.Value == "true"
 		}
 	}
-	return e.with(r.Top, readLinked(usersFile)).with(r.Top, readLinked(r.CommonDir+"/info/exclude"))
+	return e.with(r.Top, files.ReadLinked(usersFile, LargestConfig)).with(r.Top, files.ReadLinked(r.CommonDir+"/info/exclude", LargestConfig))
 }
 
 func settingsDir(getenv func(string) string) string {
@@ -68,7 +67,7 @@ func (r Repository) settings(getenv func(string) string) (all []Setting) {
 // readConfig returns a file's settings, with those that it includes unconditionally.
 func readConfig(file, home string, depth int) (settings []Setting) {
 	const deepest = 3
-	for _, setting := range ParseConfig(readLinked(file)) {
+	for _, setting := range ParseConfig(files.ReadLinked(file, LargestConfig)) {
 		settings = append(settings, setting)
 		if setting.Key == "include.path" && depth < deepest {
 			settings = append(settings, readConfig(ConfigPath(setting.Value, path.Dir(file), home), home, depth+1)...)
@@ -86,12 +85,6 @@ func ConfigPath(value, dir, home string) string {
 		return value
 	}
 	return dir + "/" + value
-}
-
-// readLinked returns the text of a file that may be a link, or "".
-func readLinked(file string) string {
-	resolved, _ := filepath.EvalSymlinks(file)
-	return files.ReadStart(resolved, LargestConfig)
 }
 
 // IgnoresAll reports whether git ignores all that a folder beneath the top holds, unless it is tracked.

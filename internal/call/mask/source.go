@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -83,7 +81,7 @@ func NewSource(p *policy.Engine, sandbox *confine.Sandbox, dir string, project P
 	s.usage = usage{Project: project, isPrivate: p.MayHoldSecrets, untracked: reading{mayHoldDumps: true}}
 	s.all = p.SecretVariables()
 	for _, file := range sandbox.SettingsFiles() {
-		s.all = append(s.all, secrets.Logins(readRegular(file))...)
+		s.all = append(s.all, secrets.Logins(files.ReadLinked(file, secrets.LargestFile))...)
 	}
 	s.read(s.search.Files(confine.Near))
 	return s
@@ -174,20 +172,10 @@ func (s *Source) read(candidates []string) {
 			continue
 		}
 		s.versions[file] = now
-		for _, secret := range secrets.InFile(file, []byte(readRegular(file))) {
+		for _, secret := range secrets.InFile(file, []byte(files.ReadLinked(file, secrets.LargestFile))) {
 			if !s.hasHad[secret] {
 				s.all, s.masker, s.hasHad[secret] = append(s.all, secret), nil, true
 			}
 		}
 	}
-}
-
-// readRegular follows a link, as a worktree's .env often is one. It leaves a named pipe
-// unopened, since the password manager that serves it would ask the user.
-func readRegular(file string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	resolved, _ := filepath.EvalSymlinks(file)
-	return files.ReadStart(resolved, secrets.LargestFile)
 }

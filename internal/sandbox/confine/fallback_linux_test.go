@@ -37,6 +37,13 @@ func TestWithoutNamespaces(t *testing.T) {
 				s.expect(s.run("required", unresolved), 126, "only a mount namespace can guard")
 				s.expect(s.shellguard("doctor", "--verbose", "--preset", "coding"), 0, "on   reads and writes", "off  modes and times", "off  denied, read-only")
 
+				// What is put back needs no mount.
+				const frozen = "policy_version = 2\n[tools.shell]\nallowed_paths = [\".\"]\non_unresolved = \"confine\"\nread_only_paths = [\"src\"]\n"
+				s.usePolicy(frozen)
+				s.expect(s.run("required", unresolved), 126, "only a mount namespace can guard")
+				s.usePolicy(frozen + `protected_paths = ["src"]`)
+				s.expect(s.run("required", unresolved), 0)
+
 				// Landlock alone can still leave a denied path out of a root that is read-only.
 				s.write("ws/src/.env", "KEY=1\n")
 				s.usePolicy("[tools.shell]\nallowed_paths = [\".\"]\nread_only_paths = [\"~\"]\ndenied_paths = [\"~/.ssh\", \"**/.env\"]")

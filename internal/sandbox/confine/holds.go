@@ -65,7 +65,8 @@ func (s *Sandbox) networkLack() error {
 // Landlock cannot take out, or "". The guard's own files do not count: they are put back.
 func (p *planner) needsMount() string {
 	readOnly := slices.DeleteFunc(slices.Clone(p.roots.ReadOnly), func(root string) bool {
-		return p.tree.kind(root) == pathcheck.Missing || p.tree.kind(root) == pathcheck.Device
+		isPutBack := within(root, p.ownFiles) && p.canPutBack(root)
+		return isPutBack || p.tree.kind(root) == pathcheck.Missing || p.tree.kind(root) == pathcheck.Device
 	})
 	for _, file := range slices.Concat(p.coveredDenials(), readOnly) {
 		if within(file, p.Writable) {
@@ -79,6 +80,9 @@ func (p *planner) needsMount() string {
 func (p *planner) coveredDenials() []string {
 	return slices.DeleteFunc(slices.Clone(p.Hidden), func(file string) bool { return pathcheck.Within(file, p.stateDir()) })
 }
+
+// DeniedPaths returns the files and folders that denied_paths covers, as far as the search from dir reaches.
+func (s *Sandbox) DeniedPaths(dir string) []string { return s.survey(dir).coveredDenials() }
 
 // survey finds what a namespace would have to guard, and changes nothing.
 func (s *Sandbox) survey(dir string) *planner {
