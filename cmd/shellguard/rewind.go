@@ -31,12 +31,14 @@ func rewindCommand() *cli.Command {
 		Description: "A path that you have changed since is left as it is, and the status is then 1.\n" +
 			"A rewind is listed too, and can be taken back by its number.\n\n" +
 			"Examples:\n" +
-			"  shellguard rewind\n" +
+			"  shellguard rewind --since 2h\n" +
 			"  shellguard rewind last\n" +
 			"  shellguard rewind 12 src --dry-run",
 		Flags: policyFlags(
 			boolFlag("dry-run", "show the difference, and change nothing"),
 			boolFlag("force", "also overwrite what you have changed since; that is saved first"),
+			&cli.StringFlag{Name: "since", Usage: "list only calls after `WHEN`: an age such as 30m or 7d, today, yesterday, a date or a time"},
+			&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Usage: "list the last `N` calls; 0 for all", DefaultText: "20, and all with --json"},
 			boolFlag("json", "print JSON"),
 		),
 		Action: rewind,
@@ -44,25 +46,14 @@ func rewindCommand() *cli.Command {
 }
 
 func rewind(c *cli.Context) error {
-	setup, err := loadForRewind(c)
-	if err != nil {
+	setup, project, err := openHistory(c)
+	switch {
+	case err != nil:
 		return err
-	}
-	if err := refuseInSandbox(setup.Config.Place, "the checkpoints"); err != nil {
-		return err
-	}
-	store := call.Store(setup.Config.Place)
-	store.Notify = report.Warn
-	root, found := store.FindProject(setup.Config.Dir)
-	if !found {
-		root = cmp.Or(setup.Config.ProjectRoot, setup.Config.Dir)
-	}
-	project, err := setup.Checkpoints(store, root)
-	if err != nil {
-		return err
-	}
-	if c.NArg() == 0 {
+	case c.NArg() == 0:
 		return listCalls(c, project)
+	case c.IsSet("since") || c.IsSet("limit"):
+		return usageError(c, errors.New("--since and --limit are for the list, and cannot be combined with a call"))
 	}
 	request, err := rewindRequest(c, setup.Config.Dir)
 	if err != nil {
@@ -76,6 +67,25 @@ func rewind(c *cli.Context) error {
 		return exit(1)
 	}
 	return err
+}
+
+// openHistory returns the checkpoints of the project at the current directory, on the terms of policyFlags.
+func openHistory(c *cli.Context) (call.Setup, *snapshot.Checkpoints, error) {
+	setup, err := loadForRewind(c)
+	if err == nil {
+		err = refuseInSandbox(setup.Config.Place, "the checkpoints")
+	}
+	if err != nil {
+		return setup, nil, err
+	}
+	store := call.Store(setup.Config.Place)
+	store.Notify = report.Warn
+	root, found := store.FindProject(setup.Config.Dir)
+	if !found {
+		root = cmp.Or(setup.Config.ProjectRoot, setup.Config.Dir)
+	}
+	project, err := setup.Checkpoints(store, root)
+	return setup, project, err
 }
 
 // loadForRewind does without a policy that does not load: a call may have broken or deleted it.
@@ -115,22 +125,41 @@ func rewindRequest(c *cli.Context, dir string) (r snapshot.RewindRequest, err er
 	return r, nil
 }
 
+// listedCalls is how many fit on a screen or two.
+const listedCalls = 20
+
 func listCalls(c *cli.Context, project *snapshot.Checkpoints) error {
 	if c.Bool("force") || c.Bool("dry-run") {
 		return usageError(c, errors.New("name a call, by its number or as last"))
 	}
-	records, err := project.List()
+	since, err := logTime(c, "since")
+	if err != nil {
+		return err
+	}
+	limit := c.Int("limit")
+	if limit < 0 {
+		return errors.New("--limit is negative")
+	}
+	if !c.IsSet("limit") && !c.Bool("json") {
+		limit = listedCalls
+	}
+	records, more, err := project.Recent(since, limit)
 	switch {
 	case err != nil:
 		return err
 	case c.Bool("json"):
 		return printJSON(os.Stdout, records)
+	case len(records) == 0 && c.IsSet("since"):
+		report.Warn("no call has changed this project since " + since.Local().Format(time.DateTime))
 	case len(records) == 0:
 		report.Warn("no call that changed this project is on record; `shellguard doctor` says whether checkpoints are on")
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, r := range records {
-		fmt.Fprintf(out, "%4d  %s  %s%s\n      %s\n", r.Number, r.Time.Local().Format(time.DateTime), firstLine(r.Command), marks(r), changedFiles(r))
+		fmt.Fprintf(out, "%4d  %s  %s%s\n      %s\n", r.Number, r.Time.Local().Format(time.DateTime), firstLine(r.Command), marks(r), r.Summary())
+	}
+	if more > 0 {
+		fmt.Fprintf(out, "And %d more; --limit 0 lists them all.\n", more)
 	}
 	return out.Flush()
 }
@@ -158,28 +187,6 @@ func marks(r *snapshot.Record) (text string) {
 		text += "  (its end was not seen, so some changes may be yours)"
 	}
 	return text
-}
-
-func changedFiles(r *snapshot.Record) string {
-	const named = 3
-	var names []string
-	for _, change := range r.Changes[:min(len(r.Changes), named)] {
-		name := change.String()
-		if change.Uncertain {
-			name = strings.TrimSuffix(name, ")") + ", uncertain)"
-		}
-		names = append(names, name)
-	}
-	if r.Count > len(names) {
-		names = append(names, fmt.Sprintf("and %d more", r.Count-len(names)))
-	}
-	for _, lost := range r.Lost[:min(len(r.Lost), named)] {
-		names = append(names, lost.String()+" (deleted or changed, and not saved)")
-	}
-	if len(r.Lost) > named {
-		names = append(names, "and more that is not saved")
-	}
-	return strings.Join(names, ", ")
 }
 
 func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rewind) error {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -119,7 +120,7 @@ func (s *session) brokenCall(t *rapid.T) {
 		s.noteDestroyed(edit)
 	}
 	// The user does not overwrite in the same instant.
-	if _, err := s.List(); err != nil {
+	if _, _, err := s.Recent(time.Time{}, 0); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -131,7 +132,7 @@ func (s *session) userEdit(t *rapid.T) {
 }
 
 func (s *session) rewindSome(t *rapid.T) {
-	records, err := s.List()
+	records, _, err := s.Recent(time.Time{}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,7 +145,7 @@ func (s *session) rewindSome(t *rapid.T) {
 		s.noteDestroyed(func() {
 			s.l.runVictim("rewind", strconv.Itoa(rapid.IntRange(1, 8).Draw(t, "step")), "KILL", strconv.Itoa(to))
 		})
-		if _, err := s.List(); err != nil {
+		if _, _, err := s.Recent(time.Time{}, 0); err != nil {
 			t.Fatal(err)
 		}
 		return
@@ -174,7 +175,7 @@ func (s *session) rewindSome(t *rapid.T) {
 
 // checkNothingIsLost has each destroyed content be the Before of some record, and whole in the store.
 func (s *session) checkNothingIsLost(t *rapid.T) {
-	records, err := s.List()
+	records, _, err := s.Recent(time.Time{}, 0)
 	if err == nil {
 		err = s.store.sweep()
 	}

@@ -71,7 +71,7 @@ func (p project) rewind(request RewindRequest, left ...string) Rewind {
 // expectList takes a line for each record: its command, "?" if unconfirmed, and its paths.
 func (p project) expectList(want ...string) {
 	p.l.Helper()
-	records, err := p.List()
+	records, _, err := p.Recent(time.Time{}, 0)
 	fixture.Must(p.l.T, err)
 	var got []string
 	for _, r := range records {
@@ -312,7 +312,7 @@ func TestManyCallsAtOnce(t *testing.T) {
 	}
 	calls.Wait()
 	c := l.checkpoints(0)
-	records, err := c.List()
+	records, _, err := c.Recent(time.Time{}, 0)
 	fixture.Must(t, err)
 	for _, r := range records {
 		for _, change := range r.Changes {
@@ -355,7 +355,7 @@ func TestStoreKeepsToItsSize(t *testing.T) {
 			t.Fatalf("%d bytes after call %d: %v", size, i, err)
 		}
 	}
-	records, err := c.List()
+	records, _, err := c.Recent(time.Time{}, 0)
 	if fixture.Must(t, err); len(records) != 21 {
 		t.Fatalf("%d records", len(records))
 	}

@@ -264,7 +264,7 @@ func (d *day) otherProjectChurns() {
 
 func (d *day) rewindSome() {
 	top := d.someTop()
-	records, err := d.open(top).List()
+	records, _, err := d.open(top).Recent(time.Time{}, 0)
 	d.must(err)
 	isMadeHere := func(r *Record) bool { return r.Worktree == "" && r.Rewind == nil && !r.Rewound && !r.Interim }
 	if i := slices.IndexFunc(records, isMadeHere); i >= 0 {
@@ -294,7 +294,7 @@ func (d *day) checkNothingIsLost() {
 	d.endJobs()
 	d.must(d.l.sweep())
 	c := d.open(d.tops[0])
-	records, err := c.List()
+	records, _, err := c.Recent(time.Time{}, 0)
 	d.must(err)
 	for _, hash := range d.files() {
 		delete(d.owed, hash)

@@ -111,7 +111,7 @@ func TestTheUserIsToldWhenAnOnlyCopyGoes(t *testing.T) {
 	}
 	var shown []string
 	l.Notify = func(line string) { shown = append(shown, line) }
-	if records, err := greedy.List(); err != nil || len(records) != 6 || !slices.Equal(shown, []string{line}) {
+	if records, _, err := greedy.Recent(time.Time{}, 0); err != nil || len(records) != 6 || !slices.Equal(shown, []string{line}) {
 		t.Errorf("%d records, %q, %v", len(records), shown, err)
 	}
 }

@@ -2,6 +2,9 @@ package snapshot
 
 import (
 	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 )
@@ -42,4 +45,27 @@ func digestIndex(data []byte) (Hash, bool) {
 	})
 	digest.Write(required)
 	return Hash(digest.Sum(nil)), ok && gitlayout.HasIndexChecksum(data)
+}
+
+// indexEntries returns what an index stages at each path, as lines for "git update-index -z --index-info".
+// An absent index stages nothing. One that is split or sparse does not count as read.
+func (o *objects) indexEntries(index *FileState) (entries map[string]string, isRead bool) {
+	entries = map[string]string{}
+	text, err := o.textOf(index)
+	if index == nil || err != nil {
+		return entries, err == nil
+	}
+	required, isRead := gitlayout.ParseIndex([]byte(text), func(entry *gitlayout.IndexEntry) {
+		stage := entry.Flags[0] >> 4 & 3
+		entries[string(entry.Path)] += fmt.Sprintf("%o %x %d\t%s\x00", entry.Mode, entry.ID, stage, entry.Path)
+	})
+	return entries, isRead && len(required) == 0
+}
+
+// differingKeys returns, in order, those that only one map has, or that have two values.
+func differingKeys(a, b map[string]string) []string {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	maps.DeleteFunc(all, func(key, _ string) bool { return a[key] == b[key] })
+	return slices.Sorted(maps.Keys(all))
 }

@@ -90,9 +90,10 @@ func (r *Record) isUnfinishedRewind() bool {
 	return r.Rewind != nil && (r.Unconfirmed || r.Rewind.Unfinished)
 }
 
-// List returns the calls that changed the project, newest first, and never nil.
+// Recent returns the calls that changed the project since a time, newest first, and never nil. With a limit
+// other than 0 it returns no more than that, and counts the rest. [Record.Summary] describes each.
 // It first settles those whose Finish has not come. Damaged records and dropped only copies go to Store.Notify.
-func (c *Checkpoints) List() ([]*Record, error) {
+func (c *Checkpoints) Recent(since time.Time, limit int) (listed []*Record, more int, err error) {
 	h, err := c.history()
 	for _, damage := range h.damaged {
 		c.store.notify("%v", damage)
@@ -100,11 +101,24 @@ func (c *Checkpoints) List() ([]*Record, error) {
 	if dropped := c.describeDropped(); dropped != "" {
 		c.store.notify("%s", dropped)
 	}
-	listed := []*Record{}
-	for _, r := range slices.DeleteFunc(h.records, (*Record).isEmpty) {
-		listed = append(listed, c.shownRecord(r))
+	listed = []*Record{}
+	for _, r := range h.records {
+		switch {
+		case r.isEmpty(), r.Time.Before(since):
+		case limit > 0 && len(listed) == limit:
+			more++
+		default:
+			listed = append(listed, c.inWords(r))
+		}
 	}
-	return listed, err
+	return listed, more, err
+}
+
+// inWords is shownRecord, with Git filled in.
+func (c *Checkpoints) inWords(r *Record) *Record {
+	shown := c.shownRecord(r)
+	shown.Git = c.store.objects().gitWords(r.Changes, r.Repositories, c.main)
+	return shown
 }
 
 // Record returns the call with a number.

@@ -55,8 +55,10 @@ type Record struct {
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Interim says that the changes are versions that came and went while the call ran. Another record has the call's net changes.
 	Interim bool `json:"interim,omitempty"`
-	// Rewound says that a later rewind has taken it back. List sets it.
+	// Rewound says that a later rewind or undo has taken it back. It is not stored.
 	Rewound bool `json:"rewound,omitempty"`
+	// Git says in words what the changes in a .git did, as in "commit 1a2b3c4 on main: Fix it". It is not stored.
+	Git []string `json:"git,omitempty"`
 	// Lost are paths that are not kept, and that the call removed or changed. No rewind brings them back.
 	Lost []Name `json:"lost,omitempty"`
 	// Run is set if the call was guarded. It has all that the guard saw, and Changes only what a rewind takes back.

@@ -169,7 +169,7 @@ func TestLastFinishesAKilledRewind(t *testing.T) {
 		want := listing(t, l.root)
 		c.call("rm -r d g; mkdir g; echo 2 >g/i")
 		l.runVictim("rewind", strconv.Itoa(step), "KILL", "2")
-		if records, _ := c.List(); records[0].Rewind != nil && !records[0].Unconfirmed {
+		if records, _, _ := c.Recent(time.Time{}, 0); records[0].Rewind != nil && !records[0].Unconfirmed {
 			break
 		}
 		c.rewind(RewindRequest{})

@@ -20,7 +20,7 @@ func TestARunThatIsClosedTwiceHasOneRecord(t *testing.T) {
 	fixture.Must(t, os.WriteFile(path, journal, 0o600)) // as after a kill just before it is removed
 	_, err = l.Recover(l.root, false)
 	fixture.Must(t, err)
-	if records, err := l.checkpoints(0).List(); err != nil || len(records) != 1 || !records[0].Run.Recovered {
+	if records, _, err := l.checkpoints(0).Recent(time.Time{}, 0); err != nil || len(records) != 1 || !records[0].Run.Recovered {
 		t.Errorf("%+v: %v", records, err)
 	}
 }

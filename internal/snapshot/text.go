@@ -2,10 +2,12 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -34,6 +36,41 @@ func (r *Run) Summary() (lines []string) {
 		lines = append(lines, "the rollback is not complete; `shellguard recover` tries again", abandonHint)
 	}
 	return lines
+}
+
+// mostNamed is how many things of one kind a summary names.
+const mostNamed = 3
+
+// Summary says on one line, which is safe to show, what a listed call changed.
+func (r *Record) Summary() string {
+	var files, lost []string
+	for _, change := range OutsideGit(r.Changes) {
+		files = append(files, change.withDoubt())
+	}
+	for _, path := range r.Lost {
+		lost = append(lost, path.String()+" (deleted or changed, and not saved)")
+	}
+	parts := atMost(mostNamed, r.Git)
+	if paths := slices.Concat(atMost(mostNamed, files), atMost(mostNamed, lost)); len(paths) > 0 {
+		parts = append(parts, strings.Join(paths, ", "))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "changed only git's own records")
+}
+
+// atMost returns the first few texts, and one that counts the rest.
+func atMost(few int, texts []string) []string {
+	if len(texts) <= few {
+		return slices.Clip(texts)
+	}
+	return append(texts[:few:few], fmt.Sprintf("and %d more", len(texts)-few))
+}
+
+// withDoubt is String, and says so if the change is uncertain.
+func (c Change) withDoubt() string {
+	if c.Uncertain {
+		return strings.TrimSuffix(c.String(), ")") + ", uncertain)"
+	}
+	return c.String()
 }
 
 // Line describes a change with what became of it.

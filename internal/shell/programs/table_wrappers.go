@@ -148,7 +148,8 @@ var wrappers = []entry{
 				},
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
-			{names: "trust init install uninstall allow revoke review rewind hook setup", operands: "text..."},
+			{names: "rewind", options: "-since= -n|-limit=", operands: "text..."},
+			{names: "trust init install uninstall allow revoke review hook setup", operands: "text..."},
 		},
 	},
 }
