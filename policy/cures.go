@@ -40,7 +40,7 @@ func (p *Engine) cureFor(f Finding) (g config.Grant, ok bool) {
 		g = config.Grant{Key: config.HiddenVariables, Text: f.Subject}
 	case f.Code == RuleMatched && f.Access == pushAccess && strings.Contains(f.Subject, " "):
 		g = config.Grant{Key: config.AllowedPushes, Text: f.Subject}
-	case f.Code == SocketClosed:
+	case f.Code == SocketClosed && path.IsAbs(f.Subject): // no grant opens an abstract one
 		g = config.Grant{Key: config.OpenSockets, Text: f.Subject}
 	case f.Code == PathOutside && f.Access == "read":
 		g = config.Grant{Key: config.ReadOnlyPaths, Text: p.scopeOf(f.Subject)}

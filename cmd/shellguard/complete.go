@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/config"
 )
 
@@ -128,6 +127,6 @@ func flagChoices() map[string][]string {
 		"decision":       {"allow", "deny", "ask"},
 		"mode":           config.WorkspaceMode.Choices(),
 		"code-execution": config.GateCodeExecution.Choices(),
-		"via":            append([]string{"run", "mcp", "hook", "proxy", "credentials", "environment"}, strings.Split(harness.Names(), "|")...),
+		"via":            entryPoints(),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/shellguard/shellguard/internal/agents/harness"
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/logsearch"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -33,7 +34,7 @@ func logCommand() *cli.Command {
 			"  shellguard log --dir . --grep 'git push' --json",
 		Flags: policyFlags(
 			&cli.StringFlag{Name: "decision", Usage: "only this `DECISION`: allow, deny or ask"},
-			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: run, mcp, hook, guard, proxy, credentials, or a harness such as claude"},
+			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: " + strings.Join(entryPoints(), ", ")},
 			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, today, yesterday, a date or a time"},
 			&cli.StringFlag{Name: "until", Usage: "only entries before `WHEN`; a day stands for its start"},
 			&cli.StringFlag{Name: "session", Usage: "only calls of the harness session whose `ID` begins so"},
@@ -136,8 +137,8 @@ func logQuery(c *cli.Context) (q logsearch.Query, err error) {
 		return q, noOperands(c)
 	case c.IsSet("decision") && !slices.Contains([]string{"allow", "deny", "ask"}, q.Decision):
 		return q, fmt.Errorf("--decision %q is not one of allow, deny, ask", q.Decision)
-	case c.IsSet("via") && !isVia(q.Via):
-		return q, fmt.Errorf("--via %q is not one of %s, %s", q.Via, strings.Join(entryPoints, ", "), harness.Names())
+	case c.IsSet("via") && !slices.Contains(entryPoints(), q.Via):
+		return q, fmt.Errorf("--via %q is not one of %s", q.Via, strings.Join(entryPoints(), ", "))
 	case c.IsSet("session") && q.Session == "":
 		return q, errors.New("--session is empty; --summary lists the sessions")
 	case q.Limit < 0:
@@ -166,11 +167,9 @@ func logTime(c *cli.Context, flag string) (time.Time, error) {
 	return when, nil
 }
 
-var entryPoints = []string{"run", "mcp", "hook", "guard", "undo", "new", "proxy", "credentials", "environment"}
-
-func isVia(name string) bool {
-	_, unknown := harness.Named(name)
-	return unknown == nil || slices.Contains(entryPoints, name)
+// entryPoints returns what --via takes.
+func entryPoints() []string {
+	return slices.Concat([]string{"run", "mcp", "hook", "guard", "undo", "new"}, audit.Supervised, strings.Split(harness.Names(), "|"))
 }
 
 // logConfig falls back on the defaults if a policy that was not named does

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -35,8 +36,12 @@ func runAction(c *cli.Context) error {
 		return err
 	}
 	result, err := order.Run()
-	if result.Refused {
+	// After 2>&1, the JSON must still be all that there is.
+	if result.Refused && (!order.Capture || !areStreamsJoined()) {
 		err = report.PrinterFor(os.Stderr).Verdict(os.Stderr, order.Command, result.Verdict)
+	}
+	if err != nil { // so no JSON will carry them
+		result.Notes = slices.Concat(result.Notices, result.Notes)
 	}
 	for _, note := range result.Notes {
 		report.Warn(note)
@@ -51,6 +56,13 @@ func runAction(c *cli.Context) error {
 		runner.ExitAs(runner.Result{Status: result.ExitCode, Signal: result.Signal})
 	}
 	return exit(result.ExitCode)
+}
+
+// areStreamsJoined reports whether stdout and stderr lead to one place.
+func areStreamsJoined() bool {
+	stdout, _ := os.Stdout.Stat() // a closed one is the same as no other
+	stderr, _ := os.Stderr.Stat()
+	return os.SameFile(stdout, stderr)
 }
 
 func orderOf(c *cli.Context) (order call.Order, err error) {

@@ -48,6 +48,8 @@ type checkpoint struct {
 	project *snapshot.Checkpoints // nil until it has begun
 	saved   snapshot.Checkpoint
 	failure error
+	// recorded is nil until the call has changed something.
+	recorded *snapshot.Record
 }
 
 // Missing implements [policy.Checkpoint].
@@ -183,10 +185,19 @@ func (p *checkpoint) record(lingers bool) error {
 	if lingers {
 		record = p.project.Outlive
 	}
-	if _, err := record(p.call.pairing(), p.deadline()); err != nil {
+	recorded, err := record(p.call.pairing(), p.deadline())
+	if p.recorded = cmp.Or(recorded, p.recorded); err != nil {
 		return fmt.Errorf("the call's changes were not all recorded for rewind: %w", err)
 	}
 	return nil
+}
+
+// number returns the call's in rewind's list, or 0.
+func (p *checkpoint) number() int {
+	if p.recorded == nil {
+		return 0
+	}
+	return p.recorded.Number
 }
 
 // IsConfined reports whether this process seems to be inside a sandbox of ours, which closes the store.

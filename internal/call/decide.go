@@ -67,7 +67,7 @@ func (c *Call) Decide() (policy.Verdict, error) {
 
 func (c *Call) decide() (policy.Verdict, error) {
 	harness := harnessfiles.Named(c.Caller.Harness)
-	c.Setup = c.inSession(c.Caller.Session)
+	c.Setup = c.InSession(c.Caller.Session)
 	c.Setup = c.withGrants(c.Policy.GrantsForFolders(slices.Concat(c.Folders, harness.ExtraDirs(c.Config.Place))))
 	c.Setup = c.withGrants(c.Policy.GrantsForHarness(harness, c.Request.Command))
 	if !c.Unconfined {
@@ -168,7 +168,7 @@ func (c *Call) log(a Admission, status *int) (warning string, err error) {
 	}
 	return audit.Record(c.Config, audit.Event{
 		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Secrets: c.Secrets().Known(), Approved: a.Approved,
-		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status,
+		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status, Checkpoint: c.checkpoint.number(),
 	})
 }
 

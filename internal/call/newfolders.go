@@ -17,11 +17,11 @@ type newFolders []policy.NewFolder
 
 // makeNewFolders makes those of a verdict's new folders that the policy or the person has granted.
 // Each lies where no confined command can write, so none can put a link on the way to it.
-func (c *Call) makeNewFolders(verdict policy.Verdict) (made newFolders) {
+func (r *run) makeNewFolders(verdict policy.Verdict) (made newFolders) {
 	if len(verdict.Reach.NewFolders) == 0 {
 		return nil
 	}
-	granted := c.Config.WithGrants(c.Policy.GrantsFor(verdict.Findings))
+	granted := r.Config.WithGrants(r.Policy.GrantsFor(verdict.Findings))
 	roots := new(config.Resolver).All(granted.List(config.AllowedPaths))
 	for _, folder := range verdict.Reach.NewFolders {
 		resolved, _ := pathcheck.Resolve("/", folder.Path)
@@ -29,7 +29,7 @@ func (c *Call) makeNewFolders(verdict policy.Verdict) (made newFolders) {
 			continue
 		}
 		if err := os.MkdirAll(folder.Path, 0o777); err != nil {
-			warn("cannot make the folder that the command needs: " + err.Error())
+			r.warn("cannot make the folder that the command needs: " + err.Error())
 			continue
 		}
 		made = append(made, folder)

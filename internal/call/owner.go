@@ -31,8 +31,7 @@ func own(caller *child.Conn) int {
 	answer.Unsupervised, answer.Lingers = r.unsupervised, r.lingers
 	_ = caller.Send(answer) // the caller may have been killed
 	if r.lingers {
-		r.supervisor.Linger()
-		_ = r.checkpoint.finish() // there is no one left to tell, and the next call settles it
+		r.linger()
 	}
 	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -25,6 +26,10 @@ type Result struct {
 	InvalidUTF8 bool   `json:"invalid_utf8"`
 	DurationMS  int64  `json:"duration_ms"`
 	Confined    bool   `json:"confined"`
+	// Refusals are what the sandbox had refused by the time that the command ended.
+	Refusals []supervisor.Refusal `json:"refusals"`
+	// Checkpoint is nil unless rewind has a record of the call.
+	Checkpoint *Recorded `json:"checkpoint,omitempty"`
 
 	// Refused says that the command did not start because of the verdict.
 	Refused bool `json:"-"`
@@ -32,6 +37,23 @@ type Result struct {
 	Signal int `json:"-"`
 	// Notes are lines for stderr from shellguard itself. A captured run has them in Stderr.
 	Notes []string `json:"-"`
+}
+
+// Recorded says what a call has changed, and under which number rewind lists it.
+type Recorded struct {
+	Number  int      `json:"number"`
+	Changed []string `json:"changed"`
+}
+
+func recordedOf(record *snapshot.Record) *Recorded {
+	if record == nil {
+		return nil
+	}
+	recorded := &Recorded{Number: record.Number, Changed: []string{}}
+	for _, change := range record.Changes {
+		recorded.Changed = append(recorded.Changed, string(change.Path))
+	}
+	return recorded
 }
 
 // record notes how a process ended.

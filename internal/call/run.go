@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -42,17 +41,16 @@ type run struct {
 
 // carryOut takes a call through each of its steps: load, decide, save, run, record and log.
 func (r *run) carryOut() error {
+	r.result.Refusals = []supervisor.Refusal{}
 	if err := r.load(); err != nil {
 		return err
 	}
 	admission, err := r.Admit()
 	r.result.Verdict = admission.Verdict
-	warn(admission.Notes...)
+	r.result.Notices = nil
+	r.warn(slices.Concat(admission.Notes, admission.Notices)...)
 	if err != nil {
 		return err
-	}
-	if !r.order.Capture { // otherwise they are in the result
-		warn(admission.Notices...)
 	}
 	if !admission.MayRun() {
 		r.result.ExitCode, r.result.Refused = StatusRefused, true
@@ -61,17 +59,18 @@ func (r *run) carryOut() error {
 	if admission.Approved && (!r.isAnsweredLater || r.isAllowedOnce) {
 		r.checkpoint.accept(admission.Findings)
 	}
-	warn(r.separateFromCaches())
-	warn(r.checkpoint.take(admission.Verdict))
+	r.warn(r.separateFromCaches())
+	r.warn(r.checkpoint.take(admission.Verdict))
 	r.checkpoint.watch()
 	err = r.execute()
 	r.lingers = r.supervisor != nil && r.supervisor.LeftJobs()
 	if failure := r.checkpoint.record(r.lingers); failure != nil {
-		r.result.Notes = append(r.result.Notes, failure.Error())
+		r.warn(failure.Error())
 	}
+	r.result.Checkpoint = recordedOf(r.checkpoint.recorded)
 	if err == nil && r.unsupervised == nil {
 		if _, failure := r.log(admission, &r.result.ExitCode); failure != nil { // a mere warning came with the decision
-			warn(failure.Error())
+			r.warn(failure.Error())
 		}
 	}
 	r.result.OK = err == nil && r.result.ExitCode == 0
@@ -81,7 +80,29 @@ func (r *run) carryOut() error {
 	return err
 }
 
-func warn(lines ...string) { report.Warn(strings.TrimSpace(strings.Join(lines, "\n"))) }
+// linger stays with what the command has left running, and then records what that has changed.
+// There is no one left to tell of a failure, and the next call settles the checkpoint.
+func (r *run) linger() {
+	r.supervisor.Linger()
+	before := r.checkpoint.number()
+	_ = r.checkpoint.finish()
+	if r.checkpoint.number() != before {
+		_, _ = r.log(Admission{Verdict: policy.Verdict{Decision: policy.Allow}}, nil)
+	}
+}
+
+// warn tells the user something: in the result of a captured run, and otherwise on stderr.
+func (r *run) warn(warnings ...string) {
+	for _, warning := range warnings {
+		switch {
+		case warning == "":
+		case r.order.Capture:
+			r.result.Notices = append(r.result.Notices, warning)
+		default:
+			report.Warn(warning)
+		}
+	}
+}
 
 // load makes the call that the order states.
 func (r *run) load() (err error) {
@@ -184,7 +205,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 	}
 	r.supervisor = &supervisor.Supervisor{
 		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox, Secrets: r.Secrets(),
-		Command: r.Request.Command, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
+		Command: r.Request.Command, CallID: r.ID, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
 		FirstTime:  func(words string) bool { return FirstTime(r.Config.Place, words) },
 		IsUnlogged: r.isUnrecorded,
 	}
@@ -194,6 +215,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		ended.Notes = append(ended.Notes, slices.DeleteFunc(putback.Untold(r.Config.StateDir()), isTold)...)
 	}
 	r.result.record(ended, o)
+	r.result.Refusals = append(r.result.Refusals, r.supervisor.Refusals()...)
 	return err
 }
 

@@ -34,8 +34,8 @@ func Load(o policy.Options, flags ...config.Flag) (Setup, error) {
 	return NewSetup(c), nil
 }
 
-// inSession returns the setup with what the person has approved in a harness's session.
-func (s Setup) inSession(session string) Setup {
+// InSession returns the setup with what the person has approved in a harness's session.
+func (s Setup) InSession(session string) Setup {
 	if session == "" || !s.Config.Bool(config.RememberApprovals) {
 		return s
 	}

@@ -75,7 +75,7 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 	}
 	var text strings.Builder
 	whole := result.Verdict
-	result.Verdict = abridged(whole)
+	result = abridgedResult(result)
 	if result.Refused {
 		err = t.explain(&text, in.Command, whole)
 		text.WriteString("Nothing was run.\n")
@@ -109,7 +109,7 @@ func (t tools) runAnswered(ctx context.Context, in shellInput, asked *question, 
 	}
 	result, err := o.RunDetached(ctx)
 	if err != nil {
-		return call.Result{}, errors.New(strings.TrimSpace("shellguard failed: " + err.Error() + "\n" + result.Stderr))
+		return call.Result{}, errors.New(strings.TrimSpace("shellguard failed: " + err.Error() + "\n" + result.Stderr + report.Notices(result.Verdict)))
 	}
 	return result, nil
 }

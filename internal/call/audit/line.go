@@ -44,6 +44,8 @@ type Event struct {
 	ReportOnly bool
 	// ExitCode is the command's status, once it has ended.
 	ExitCode *int
+	// Checkpoint is the call's number for rewind, once it has changed something.
+	Checkpoint int
 }
 
 // A Line is one line of the log.
@@ -69,7 +71,23 @@ type Line struct {
 	Enforced *bool `json:"enforced,omitempty"`
 	// ExitCode is present in a line that was written after the command ended.
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Checkpoint is the number under which rewind lists the call's changes.
+	Checkpoint int `json:"checkpoint,omitempty"`
 }
+
+// The values of Via for what is decided while a command runs.
+const (
+	ViaSandbox     = "sandbox"
+	ViaProxy       = "proxy"
+	ViaCredentials = "credentials"
+	ViaEnvironment = "environment"
+)
+
+// Supervised lists those values.
+var Supervised = []string{ViaSandbox, ViaProxy, ViaCredentials, ViaEnvironment}
+
+// IsSupervisors reports whether the line is of something that a running command tried, and not of the command itself.
+func (l Line) IsSupervisors() bool { return slices.Contains(Supervised, l.Via) }
 
 // A File is a path that a harness's file tool asked for.
 type File struct {
@@ -99,7 +117,7 @@ func newEntry(c *config.Config, e Event) Line {
 	}}
 	w.known = knownValues(c, e)
 	w.Tool, w.Session = w.cut(e.Tool, maxTextBytes), w.cut(e.Session, maxTextBytes)
-	w.CallID, w.ExitCode = w.cut(e.CallID, maxTextBytes), e.ExitCode
+	w.CallID, w.ExitCode, w.Checkpoint = w.cut(e.CallID, maxTextBytes), e.ExitCode, e.Checkpoint
 	if e.ReportOnly {
 		w.Enforced = new(false)
 	}

@@ -2,6 +2,7 @@ package grants
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,61 +15,124 @@ import (
 	"github.com/shellguard/shellguard/policy"
 )
 
-// A Cause is one reason for which calls were stopped. All its text is the agent's, and must be shown escaped.
+// A Cause is one reason for which calls were stopped, or for which the sandbox refused
+// or put back something. All its text is the agent's, and must be shown escaped.
 type Cause struct {
 	Code    policy.Code `json:"code"`
 	Message string      `json:"message"`
-	Count   int         `json:"count"`
+	Subject string      `json:"subject,omitempty"`
+	// Count is the number of calls, and Last is when it last came up.
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
 	// Examples are the first few different calls.
 	Examples []string `json:"examples"`
+	// Checkpoints are the numbers in rewind's list of those calls that changed something.
+	Checkpoints []int `json:"checkpoints,omitempty"`
 	// Line is the command that cures it, if one may be offered.
 	Line  string       `json:"grant,omitempty"`
 	Grant config.Grant `json:"-"`
 
-	subject string
-	calls   map[string]bool
+	lastCall *logsearch.LoggedCall
 }
 
 // Review groups the project's stops since a time by cause, the most frequent
-// first. A cause that has been cured since is left out.
+// first. What the person has approved, or has allowed since, is left out.
 func Review(s call.Setup, since time.Time) (_ []*Cause, warnings []string, _ error) {
-	places := append(s.Config.Repository.Worktrees(), cmp.Or(s.Config.ProjectRoot, s.Config.Dir))
-	r := reviewer{Setup: s, byKey: map[string]*Cause{}, causes: []*Cause{}}
-	warnings, err := logsearch.Calls(s.Config, since, func(call *logsearch.LoggedCall) error {
-		for _, e := range call.Lines {
-			isHere := slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(e.Dir, top) })
-			if isHere && e.Decision != policy.Allow {
-				r.add(e)
+	stops, warnings, err := stopsSince(s.Config, since)
+	r := reviewer{Setup: s, byKey: map[string]*Cause{}, causes: []*Cause{}, sessions: map[string]call.Setup{}}
+	for _, stop := range stops {
+		r.add(stop)
+	}
+	slices.SortStableFunc(r.causes, func(a, b *Cause) int { return b.Count - a.Count })
+	return r.causes, warnings, err
+}
+
+// A stop is a line of the log that refuses something, with its call.
+type stop struct {
+	audit.Line
+	call *logsearch.LoggedCall
+}
+
+// stopsSince returns the project's stops, but for the calls that the person approved, then or on a later try.
+func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []string, err error) {
+	places := append(c.Repository.Worktrees(), cmp.Or(c.ProjectRoot, c.Dir))
+	lastApproved := map[string]time.Time{}
+	warnings, err = logsearch.Calls(c, since, func(call *logsearch.LoggedCall) error {
+		if !slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(call.Dir, top) }) {
+			return nil
+		}
+		if call.Approved {
+			lastApproved[requestOf(call)] = call.Time
+		}
+		for _, line := range call.Lines {
+			if line.Decision != policy.Allow {
+				stops = append(stops, stop{line, call})
 			}
 		}
 		return nil
 	})
-	causes := slices.DeleteFunc(r.causes, r.isCured)
-	slices.SortStableFunc(causes, func(a, b *Cause) int { return b.Count - a.Count })
-	return causes, warnings, err
+	// A yes to a command does not cover what the sandbox refuses it.
+	isApproved := func(s stop) bool { return !s.IsSupervisors() && !s.call.Time.After(lastApproved[requestOf(s.call)]) }
+	return slices.DeleteFunc(stops, isApproved), warnings, err
+}
+
+// requestOf is the same for each try of one call. The log has a page's host only in a finding.
+func requestOf(call *logsearch.LoggedCall) string {
+	if call.Command == "" {
+		return fmt.Sprint(call.Dir, call.Files, call.Findings)
+	}
+	return fmt.Sprintf("%q %q %q", call.Dir, call.Command, call.Env)
 }
 
 type reviewer struct {
 	call.Setup
 	causes []*Cause
 	byKey  map[string]*Cause
+	// sessions has the policy with each session's remembered approvals.
+	sessions map[string]call.Setup
 }
 
-func (r *reviewer) add(e audit.Line) {
-	const mostExamples = 3
-	// A call's several lines share an id. Those of an older log have only their time.
-	id := cmp.Or(e.CallID, e.Time.String())
-	for _, f := range e.Findings {
-		example := exampleOf(e, f)
-		cause := r.causeOf(f, !isForbidden(e))
-		if !cause.calls[id] {
-			cause.calls[id] = true
-			cause.Count++
+func (r *reviewer) add(s stop) {
+	for _, f := range s.Findings {
+		cause := r.causeOf(f, !isForbidden(s.Line))
+		if isCured(r.inSession(s.call.Session), s.Line, f, cause.Grant) {
+			continue
 		}
-		if len(cause.Examples) < mostExamples && !slices.Contains(cause.Examples, example) {
-			cause.Examples = append(cause.Examples, example)
+		key := string(f.Code) + " " + cmp.Or(cause.Line, f.Subject+" "+f.Origin)
+		if f.Code == policy.RuleMatched { // a preset's rules share one origin
+			key = f.Message
 		}
+		if r.byKey[key] == nil {
+			r.byKey[key], r.causes = cause, append(r.causes, cause)
+		}
+		r.byKey[key].count(s, exampleOf(s.Line, f))
 	}
+}
+
+// count adds a stop to the cause. The stops of one call come one after another.
+func (c *Cause) count(s stop, example string) {
+	const mostExamples = 3
+	if s.Time.After(c.Last) {
+		c.Last = s.Time
+	}
+	if s.call == c.lastCall {
+		return
+	}
+	c.lastCall = s.call
+	c.Count++
+	if len(c.Examples) < mostExamples && !slices.Contains(c.Examples, example) {
+		c.Examples = append(c.Examples, example)
+	}
+	if s.call.Checkpoint != 0 {
+		c.Checkpoints = append(c.Checkpoints, s.call.Checkpoint)
+	}
+}
+
+func (r *reviewer) inSession(session string) call.Setup {
+	if _, isKnown := r.sessions[session]; !isKnown {
+		r.sessions[session] = r.InSession(session)
+	}
+	return r.sessions[session]
 }
 
 // exampleOf returns a call's command, or else its tool and what that was after. The log keeps only the host of a URL.
@@ -91,33 +155,35 @@ func isForbidden(e audit.Line) bool {
 
 // causeOf asks the policy for the grant. The log is never trusted to name one.
 func (r *reviewer) causeOf(f audit.Finding, mayOffer bool) *Cause {
-	cause := &Cause{Code: f.Code, Message: f.Message, subject: f.Subject, calls: map[string]bool{}}
+	cause := &Cause{Code: f.Code, Message: f.Message, Subject: f.Subject}
 	if cures := r.Policy.GrantsFor([]policy.Finding{{Code: f.Code, Subject: f.Subject, Access: f.Access}}); mayOffer && cures != nil {
 		cause.Grant, cause.Line = cures[0], cures[0].Line()
 	}
-	key := string(f.Code) + " " + cmp.Or(cause.Line, f.Subject+" "+f.Origin)
-	if f.Code == policy.RuleMatched { // a preset's rules share one origin
-		key = f.Message
-	}
-	if r.byKey[key] == nil {
-		r.byKey[key], r.causes = cause, append(r.causes, cause)
-	}
-	return r.byKey[key]
+	return cause
 }
 
-func (r *reviewer) isCured(c *Cause) bool {
-	switch g := c.Grant; {
-	case c.Code == policy.DomainNotAllowed && c.Line == "":
-		return c.subject != "" && r.Policy.Check(policy.Request{URLs: []string{"https://" + c.subject}}).Decision == policy.Allow
-	case c.Line == "":
+// isCured reports whether the policy now allows what a finding was about. g is the grant that would cure it, if any.
+func isCured(s call.Setup, line audit.Line, f audit.Finding, g config.Grant) bool {
+	allows := func(request policy.Request) bool { return s.Policy.Check(request).Decision == policy.Allow }
+	switch {
+	case f.Code == policy.DomainNotAllowed:
+		return f.Subject != "" && allows(policy.Request{URLs: []string{"https://" + f.Subject}})
+	case f.Code == policy.RuleMatched && !line.IsSupervisors() && isPolicys(s.Config, f.Origin):
+		return !line.Truncated && allows(policy.Request{Command: line.Command, Dir: line.Dir})
+	case g.Text == "":
 		return false
-	case g.Key == config.AllowedCommands:
-		return slices.Contains(r.Config.Texts(g.Key), g.Text)
 	case g.Key == config.HiddenVariables:
-		return r.Policy.EntriesHiding(g.Text) == nil
+		return s.Policy.EntriesHiding(g.Text) == nil
+	case g.Key == config.OpenSockets:
+		return s.Policy.CheckSocket(f.Subject, policy.Caller{}).Decision == policy.Allow
 	case g.Key.HoldsPaths():
-		file := policy.File{Path: g.Text, Write: g.Key == config.AllowedPaths}
-		return r.Policy.Check(policy.Request{Files: []policy.File{file}}).Decision == policy.Allow
+		return allows(policy.Request{Files: []policy.File{{Path: f.Subject, Write: g.Key == config.AllowedPaths}}})
 	}
-	return false
+	return slices.Contains(s.Config.Texts(g.Key), g.Text)
+}
+
+// isPolicys reports whether a rule's origin is in the policy, and not in a harness's settings, which a plain check does not read.
+func isPolicys(c *config.Config, origin string) bool {
+	isFrom := func(source *config.Source) bool { return source.File != "" && strings.HasPrefix(origin, source.File) }
+	return strings.HasPrefix(origin, "preset ") || slices.ContainsFunc(c.Sources, isFrom)
 }

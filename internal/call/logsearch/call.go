@@ -26,6 +26,7 @@ func join(lines []audit.Line) *LoggedCall {
 		c.Truncated = c.Truncated || later.Truncated
 		c.Enforced = cmp.Or(c.Enforced, later.Enforced)
 		c.ExitCode = cmp.Or(later.ExitCode, c.ExitCode)
+		c.Checkpoint = cmp.Or(later.Checkpoint, c.Checkpoint)
 		if c.Env == nil {
 			c.Env = later.Env
 		}

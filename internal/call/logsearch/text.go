@@ -67,6 +67,9 @@ func (c *LoggedCall) outcome() string {
 	if c.ExitCode != nil {
 		parts = append(parts, fmt.Sprint("exit ", *c.ExitCode))
 	}
+	if c.Checkpoint != 0 {
+		parts = append(parts, fmt.Sprint("checkpoint ", c.Checkpoint))
+	}
 	return strings.Join(parts, ", ")
 }
 

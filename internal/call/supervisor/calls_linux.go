@@ -29,6 +29,8 @@ func (s *Supervisor) answer(call kernel.Syscall, of requester) {
 		s.signalByID(call)
 	case kernel.PidfdSendSignal:
 		s.signalByDescriptor(call)
+	case kernel.Ptrace:
+		s.attach(call)
 	case kernel.Connect:
 		s.connect(call, of)
 	case kernel.Sendto:

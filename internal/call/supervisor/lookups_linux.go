@@ -12,6 +12,7 @@ import (
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/resolver"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // This file leads a program's look-ups to the call's resolver, and explains why no other UDP passes.
@@ -80,7 +81,7 @@ func (s *Supervisor) sendTo(call kernel.Syscall) {
 	switch {
 	case !isInternet || !isUDP(call):
 	case !resolver.IsNameServer(address):
-		s.say(noUDP)
+		s.refuse(policy.UDPRefused, address.String(), noUDP)
 	case s.lendNameServer(call) == nil && call.Int(3) == unix.MSG_NOSIGNAL:
 		// That is musl. It takes a reply only from the address in this very buffer, and ours has a blank one.
 		const familySize = 2
@@ -101,6 +102,6 @@ func (s *Supervisor) explainNetwork(ended runner.Result) {
 	output := strings.ToLower(ended.Stdout.Text + ended.Stderr.Text)
 	hasBrokenPipe := strings.Contains(output, "broken pipe") || strings.Contains(output, "epipe")
 	if ended.Status != 0 && hasBrokenPipe && s.hasMuteSocket.Load() {
-		s.say(noUDP)
+		s.refuse(policy.UDPRefused, "", noUDP)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/hosts"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/proxy"
 	"github.com/shellguard/shellguard/internal/sandbox/resolver"
@@ -194,20 +195,13 @@ func (s *Supervisor) admit(verdict policy.Verdict) error {
 	refusal := verdict.Findings[0]
 	if verdict = s.Policy.Enforce(verdict); verdict.Proceeds() {
 		if s.say("report_only lets a connection through: " + refusal.Message) {
-			s.logConnection(verdict)
+			s.logOrSay(audit.ViaProxy, verdict)
 		}
 		return nil
 	}
 	verdict.Decision = policy.Deny // there is no one to ask
 	if s.say("the sandbox refused a connection: " + refusal.Message + ". " + s.cureFor(refusal)) {
-		s.logConnection(verdict)
+		s.logOrSay(audit.ViaProxy, verdict)
 	}
 	return errors.New(refusal.Message)
-}
-
-// logConnection records a verdict that holds whether or not the log can be written.
-func (s *Supervisor) logConnection(verdict policy.Verdict) {
-	if err := s.log("proxy", s.Command, verdict); err != nil {
-		s.say(err.Error())
-	}
 }

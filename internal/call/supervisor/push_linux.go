@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/shell/credentials"
 )
@@ -25,7 +26,7 @@ func (s *Supervisor) awaitTransport(st *start, transport confine.Start) (reply, 
 		defer writer.Close()
 		relayed <- credentials.RelayUpdates(credentials.KindOf(st.Program), writer, st.streams[0], func(update credentials.Update) error {
 			verdict := s.Policy.CheckUpdate(s.startOf(st, true), update)
-			if err := s.log("credentials", "git push "+update.Ref, verdict); err != nil || verdict.Proceeds() {
+			if err := s.log(audit.ViaCredentials, "git push "+update.Ref, verdict); err != nil || verdict.Proceeds() {
 				return err
 			}
 			return refusal{verdict}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // joinCalls marks this call as running until the process ends, and reports whether it is the project's only one.
@@ -36,7 +37,7 @@ func (s *Supervisor) kill(call kernel.Syscall) {
 	switch {
 	case !sharesOurProcessIDs(call.Thread): // a sandbox of its own, where it can name nothing outside
 		call.Continue()
-	case target > 0 && s.supervisorOf(target) == os.Getpid():
+	case target > 0 && s.isOwn(target):
 		call.Continue()
 	case target > 0:
 		call.Return(s.signalOne(target, sig))
@@ -96,8 +97,22 @@ func (s *Supervisor) signalOne(pid int, sig syscall.Signal) error {
 }
 
 func (s *Supervisor) refuseSignal(pid int) error {
-	s.say(fmt.Sprintf("the sandbox refused a signal to process %d, which no call in this project started; ask the user to end it", pid))
+	message := fmt.Sprintf("the sandbox refused a signal to process %d, which no call in this project started; ask the user to end it", pid)
+	s.refuse(policy.SignalRefused, strconv.Itoa(pid), message)
 	return unix.EPERM
+}
+
+// attach answers a debugger's ptrace(2). The kernel would refuse it a process of another sandbox too, but not say so.
+func (s *Supervisor) attach(call kernel.Syscall) {
+	target := call.Int(1)
+	if _, exists := runner.StatusOf(target); !exists || !sharesOurProcessIDs(call.Thread) || s.isOwn(target) {
+		call.Continue()
+		return
+	}
+	message := fmt.Sprintf("the sandbox refused to attach to process %d: a debugger can attach only to what the same command has started; "+
+		"start the program under it, as with gdb --args", target)
+	s.refuse(policy.AttachRefused, strconv.Itoa(target), message)
+	call.Return(unix.EPERM)
 }
 
 // signalGroup signals those members of a group that may be signalled. The
@@ -124,8 +139,15 @@ func (s *Supervisor) signalGroup(call kernel.Syscall, group int, sig syscall.Sig
 	if signalsItself { // last, as it may end the caller
 		return unix.Kill(caller, sig)
 	}
+	if errors.Is(result, unix.EPERM) && sig != 0 {
+		message := fmt.Sprintf("the sandbox refused a signal to process group %d, which no call in this project started; ask the user to end it", group)
+		s.refuse(policy.SignalRefused, strconv.Itoa(-group), message)
+	}
 	return result
 }
+
+// isOwn reports whether this call has started a process.
+func (s *Supervisor) isOwn(pid int) bool { return s.supervisorOf(pid) == os.Getpid() }
 
 // supervisorOf returns the supervisor, of this project, that a process descends
 // from, or 0. A supervisor adopts orphans, so no process can leave its tree.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shellguard/shellguard/internal/base/shellquote"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/sandbox/child"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
@@ -135,7 +136,7 @@ func (s *Supervisor) judge(st *start, pushes bool) error {
 	if st.awaitsUpdates = s.Policy.MayAwaitUpdates(started, verdict); st.awaitsUpdates {
 		return nil
 	}
-	if err := s.log("credentials", shellquote.Command(st.Program, st.Args...), verdict); err != nil {
+	if err := s.log(audit.ViaCredentials, shellquote.Command(st.Program, st.Args...), verdict); err != nil {
 		return err
 	}
 	if !verdict.Proceeds() {

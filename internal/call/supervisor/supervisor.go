@@ -45,8 +45,8 @@ type Supervisor struct {
 	Sandbox *confine.Sandbox
 	Secrets *mask.Source
 
-	Command string // for the log
-	Caller  audit.Caller
+	Command, CallID string // for the log
+	Caller          audit.Caller
 	// IsUnlogged says that the log is out of reach, and that a hook keeps it.
 	IsUnlogged bool
 	Reach      policy.Reach
@@ -64,9 +64,10 @@ type Supervisor struct {
 	// listeners counts the sandboxes that still have a process.
 	listeners sync.WaitGroup
 
-	lock  sync.Mutex
-	said  []string
-	notes []string // held back for the result
+	lock     sync.Mutex
+	said     []string
+	notes    []string // held back for the result
+	refusals []Refusal
 }
 
 // Run returns when the process has ended. What it leaves running is still served.
@@ -79,7 +80,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 		Logs: s.Reach.Writes[:min(len(s.Reach.Writes), mostLogs)],
 		// Bash keeps a long heredoc in a file.
 		NeedsTemp: strings.Contains(s.Command, "<<"),
-		Supervise: s.supervise(requester{}), Alone: s.joinCalls(),
+		Supervise: s.supervise(requester{}), Alone: s.joinCalls(), Refused: s.logRefused,
 	}
 	job.Env = s.commandEnvironment(job.Env)
 	o.KeepTails = len(s.Policy.HiddenVariables()) > 0 // a failure may name one
@@ -116,7 +117,7 @@ func (s *Supervisor) variableAdvice(ended runner.Result) (notes []string) {
 		notes = append(notes, f.Message+"; "+f.Hint)
 	}
 	if notes != nil {
-		_ = s.log("environment", s.Command, verdict) // the call's own line tells of a log that fails
+		_ = s.log(audit.ViaEnvironment, s.Command, verdict) // the call's own line tells of a log that fails
 	}
 	return notes
 }
@@ -163,20 +164,4 @@ func (s *Supervisor) heldNotes() []string {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	return slices.Clone(s.notes)
-}
-
-// log records a decision that was made while the call ran.
-func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
-	if s.IsUnlogged {
-		return nil
-	}
-	caller := audit.Caller{Via: via, Session: s.Caller.Session}
-	request := policy.Request{Command: command, Dir: s.process.Dir}
-	warning, err := audit.Record(s.Config, audit.Event{
-		Caller: caller, Request: request, Verdict: verdict, Secrets: s.Secrets.Known(), ReportOnly: verdict.Enforced != nil,
-	})
-	if warning != "" {
-		s.say(warning)
-	}
-	return err
 }

@@ -2,10 +2,12 @@ package supervisor
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/sandbox/kernel"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
@@ -17,6 +19,8 @@ func (s *Supervisor) connectLocally(call kernel.Syscall, address []byte, of requ
 	name, _, _ := strings.Cut(string(address), "\x00")
 	if name == "" {
 		if mayContinue(call) {
+			// This is only for the log. Landlock refuses it.
+			s.isForeign(string(address), unixServers(call, string(address)), s.isOwn)
 			call.Continue()
 		} else {
 			call.Return(s.connectAbstract(call, string(address)))
@@ -64,7 +68,7 @@ func (s *Supervisor) isClosed(call kernel.Syscall, file string, of requester) bo
 		note += "; the user can open it with: " + grant
 	}
 	if !isSystems && s.say(note) {
-		s.logConnection(verdict)
+		s.logOrSay(audit.ViaSandbox, verdict)
 	}
 	return true
 }
@@ -85,16 +89,26 @@ func (s *Supervisor) connectPath(call kernel.Syscall, file string) error {
 
 // connectAbstract connects to an abstract name, if only this project's calls serve under it.
 func (s *Supervisor) connectAbstract(call kernel.Syscall, name string) error {
-	servers := unixServers(call, name)
-	if servers == nil {
+	switch servers := unixServers(call, name); {
+	case servers == nil:
 		return unix.ECONNREFUSED
-	}
-	for _, inode := range servers {
-		if !isHeldBy(inode, func(pid int) bool { return s.supervisorOf(pid) != 0 }) {
-			return unix.EPERM // as Landlock answers
-		}
+	case s.isForeign(name, servers, func(pid int) bool { return s.supervisorOf(pid) != 0 }):
+		return unix.EPERM // as Landlock answers
 	}
 	return s.withSocket(call, func(fd int) error {
 		return call.AsCaller(func() error { return connect(fd, &unix.SockaddrUnix{Name: "@" + name[1:]}) })
 	})
+}
+
+// isForeign reports whether one of an abstract name's servers is not ours, and logs that.
+func (s *Supervisor) isForeign(name string, servers []string, isOurs func(pid int) bool) bool {
+	if !slices.ContainsFunc(servers, func(inode string) bool { return !isHeldBy(inode, isOurs) }) {
+		return false
+	}
+	shown := "@" + strings.Trim(name, "\x00")
+	s.logRefused(policy.Finding{
+		Code: policy.SocketClosed, Subject: shown,
+		Message: "the sandbox refused the abstract socket " + shown + ", whose server is outside it",
+	})
+	return true
 }

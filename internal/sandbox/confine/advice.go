@@ -30,6 +30,12 @@ type RefusedPath struct {
 	Grant string
 	// Hint says why it is closed, or how to open it.
 	Hint string
+	// access is what Grant gives: "read" or "write".
+	access string
+}
+
+func (r RefusedPath) String() string {
+	return fmt.Sprintf("the sandbox refused %s: %s", r.Path, r.Hint)
 }
 
 func mentions(text string, phrases ...string) bool {
@@ -39,23 +45,15 @@ func mentions(text string, phrases ...string) bool {
 
 // advice says what the sandbox has refused a command that started in dir, and what would grant it.
 func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath, notes []string) {
-	const mostPaths, mostNotes, mostBytes = 20, 3, 32 << 10
+	const mostNotes = 3
 	if !p.Confined() {
 		return nil, nil
 	}
-	tail := func(text string) string { return text[max(0, len(text)-mostBytes):] }
+	tail := func(text string) string { return text[max(0, len(text)-mostOutput):] }
 	output := tail(ended.Stderr.Text) + "\n" + tail(ended.Stdout.Text)
-	p.tree = tree{} // the command has changed it
-	for line := range strings.Lines(output) {
-		if r := p.refusedOnLine(line, dir); r.Hint != "" && !slices.Contains(refused, r) {
-			refused = append(refused, r)
-		}
-		if len(refused) == mostPaths {
-			break
-		}
-	}
+	refused = p.refusedIn(output, dir)
 	for _, r := range refused[:min(len(refused), mostNotes)] {
-		notes = append(notes, fmt.Sprintf("the sandbox refused %s: %s", r.Path, r.Hint))
+		notes = append(notes, r.String())
 	}
 	if ended.Status != 0 && mentions(output, ": unsupported file type", ": can only add regular files") {
 		notes = append(notes, "git cannot read a file that denied_paths covers. If it holds no secret, the user can "+
@@ -72,9 +70,29 @@ func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath
 	return refused, notes
 }
 
+// mostOutput is how many bytes are searched at the end of a stream.
+const mostOutput = 32 << 10
+
+// refusedIn returns the first paths that some output shows were refused.
+func (p *planner) refusedIn(output, dir string) (refused []RefusedPath) {
+	const mostPaths = 20
+	if !p.Confined() {
+		return nil
+	}
+	p.tree = tree{} // the command has changed it
+	for line := range strings.Lines(output) {
+		if r := p.refusedOnLine(line, dir); r.Hint != "" && !slices.Contains(refused, r) {
+			refused = append(refused, r)
+		}
+		if len(refused) == mostPaths {
+			break
+		}
+	}
+	return refused
+}
+
 // knownLimits are what no grant lifts, by the phrase with which a program reports it.
 var knownLimits = []struct{ phrase, note string }{
-	{"ptrace: operation not permitted", "a debugger can attach only to what the same command has started; start the program under it, as with gdb --args"},
 	{"no usable sandbox!", "Chromium cannot make its own sandbox inside this one; start it with --no-sandbox"},
 }
 
@@ -156,10 +174,10 @@ func (p *planner) offer(file string, grant config.Grant) RefusedPath {
 	case err != nil:
 		r.Hint = err.Error()
 	case grant.Key == config.ReadOnlyPaths: // "permission denied" does not say which was tried
-		r.Grant = grant.Line()
+		r.Grant, r.access = grant.Line(), "read"
 		r.Hint = "for reading (or without --read-only, for writing), the user can allow it with: " + r.Grant
 	default:
-		r.Grant = grant.Line()
+		r.Grant, r.access = grant.Line(), "write"
 		r.Hint = "the user can allow it with: " + r.Grant
 	}
 	if err := unix.Access(grant.Text, unix.F_OK); err != nil && (r.Grant != "" || p.root != "") {

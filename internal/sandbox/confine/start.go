@@ -29,6 +29,8 @@ type Job struct {
 	Supervise func(*kernel.Listener)
 	// Alone says that the project's other calls have left nothing running, which it might want to signal.
 	Alone bool
+	// Refused, if set, is told of each path that is refused or put back, for as long as the job has a process.
+	Refused func(policy.Finding)
 }
 
 // An Outcome is how a job ended.
@@ -38,8 +40,6 @@ type Outcome struct {
 	Confined bool
 	// Notes are for the agent: what the sandbox refused, and what was put back.
 	Notes []string
-	// Refused are the paths that the output shows were refused. Notes has the first few.
-	Refused []RefusedPath
 	// LeftJobs says that a process outlived the last look at the guard's own files.
 	LeftJobs bool
 
@@ -52,7 +52,7 @@ func (o Outcome) Guard(wait func()) {
 		wait()
 		return
 	}
-	o.watch.during(wait)
+	o.watch.during(wait, o.LateOutput)
 }
 
 // Run is [runner.Run] inside the sandbox. It puts back any of the guard's own files that the job changes.
@@ -81,7 +81,7 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 	l.entered = func(e kernel.Entered) {
 		w.mounted = e.Mounted
 		job.handOver(e.Listener)
-		stopLooking = w.keepLooking()
+		stopLooking = w.keepLooking(func() {})
 	}
 	o.KeepTails = o.KeepTails || s.Confined() // for the advice
 	err = l.through(func(helper runner.Process, order func()) (err error) {
@@ -100,8 +100,9 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		return ended, err
 	}
 	ended.watch, ended.LeftJobs = w, len(runner.ChildrenOf("self")) > 0
-	ended.Refused, ended.Notes = w.advice(ended.Result, job.Dir)
-	ended.Notes = slices.Concat(ended.Notes, putBack, w.lookLast(), w.fallenCovers())
+	refused, notes := w.advice(ended.Result, job.Dir)
+	w.reportPaths(refused)
+	ended.Notes = slices.Concat(notes, putBack, w.lookLast(), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
 	return ended, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/sandbox/putback"
+	"github.com/shellguard/shellguard/policy"
 )
 
 // A watch covers what the kernel may not: it looks at a call's guarded files for as long as the call has a process.
@@ -21,10 +22,12 @@ type watch struct {
 	earlier, last activity
 	// covered are the denied files as they were when a mount went over each.
 	covered map[string]fs.FileInfo
+	// logsRead has how much of each of the job's logs is old, or has been read.
+	logsRead map[string]int64
 }
 
 func (s *Sandbox) startWatch(p *planner, job Job) *watch {
-	w := &watch{planner: p, job: job, covered: map[string]fs.FileInfo{}}
+	w := &watch{planner: p, job: job, covered: map[string]fs.FileInfo{}, logsRead: sizesOf(job.Logs)}
 	for _, file := range p.coveredDenials() {
 		if info, err := os.Lstat(file); err == nil && within(file, p.Writable) {
 			w.covered[file] = info
@@ -55,8 +58,8 @@ func (s *Sandbox) startWatch(p *planner, job Job) *watch {
 // lookEvery is how long a change can last, and half of how long a call must be idle for a change to be the user's.
 const lookEvery = 150 * time.Millisecond
 
-// keepLooking puts changes back as they come. stop ends that, and returns the notes.
-func (w *watch) keepLooking() (stop func() []string) {
+// keepLooking puts changes back as they come, and calls also after each look. stop ends that, and returns the notes.
+func (w *watch) keepLooking(also func()) (stop func() []string) {
 	const mostNotes = 20
 	stopped, result := make(chan struct{}), make(chan []string)
 	go func() {
@@ -71,6 +74,7 @@ func (w *watch) keepLooking() (stop func() []string) {
 				notes = append(notes, w.putBack(putback.Options{})...)
 				notes = notes[:min(len(notes), mostNotes)]
 				w.earlier, w.last = w.last, now
+				also()
 			}
 		}
 	}()
@@ -81,11 +85,13 @@ func (w *watch) keepLooking() (stop func() []string) {
 }
 
 // during keeps looking until wait returns, and then looks once more. The user gets the notes from a later hook.
-func (w *watch) during(wait func()) {
-	stop := w.keepLooking()
+func (w *watch) during(wait func(), lateOutput func() string) {
+	readOutput := func() { w.reportPaths(w.refusedIn(lateOutput()+w.newInLogs(), w.job.Dir)) }
+	stop := w.keepLooking(readOutput)
 	wait()
 	stop()
 	w.lookLast()
+	readOutput()
 }
 
 func (w *watch) lookLast() []string { return w.putBack(putback.Options{IsLast: true}) }
@@ -101,6 +107,7 @@ func (w *watch) putBack(o putback.Options) []string {
 	}
 	o.StateDir, o.IdleSince = w.place.StateDir(), w.earlier.hasNotWritten
 	o.Spares = func(file string) bool { return w.mounted && !w.isMountedWritable(file) }
+	o.Undid = func(file, note string) { w.report(policy.Finding{Code: policy.PutBack, Subject: file, Message: note}) }
 	return w.saved.Restore(o)
 }
 

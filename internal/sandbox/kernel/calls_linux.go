@@ -37,6 +37,7 @@ const (
 	Tgsigqueue
 	PidfdSendSignal
 	Prlimit
+	Ptrace
 	Socket
 	Connect
 	Sendto
@@ -70,6 +71,7 @@ var callNumbers = [...][4]uint32{
 	Tgsigqueue:      {297, 335, 240, 363},
 	PidfdSendSignal: {424, 424, 424, 424},
 	Prlimit:         {302, 340, 261, 369},
+	Ptrace:          {101, 26, 117, 26},
 	Socket:          {41, 359, 198, 281},
 	Connect:         {42, 362, 203, 283},
 	Sendto:          {44, 369, 206, 290},

@@ -93,7 +93,8 @@ func (p *Plan) filter(c convention, in surroundings) []unix.SockFilter {
 		code = append(code, attributeFilter(c)...)
 	}
 	if p.Supervised {
-		code = append(code, p.signalFilter(c)...)
+		attaches := slices.Concat(when(unix.PTRACE_ATTACH, supervise()), when(unix.PTRACE_SEIZE, supervise()))
+		code = slices.Concat(code, p.signalFilter(c), c.on(Ptrace, argument(0), attaches, allow()))
 	}
 	if p.Offline || p.SupervisedNetwork {
 		// io_uring and socketcall make sockets from arguments that a filter cannot see.

@@ -21,7 +21,7 @@ func (s *Saved) restoreConfigs(o Options, keep keeper) (notes []string) {
 	for _, r := range s.repositories {
 		for _, file := range r.ConfigFiles() {
 			if note := s.restoreConfig(file, o, keep); note != "" {
-				notes = append(notes, note)
+				notes = append(notes, o.tell(file, note))
 			}
 		}
 	}

@@ -83,6 +83,16 @@ type Options struct {
 	IdleSince func(file string) (moment time.Time, isIdle bool)
 	// IsLast says that the command, or the last of its jobs, has ended.
 	IsLast bool
+	// Undid, if set, is told of each file that is put back, with the note about it.
+	Undid func(file, note string)
+}
+
+// tell passes a note to Undid, and returns it.
+func (o Options) tell(file, note string) string {
+	if o.Undid != nil {
+		o.Undid(file, note)
+	}
+	return note
 }
 
 // Restore puts back what the call has changed, and returns a note about each thing
@@ -97,13 +107,14 @@ func (s *Saved) Restore(o Options) (notes []string) {
 	mayGoBack := o.IsLast && s.UpdatesCheckout && !s.sharesHistory
 	if mayGoBack && slices.ContainsFunc(changed, isGits) {
 		if what := readHistory(s.Repository, s.Git).goBack(s.history, s.Git); what != "" {
-			notes = append(notes, fmt.Sprintf("%s changes %s, which only the user may change, so it was taken back; "+
-				"ask the user to run it themselves", what, strings.Join(changed, " and ")))
+			note := fmt.Sprintf("%s changes %s, which only the user may change, so it was taken back; "+
+				"ask the user to run it themselves", what, strings.Join(changed, " and "))
+			notes = append(notes, o.tell(changed[0], note))
 			changed = slices.DeleteFunc(changed, func(file string) bool { return s.files[file].equal(take(file)) })
 		}
 	}
 	for _, file := range changed {
-		notes = append(notes, s.restoreFile(file, keep))
+		notes = append(notes, o.tell(file, s.restoreFile(file, keep)))
 	}
 	s.UpdatesCheckout = s.UpdatesCheckout && !o.IsLast
 	for _, note := range notes {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -43,6 +44,8 @@ type relay struct {
 	lock   sync.Mutex
 	filter io.Writer // the sink itself if there is none
 	pause  *time.Timer
+
+	late lateOutput
 }
 
 func startRelay(from *os.File, to sink, filter func(io.Writer) io.WriteCloser) *relay {
@@ -69,12 +72,13 @@ func (r *relay) run() {
 	if !leftRunning {
 		return
 	}
+	rest := io.TeeReader(r.from, &r.late)
 	if r.to.grace() == 0 {
-		_, _ = io.CopyBuffer(r, source, buffer) // there is nowhere to report it
+		_, _ = io.CopyBuffer(r, rest, buffer) // there is nowhere to report it
 		r.flush(true)
 	}
 	// A server must not die of a broken pipe because the call that started it is over.
-	_, _ = io.Copy(io.Discard, r.from)
+	_, _ = io.Copy(io.Discard, rest)
 }
 
 func (r *relay) Write(p []byte) (int, error) {
@@ -143,4 +147,27 @@ func (p *passedOn) Write(data []byte) (int, error) {
 		}
 	}
 	return len(data), nil
+}
+
+// lateOutput keeps the end of what comes after the process has ended.
+type lateOutput struct {
+	lock sync.Mutex
+	tail []byte
+}
+
+func (l *lateOutput) Write(data []byte) (int, error) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.tail = append(l.tail, data...)
+	l.tail = l.tail[max(0, len(l.tail)-tailBytes):]
+	return len(data), nil
+}
+
+// take removes the whole lines, and returns them.
+func (l *lateOutput) take() string {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	lines := l.tail[:bytes.LastIndexByte(l.tail, '\n')+1]
+	l.tail = l.tail[len(lines):]
+	return string(lines)
 }

@@ -51,6 +51,16 @@ type Result struct {
 // Linger passes on the output of what the process has left running, until there can be no more.
 func (r Result) Linger() { r.streams.linger() }
 
+// LateOutput returns the last lines that what the process has left running has written since the last call. They are not filtered.
+func (r Result) LateOutput() (lines string) {
+	for _, relay := range r.streams.relays {
+		if relay != nil {
+			lines += relay.late.take()
+		}
+	}
+	return lines
+}
+
 // Lost returns why some output could not be passed on, or nil.
 func (r Result) Lost() error { return cmp.Or(r.Stdout.Lost, r.Stderr.Lost) }
 
