@@ -22,7 +22,7 @@ func (v Verdict) IsAnsweredBy(approved []Finding) bool {
 
 // IsAnsweredAnywhereBy is IsAnsweredBy for a command that has been rewritten since, so that places in it mean nothing.
 func (v Verdict) IsAnsweredAnywhereBy(approved []Finding) bool {
-	return v.Decision == Ask && !slices.ContainsFunc(v.Findings, func(f Finding) bool {
+	return v.MayBeApproved() && !slices.ContainsFunc(v.Findings, func(f Finding) bool {
 		return !slices.ContainsFunc(approved, f.asksTheSameAs)
 	})
 }
@@ -42,4 +42,11 @@ func (v Verdict) MayBeApproved() bool {
 func (p *Engine) IsCuredByGrants(r Request, v Verdict) bool {
 	granted := NewEngine(p.config.WithGrants(p.GrantsFor(v.Findings))).Check(r)
 	return granted.Decision != Deny && granted.IsAnsweredBy(v.Findings)
+}
+
+// OwnPrompt returns the verdict that stands for a question of the harness's own.
+func OwnPrompt() Verdict {
+	return Verdict{Decision: Ask, Findings: []Finding{{
+		Decision: Ask, Code: HarnessPrompt, Message: "the harness asks about this call by itself", Hint: "The user must approve it.",
+	}}}
 }

@@ -39,7 +39,7 @@ func compileRules(entries []*config.Entry) []rule {
 
 // selfCall holds under every policy.
 var selfCall = rule{
-	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall|allow|revoke|review|hook|prefix|setup", Rule: &config.Rule{}},
+	Entry:    &config.Entry{Text: "shellguard trust|init|install|uninstall|allow|revoke|review|away|hook|prefix|setup", Rule: &config.Rule{}},
 	programs: "shellguard",
 	decision: Deny,
 }

@@ -77,6 +77,7 @@ const (
 	BadRequest        Code = "bad-request"
 	NoPolicy          Code = "no-policy"
 	RivalHook         Code = "rival-hook"
+	HarnessPrompt     Code = "harness-prompt"
 	InternalError     Code = "internal-error"
 )
 
@@ -112,6 +113,8 @@ type Verdict struct {
 	Enforced *bool `json:"enforced,omitempty"`
 	// CallID names a call that run, a hook or the MCP server has stopped.
 	CallID string `json:"call_id,omitempty"`
+	// Away says that the person is away, so that the question is kept for them.
+	Away bool `json:"away,omitempty"`
 	// LeftToHarness says that no root covers a file, which passed only as one of
 	// the harness's own. The harness's prompt must then not be skipped.
 	LeftToHarness bool `json:"-"`

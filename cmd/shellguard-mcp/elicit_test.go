@@ -51,5 +51,14 @@ func TestAnAskIsPutToThePerson(t *testing.T) {
 		if !strings.Contains(questions[0], "$ factor 6") || !strings.Contains(questions[0], "rest of this session: the program factor") {
 			t.Errorf("the question is %s", questions[0])
 		}
+
+		away := exec.Command(fixture.Bin+"/shellguard", "away")
+		away.Env = server.Env
+		fixture.Must(t, away.Run())
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shell", Arguments: map[string]string{"command": "git push"}})
+		fixture.Must(t, err)
+		if text := result.Content[0].(*mcp.TextContent).Text; len(questions) != 3 || !strings.Contains(text, "Go on with other work") {
+			t.Errorf("version %q, while away: %d questions, and %s", version, len(questions), text)
+		}
 	}
 }

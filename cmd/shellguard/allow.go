@@ -11,6 +11,7 @@ import (
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/grants"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -44,7 +45,7 @@ func allowCommand() *cli.Command {
 
 func allow(c *cli.Context) error {
 	if c.Args().First() == "once" && c.NArg() == 2 {
-		return allowOnce(c)
+		return allowOnce(c, c.Args().Get(1))
 	}
 	setup, err := load(c)
 	switch {
@@ -100,7 +101,7 @@ func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
 	return err
 }
 
-func allowOnce(c *cli.Context) error {
+func allowOnce(c *cli.Context, id string) error {
 	if c.IsSet("for") || c.IsSet("user") || c.IsSet("read-only") {
 		return usageError(c, errors.New("allow once takes no flags"))
 	}
@@ -108,7 +109,10 @@ func allowOnce(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	stop, err := call.AllowOnce(place, c.Args().Get(1))
+	stop, err := approvals.AllowOnce(place, id)
+	if errors.Is(err, approvals.ErrNoApproval) {
+		return fmt.Errorf("no stopped call %q is waiting: the id is wrong, used or expired, or the policy denies that call outright", id)
+	}
 	if err != nil {
 		return err
 	}

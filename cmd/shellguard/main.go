@@ -30,7 +30,7 @@ func commands() []*cli.Command {
 		setupCommand(), checkCommand(), runCommand(),
 		initCommand(), importCommand(), exportCommand(), trustCommand(), doctorCommand(),
 		installCommand(), uninstallCommand(), hookCommand(), prefixCommand(), logCommand(),
-		allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
+		awayCommand(), allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
 		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
 		gateCommand(),
 		schemaCommand(), completionCommand(), completeCommand(), manualCommand(),

@@ -1,13 +1,15 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/call/approvals"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -56,14 +58,19 @@ func (c *Call) carryOver(token string) {
 		return
 	}
 	c.Setup, c.carried = NewSetup(c.Config.WithGrants(approval.Grants)), findingsOf(approval)
-	c.approve = func(verdict policy.Verdict) (bool, error) { return verdict.IsAnsweredAnywhereBy(c.carried), nil }
+	c.approve = func(verdict policy.Verdict) (bool, error) {
+		return verdict.Decision == policy.Ask && verdict.IsAnsweredAnywhereBy(c.carried), nil
+	}
 }
 
 func (c *Call) checkApproval(approval approvals.Approval, verdict policy.Verdict) error {
+	isSameCall := approval.Call == c.digest() || approval.Once && approval.Call == c.gistDigest()
+	// A retry's filters move the words after them.
+	isAnswered := verdict.IsAnsweredBy(findingsOf(approval)) || approval.Once && verdict.IsAnsweredAnywhereBy(findingsOf(approval))
 	switch {
-	case approval.Call != c.digest():
+	case !isSameCall:
 		return errors.New("the approval is for another command")
-	case verdict.Decision == policy.Deny && !approval.Once, !verdict.IsAnsweredBy(findingsOf(approval)):
+	case verdict.Decision == policy.Deny && !approval.Once, !isAnswered:
 		return errors.New("the approval was given for other findings; make the call again")
 	case verdict.Decision == policy.Deny && !c.Policy.IsCuredByGrants(c.fullRequest(), verdict):
 		return errors.New("the call would reach something that no approval opens")
@@ -71,9 +78,32 @@ func (c *Call) checkApproval(approval approvals.Approval, verdict policy.Verdict
 	return nil
 }
 
-func (c *Call) digest() string {
+func (c *Call) digest() string { return c.digestWith(c.Request.Command) }
+
+// gistDigest is the same for a call and for a retry that only shapes its output in another way.
+func (c *Call) gistDigest() string { return c.digestWith(approvals.Gist(c.Request.Command)) }
+
+func (c *Call) digestWith(command string) string {
 	r := c.Request
-	return files.Digest(fmt.Appendf(nil, "%q %q %q %#v %q", r.Command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs))
+	identity := fmt.Appendf(nil, "%q %q %q %#v %q", command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs)
+	if c.prompt != nil {
+		identity = fmt.Appendf(identity, " %q %q", c.Caller.Tool, c.prompt.detail)
+	}
+	return files.Digest(identity)
+}
+
+// Redact returns a command as the log would have it.
+func (c *Call) Redact(command string) string {
+	return audit.LineOf(c.Config, audit.Event{Request: policy.Request{Command: command, Env: c.Request.Env}, Secrets: c.Secrets().Known()}).Command
+}
+
+// shownForApproval names the call to the person who is to approve it later.
+func (c *Call) shownForApproval() string {
+	text := cmp.Or(c.Request.Command, c.summary())
+	if c.prompt != nil && c.prompt.detail != "" {
+		text += " # " + c.prompt.detail
+	}
+	return c.Redact(text)
 }
 
 func findingsOf(approval approvals.Approval) (findings []policy.Finding) {
@@ -84,30 +114,51 @@ func findingsOf(approval approvals.Approval) (findings []policy.Finding) {
 }
 
 // claimOnce reports whether the person has run "shellguard allow once" for this call, and uses that up.
+// A call that needs more than they gave leaves it for the one that they meant.
 func (c *Call) claimOnce(verdict policy.Verdict) bool {
-	approval, err := approvals.Claim(c.Config.Place, approvals.AllowedOnce, c.digest())
-	c.isAllowedOnce = err == nil && c.checkApproval(approval, verdict) == nil
-	return c.isAllowedOnce
+	for _, name := range slices.Compact([]string{c.gistDigest(), c.digest()}) {
+		approval, err := approvals.Peek(c.Config.Place, approvals.AllowedOnce, name)
+		if err == nil && c.checkApproval(approval, verdict) == nil {
+			_, err = approvals.Claim(c.Config.Place, approvals.AllowedOnce, name)
+			c.isAllowedOnce = err == nil
+			return c.isAllowedOnce
+		}
+	}
+	return false
+}
+
+// MayPrompt reports whether a question about this call is one for a prompt: the person is here, and has not answered it yet.
+func (c *Call) MayPrompt() bool {
+	_, unanswered := approvals.Peek(c.Config.Place, approvals.AllowedOnce, c.gistDigest())
+	return unanswered != nil && !approvals.IsAway(c.Config.Place)
 }
 
 // offerOnce keeps a stopped call for "shellguard allow once", and gives the verdict its id.
+// A question that nobody is asked now waits for the person.
 func (c *Call) offerOnce(verdict *policy.Verdict) {
+	if !verdict.MayBeApproved() {
+		verdict.CallID = c.ID
+		return
+	}
+	place := c.Config.Place
+	verdict.Away = approvals.IsAway(place)
 	stop := c.approvalOf(*verdict)
-	stop.Once, stop.Command, stop.Dir = true, c.summary(), c.Config.Abs(c.Request.Dir)
-	if verdict.MayBeApproved() && approvals.Leave(c.Config.Place, approvals.Stopped, c.ID, stop) != nil {
+	stop.Call, stop.Once, stop.Command, stop.Dir = c.gistDigest(), true, c.shownForApproval(), c.Config.Abs(c.Request.Dir)
+	if approvals.Leave(place, approvals.Stopped, c.ID, stop) != nil {
 		return // an id that leads nowhere would only mislead
 	}
 	verdict.CallID = c.ID
+	switch {
+	case verdict.Away, verdict.Decision == policy.Ask && !c.IsAsked:
+		line := audit.LineOf(c.Config, c.event(Admission{Verdict: *verdict}))
+		_ = approvals.Keep(place, approvals.Waiting{Project: c.Config.Project(), WhileAway: verdict.Away, Line: line, Approval: stop}) // the log still has it
+	case verdict.Decision == policy.Ask:
+		c.SettleQuestion()
+	}
 }
 
-// AllowOnce lets the stopped call with an id go ahead, the next time that it is made.
-func AllowOnce(place dirs.Place, id string) (approvals.Approval, error) {
-	stop, err := approvals.Claim(place, approvals.Stopped, id)
-	if err != nil {
-		return stop, fmt.Errorf("no stopped call %q is waiting: the id is wrong, used or expired, or the policy denies that call outright", id)
-	}
-	return stop, approvals.Leave(place, approvals.AllowedOnce, stop.Call, stop)
-}
+// SettleQuestion drops the waiting question about this call, which the person has now been asked or no longer needs to be.
+func (c *Call) SettleQuestion() { approvals.Settle(c.Config.Place, c.gistDigest()) }
 
 // remember keeps the grants as the person was shown them. The call may since have changed what they would be.
 func (c *Call) remember(approval approvals.Approval) {

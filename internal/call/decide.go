@@ -38,6 +38,8 @@ type Call struct {
 	Pairing string
 	// Deadline, if set, is when a checkpoint gives up.
 	Deadline time.Time
+	// IsAsked says that a question is put to the person, unless they are away.
+	IsAsked bool
 
 	// approve, if set, is asked about a verdict that a person may approve.
 	approve       func(policy.Verdict) (bool, error)
@@ -51,6 +53,8 @@ type Call struct {
 	isAnsweredLater bool
 	// carried are the findings that the person approved before the command was rewritten.
 	carried []policy.Finding
+	// prompt is set if what is to be answered is the harness's own prompt about the call.
+	prompt *prompt
 }
 
 // Decide returns the verdict. It neither logs nor runs anything. An error says
@@ -133,7 +137,9 @@ func (c *Call) Admit() (a Admission, err error) {
 		c.checkpoint.abandon() // what the person edits before they answer is not the call's
 		c.seekApproval(&a)
 	}
-	if !a.MayRun() {
+	if a.MayRun() {
+		c.SettleQuestion()
+	} else {
 		c.offerOnce(&a.Verdict)
 	}
 	c.Secrets().Include(a.Reach.PrivateFiles)
@@ -166,10 +172,16 @@ func (c *Call) log(a Admission, status *int) (warning string, err error) {
 	if c.isUnrecorded {
 		return "", nil
 	}
-	return audit.Record(c.Config, audit.Event{
+	event := c.event(a)
+	event.ExitCode, event.Checkpoint = status, c.checkpoint.number()
+	return audit.Record(c.Config, event)
+}
+
+func (c *Call) event(a Admission) audit.Event {
+	return audit.Event{
 		Caller: c.Caller, Request: c.Request, Verdict: a.Verdict, Secrets: c.Secrets().Known(), Approved: a.Approved,
-		CallID: c.ID, ReportOnly: a.Enforced != nil, ExitCode: status, Checkpoint: c.checkpoint.number(),
-	})
+		CallID: c.ID, ReportOnly: a.Enforced != nil,
+	}
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:IDLength]) }

@@ -7,13 +7,14 @@ import (
 	"os"
 	"strings"
 
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/policy"
 )
 
 // askAtTerminal never reads stdin, which belongs to the command and may be the agent's.
 func (r *run) askAtTerminal(v policy.Verdict) (bool, error) {
-	if v.Decision != policy.Ask {
+	if v.Decision != policy.Ask || approvals.IsAway(r.Config.Place) {
 		return false, nil
 	}
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
@@ -21,6 +22,7 @@ func (r *run) askAtTerminal(v policy.Verdict) (bool, error) {
 		return false, errors.New("there is no terminal to ask at")
 	}
 	defer tty.Close()
+	r.IsAsked = true
 	go func() {
 		<-r.abort
 		_ = tty.Close() // which ends the read, so that it takes nothing meant for the next program

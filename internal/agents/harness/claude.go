@@ -27,6 +27,7 @@ var Claude = Harness{
 		Events:       []string{"PreToolUse", "preToolUse"},
 		AfterEvents:  []string{"PostToolUse", "PostToolUseFailure"},
 		RanEvents:    []string{"PostToolUse", "PostToolUseFailure"},
+		PromptEvent:  "PermissionRequest",
 		Tools: []Tool{
 			{Names: "Bash", Command: "command"},
 			{Names: "Monitor", Command: "command", Instead: "ws"},

@@ -27,6 +27,7 @@ var Codex = Harness{
 		ShowsNotices: true,
 		Events:       []string{"PreToolUse"},
 		AfterEvents:  []string{"PostToolUse"},
+		PromptEvent:  "PermissionRequest",
 		Tools: []Tool{
 			{Names: "Bash", Command: "command"},
 			{Names: "apply_patch", Patch: "command"},

@@ -16,6 +16,8 @@ type Protocol struct {
 	Events []string // that its payloads may name
 	// AfterEvents say that a call is over. Of those, RanEvents come only if it has run.
 	AfterEvents, RanEvents []string
+	// PromptEvent, if set, comes before a prompt of the harness's own, and can answer it.
+	PromptEvent string
 	// ShowsNotices says that the person sees an after-tool answer's systemMessage.
 	ShowsNotices bool
 	// NoticeKey is for a harness that has no systemMessage. It is the field
@@ -144,6 +146,15 @@ func (a Answer) permission() map[string]any {
 		return map[string]any{}
 	}
 	return map[string]any{"permissionDecision": a.Decision, "permissionDecisionReason": a.Reason}
+}
+
+// EncodePrompt returns the answer to PromptEvent, which has one form in all harnesses.
+func (p Protocol) EncodePrompt(isYes bool, whyNot string) any {
+	decision := map[string]any{"behavior": "deny", "message": whyNot}
+	if isYes {
+		decision = map[string]any{"behavior": "allow"}
+	}
+	return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": p.PromptEvent, "decision": decision}}
 }
 
 // silent reports whether there is nothing to tell the harness.

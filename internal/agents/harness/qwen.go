@@ -11,6 +11,7 @@ var Qwen = Harness{
 	Protocol: Protocol{
 		Events:      []string{"PreToolUse"},
 		AfterEvents: []string{"PostToolUse", "PostToolUseFailure"},
+		PromptEvent: "PermissionRequest",
 		Tools: []Tool{
 			{Names: "web_fetch", Fetches: "url"},
 			{Names: "run_shell_command monitor", Command: "command", Dir: "directory"},

@@ -65,6 +65,9 @@ func (h Hook) Answer(in io.Reader) ([]byte, error) {
 	if h.isAfter(tc) {
 		return h.answerAfter(tc), nil
 	}
+	if h.isPrompt(tc) {
+		return h.answerPrompt(tc), nil
+	}
 	if tc.Event != "" && !slices.Contains(h.Harness.Events, tc.Event) {
 		return nil, fmt.Errorf("this hook is for the tool calls of %s, and was called for the event %.40q; the user must run `shellguard install` for this harness",
 			h.Harness.Title, tc.Event)
@@ -128,7 +131,7 @@ func (h Hook) read(in io.Reader) (tc harness.Call, err error) {
 	if err == nil && tc.Tool == "" {
 		err = errors.New("it names no tool")
 	}
-	if err != nil && !h.isAfter(tc) {
+	if err != nil && !h.isAfter(tc) && !h.isPrompt(tc) {
 		err = h.refuse(tc, nil, policy.BadRequest, "the hook cannot read its input: "+err.Error(),
 			"Send less at once. If that is not the cause, have the user run `shellguard doctor`.")
 	}
@@ -175,7 +178,8 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	}
 	one.Request.Harness, one.Request.Explain = h.Harness.Name, route.isRewritten && can.KeepsDir
 	one.Unconfined = !route.wraps() || route.rival != nil || can.RewriteUnproven
-	one.Request.HarnessAsks = t.Fetches != "" && tc.AsksAboutPages != nil && tc.AsksAboutPages(guard.Config.Place)
+	one.Request.HarnessAsks = t.Fetches != "" && tc.AsksAboutPages != nil && tc.AsksAboutPages(guard.Config.Place) && one.MayPrompt()
+	one.IsAsked = can.Asks
 	one.MayRunRaw = route.mayMiss()
 	one.Request.MayBeZsh = h.MayBeZsh && (one.Unconfined || route.isPrefixed)
 	can.Approves = can.Approves && !route.mayMiss()
@@ -219,6 +223,7 @@ func (h Hook) answer(tc harness.Call) (harness.Answer, error) {
 	if isNarrowed && a.Decision != policy.Deny {
 		a.Input = input
 	}
+	h.preparePrompt(one, tc, t, a, admission.Approved)
 	tellOnce(&a, one, admission)
 	if a.Decision != policy.Allow && h.Harness.NoticeKey != "" { // there may be no result to add a notice to
 		a.Reason += logWarning(audit.Warning(one.Config), nil)
@@ -287,7 +292,7 @@ func (h Hook) caller(tc harness.Call) audit.Caller {
 // answerFor turns a verdict into the nearest answer that is safe with these abilities.
 func answerFor(admission call.Admission, can harness.Abilities, approve bool) harness.Answer {
 	v := admission.Verdict
-	if v.Decision == policy.Ask && can.Asks { // the person is at the prompt, and needs no other way to say yes once
+	if v.Decision == policy.Ask && can.Asks && !v.Away { // the person is at the prompt, and needs no other way to say yes once
 		v.CallID = ""
 	}
 	a := harness.Answer{Decision: v.Decision, Reason: report.Brief(v), Judged: true}
@@ -295,6 +300,8 @@ func answerFor(admission call.Admission, can harness.Abilities, approve bool) ha
 	case admission.MayRun():
 		isVouchedFor := v.Decision == policy.Allow && !v.LeftToHarness || admission.Approved
 		a.Decision, a.Approve, a.Reason = policy.Allow, approve && can.Approves && isVouchedFor, "shellguard: allowed"
+	case v.Away:
+		a.Decision = policy.Deny
 	case v.Decision == policy.Ask && !can.Asks:
 		a.Decision = policy.Deny
 		a.Reason += "\nshellguard: This harness cannot ask, so the call is refused. Make it again once the user has allowed it."

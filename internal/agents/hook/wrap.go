@@ -11,6 +11,7 @@ import (
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/parser"
 	"github.com/shellguard/shellguard/policy"
 )
 
@@ -50,7 +51,7 @@ func flagsOf(t approvals.Ticket) []string { return slices.Concat(t.PolicyFlags, 
 // callFlag marks a command as wrapped.
 const callFlag = "--call="
 
-const outerFlag = "--outer="
+const outerFlag, storedFlag = "--outer=", "--stored="
 
 func policyFlags(options policy.Options) (flags []string) {
 	for _, flag := range [][]string{{"--policy", options.File}, {"--preset", options.Preset}, {"--flow", options.Flow}} {
@@ -75,7 +76,7 @@ func wrapped(one *call.Call, flags []string, verdict policy.Verdict) (string, er
 		if err != nil {
 			return "", err
 		}
-		args = append(args, "--stored="+digest)
+		args = append(args, storedFlag+digest)
 		command = shellquote.Quote(strings.ToValidUTF8(one.Request.Command[:shownOfStored], ""))
 	}
 	run := shellquote.Command(self, args...)
@@ -83,10 +84,30 @@ func wrapped(one *call.Call, flags []string, verdict policy.Verdict) (string, er
 	if !runs(verdict, "cd", "pushd", "popd", "source", ".") {
 		return run + " -- " + command, nil
 	}
-	// The last directory comes back in a file that has no name by then. A pipe
-	// would keep the caller waiting for the command's background jobs.
-	return `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && ` + run + " --pwd-fd=9 -- " + command +
-		` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`, nil
+	return beforeFollowedRun + run + " --pwd-fd=9 -- " + command + afterFollowedRun, nil
+}
+
+// These stand around a run whose cd the calling shell follows. The last directory comes back in a file
+// that has no name by then. A pipe would keep the caller waiting for the command's background jobs.
+const (
+	beforeFollowedRun = `shellguard_dir=$(command mktemp) && { command rm -f "$shellguard_dir" && `
+	afterFollowedRun  = ` 8<&- && shellguard_dir=$(command cat <&8) && cd "${shellguard_dir:-.}"; } 8<"$shellguard_dir" 9>>"$shellguard_dir"`
+)
+
+// unwrapped is the inverse of wrapped. It returns any other text as it is.
+func unwrapped(text string) string {
+	run := strings.TrimSuffix(strings.TrimPrefix(text, beforeFollowedRun), afterFollowedRun)
+	script, err := parser.Parse(run, parser.Bash)
+	if err != nil || len(script.Commands()) != 1 {
+		return text
+	}
+	words := script.Commands()[0].Words
+	self, _ := os.Executable()
+	isStored := slices.ContainsFunc(words, func(w parser.Word) bool { return strings.HasPrefix(w.Value, storedFlag) })
+	if len(words) < 4 || words[0].Value != self || words[1].Value != "run" || isStored {
+		return text
+	}
+	return cmp.Or(words[len(words)-1].Value, text)
 }
 
 // runs reports whether an explained command may start one of the programs.

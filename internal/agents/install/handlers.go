@@ -23,10 +23,15 @@ type layout struct {
 
 func layoutOf(h *harness.Harness) layout { return layout{Layout: h.Layout, harness: h} }
 
-// allEntries adds the after-tool events. Those have nothing left to block, so they do not fail closed.
+// laterEvents come after the hook has judged a call.
+func (l layout) laterEvents() []string {
+	return slices.Concat(l.harness.AfterEvents, strings.Fields(l.harness.PromptEvent))
+}
+
+// allEntries adds the later events. Those have nothing left to judge, so they do not fail closed.
 func (l layout) allEntries(command string, wrap bool) []harness.Entry {
 	entries := l.Entries(command, wrap)
-	for _, event := range l.harness.AfterEvents {
+	for _, event := range l.laterEvents() {
 		handler := l.Entries(strings.TrimSuffix(command, orBlock), wrap)[0].Handler
 		handler = slices.DeleteFunc(handler, func(s harness.Setting) bool { return s.Key == l.FailClosedKey || s.Key == "matcher" })
 		entries = append(entries, harness.Entry{Event: event, Handler: handler})

@@ -116,7 +116,7 @@ func TestEarlierFormsAreReplaced(t *testing.T) {
 		`{"matcher":"Bash","hooks":[{"command":"shellguard hook claude"},{"command":"echo shellguard hook claude"}]},`+
 		`{"hooks":[{"command":"\"/old place/shellguard\" hook --wrap claude"}]},{"hooks":[{"command":"/older/shellguard hook claude"}]}]}}`)
 	after := string(installed(t, target).New)
-	if strings.Count(after, " hook claude") != 2+len(harness.Claude.AfterEvents) || !strings.Contains(after, `{"matcher":"Bash","hooks":[{"command":"echo shellguard hook claude"}]},{"hooks":[{"command":"'`) {
+	if strings.Count(after, " hook claude") != 3+len(harness.Claude.AfterEvents) || !strings.Contains(after, `{"matcher":"Bash","hooks":[{"command":"echo shellguard hook claude"}]},{"hooks":[{"command":"'`) {
 		t.Errorf("got %s", after)
 	}
 }

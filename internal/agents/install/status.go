@@ -43,6 +43,8 @@ type Installation struct {
 	Flags HookFlags
 	// LacksAfterEvent says that the harness does not tell the hook of every call that is over.
 	LacksAfterEvent bool
+	// LacksPromptEvent says that the harness could let the hook answer its prompts, and does not.
+	LacksPromptEvent bool
 }
 
 // Reinstall returns the command that writes this installation anew.
@@ -153,11 +155,11 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 		return err
 	}
 	callers := e.callers(root, e.binary)
-	isAfter := func(h handler) bool { return slices.Contains(e.Harness.AfterEvents, h.event) }
-	lacksAfterEvent := slices.ContainsFunc(e.Harness.AfterEvents, func(event string) bool {
-		return !slices.ContainsFunc(callers, func(h handler) bool { return h.event == event })
-	})
-	for _, h := range slices.DeleteFunc(callers, isAfter) {
+	isLater := func(h handler) bool { return slices.Contains(e.laterEvents(), h.event) }
+	lacks := func(event string) bool {
+		return event != "" && !slices.ContainsFunc(callers, func(h handler) bool { return h.event == event })
+	}
+	for _, h := range slices.DeleteFunc(slices.Clone(callers), isLater) {
 		if !h.ours {
 			e.Custom = append(e.Custom, fmt.Sprintf("%s calls the hook in a command of your own, which shellguard neither changes nor examines: %s", path, h.command))
 			continue
@@ -166,7 +168,8 @@ func (e *examiner) examineHandlers(path string, text []byte) error {
 		if e.ExamineHandler != nil {
 			e.ExamineHandler(&e.Examination, path, root.Field("hooks", h.event), h.group, h.index)
 		}
-		e.Installed[len(e.Installed)-1].LacksAfterEvent = lacksAfterEvent
+		found := &e.Installed[len(e.Installed)-1]
+		found.LacksAfterEvent, found.LacksPromptEvent = slices.ContainsFunc(e.Harness.AfterEvents, lacks), lacks(e.Harness.PromptEvent)
 	}
 	return nil
 }

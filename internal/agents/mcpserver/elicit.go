@@ -36,6 +36,7 @@ func (t tools) ask(in shellInput, refusal call.Result) (*mcp.CallToolResult, err
 	if err != nil {
 		return nil, err
 	}
+	one.SettleQuestion()
 	id := rand.Text()
 	t.questions.Store(id, question{one, refusal})
 	// Some clients accept an empty form unseen, so the yes is a field of its own.

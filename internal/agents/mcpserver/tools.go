@@ -68,7 +68,7 @@ func (t tools) shell(ctx context.Context, request *mcp.CallToolRequest, in shell
 	if err != nil {
 		return nil, result, err
 	}
-	if result.Refused && result.Decision == policy.Ask && asked == nil && canAsk(request) {
+	if result.Refused && result.Decision == policy.Ask && asked == nil && !result.Away && canAsk(request) {
 		prompt, err := t.ask(in, result)
 		result.Verdict = abridged(result.Verdict)
 		return prompt, result, err

@@ -1,4 +1,5 @@
 // Package approvals stores what a person has said yes to, or is being asked about, between two processes of one call.
+// It also keeps the questions that wait for them, and whether they are away.
 package approvals
 
 import (
@@ -87,13 +88,22 @@ func ClaimByToken(place dirs.Place, token string) (Approval, error) {
 
 // Leave stores an approval under a name.
 func Leave(place dirs.Place, stage Stage, name string, a Approval) error {
+	return leaveFor(lifetime, place, stage, name, a)
+}
+
+// LeaveBriefly is Leave for the next step of a call that is under way.
+func LeaveBriefly(place dirs.Place, stage Stage, name string, a Approval) error {
+	return leaveFor(time.Minute, place, stage, name, a)
+}
+
+func leaveFor(length time.Duration, place dirs.Place, stage Stage, name string, a Approval) error {
 	files.Sweep(dir(place), lifetime)
-	a.Version, a.Expires = version, time.Now().Add(lifetime)
+	a.Version, a.Expires = version, time.Now().Add(length)
 	return files.WriteRecord(approvalFile(place, stage, name), a)
 }
 
-// Claim returns what Leave stored, and uses it up.
-func Claim(place dirs.Place, stage Stage, name string) (Approval, error) {
+// Peek returns what Leave stored.
+func Peek(place dirs.Place, stage Stage, name string) (Approval, error) {
 	var a Approval
 	stored, err := os.ReadFile(approvalFile(place, stage, name))
 	if err != nil || json.Unmarshal(stored, &a) != nil {
@@ -101,6 +111,15 @@ func Claim(place dirs.Place, stage Stage, name string) (Approval, error) {
 	}
 	if a.Version != version || time.Now().After(a.Expires) {
 		return Approval{}, ErrNoApproval
+	}
+	return a, nil
+}
+
+// Claim returns what Leave stored, and uses it up.
+func Claim(place dirs.Place, stage Stage, name string) (Approval, error) {
+	a, err := Peek(place, stage, name)
+	if err != nil {
+		return a, err
 	}
 	if err := os.Remove(approvalFile(place, stage, name)); err != nil && (stage != byToken || !isInHarnessSandbox(err)) {
 		return Approval{}, ErrNoApproval

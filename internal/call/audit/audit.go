@@ -206,3 +206,6 @@ func hasItsName(file *os.File) bool {
 	named, err := os.Lstat(file.Name())
 	return err == nil && os.SameFile(opened, named)
 }
+
+// LineOf returns what Record would write.
+func LineOf(c *config.Config, e Event) Line { return newEntry(c, e) }

@@ -142,6 +142,10 @@ func cures(b *strings.Builder, v policy.Verdict) {
 	if v.CallID != "" && isCurable {
 		fmt.Fprintf(b, "shellguard: the user can allow this one call with: shellguard allow once %s\n", Escape(v.CallID))
 	}
+	if v.Away {
+		b.WriteString("shellguard: The user is away, so this is refused for now, and the question is kept for their return. " +
+			"Do not wait, retry or work around it. Go on with other work, and say at the end what is left.\n")
+	}
 	if v.Enforced != nil {
 		b.WriteString("shellguard: report_only is on, so this is not enforced\n")
 	}

@@ -62,6 +62,13 @@ func ShowsAllItDoes(name string, call *Invocation) bool {
 	return HasField(showAllTheyDo, name) && !hasForm(readWholeFolders, name, call)
 }
 
+const textFilters = "cat head tail wc grep egrep fgrep cut tr nl sort uniq sed tee jq column"
+
+// FiltersText reports whether a call only passes its input on, but for what shows among its uses.
+func FiltersText(name string, call *Invocation) bool {
+	return HasField(textFilters, name) && len(call.Commands) == 0 && !hasForm(readWholeFolders, name, call)
+}
+
 var leaveOperandsUnopened = []form{
 	{command: "git check-ignore|check-attr|ls-files|status"},
 	{command: "git rm", option: "--cached"},

@@ -149,7 +149,7 @@ var wrappers = []entry{
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
 			{names: "rewind", options: "-since= -n|-limit=", operands: "text..."},
-			{names: "trust init install uninstall allow revoke review hook setup", operands: "text..."},
+			{names: "trust init install uninstall allow revoke review away hook setup", operands: "text..."},
 		},
 	},
 }
