@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
@@ -66,6 +67,7 @@ type checker struct {
 	// whyNotHeld returns why the kernel will not hold the command, or nil if it will.
 	whyNotHeld func() error
 
+	tracker  gitlayout.Tracker
 	tree     *effects.Tree
 	runs     []effects.Run
 	accesses []effects.Access

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/credentials"
 	"github.com/shellguard/shellguard/internal/shell/effects"
@@ -29,11 +28,11 @@ func (c *checker) choreViolation(a effects.Access, file string, entry *config.En
 
 // isOrdinary is true of a tracked file. Once it has been edited it may hold the user's own key, and is so only to git and to file tools.
 func (c *checker) isOrdinary(a effects.Access, file string) bool {
-	entry := gitlayout.Tracked(file)
-	if entry == nil || !c.isPrivateOnlyByPreset(file) {
+	isTracked, isUnchanged := c.tracker.State(file)
+	if !isTracked || !c.isPrivateOnlyByPreset(file) {
 		return false
 	}
-	return entry.IsUnchanged(file) || a.Program == credentials.Git || c.request.isToolCall()
+	return isUnchanged || a.Program == credentials.Git || c.request.isToolCall()
 }
 
 // whyNoChore returns what to do instead of something that masking cannot follow, or else "".

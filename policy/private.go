@@ -30,7 +30,7 @@ func (c *checker) privateViolation(a effects.Access, file string) *violation {
 		return nil
 	}
 	c.verdict.Reach.PrivateFiles = append(c.verdict.Reach.PrivateFiles, file)
-	if !c.HoldsSecrets(file) {
+	if !c.holdsSecrets(file, &c.tracker) {
 		return nil
 	}
 	found, err := pathcheck.Lstat(file)
@@ -66,7 +66,9 @@ func (p *Engine) MayHoldSecrets(file string) bool {
 }
 
 // HoldsSecrets is MayHoldSecrets, without a file of settings or of certificates whose content shows that it has none.
-func (p *Engine) HoldsSecrets(file string) bool {
+func (p *Engine) HoldsSecrets(file string) bool { return p.holdsSecrets(file, new(gitlayout.Tracker)) }
+
+func (p *Engine) holdsSecrets(file string, tracker *gitlayout.Tracker) bool {
 	if !p.MayHoldSecrets(file) {
 		return false
 	}
@@ -82,8 +84,8 @@ func (p *Engine) HoldsSecrets(file string) bool {
 	if found == nil {
 		return false
 	}
-	entry := gitlayout.Tracked(file)
-	return entry == nil || !entry.IsUnchanged(file)
+	_, isUnchanged := tracker.State(file)
+	return !isUnchanged
 }
 
 // readPrivate returns a file's content, if masking would find all its secrets. It never opens a named pipe.

@@ -31,7 +31,7 @@ func (c *checker) checkStaging(r effects.Run) {
 		owner, _ := gitlayout.Find(path.Dir(file))
 		isReached := owner == repository && (staging.Pathspecs == nil || slices.ContainsFunc(staging.Pathspecs, isNamed))
 		isTaken := isReached && !isAbsent(file) && (staging.IsForced || !excludes.Ignores(file, repository.Top))
-		if !isTaken || !c.HoldsSecrets(file) || gitlayout.Tracked(file) != nil {
+		if !isTaken || !c.holdsSecrets(file, &c.tracker) || c.tracker.IsTracked(file) {
 			continue
 		}
 		v := keptPrivate(cmp.Or(c.private.matching(file), c.denied.matching(file)), "Put it in .gitignore first, or name the files to add.")

@@ -39,7 +39,7 @@ func (f *Format) Plan(s call.Setup, o policy.Options) (*Plan, error) {
 	if s.Config.ProjectRoot != "" {
 		p.project = p.here.without(p.user)
 	}
-	if path := f.projectPath(p.place); hasEntries(p.project.lists()) && !isAbsent(path) && gitlayout.Tracked(path) != nil {
+	if path := f.projectPath(p.place); hasEntries(p.project.lists()) && !isAbsent(path) && new(gitlayout.Tracker).IsTracked(path) {
 		p.project = Grants{}
 		p.here.lack = fmt.Errorf("git tracks %s, so it is left alone, and lacks this project's paths and hosts", path)
 	}

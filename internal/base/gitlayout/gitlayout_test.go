@@ -77,6 +77,20 @@ func TestIndexTellsTrackedFolders(t *testing.T) {
 	}
 }
 
+func TestTrackerTellsEachFileInEachRepository(t *testing.T) {
+	root := repositories(t)
+	fixture.Bash(t, root+"/app", "echo one >src/ab; echo two >src/b; git add src; echo more >>src/b; touch a src/abc ../linked/src/ab")
+	var tracker Tracker
+	for file, want := range map[string][2]bool{
+		"app/src/a": {true, true}, "app/src/ab": {true, true}, "app/src/b": {true, false}, "linked/src/a": {true, true},
+		"app/a": {}, "app/src/abc": {}, "app/src": {}, "linked/src/ab": {}, "outside": {},
+	} {
+		if isTracked, isUnchanged := tracker.State(root + "/" + file); [2]bool{isTracked, isUnchanged} != want {
+			t.Errorf("%s: tracked %t, unchanged %t", file, isTracked, isUnchanged)
+		}
+	}
+}
+
 func TestParseConfigAgreesWithGit(t *testing.T) {
 	fixture.Need(t, "git")
 	const text = "\uFEFF[Core]\r\n\tHooksPath = \"a b\" # c\r\n[remote \"Up.stream\"] url = x\\\n y ; z\n[branch.main]\nremote=\"a;\\\"b\"\n"
