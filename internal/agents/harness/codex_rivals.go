@@ -3,15 +3,14 @@ package harness
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
+	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/harnessfiles"
 	"github.com/shellguard/shellguard/internal/base/jsonedit"
 )
@@ -44,27 +43,30 @@ func isCodexGuarded(_ dirs.Place, c Call) bool {
 	return hasSandbox || turn.Field("approval_policy").Text() == "untrusted"
 }
 
-// readCodexTranscript returns when a session began, and the settings of its last turn. If it cannot be read whole, there are none.
+// readCodexTranscript returns when a session began, and the settings of its last turn. What cannot be read is left zero.
 func readCodexTranscript(path string) (started time.Time, turn jsonedit.Node) {
 	transcript, err := os.Open(path)
 	if err != nil {
 		return started, turn
 	}
 	defer transcript.Close()
-	for lines := bufio.NewReader(transcript); err == nil; {
-		var line []byte
-		if line, err = lines.ReadBytes('\n'); !started.IsZero() && !bytes.Contains(line, []byte(`"turn_context"`)) {
-			continue
-		}
-		switch record, _ := jsonedit.Parse(line, false); record.Field("type").Text() {
-		case "session_meta":
-			started, _ = time.Parse(time.RFC3339, record.Field("payload", "timestamp").Text())
-		case "turn_context":
-			turn = record.Field("payload")
-		}
+	first, _ := bufio.NewReader(transcript).ReadBytes('\n') // a part of a line does not parse
+	if meta, ok := codexPayload(first, "session_meta"); ok {
+		started, _ = time.Parse(time.RFC3339, meta.Field("timestamp").Text())
 	}
-	if !errors.Is(err, io.EOF) {
-		return time.Time{}, jsonedit.Node{}
+	for line := range files.LinesBackward(transcript) {
+		if last, ok := codexPayload(line, "turn_context"); ok {
+			return started, last
+		}
 	}
 	return started, turn
+}
+
+// codexPayload returns what a line of a transcript holds, if it is a record of that kind.
+func codexPayload(line []byte, kind string) (_ jsonedit.Node, ok bool) {
+	if !bytes.Contains(line, []byte(kind)) { // this only saves time
+		return jsonedit.Node{}, false
+	}
+	record, _ := jsonedit.Parse(line, false)
+	return record.Field("payload"), record.Field("type").Text() == kind
 }

@@ -1,9 +1,12 @@
 package files
 
 import (
+	"bytes"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -27,4 +30,29 @@ func ReadLinked(name string, size int64) string {
 	}
 	resolved, _ := filepath.EvalSymlinks(name)
 	return ReadStart(resolved, size)
+}
+
+// LinesBackward yields a file's lines from the last, without their ends. It stops where it cannot read.
+func LinesBackward(file *os.File) iter.Seq[[]byte] {
+	const leastRead = 64 << 10
+	return func(yield func([]byte) bool) {
+		unread, err := file.Seek(0, io.SeekEnd)
+		var partial []byte // the end of a line that begins in what is unread
+		for err == nil && unread > 0 {
+			block := make([]byte, min(unread, int64(max(leastRead, len(partial)))))
+			unread -= int64(len(block))
+			if _, err := file.ReadAt(block, unread); err != nil {
+				return
+			}
+			lines := bytes.Split(append(block, partial...), []byte("\n"))
+			if unread > 0 {
+				partial, lines = lines[0], lines[1:]
+			}
+			for _, line := range slices.Backward(lines) {
+				if !yield(line) {
+					return
+				}
+			}
+		}
+	}
 }
