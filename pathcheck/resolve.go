@@ -81,7 +81,7 @@ func Resolve(dir, name string) (string, error) {
 // Resolve is like the function [Resolve], but returns every file that name may
 // reach. Unless followLast is set, a link at the very end stands for itself.
 func (v View) Resolve(dir, name string, followLast bool) ([]string, error) {
-	r := resolver{view: v, followLast: followLast}
+	r := resolver{view: v, name: name, followLast: followLast}
 	if strings.HasPrefix(name, "/") {
 		dir = ""
 	}
@@ -100,6 +100,7 @@ var errPerProcess = errors.New("where it leads depends on the process that opens
 
 type resolver struct {
 	view       View
+	name       string
 	followLast bool
 	links      int
 	found      []string
@@ -120,7 +121,7 @@ func (r *resolver) walk(at, rest string) error {
 			continue
 		}
 		parent := at
-		if at += "/" + name; !slash && !r.followLast || len(name) > maxNameBytes && !strings.Contains(rest, "..") {
+		if at = r.join(at, name); !slash && !r.followLast || len(name) > maxNameBytes && !strings.Contains(rest, "..") {
 			break
 		}
 		if len(at) > maxPathBytes {
@@ -130,14 +131,16 @@ func (r *resolver) walk(at, rest string) error {
 		if err != nil {
 			return &fs.PathError{Op: "resolve", Path: at, Err: err}
 		}
-		if slash {
-			after = "/" + after
-		}
 		onlyLinks := true
 		for _, entry := range entries {
 			if entry.Kind != Link {
 				onlyLinks = false
-			} else if err := r.follow(parent, entry.Target, after); err != nil {
+				continue
+			}
+			if slash {
+				after = "/" + rest
+			}
+			if err := r.follow(parent, entry.Target, after); err != nil {
 				return err
 			}
 		}
@@ -152,6 +155,15 @@ func (r *resolver) walk(at, rest string) error {
 		r.found = append(r.found, at)
 	}
 	return nil
+}
+
+// join returns dir/base. That is usually how the name begins, and then needs no new string.
+func (r *resolver) join(dir, base string) string {
+	rest, isInDir := strings.CutPrefix(r.name, dir)
+	if isInDir && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], base) {
+		return r.name[:len(dir)+1+len(base)]
+	}
+	return dir + "/" + base
 }
 
 func (r *resolver) follow(parent, target, rest string) error {

@@ -18,15 +18,15 @@ type Credential struct {
 }
 
 // credentials returns one for each program, from all the entries that name it.
-func (p *Engine) credentials() (list []Credential) {
+func (p *Engine) credentials(r *config.Resolver) (list []Credential) {
 	for _, e := range p.config.List(config.Credentials) {
 		i := slices.IndexFunc(list, func(c Credential) bool { return c.Program == e.Text })
 		if i < 0 {
 			i, list = len(list), append(list, Credential{Program: e.Text})
 		}
 		c := &list[i]
-		c.Readable = append(c.Readable, p.credentialPaths(e, e.Credential.Paths)...)
-		c.Writable = append(c.Writable, p.credentialPaths(e, e.Credential.Writable)...)
+		c.Readable = append(c.Readable, p.credentialPaths(e, e.Credential.Paths, r)...)
+		c.Writable = append(c.Writable, p.credentialPaths(e, e.Credential.Writable, r)...)
 		for _, name := range e.Credential.Env {
 			if value, ok := p.config.LookupEnv(name); ok && !p.isKeptFrom(name, e) {
 				c.Env = append(c.Env, name+"="+value)
@@ -44,8 +44,7 @@ func (p *Engine) credentials() (list []Credential) {
 }
 
 // credentialPaths resolves an entry's paths, less those whose denial outranks it.
-func (p *Engine) credentialPaths(e *config.Entry, names []string) (paths []string) {
-	var r config.Resolver
+func (p *Engine) credentialPaths(e *config.Entry, names []string, r *config.Resolver) (paths []string) {
 	outranking := slices.DeleteFunc(slices.Clone(p.denied), func(denial *pattern) bool { return !outranks(denial.entry, e) })
 	for _, name := range names {
 		places := []string{name}

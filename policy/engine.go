@@ -25,10 +25,11 @@ type Engine struct {
 	rules       []rule
 
 	// These cost system calls that most commands never need.
-	protected func() []string
-	python    func() string
-	sources   func() pathList
-	domains   func() domainLists
+	protected   func() []string
+	permissions func() Permissions
+	python      func() string
+	sources     func() pathList
+	domains     func() domainLists
 }
 
 // NewEngine returns the engine for a configuration.
@@ -44,6 +45,7 @@ func NewEngine(c *config.Config) *Engine {
 		rules:       compileRules(c.List(config.Rules)),
 	}
 	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
+	p.permissions = sync.OnceValue(func() Permissions { return p.resolvePermissions(&r) })
 	p.protected = sync.OnceValue(p.protectedPaths)
 	p.python = sync.OnceValue(func() string {
 		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())

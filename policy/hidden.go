@@ -28,7 +28,7 @@ type Failure struct {
 // that the command lacked. One that the command itself names is left to Check.
 func (p *Engine) CheckFailure(f Failure) Verdict {
 	received := slices.Clone(f.Env)
-	for _, credential := range p.credentials() {
+	for _, credential := range p.Permissions().Credentials {
 		if slices.Contains(f.Programs, credential.Program) {
 			received = append(received, credential.Env...)
 		}

@@ -86,10 +86,24 @@ func resolvePatterns(entries []*config.Entry, r *config.Resolver) (list patternL
 }
 
 func newPattern(e *config.Entry, r *config.Resolver) *pattern {
-	p := &pattern{listedPath: listedPath{r.Resolve(e.Path), e}, glob: foldCase(e.Glob)}
-	rest := strings.TrimLeft(p.glob, "*?/")
-	p.literal = strings.TrimSuffix(rest[:strings.IndexAny(rest+"*", `*?[{\`)], "/")
-	return p
+	glob := foldCase(e.Glob)
+	return &pattern{listedPath: listedPath{r.Resolve(e.Path), e}, glob: glob, literal: longestLiteral(glob)}
+}
+
+// longestLiteral returns a text that every match of a glob contains. It may be "".
+func longestLiteral(glob string) (longest string) {
+	if strings.Contains(glob, `\`) {
+		return ""
+	}
+	if first, last := strings.IndexAny(glob, "[{"), strings.LastIndexAny(glob, "]}"); 0 <= first && first < last {
+		glob = glob[:first] + "*" + glob[last+1:]
+	}
+	for text := range strings.FieldsFuncSeq(glob, func(r rune) bool { return r == '*' || r == '?' || r == '/' }) {
+		if len(text) > len(longest) {
+			longest = text
+		}
+	}
+	return longest
 }
 
 // foldCase makes names compare as they do on the system's usual file system.

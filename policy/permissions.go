@@ -52,16 +52,18 @@ type PathEntry struct {
 	Name, Path, Glob string
 }
 
-// Permissions returns what a sandbox is made from.
-func (p *Engine) Permissions() Permissions {
-	var r config.Resolver
-	grantsOf := func(entries []*config.Entry) (list []PathEntry) {
+// Permissions returns what a sandbox is made from. All callers share its lists.
+func (p *Engine) Permissions() Permissions { return p.permissions() }
+
+func (p *Engine) resolvePermissions(r *config.Resolver) Permissions {
+	grantsOf := func(entries []*config.Entry) []PathEntry {
+		list := slices.Grow([]PathEntry(nil), len(entries))
 		for _, e := range entries {
 			if e.Path != "" {
 				list = append(list, PathEntry{Entry: e.Text, Origin: originOf(e), Name: e.Path, Path: r.Resolve(e.Path), Glob: e.Glob})
 			}
 		}
-		return list
+		return slices.Clip(list)
 	}
 	c := p.config
 	denied := c.List(config.DeniedPaths)
@@ -76,7 +78,7 @@ func (p *Engine) Permissions() Permissions {
 		Private:            grantsOf(c.List(config.PrivatePaths)),
 		OpenSockets:        grantsOf(c.List(config.OpenSockets)),
 		Toolchains:         c.Texts(config.Toolchains),
-		Credentials:        p.credentials(),
+		Credentials:        p.credentials(r),
 		LimitsHosts:        c.Bool(config.Network) && p.limitsHosts(),
 		OpensNetwork:       p.opensNetwork(),
 		Offline:            !c.Bool(config.Network) && !c.IsReportOnly(),

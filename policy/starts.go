@@ -49,7 +49,7 @@ func (p *Engine) CheckStart(s Start) Verdict {
 }
 
 func (p *Engine) hasCredentials(program string) bool {
-	return slices.ContainsFunc(p.credentials(), func(c Credential) bool { return c.Program == program })
+	return slices.ContainsFunc(p.Permissions().Credentials, func(c Credential) bool { return c.Program == program })
 }
 
 // checkWords takes nothing to be confined, since the sandbox gives this program more than a command.
@@ -102,7 +102,7 @@ func (c *checker) isLoginKey(a effects.Access, file string) bool {
 		return granted.Program == credentials.Git && slices.ContainsFunc(granted.Readable, holds)
 	}
 	isItsKey := func(r effects.Run) bool { return r.Segment == a.Segment && c.logsIn(r) && loadsKey(r, a.Path.Span) }
-	return a.Program == "ssh" && a.Op == effects.Read && slices.ContainsFunc(c.runs, isItsKey) && slices.ContainsFunc(c.credentials(), isGits)
+	return a.Program == "ssh" && a.Op == effects.Read && slices.ContainsFunc(c.runs, isItsKey) && slices.ContainsFunc(c.Permissions().Credentials, isGits)
 }
 
 // settle leaves out what was approved, and denies the rest.

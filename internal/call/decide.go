@@ -110,7 +110,11 @@ func (c *Call) Secrets() *mask.Source {
 	if c.secrets == nil {
 		project := mask.Project{Top: c.worktree(), Getenv: c.Config.Getenv}
 		project.Repository, _ = gitlayout.At(project.Top)
-		c.secrets = mask.NewSource(c.Policy, cmp.Or(c.sandbox, confine.Describe(c.SandboxTerms())), c.Config.Abs(c.Request.Dir), project)
+		sandbox := c.sandbox
+		if sandbox == nil {
+			sandbox = confine.Describe(c.SandboxTerms())
+		}
+		c.secrets = mask.NewSource(c.Policy, sandbox, c.Config.Abs(c.Request.Dir), project)
 	}
 	return c.secrets
 }

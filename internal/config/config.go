@@ -24,6 +24,8 @@ type Config struct {
 	// Repository is the zero value unless that is its top.
 	ProjectRoot string
 	Repository  gitlayout.Repository
+	// Worktrees are the tops of the repository's work trees, this one first.
+	Worktrees []string
 	// LocalFile is where the local layer is, or would be.
 	LocalFile string
 	// Sources are the files and presets that it came from, lowest first.

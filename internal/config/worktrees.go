@@ -56,17 +56,23 @@ func (c *Config) reachWorktrees() {
 	}
 	var r Resolver
 	var apart []*Entry
-	others := c.Repository.Worktrees()[1:]
-	others = slices.DeleteFunc(others, func(top string) bool { return pathcheck.Within(r.Resolve(c.Home), top) })
+	c.Worktrees = c.Repository.Worktrees()
+	others := slices.DeleteFunc(slices.Clone(c.Worktrees[1:]), func(top string) bool { return pathcheck.Within(r.Resolve(c.Home), top) })
+	if len(others) == 0 {
+		return
+	}
 	for key := range keyCount {
-		if form := specs[key].form; len(others) == 0 || !key.IsList() || form != path && form != pathPattern {
+		if form := specs[key].form; !key.IsList() || form != path && form != pathPattern {
 			continue
 		}
 		for _, e := range c.entries[key] {
+			if _, isInside := c.inProject(e, &r); !isInside {
+				continue
+			}
 			for _, top := range others {
 				twin := c.inWorktree(e, top, &r)
 				switch {
-				case twin == e || !c.reachesWorktrees(e, twin, &r):
+				case !c.reachesWorktrees(e, twin, &r):
 				case key == AllowedPaths && c.Repository.IsLinkedWorktree():
 					apart = append(apart, twin)
 				default:
@@ -97,18 +103,24 @@ func (c *Config) reachesWorktrees(e, twin *Entry, r *Resolver) bool {
 	return false
 }
 
-// inWorktree returns the entry moved to the worktree at top, or e itself if it is not inside the project.
-func (c *Config) inWorktree(e *Entry, top string, r *Resolver) *Entry {
+// inProject returns the end of an entry's path that follows the project's root.
+func (c *Config) inProject(e *Entry, r *Resolver) (rest string, isInside bool) {
 	// Only the start is resolved, since a link further on may lead elsewhere in each worktree.
 	name := e.cleanPath()
 	if !pathcheck.Within(name, c.ProjectRoot) {
 		name = r.Resolve(name)
 	}
-	if !pathcheck.Within(name, c.ProjectRoot) {
+	return strings.TrimPrefix(name, c.ProjectRoot), pathcheck.Within(name, c.ProjectRoot)
+}
+
+// inWorktree returns the entry moved to the worktree at top, or e itself if it is not inside the project.
+func (c *Config) inWorktree(e *Entry, top string, r *Resolver) *Entry {
+	rest, isInside := c.inProject(e, r)
+	if !isInside {
 		return e
 	}
 	twin := *e
-	twin.Path, twin.Exceptions = top+name[len(c.ProjectRoot):], nil
+	twin.Path, twin.Exceptions = top+rest, nil
 	for _, exception := range e.Exceptions {
 		twin.Exceptions = append(twin.Exceptions, c.inWorktree(exception, top, r))
 	}

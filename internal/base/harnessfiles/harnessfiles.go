@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
 )
@@ -191,17 +192,30 @@ func SettingsElsewhere(place dirs.Place) (paths []string) {
 
 // Owner returns the harness that has dir to itself and keeps settings directly in it, or nil.
 func Owner(dir string) *Files {
-	for _, f := range All {
-		for _, name := range slices.Concat(under(f.ProjectDir, f.ProjectSettings), under(f.UserDir, f.UserSettings)) {
-			parent := path.Dir(name)
-			shared := f.SharesProjectDir && parent == f.ProjectDir
-			if !shared && strings.HasSuffix(dir, "/"+parent) {
-				return f
-			}
+	for _, owned := range ownedDirs() {
+		if strings.HasSuffix(dir, owned.ending) {
+			return owned.owner
 		}
 	}
 	return nil
 }
+
+type ownedDir struct {
+	ending string
+	owner  *Files
+}
+
+var ownedDirs = sync.OnceValue(func() (owned []ownedDir) {
+	for _, f := range All {
+		for _, name := range slices.Concat(under(f.ProjectDir, f.ProjectSettings), under(f.UserDir, f.UserSettings)) {
+			parent := path.Dir(name)
+			if isShared := f.SharesProjectDir && parent == f.ProjectDir; !isShared {
+				owned = append(owned, ownedDir{"/" + parent, f})
+			}
+		}
+	}
+	return owned
+})
 
 func under(dir string, names []string) []string {
 	paths := make([]string, len(names))

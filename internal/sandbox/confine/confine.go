@@ -31,6 +31,7 @@ type Terms struct {
 	// Project names the project, and Repository is the zero value if it is not in git.
 	Project    string
 	Repository gitlayout.Repository
+	Worktrees  []string
 	// Mode is off, auto or required, and Namespaces says whether they may be used.
 	Mode       string
 	Namespaces bool
@@ -42,8 +43,8 @@ type Terms struct {
 // TermsOf returns the terms of a loaded policy.
 func TermsOf(c *config.Config, p *policy.Engine) Terms {
 	return Terms{
-		Policy: p, Place: c.Place, Repository: c.Repository, Project: c.Project(), AuditFile: c.AuditFile(),
-		Mode: c.Text(config.ConfineMode), Namespaces: c.Bool(config.Namespaces),
+		Policy: p, Place: c.Place, Project: c.Project(), Repository: c.Repository, Worktrees: c.Worktrees,
+		AuditFile: c.AuditFile(), Mode: c.Text(config.ConfineMode), Namespaces: c.Bool(config.Namespaces),
 	}
 }
 

@@ -45,7 +45,7 @@ func (s *Sandbox) PrivateSearch(dir string) *PrivateSearch {
 	slices.Sort(search.starts)
 	search.starts = slices.Compact(search.starts)
 	if top := p.top(); !pathcheck.Within(p.tree.resolve(p.place.Home), top) {
-		search.checkouts = append(s.terms.Repository.Worktrees(), top)
+		search.checkouts = append([]string{top}, s.terms.Worktrees...)
 	}
 	return search
 }

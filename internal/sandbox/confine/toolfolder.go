@@ -25,9 +25,10 @@ func (s *Sandbox) installDir() string {
 
 // findRedirects returns those that apply. A tool keeps its usual folder if the policy makes that writable.
 func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
+	var view tree
 	for _, ecosystem := range s.ecosystems() {
 		for _, redirect := range ecosystem.Redirects {
-			if !s.isWritableInHome(redirect.Usual) {
+			if !s.isWritableInHome(redirect.Usual, &view) {
 				needed = append(needed, redirect)
 			}
 		}
@@ -35,8 +36,7 @@ func (s *Sandbox) findRedirects() (needed []toolchains.Redirect) {
 	return needed
 }
 
-func (s *Sandbox) isWritableInHome(name string) bool {
-	var view tree
+func (s *Sandbox) isWritableInHome(name string, view *tree) bool {
 	return within(view.resolve(toolchains.Current(s.terms.Place, name)), s.writable())
 }
 
@@ -78,7 +78,7 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 				continue
 			}
 			cache := path.Join(dir, pin.Own)
-			if s.isWritableInHome(pin.Path) {
+			if s.isWritableInHome(pin.Path, new(tree)) {
 				cache = toolchains.Current(s.terms.Place, pin.Path)
 			} else {
 				for _, name := range pin.TrueIfOwn {

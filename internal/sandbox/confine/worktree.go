@@ -43,6 +43,6 @@ func (p *planner) mayBeTracked(dir string) bool {
 }
 
 func (p *planner) isOtherWorktree(dir string) bool {
-	isLinked := p.tree.kind(dir+"/"+gitlayout.Name) == pathcheck.File
-	return isLinked && dir != p.terms.Repository.Top && slices.Contains(p.terms.Repository.Worktrees(), dir)
+	isOther := dir != p.terms.Repository.Top && slices.Contains(p.terms.Worktrees, dir)
+	return isOther && p.tree.kind(dir+"/"+gitlayout.Name) == pathcheck.File
 }
