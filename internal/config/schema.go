@@ -7,31 +7,49 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/shellguard/shellguard/internal/base/toolchains"
 )
 
+// A Schema is as much of JSON Schema as a policy file needs. The library's own type would slow every start.
+type Schema struct {
+	Dialect     string             `json:"$schema,omitzero"`
+	Title       string             `json:"title,omitzero"`
+	Description string             `json:"description,omitzero"`
+	Type        string             `json:"type,omitzero"`
+	Default     json.RawMessage    `json:"default,omitzero"`
+	Enum        []any              `json:"enum,omitzero"`
+	Pattern     string             `json:"pattern,omitzero"`
+	MinLength   int                `json:"minLength,omitzero"`
+	Items       *Schema            `json:"items,omitzero"`
+	Properties  map[string]*Schema `json:"properties,omitzero"`
+	// AdditionalProperties is a *Schema, or false.
+	AdditionalProperties any                `json:"additionalProperties,omitzero"`
+	Required             []string           `json:"required,omitzero"`
+	Dependencies         map[string]*Schema `json:"dependencies,omitzero"`
+	If                   *Schema            `json:"if,omitzero"`
+	Else                 *Schema            `json:"else,omitzero"`
+}
+
 // FileSchema describes a policy file, from the same tables that the loader reads.
 // It covers shape: what depends on the machine or on other files is left to the loader.
-func FileSchema() *jsonschema.Schema {
+func FileSchema() *Schema {
 	root := closedTable()
-	root.Schema = "http://json-schema.org/draft-07/schema#" // the latest that every editor reads
+	root.Dialect = "http://json-schema.org/draft-07/schema#" // the latest that every editor reads
 	root.Title = "shellguard policy"
 	root.Description = "What an AI agent's shell commands may run and touch."
 	for _, key := range Keys() {
 		putKey(root, key.String(), keySchema(key))
 	}
-	putKey(root, "policy_version", &jsonschema.Schema{Enum: []any{1, FormatVersion}})
-	putKey(root, "inherit", &jsonschema.Schema{Type: "boolean"})
+	putKey(root, "policy_version", &Schema{Enum: []any{1, FormatVersion}})
+	putKey(root, "inherit", &Schema{Type: "boolean"})
 	putKey(root, "locked", listOf(oneOf(lockableNames()...)))
-	root.DependencySchemas = map[string]*jsonschema.Schema{"inherit": having("policy_version", FormatVersion)}
+	root.Dependencies = map[string]*Schema{"inherit": having("policy_version", FormatVersion)}
 	addDescriptions(root, "")
 	return root
 }
 
 // putKey adds a key such as "confine.mode", and the tables on the way to it.
-func putKey(s *jsonschema.Schema, name string, value *jsonschema.Schema) {
+func putKey(s *Schema, name string, value *Schema) {
 	table, rest, isNested := strings.Cut(name, ".")
 	if !isNested {
 		s.Properties[name] = value
@@ -44,7 +62,7 @@ func putKey(s *jsonschema.Schema, name string, value *jsonschema.Schema) {
 }
 
 // addDescriptions gives a description to every key beneath s. Their names begin with prefix.
-func addDescriptions(s *jsonschema.Schema, prefix string) {
+func addDescriptions(s *Schema, prefix string) {
 	if s.Items != nil {
 		addDescriptions(s.Items, prefix)
 	}
@@ -58,11 +76,11 @@ func addDescriptions(s *jsonschema.Schema, prefix string) {
 	}
 }
 
-func keySchema(key Key) *jsonschema.Schema {
+func keySchema(key Key) *Schema {
 	spec, entry := specs[key], entrySchema(key)
 	switch {
 	case spec.byCategory:
-		return &jsonschema.Schema{Type: "object", AdditionalProperties: listOf(entry)}
+		return &Schema{Type: "object", AdditionalProperties: listOf(entry)}
 	case key.IsList():
 		return listOf(entry)
 	case spec.form == boolean:
@@ -74,12 +92,12 @@ func keySchema(key Key) *jsonschema.Schema {
 }
 
 // entrySchema describes a key's value, or each entry of its list.
-func entrySchema(key Key) *jsonschema.Schema {
+func entrySchema(key Key) *Schema {
 	switch specs[key].form {
 	case choice:
 		return oneOf(key.Choices()...)
 	case boolean:
-		return &jsonschema.Schema{Type: "boolean"}
+		return &Schema{Type: "boolean"}
 	case duration:
 		return matching(`^(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`)
 	case byteSize:
@@ -101,24 +119,24 @@ func entrySchema(key Key) *jsonschema.Schema {
 	}
 }
 
-func ruleSchema() *jsonschema.Schema {
+func ruleSchema() *Schema {
 	s := closedTable()
 	putKey(s, "command", someText())
 	putKey(s, "decision", oneOf("deny", "ask", "allow"))
-	putKey(s, "reason", &jsonschema.Schema{Type: "string"})
-	putKey(s, "exact", &jsonschema.Schema{Type: "boolean", Default: json.RawMessage("false")})
+	putKey(s, "reason", &Schema{Type: "string"})
+	putKey(s, "exact", &Schema{Type: "boolean", Default: json.RawMessage("false")})
 	putKey(s, "unless", oneOf(UnlessCheckpoint))
-	putKey(s, "match", listOf(&jsonschema.Schema{Type: "string"}))
-	putKey(s, "not_match", listOf(&jsonschema.Schema{Type: "string"}))
+	putKey(s, "match", listOf(&Schema{Type: "string"}))
+	putKey(s, "not_match", listOf(&Schema{Type: "string"}))
 	s.Required = []string{"command"}
-	s.DependencySchemas = map[string]*jsonschema.Schema{"unless": having("decision", "ask")}
+	s.Dependencies = map[string]*Schema{"unless": having("decision", "ask")}
 	// Only a rule that lifts another, as {command = "!git push"} does, needs no decision.
-	s.If = &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"command": matching("^!")}}
-	s.Else = &jsonschema.Schema{Required: []string{"decision"}}
+	s.If = &Schema{Properties: map[string]*Schema{"command": matching("^!")}}
+	s.Else = &Schema{Required: []string{"decision"}}
 	return s
 }
 
-func credentialSchema() *jsonschema.Schema {
+func credentialSchema() *Schema {
 	s := closedTable()
 	putKey(s, "program", matching(`^[^/ *|]+$`))
 	putKey(s, "paths", listOf(matching(`^~?/`)))
@@ -148,30 +166,29 @@ func withLifts(names []string) []string {
 }
 
 // closedTable returns a table that refuses every key but those that are put in it.
-func closedTable() *jsonschema.Schema {
-	never := &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	return &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: never}
+func closedTable() *Schema {
+	return &Schema{Type: "object", Properties: map[string]*Schema{}, AdditionalProperties: false}
 }
 
 // having is met by a table in which the key has that value.
-func having(key string, value any) *jsonschema.Schema {
-	return &jsonschema.Schema{Required: []string{key}, Properties: map[string]*jsonschema.Schema{key: {Enum: []any{value}}}}
+func having(key string, value any) *Schema {
+	return &Schema{Required: []string{key}, Properties: map[string]*Schema{key: {Enum: []any{value}}}}
 }
 
-func oneOf(choices ...string) *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "string"}
+func oneOf(choices ...string) *Schema {
+	s := &Schema{Type: "string"}
 	for _, choice := range choices {
 		s.Enum = append(s.Enum, choice)
 	}
 	return s
 }
 
-func listOf(entry *jsonschema.Schema) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "array", Items: entry}
+func listOf(entry *Schema) *Schema {
+	return &Schema{Type: "array", Items: entry}
 }
 
-func matching(pattern string) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "string", Pattern: pattern}
+func matching(pattern string) *Schema {
+	return &Schema{Type: "string", Pattern: pattern}
 }
 
-func someText() *jsonschema.Schema { return &jsonschema.Schema{Type: "string", MinLength: new(1)} }
+func someText() *Schema { return &Schema{Type: "string", MinLength: 1} }

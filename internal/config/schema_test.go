@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"slices"
@@ -14,7 +15,11 @@ import (
 
 // validator returns a library's check of a TOML policy against the schema.
 func validator(t *testing.T) func(content string) error {
-	resolved, err := FileSchema().Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
+	text, err := json.Marshal(FileSchema())
+	fixture.Must(t, err)
+	var schema jsonschema.Schema
+	fixture.Must(t, json.Unmarshal(text, &schema))
+	resolved, err := schema.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 	fixture.Must(t, err)
 	return func(content string) error {
 		doc, err := parse("policy.toml", []byte(content))
@@ -31,8 +36,8 @@ func readAlone(role Role, content string) error {
 }
 
 func TestSchemaDescribesEveryKey(t *testing.T) {
-	var visit func(prefix string, s *jsonschema.Schema)
-	visit = func(prefix string, s *jsonschema.Schema) {
+	var visit func(prefix string, s *Schema)
+	visit = func(prefix string, s *Schema) {
 		if s.Items != nil {
 			visit(prefix, s.Items)
 		}
@@ -47,7 +52,7 @@ func TestSchemaDescribesEveryKey(t *testing.T) {
 }
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
-	for schema, keys := range map[*jsonschema.Schema][]string{
+	for schema, keys := range map[*Schema][]string{
 		FileSchema():       slices.Concat(firstRootKeys, laterRootKeys),
 		ruleSchema():       ruleKeys,
 		credentialSchema(): credentialKeys,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/shellguard/shellguard/internal/base/files"
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
@@ -20,10 +21,13 @@ func (p *planner) top() string {
 	return p.tree.resolve(p.place.Dir)
 }
 
+// Only a call's owner needs these, so they are not compiled at every start.
 var (
-	hookCommand = regexp.MustCompile(`"(?:command|bash)"\s*:\s*("(?:[^"\\]|\\.)*")`)
+	hookCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:command|bash)"\s*:\s*("(?:[^"\\]|\\.)*")`) })
 	// projectDir is how a hook's command spells the project's directory.
-	projectDir = regexp.MustCompile(`\$\{?\w+_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)`)
+	projectDir = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\$\{?\w+_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)`)
+	})
 )
 
 // hookScripts returns the harnesses' folders of hooks, and the scripts that their settings name, where commands can write.
@@ -34,7 +38,7 @@ func (p *planner) hookScripts() (scripts []string) {
 			continue
 		}
 		scripts = append(scripts, dir+"/hooks")
-		for _, match := range hookCommand.FindAllStringSubmatch(files.ReadStart(settings, 1<<20), -1) {
+		for _, match := range hookCommand().FindAllStringSubmatch(files.ReadStart(settings, 1<<20), -1) {
 			command, _ := strconv.Unquote(match[1]) // unread, it names nothing
 			scripts = append(scripts, p.scriptOf(command))
 		}
@@ -45,7 +49,7 @@ func (p *planner) hookScripts() (scripts []string) {
 // scriptOf returns the first word of a command that names a file in a writable place, or "".
 func (p *planner) scriptOf(command string) string {
 	const mostWords = 3 // as in "uv run hook.py"
-	words := strings.Fields(projectDir.ReplaceAllString(command, "."))
+	words := strings.Fields(projectDir().ReplaceAllString(command, "."))
 	for _, word := range words[:min(len(words), mostWords)] {
 		word = strings.NewReplacer(`"`, "", "'", "", "~", p.home, "$HOME", p.home).Replace(word)
 		if !path.IsAbs(word) {
