@@ -93,15 +93,27 @@ func runPrefixed(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	line, env, err := hook.Prefixed(h, options, c.String("sandbox") == install.HarnessSandbox, c.Args().Get(1))
+	prefixed, err := hook.Prefixed(h, options, c.String("sandbox") == install.HarnessSandbox, c.Args().Get(1))
 	if err != nil {
 		return err
 	}
-	args := []string{"/bin/sh", "-c", line}
 	if own := c.String("inside"); own != "" {
-		args = []string{"/bin/sh", "-c", "exec " + own + ` "$1"`, "sh", line}
+		return execInside(own, prefixed)
 	}
-	return syscall.Exec(args[0], args, env)
+	args, err := prefixed.Redirect()
+	if err != nil {
+		return err
+	}
+	return exit(run(args))
+}
+
+// execInside hands a run to the user's own prefix.
+func execInside(own string, prefixed hook.Run) error {
+	line, err := prefixed.Line()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec("/bin/sh", []string{"/bin/sh", "-c", "exec " + own + ` "$1"`, "sh", line}, os.Environ())
 }
 
 func answerHook(c *cli.Context) (err error) {

@@ -52,7 +52,7 @@ func splitClaudeScript(text string) (Script, error) {
 		if r.Operator != "<" || r.Target.Value != os.DevNull {
 			return Script{}, errUnknownScript
 		}
-		script.Redirections = "<" + os.DevNull
+		script.HasNoInput = true
 	}
 	if first := literalWords(commands[0]); isSnapshot(first) {
 		script.Startup = first[1]

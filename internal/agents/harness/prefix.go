@@ -25,9 +25,10 @@ type Script struct {
 	// Startup, if set, is the file that has the user's functions and aliases.
 	Startup string
 	// Shell is bash or zsh.
-	Shell        string
-	Command      string
-	Redirections string
+	Shell   string
+	Command string
+	// HasNoInput says that the command reads from /dev/null.
+	HasNoInput bool
 	// DirFile gets the directory in which the command ends.
 	DirFile string
 }
