@@ -65,6 +65,11 @@ func (h Hook) end(tc harness.Call) (notice string) {
 	if route.isRewritten && !wasUnwrapped && !isLeftToHook { // the run has seen to its own end
 		return ""
 	}
+	// So has one that came through the prefix, if it has left nothing to settle.
+	mayBeOpen := isLeftToHook || h.Harness.NoticeKey != "" || approvals.IsPending(place, tc.Session, pairingOf(tc))
+	if route.isPrefixed && !mayBeOpen {
+		return ""
+	}
 	h.Policy.Dir = tc.Root
 	guard, err := call.Load(h.Policy)
 	if err != nil {
@@ -140,14 +145,17 @@ func (h Hook) logEscape(guard call.Setup, tc harness.Call, t tool) string {
 }
 
 func (h Hook) newCall(guard call.Setup, tc harness.Call) *call.Call {
-	one := &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.Folders, Deadline: h.started.Add(snapshotTime)}
+	return &call.Call{Setup: guard, Caller: h.caller(tc), Folders: tc.Folders, Deadline: h.started.Add(snapshotTime), Pairing: pairingOf(tc)}
+}
+
+// pairingOf returns the name that a call has in both of its events.
+func pairingOf(tc harness.Call) string {
 	// Without an id from the harness, a call's two events have only its input in common.
 	identity := tc.ID
 	if identity == "" {
 		identity = canonical(tc.Input)
 	}
-	one.Pairing = files.Digest([]byte(tc.Session + "\x00" + tc.Tool + "\x00" + identity))
-	return one
+	return files.Digest([]byte(tc.Session + "\x00" + tc.Tool + "\x00" + identity))
 }
 
 // canonical is the same for one input, however its keys are ordered and spaced.

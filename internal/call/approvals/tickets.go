@@ -2,6 +2,8 @@ package approvals
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -35,7 +37,8 @@ func ticketFile(place dirs.Place, session, call string) string {
 func LeaveTicket(place dirs.Place, session, call string, t Ticket) error {
 	files.Sweep(dir(place), lifetime)
 	t.Version, t.Left = version, time.Now()
-	return files.WriteRecord(ticketFile(place, session, call), t)
+	text, _ := json.Marshal(t) // it has nothing that cannot be encoded
+	return files.WriteTransient(ticketFile(place, session, call), text)
 }
 
 // ClaimTicket uses up the ticket for a command. If another hook has added words to the command, that is the
@@ -66,6 +69,14 @@ func DropTicket(place dirs.Place, session, call string) (command string) {
 		return ""
 	}
 	return t.Command
+}
+
+// IsPending reports whether a call's ticket is unclaimed, or the harness has put a question about it.
+func IsPending(place dirs.Place, session, call string) bool {
+	return slices.ContainsFunc([]string{ticketFile(place, session, call), approvalFile(place, Asked, call)}, func(file string) bool {
+		_, err := os.Lstat(file)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 // ticketsOf returns the newest first.

@@ -21,6 +21,7 @@ import (
 
 // A listing is what matters to a search in one directory.
 type listing struct {
+	Dir   string
 	Stamp stamp
 	// Size is how many entries were read. Dirs and Notable are the names of some.
 	Size          int
@@ -44,11 +45,11 @@ type listings struct {
 	file string
 
 	lock  sync.Mutex
-	byDir map[string]listing
+	byDir map[string]*listing
 	// met has the notable files of every listing that has been known, current or not.
 	met   map[string]bool
 	round int
-	// unsaved counts those that have been read since they were stored.
+	// unsaved is what it has cost to read those that are not stored, in entries.
 	unsaved int
 }
 
@@ -65,36 +66,37 @@ func (s *Sandbox) loadListings() *listings {
 }
 
 func (l *listings) load() {
-	l.byDir, l.met = map[string]listing{}, map[string]bool{}
-	stored, _ := os.ReadFile(l.file) // most projects have none
-	if gob.NewDecoder(bytes.NewReader(stored)).Decode(&l.byDir) != nil {
-		clear(l.byDir)
+	var all []listing
+	if stored, err := os.ReadFile(l.file); err != nil || gob.NewDecoder(bytes.NewReader(stored)).Decode(&all) != nil {
+		all = nil
 	}
-	for dir, kept := range l.byDir {
-		l.meet(dir, kept)
+	l.byDir, l.met = make(map[string]*listing, len(all)), map[string]bool{}
+	for i := range all {
+		l.byDir[all[i].Dir] = &all[i]
+		l.meet(all[i])
 	}
 }
 
-func (l *listings) meet(dir string, found listing) {
+func (l *listings) meet(found listing) {
 	for _, name := range found.Notable {
-		l.met[inDir(dir, name)] = true
+		l.met[inDir(found.Dir, name)] = true
 	}
 }
 
 // save stores the listings that are in use, if that spares later calls enough to be worth it.
 func (l *listings) save() {
-	const worthSaving, lifetime = 100, 30 * 24 * time.Hour
+	const worthSaving, lifetime = 1000, 30 * 24 * time.Hour
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	if l.file == "" || l.unsaved < worthSaving {
 		return
 	}
 	l.unsaved = 0
-	maps.DeleteFunc(l.byDir, func(_ string, kept listing) bool { return kept.round == 0 })
+	maps.DeleteFunc(l.byDir, func(_ string, kept *listing) bool { return kept.round == 0 })
 	files.Sweep(filepath.Dir(l.file), lifetime)
 	var stored bytes.Buffer
-	if errors.Join(gob.NewEncoder(&stored).Encode(l.byDir), os.MkdirAll(filepath.Dir(l.file), 0o700)) == nil {
-		_ = files.Write(l.file, stored.Bytes(), 0o600) // the next call then reads them again
+	if gob.NewEncoder(&stored).Encode(slices.Collect(maps.Values(l.byDir))) == nil {
+		_ = files.WriteTransient(l.file, stored.Bytes()) // the next call then reads them again
 	}
 }
 
@@ -114,20 +116,20 @@ func (l *listings) notableFiles() []string {
 func inDir(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
 // current returns a directory's listing if it has not changed.
-func (l *listings) current(dir string) (kept listing, isCurrent bool) {
+func (l *listings) current(dir string) (_ listing, isCurrent bool) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	kept, isKept := l.byDir[dir]
-	if !isKept || kept.round == l.round {
-		return kept, isKept
-	}
-	var stat unix.Stat_t
-	if unix.Lstat(dir, &stat) != nil || kept.Stamp != (stamp{stat.Ino, stat.Ctim.Nano()}) {
-		return kept, false
+	kept := l.byDir[dir]
+	if kept == nil || kept.round != l.round && !kept.isUnchanged() {
+		return listing{}, false
 	}
 	kept.round = l.round
-	l.byDir[dir] = kept
-	return kept, true
+	return *kept, true
+}
+
+func (l *listing) isUnchanged() bool {
+	var stat unix.Stat_t
+	return unix.Lstat(l.Dir, &stat) == nil && l.Stamp == stamp{stat.Ino, stat.Ctim.Nano()}
 }
 
 // read lists up to most entries of a directory.
@@ -142,7 +144,7 @@ func (l *listings) read(dir string, most int) (read listing) {
 	if err != nil {
 		return listing{isClosed: isClosed}
 	}
-	read.Size = len(entries)
+	read.Dir, read.Size = dir, len(entries)
 	for _, entry := range entries {
 		if entry.IsDir() {
 			read.Dirs = append(read.Dirs, entry.Name())
@@ -153,12 +155,13 @@ func (l *listings) read(dir string, most int) (read listing) {
 	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	l.meet(dir, read)
+	l.meet(read)
 	if read.round = l.round; read.Size < most {
-		l.byDir[dir] = read
+		l.byDir[dir] = &read
 	}
 	if read.Stamp != (stamp{}) {
-		l.unsaved++
+		const costOfOpening = 10
+		l.unsaved += costOfOpening + read.Size
 	}
 	return read
 }
