@@ -86,6 +86,11 @@ func (p *checkpoint) accept(approved []policy.Finding) {
 	}
 }
 
+// onlyReads reports whether the command is known to change no file. The check finds that out only for checkpoints.
+func (r *run) onlyReads() bool {
+	return r.Config.Bool(config.CheckpointsEnabled) && !r.result.Reach.MayWrite() && !r.startup.RunsCode
+}
+
 // worktree returns the top of the checkout that the call is made in. A sub-agent may have one of its own.
 func (c *Call) worktree() string {
 	dir, _ := pathcheck.Resolve(c.Config.Dir, c.Request.Dir)

@@ -207,7 +207,7 @@ func (r *run) supervise(process runner.Process, o runner.Options) error {
 		Config: approved.Config, Policy: approved.Policy, Sandbox: sandbox, Secrets: r.Secrets(),
 		Command: r.Request.Command, CallID: r.ID, Caller: r.Caller, Reach: r.result.Reach, Approved: slices.Concat(r.result.Findings, r.carried),
 		FirstTime:  func(words string) bool { return FirstTime(r.Config.Place, words) },
-		IsUnlogged: r.isUnrecorded,
+		IsUnlogged: r.isUnrecorded, OnlyReads: r.onlyReads(),
 	}
 	ended, err := r.supervisor.Run(process, o)
 	if r.Caller.Harness == "" { // so no hook will tell of what an earlier call's job has had put back

@@ -50,6 +50,8 @@ type Supervisor struct {
 	// IsUnlogged says that the log is out of reach, and that a hook keeps it.
 	IsUnlogged bool
 	Reach      policy.Reach
+	// OnlyReads says that the command is known to change no file.
+	OnlyReads bool
 	// Approved are the findings that the person has said yes to.
 	Approved []policy.Finding
 	// FirstTime reports whether some words have not come up in an earlier call.
@@ -86,7 +88,9 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	o.KeepTails = len(s.Policy.HiddenVariables()) > 0 // a failure may name one
 	if s.Policy.Masks() {
 		o.Filter = func(to io.Writer) io.WriteCloser { return s.Secrets.Writer(to) }
-		go s.Secrets.Masker() // the first search of a large project takes a while
+	}
+	if s.Policy.Masks() && !s.OnlyReads { // it may delete a private file before its first output starts a search
+		go s.Secrets.Masker()
 	}
 	inherited := runner.Inherited()
 	o.Started = func(int) {

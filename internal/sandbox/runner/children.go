@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -145,9 +144,10 @@ func Wait(pid int) Result {
 
 // ChildrenOf returns the ids of a process's children. Only Linux tells them.
 func ChildrenOf(pid string) (pids []string) {
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // the pattern is sound
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // the thread may have ended
+	tasks := "/proc/" + pid + "/task/"
+	threads, _ := os.ReadDir(tasks) // the process may have ended
+	for _, thread := range threads {
+		text, _ := os.ReadFile(tasks + thread.Name() + "/children") // and so may the thread
 		pids = append(pids, strings.Fields(string(text))...)
 	}
 	return pids

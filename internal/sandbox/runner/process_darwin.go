@@ -49,6 +49,8 @@ func statusFrom(p *unix.KinfoProc) Status {
 	}
 }
 
+func widenPipe(uintptr) {}
+
 func anonymousFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "shellguard")
 	if err != nil {

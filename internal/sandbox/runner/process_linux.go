@@ -90,6 +90,8 @@ func ArgumentsOf(pid int) []string {
 	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
 }
 
+func widenPipe(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeBytes) } // the usual size serves too
+
 func anonymousFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("shellguard", unix.MFD_CLOEXEC)
 	if err != nil {

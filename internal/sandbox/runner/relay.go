@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	flushAfter = 50 * time.Millisecond
 	// tailBytes is how much is kept of output that is passed on.
 	tailBytes = 16 << 10
+	// pipeBytes is the most that a relay takes at once. Masking looks for new secrets once for each piece.
+	pipeBytes = 256 << 10
 )
 
 // A sink is where a relay's output goes.
@@ -64,7 +67,7 @@ func startRelay(from *os.File, to sink, filter func(io.Writer) io.WriteCloser) *
 func (r *relay) run() {
 	defer close(r.done)
 	defer r.from.Close() // if our reader has gone, the process finds out as it would have
-	buffer := make([]byte, 64<<10)
+	buffer := make([]byte, pipeBytes)
 	source := struct{ io.Reader }{r.from} // hiding the file's own WriteTo makes the copy use the buffer
 	_, err := io.CopyBuffer(r, source, buffer)
 	leftRunning := errors.Is(err, os.ErrDeadlineExceeded) && r.drain(buffer)
@@ -131,8 +134,9 @@ func (p *passedOn) output() Output { return Output{Text: string(p.tail), Lost: p
 
 // Write goes round os.Stdout, which would end this process on a broken pipe.
 func (p *passedOn) Write(data []byte) (int, error) {
-	p.tail = append(p.tail, data[max(0, len(data)-tailBytes):]...)
-	p.tail = p.tail[max(0, len(p.tail)-tailBytes):]
+	newest := data[max(0, len(data)-tailBytes):]
+	excess := max(0, len(p.tail)+len(newest)-tailBytes)
+	p.tail = append(slices.Delete(p.tail, 0, excess), newest...)
 	for rest := data; len(rest) > 0; {
 		switch n, err := unix.Write(p.fd, rest); {
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):

@@ -75,6 +75,7 @@ func (s *streams) relay(fd int, to sink, filter func(io.Writer) io.WriteCloser) 
 	if err != nil {
 		return err
 	}
+	widenPipe(childEnd.Fd())
 	s.files[fd], s.childEnds = childEnd.Fd(), append(s.childEnds, childEnd)
 	s.relays[fd] = startRelay(pipe, to, filter)
 	return nil
