@@ -1,6 +1,6 @@
 // Measure times whole processes against the first one given, and prints a Markdown table.
 //
-//	measure ROUNDS [-row LABEL STEP [-then STEP]...]...
+//	measure ROUNDS [-row LABEL [-in DIR] STEP [-then STEP]...]...
 //
 // A STEP is STDIN-FILE PROGRAM ARGS..., and a row's time is the sum of its steps.
 // Each round runs every row once, in a new random order, so that a change in the
@@ -21,9 +21,9 @@ import (
 )
 
 type row struct {
-	label   string
-	steps   []step
-	failure error
+	label, dir string
+	steps      []step
+	failure    error
 	// These have a value for each turn. The last two include the processes that a step has waited for.
 	times, cpuTimes []time.Duration
 	pageFaults      []int64
@@ -70,7 +70,7 @@ func measure(args []string) error {
 }
 
 func parse(args []string) (rounds int, rows []*row, err error) {
-	usage := errors.New("usage: measure ROUNDS [-row LABEL STDIN-FILE PROGRAM ARGS... [-then STDIN-FILE PROGRAM ARGS...]]")
+	usage := errors.New("usage: measure ROUNDS [-row LABEL [-in DIR] STDIN-FILE PROGRAM ARGS... [-then STDIN-FILE PROGRAM ARGS...]]")
 	groups := split(args, "-row")
 	if len(groups) < 2 || len(groups[0]) != 1 {
 		return 0, nil, usage
@@ -84,7 +84,10 @@ func parse(args []string) (rounds int, rows []*row, err error) {
 			return 0, nil, usage
 		}
 		r := &row{label: group[0]}
-		for _, words := range split(group[1:], "-then") {
+		if group = group[1:]; len(group) > 1 && group[0] == "-in" {
+			r.dir, group = group[1], group[2:]
+		}
+		for _, words := range split(group, "-then") {
 			if len(words) < 2 {
 				return 0, nil, usage
 			}
@@ -116,7 +119,7 @@ func (r *row) run() error {
 	var took, cpu time.Duration
 	var faults int64
 	for _, s := range r.steps {
-		elapsed, usage, err := s.run()
+		elapsed, usage, err := s.run(r.dir)
 		if err != nil {
 			return err
 		}
@@ -128,7 +131,7 @@ func (r *row) run() error {
 	return nil
 }
 
-func (s step) run() (elapsed time.Duration, usage syscall.Rusage, err error) {
+func (s step) run(dir string) (elapsed time.Duration, usage syscall.Rusage, err error) {
 	stdin, err := os.Open(s.stdin)
 	if err != nil {
 		return 0, usage, err
@@ -139,7 +142,7 @@ func (s step) run() (elapsed time.Duration, usage syscall.Rusage, err error) {
 		return 0, usage, err
 	}
 	defer null.Close()
-	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{stdin.Fd(), null.Fd(), null.Fd()}}
+	attr := &syscall.ProcAttr{Dir: dir, Env: os.Environ(), Files: []uintptr{stdin.Fd(), null.Fd(), null.Fd()}}
 	var status syscall.WaitStatus
 	began := time.Now()
 	pid, err := syscall.ForkExec(s.argv[0], s.argv, attr)
