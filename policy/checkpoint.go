@@ -90,6 +90,9 @@ func (c *checker) atStake(r effects.Run) (paths []string) {
 	if programs.NamesItsWrites(name, r.Call) {
 		return paths
 	}
+	if c.tree.IsFresh(r.Dir) && c.isTemporary(r.Dir) && r.Call.Traits.Has(programs.Git) && len(paths) == 0 {
+		return nil
+	}
 	if paths == nil {
 		paths = []string{r.Dir}
 	}
@@ -142,12 +145,12 @@ func withRepositories(paths []string, withHistory bool) []string {
 	return all
 }
 
-// holdsNothing is true of a device, and of what does not exist.
+// holdsNothing is true of a device, of what does not exist, and of the call's own runtime files.
 func (c *checker) holdsNothing(file string) bool {
 	if entry, err := pathcheck.Lstat(file); err == nil && entry.Kind == pathcheck.Missing && len(c.tree.Origins(file)) <= 1 {
 		return true
 	}
-	return pathcheck.Within(file, "/dev")
+	return pathcheck.Within(file, "/dev") || c.isInRuntimeDir(file)
 }
 
 // isTemporary is true of what lies in the temporary directory, and outside the project.

@@ -54,6 +54,25 @@ func TestAQuestionIsWaivedOnlyForWhatIsSaved(t *testing.T) {
 	}
 }
 
+func TestAComputedTemporaryNameRisksOnlyWhatItMayMatch(t *testing.T) {
+	root := fixture.Tree(t)
+	fixture.Write(t, root+"/scratch/old.12/file", "")
+	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: root + "/ws", Env: append(fixture.Env(root), "TMPDIR="+root+"/scratch")})
+	fixture.Must(t, err)
+	for command, want := range map[string]policy.Decision{
+		"mkdir $TMPDIR/new.$$; rm -rf $TMPDIR/new.$$":                      policy.Allow,
+		"d=$(mktemp -d); rm -rf $d":                                        policy.Allow,
+		"cd $(mktemp -d) && git init -q && git clean -fdx":                 policy.Allow,
+		"cd $(mktemp -d) && git -C " + root + "/scratch/old.12 clean -fdx": policy.Ask,
+		"rm -rf $TMPDIR/old.$RANDOM":                                       policy.Ask,
+	} {
+		v := p.Check(policy.Request{Command: command, Confined: true, Checkpoint: savedRoots{root + "/ws"}})
+		if v.Decision != want || slices.Contains(v.Reach.Writes, root+"/scratch") && want == policy.Allow {
+			t.Errorf("%q: got %+v, and saves %q", command, v.Findings, v.Reach.Writes)
+		}
+	}
+}
+
 func TestInAnUnknownFolderAnythingMayBeAtStake(t *testing.T) {
 	root := fixture.Tree(t)
 	p, err := policy.Load(policy.Options{Preset: "sandboxed", Dir: root + "/ws", Env: fixture.Env(root)})

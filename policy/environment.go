@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/secrets"
+	"github.com/shellguard/shellguard/internal/base/toolchains"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/internal/shell/effects"
 	"github.com/shellguard/shellguard/internal/shell/partial"
 	"github.com/shellguard/shellguard/internal/shell/programs"
+	"github.com/shellguard/shellguard/pathcheck"
 )
 
 // Environment is [Policy.Environment].
@@ -114,10 +116,33 @@ func (c *checker) lookupEnv(name string) (string, bool) {
 	if name == "OLDPWD" && c.request.HiddenEnv {
 		return "", false
 	}
+	if name == "XDG_RUNTIME_DIR" && c.hasOwnRuntimeDir() {
+		return c.runtimeDir(), true
+	}
 	if value, ok := c.config.LookupEnv(name); ok && c.passesOn(name) {
 		return value, true
 	}
 	return "", false
+}
+
+// runtimeDir returns the XDG_RUNTIME_DIR that the sandbox gives a command, or "".
+func (p *Engine) runtimeDir() string {
+	if own := toolchains.Folder(p.config.Place, p.config.Project(), toolchains.Named(p.config.Texts(config.Toolchains))); own != "" {
+		return own + toolchains.RuntimeDir
+	}
+	return ""
+}
+
+func (c *checker) hasOwnRuntimeDir() bool { return c.runtimeDir() != "" && c.isSupervised() }
+
+// isInRuntimeDir is true of a resolved path there, where nothing is meant to last, and
+// of a folder on the way that the sandbox is yet to make.
+func (c *checker) isInRuntimeDir(file string) bool {
+	if !strings.Contains(c.request.Command, "XDG_RUNTIME_DIR") && !strings.Contains(file, toolchains.RuntimeDir) { // only to save time
+		return false
+	}
+	dir := new(config.Resolver).Resolve(c.runtimeDir())
+	return c.hasOwnRuntimeDir() && (pathcheck.Within(file, dir) || pathcheck.Within(dir, file) && isAbsent(file))
 }
 
 // checkEnvironment judges the variables that the request adds.

@@ -3,6 +3,7 @@ package policy_test
 import (
 	"testing"
 
+	"github.com/shellguard/shellguard/internal/base/fixture"
 	"github.com/shellguard/shellguard/pathcheck"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -25,6 +26,8 @@ func TestWhatPassesOnlyInAHeldCall(t *testing.T) {
 		{"cat /proc/1/status", "cat /proc/1/environ"},
 		{"test -d /var/lib && stat -f /", "ls /var/lib"},
 		{"echo >/dev/tcp/localhost/5432", "echo >/dev/tcp/example.com/80"},
+		{"echo >/dev/tcp/github.com/22", "echo >/dev/tcp/github.com.example.net/22"},
+		{"chown -R $(id -u) .", "chown -R $(id -u) .git/hooks"},
 		{"LD_LIBRARY_PATH=build make test", "LD_PRELOAD=x.so make test"},
 	} {
 		held := policy.Request{Command: pair.passes, Confined: true, Sandbox: opensProc{}, Checkpoint: keepsAllBut(".lost")}
@@ -51,6 +54,34 @@ func TestOnlyTheFunctionEnvShowsTheToken(t *testing.T) {
 	} {
 		if v := p.Check(policy.Request{Command: "gh api user --jq '" + filter + "'"}); v.Decision != want {
 			t.Errorf("%s: got %v, want %v", filter, v.Decision, want)
+		}
+	}
+}
+
+func TestWhatShowsNothingOfAPrivateFile(t *testing.T) {
+	p := privateProject(t)
+	for command, want := range map[string]policy.Decision{
+		"du -sh .env":                      policy.Allow,
+		"du --files0-from .env":            policy.Deny,
+		"openssl x509 -in new.pem -noout":  policy.Allow,
+		"openssl pkey -in new.pem":         policy.Deny,
+		"curl --unix-socket s http://app/": policy.Allow,
+		"curl http://app.example.net/":     policy.Ask,
+	} {
+		if v := p.Check(policy.Request{Command: command, Confined: true, Masked: true}); v.Decision != want {
+			t.Errorf("%s: %v", command, v.Findings)
+		}
+	}
+}
+
+func TestAWrapperOfTheUsersMayTakeVariables(t *testing.T) {
+	root := fixture.Tree(t)
+	const content = "policy_version = 2\n[tools.shell]\npreset = 'coding'\nwrappers = ['with-env']\nallowed_commands = ['with-env']\n"
+	p, err := policy.LoadBytes([]byte(content), policy.Options{File: root + "/ws/p.toml", Dir: root + "/ws", Env: fixture.Env(root)})
+	fixture.Must(t, err)
+	for command, want := range map[string]policy.Decision{"with-env A=1 git status": policy.Allow, "with-env A=1 git push": policy.Ask} {
+		if v := p.Check(policy.Request{Command: command}); v.Decision != want {
+			t.Errorf("%s: %v", command, v.Findings)
 		}
 	}
 }

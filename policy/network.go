@@ -233,11 +233,24 @@ func (c *checker) checkNamedHosts(name string, r effects.Run) {
 	}
 	for _, named := range programs.Hosts(name, r.Call) {
 		// In "https://example.com/$x", the host is known though the word is not.
-		if target, ok := hostOfOperand(name, r.Call, named.Text); ok && partial.Known(target.Host) {
-			f := c.judgeHost(target)
-			f.Message = quote(name) + " would connect to a host: " + f.Message
-			c.report(named.Span, f)
+		if target, ok := hostOfOperand(name, r.Call, named.Text); ok {
+			c.checkTarget(quote(name), named.Span, target)
 		}
+	}
+}
+
+func (c *checker) checkHostOfWord(who string, url partial.Word) {
+	if target, ok := hostOfWord(url.Text); ok && c.limitsHosts() {
+		c.checkTarget(who, url.Span, target)
+	}
+}
+
+// checkTarget leaves a host that is not known yet to the sandbox.
+func (c *checker) checkTarget(who string, at partial.Span, target hosts.Target) {
+	if partial.Known(target.Host) {
+		f := c.judgeHost(target)
+		f.Message = who + " would connect to a host: " + f.Message
+		c.report(at, f)
 	}
 }
 

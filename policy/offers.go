@@ -27,6 +27,12 @@ type opener interface {
 	Opens(file string, forWriting bool) bool
 }
 
+// isSupervised reports whether shellguard's own sandbox holds the call, and not a harness's.
+func (c *checker) isSupervised() bool {
+	_, isOurs := c.request.Sandbox.(opener)
+	return isOurs && c.isHeld()
+}
+
 // isClosed reports whether a sandbox will keep the command from a path, unless a grant opens it.
 func (c *checker) isClosed(file string, op effects.Op) bool {
 	sandbox, ok := c.request.Sandbox.(opener)

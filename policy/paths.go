@@ -29,6 +29,10 @@ func (c *checker) checkAccess(a effects.Access) {
 			c.checkDescriptor(a, number)
 			continue
 		}
+		if host, ok := strings.CutPrefix(file, "/dev/tcp/"); ok && c.isHeld() { // bash connects there
+			c.checkHostOfWord("the shell", a.Path.With("tcp://"+strings.Replace(host, "/", ":", 1)))
+			continue
+		}
 		c.noteWrite(a, file)
 		c.checkHarnessPathRules(a, file)
 		v, root := c.judge(a, file)
@@ -107,7 +111,7 @@ func (c *checker) judge(a effects.Access, file string) (_ *violation, root strin
 }
 
 // processFiles are the files of /proc/PID that show neither a process's memory nor its environment.
-const processFiles = "status stat statm limits io comm cgroup mounts mountinfo smaps_rollup oom_score wchan"
+const processFiles = "status stat statm limits io comm cgroup mounts mountinfo smaps_rollup oom_score wchan cmdline"
 
 // needsNoGrant reports whether an access outside the roots shows no file's content,
 // or none that is anyone's own, and works in the sandbox as it is.
@@ -116,7 +120,7 @@ func (c *checker) needsNoGrant(a effects.Access, file string) bool {
 	switch {
 	case c.request.isToolCall():
 		return false
-	case dir == "/dev/tcp/localhost", dir == "/dev/tcp/127.0.0.1":
+	case c.isInRuntimeDir(file):
 		return true
 	case a.Op == effects.Write:
 		return false

@@ -145,6 +145,9 @@ func loadsKey(r effects.Run, file partial.Span) bool {
 	if programs.HasField("ssh scp sftp", program) {
 		return option == "-i"
 	}
+	if program == "openssl" && r.Args[0].Text == "x509" && option == "-in" { // it prints only the certificate
+		return true
+	}
 	mayUseKeys := r.Call.Traits.Has(programs.RunsAnything|programs.Untabled|programs.Sends) || program == "openssl"
 	return mayUseKeys && strings.HasPrefix(option, "-") && namesKeyFile(option)
 }

@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/config"
@@ -75,10 +77,36 @@ func (c *checker) noteWrite(a effects.Access, file string) {
 		return
 	}
 	isFresh := c.tree.IsFresh(file) && (c.isTemporary(file) || !c.tree.Receives(file))
-	if !partial.Known(file) {
-		file = path.Dir(file[:partial.Index(file)] + "name")
+	for _, known := range c.coverOf(file) {
+		c.writes = append(c.writes, write{Access: a, path: known, isFresh: isFresh})
 	}
-	c.writes = append(c.writes, write{Access: a, path: file, isFresh: isFresh})
+}
+
+// coverOf returns paths that hold all that a partly known one may be. That is its known folder,
+// unless that is the temporary directory, which is everyone's: there it is what the name may match.
+func (c *checker) coverOf(file string) []string {
+	if partial.Known(file) {
+		return []string{file}
+	}
+	dir := path.Dir(file[:partial.Index(file)] + "name")
+	if !slices.Contains(c.temporaryDirs(), dir) || !partial.Tame(file) || !c.isTemporary(file) {
+		return []string{dir}
+	}
+	name, _, _ := strings.Cut(file[len(dir)+1:], "/")
+	paths := []string{dir + "/" + partial.Show(name)} // stands for a new one
+	if c.tree.IsFresh(file) {
+		return paths
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return []string{dir}
+	}
+	for _, entry := range entries {
+		if partial.MayBe(name, entry.Name()) {
+			paths = append(paths, dir+"/"+entry.Name())
+		}
+	}
+	return paths
 }
 
 // finishReach says what a checkpoint must save.

@@ -19,6 +19,8 @@ type Caller struct {
 	Program string
 	// ServesItself, if set, reports whether only this project's calls listen on the socket.
 	ServesItself func() bool
+	// IsServedBy, if set, reports whether a process whose name counts listens on it.
+	IsServedBy func(counts func(name string) bool) bool
 }
 
 // CheckSocket judges a connection to a Unix socket's resolved path.
@@ -28,7 +30,7 @@ func (p *Engine) CheckSocket(resolved string, from Caller) Verdict {
 	})
 	isAdmins := func(closed *pattern) bool { return closed.entry.Origin.Source.Role == config.FromAdmin }
 	isFirm := slices.ContainsFunc(closers, isAdmins) || p.Denies(resolved)
-	isClosed := isFirm || len(closers) > 0 || p.isAgentSocket(resolved) || p.leadsToResolver(resolved)
+	isClosed := isFirm || len(closers) > 0 || p.isAgentSocket(resolved) || p.leadsToResolver(resolved) || p.actsForCaller(from)
 	isOpened := func() bool {
 		return p.opensSocket(resolved, from.Program) || from.ServesItself != nil && from.ServesItself()
 	}
@@ -40,6 +42,12 @@ func (p *Engine) CheckSocket(resolved string, from Caller) Verdict {
 		v.Findings[0].Grant = config.Grant{Key: config.OpenSockets, Text: resolved}.Line()
 	}
 	return v
+}
+
+// actsForCaller reports whether the socket's server is of a kind that closed_sockets is for, whatever the socket's name.
+func (p *Engine) actsForCaller(from Caller) bool {
+	closesAny := len(p.config.List(config.ClosedSockets)) > 0
+	return closesAny && from.IsServedBy != nil && from.IsServedBy(programs.ActsForCaller)
 }
 
 // hasOwnLogin is true of a program in [[credentials]], and of git's helpers. They may need any agent of the user's.
@@ -65,10 +73,11 @@ func (p *Engine) isAgentSocket(resolved string) bool {
 
 // checkMounts asks before a container gets a folder from outside the project. It may write there as root, whatever the roots say.
 func (c *checker) checkMounts(name string, r effects.Run) {
-	for _, source := range programs.HostMounts(name, r.Call) {
+	for _, source := range programs.HostMounts(r.Call) {
 		file, err := pathcheck.Resolve(r.Dir, source.Text)
-		access, _ := c.roots.Permit(file)
-		if len(c.config.List(config.OpenSockets)) == 0 || err == nil && partial.Known(file) && access == pathcheck.Writable {
+		access, root := c.roots.Permit(file)
+		isProjects := err == nil && partial.Known(file) && access == pathcheck.Writable && !slices.Contains(c.temporaryDirs(), root)
+		if isProjects || len(c.config.List(config.OpenSockets)) == 0 {
 			continue
 		}
 		c.report(source.Span, Finding{

@@ -49,7 +49,7 @@ func (c *checker) violationBeneath(a effects.Access, dir string) *violation {
 
 // leavesContentOrMayMiss is true of "chmod -R u+w .", and of "cp -r new/. ." where new is yet to be made.
 func leavesContentOrMayMiss(a effects.Access) bool {
-	return a.Program == "chmod" || a.Places && a.From == nil && !a.Link
+	return programs.HasField("chmod chown chgrp", a.Program) || a.Places && a.From == nil && !a.Link
 }
 
 // mayPassOverProtected reports whether a change to all of dir may go ahead,

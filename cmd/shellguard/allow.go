@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -144,11 +145,16 @@ func grantOperands(c *cli.Context, in *config.Config) (g config.Grant, err error
 	case c.Bool("read-only"):
 		g.Key = config.ReadOnlyPaths
 	}
+	program := c.String("program")
+	if key == config.OpenSockets { // as DOCKER_HOST and allow --list spell it
+		listed, socket := config.CutSocketProgram(strings.TrimPrefix(g.Text, "unix://"))
+		program, g.Text = cmp.Or(program, listed), socket
+	}
 	if rest, ok := strings.CutPrefix(g.Text+"/", "~/"); ok {
 		g.Text = in.Home + "/" + rest
 	}
 	g.Text, err = pathcheck.Resolve(in.Dir, g.Text)
-	if program := c.String("program"); program != "" {
+	if program != "" {
 		g.Text = program + ":" + g.Text
 	}
 	return g, err

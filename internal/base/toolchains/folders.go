@@ -19,6 +19,9 @@ type Cache struct {
 	Path     string
 }
 
+// RuntimeDir is the XDG_RUNTIME_DIR of a project's commands, beneath its [Folder].
+const RuntimeDir = "/run"
+
 // Folder returns a project's folder of tools, or "" if none of the ecosystems needs one.
 func Folder(place dirs.Place, project string, ecosystems []Ecosystem) string {
 	if !slices.ContainsFunc(ecosystems, func(e Ecosystem) bool { return e.Redirects != nil }) {

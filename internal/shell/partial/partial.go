@@ -113,6 +113,9 @@ func replaceMarkers(text, with string) string {
 	return b.String()
 }
 
+// MayBe reports whether text could turn out to be known.
+func MayBe(text, known string) bool { return Match(replaceMarkers(Quote(text), "*"), known) }
+
 // Join returns text that covers both a and b.
 func Join(a, b string) string {
 	switch {

@@ -12,24 +12,39 @@ var scanContainerStart = Builtin(`-e|--env= --env-file= -u|--user= -w|--workdir=
 	-p|--publish= -l|--label= -h|--hostname= -m|--memory= --name= --network|--net= --entrypoint= --platform= --pull=
 	--add-host= --cap-add= --cpus= --gpus= --link= --tmpfs= --restart= --index= --detach-keys=`)
 
-// RemoteCommand returns the command that a call starts in a container or on a
-// hosted machine, such as the psql of "docker compose exec db psql", or nil.
+// A launcher is a program that starts a command in a container or on a hosted machine.
+type launcher struct {
+	names string
+	// after lists the words that the command follows.
+	after string
+	// namesTarget says that the container's name comes first.
+	namesTarget bool
+	// passesOn says that without such a word, its own arguments are the command: sail artisan migrate.
+	passesOn bool
+}
+
+var launchers = []launcher{
+	{names: "docker docker-compose podman podman-compose nerdctl", after: "exec run", namesTarget: true},
+	{names: "kubectl oc", after: "--"},
+	{names: "heroku railway", after: "exec run"},
+	{names: "ddev lando sail", after: "exec run", passesOn: true},
+}
+
+// RemoteCommand returns the command that a launcher starts, such as the psql of "docker compose exec db psql", or nil.
 func RemoteCommand(name string, args []partial.Word) []partial.Word {
-	switch name {
-	case "docker", "docker-compose", "podman", "podman-compose", "nerdctl":
-		operands := scanContainerStart(wordsAfter("exec run", args)).Operands
-		return operands[min(1, len(operands)):]
-	case "kubectl", "oc":
-		return wordsAfter("--", args)
-	case "heroku", "railway", "ddev", "lando", "sail":
-		if command := wordsAfter("exec run", args); command != nil {
-			return scanContainerStart(command).Operands
-		}
-		if name == "sail" || name == "ddev" || name == "lando" { // sail artisan migrate
-			return args
-		}
+	at := slices.IndexFunc(launchers, func(l launcher) bool { return HasField(l.names, name) })
+	if at < 0 {
+		return nil
 	}
-	return nil
+	rest := wordsAfter(launchers[at].after, args)
+	if rest == nil && launchers[at].passesOn {
+		return args
+	}
+	command := scanContainerStart(rest).Operands
+	if launchers[at].namesTarget && len(command) > 0 {
+		return command[1:]
+	}
+	return command
 }
 
 // wordsAfter returns what follows the first of args that is in the list.
@@ -42,14 +57,14 @@ func wordsAfter(list string, args []partial.Word) []partial.Word {
 }
 
 // HostMounts returns the files of this machine that a call mounts in a container.
-func HostMounts(name string, call *Invocation) (sources []partial.Word) {
-	if !HasField("docker podman nerdctl", name) {
+func HostMounts(call *Invocation) (sources []partial.Word) {
+	if !call.Traits.Has(Mounts) {
 		return nil
 	}
 	for _, option := range call.Options {
 		var source string
 		if slices.Contains(option.Names, "--volume") {
-			source, _, _ = strings.Cut(option.Value.Text, ":")
+			source = hostSide(option.Value.Text)
 		}
 		for field := range strings.SplitSeq(option.Value.Text, ",") {
 			if key, value, _ := strings.Cut(field, "="); slices.Contains(option.Names, "--mount") && HasField("source src device", key) {
@@ -62,4 +77,20 @@ func HostMounts(name string, call *Invocation) (sources []partial.Word) {
 		}
 	}
 	return sources
+}
+
+// hostSide returns the HOST of "-v HOST:CONTAINER". A path alone is inside the container.
+func hostSide(volume string) string {
+	host, _, hasBoth := strings.Cut(volume, ":")
+	if !hasBoth && partial.Known(volume) {
+		return ""
+	}
+	return host
+}
+
+func volume(word partial.Word) []Use {
+	if host := hostSide(word.Text); host != "" {
+		return []Use{use(Read, word.With(host))}
+	}
+	return nil
 }

@@ -10,6 +10,11 @@ import (
 
 // ghMethod adds the POST that "gh api -f a=b" sends, so that rules see it. A GraphQL query changes nothing.
 func ghMethod(s *scanner) {
+	for i, option := range s.Options {
+		if option.name() == "-X" && partial.Known(option.Value.Text) { // gh takes it in any case
+			s.Options[i].Value.Text = strings.ToUpper(option.Value.Text)
+		}
+	}
 	if s.Has("-X") || !s.Has("-f", "-F", "--input") {
 		return
 	}

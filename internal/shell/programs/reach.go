@@ -72,6 +72,7 @@ func FiltersText(name string, call *Invocation) bool {
 var leaveOperandsUnopened = []form{
 	{command: "git check-ignore|check-attr|ls-files|status"},
 	{command: "git rm", option: "--cached"},
+	{command: "du"},
 }
 
 // LeavesOperandsUnopened reports whether a call shows nothing of its operands' content.
@@ -113,7 +114,7 @@ var hostPlaces = []hostPlace{
 func Hosts(name string, call *Invocation) (words []partial.Word) {
 	for _, place := range hostPlaces {
 		operands, ok := place.operandsAfter(name, call)
-		if !ok {
+		if !ok || call.Has("--unix-socket") {
 			continue
 		}
 		if url, given := call.Option("--url"); given {

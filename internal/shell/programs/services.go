@@ -1,11 +1,22 @@
 package programs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/shellguard/shellguard/internal/shell/partial"
 )
+
+// actForCaller are the servers that run commands, sign or hand out secrets for whoever connects to their socket.
+const actForCaller = `tmux screen zellij dtach abduco ssh ssh-agent sshd sshd-session gpg-agent gnome-keyring-d 1password
+	nvim emacs kitty wezterm-gui alacritty sway i3 dockerd podman containerd buildkitd dbus-daemon dbus-broker`
+
+// ActsForCaller reports whether a process with that name is one of those. tmux calls itself "tmux: server".
+func ActsForCaller(process string) bool {
+	name, _, _ := strings.Cut(process, ":")
+	return HasField(actForCaller, name)
+}
 
 // noteWipingArguments is for "psql -c 'DROP DATABASE app'".
 func noteWipingArguments(s *scanner) {
@@ -40,10 +51,27 @@ func withoutValues(statement string) string {
 	return strings.Join(parts, "'")
 }
 
-// updatesEveryRow reports whether the "update" at words[i] begins a statement that has no WHERE.
-func updatesEveryRow(words []string, i int) bool {
-	isClause := i > 0 && HasField("do key on for then before after or of", words[i-1]) // ON CONFLICT DO UPDATE
-	return !isClause && slices.Contains(words[i:], "set") && !slices.Contains(words[i:], "where")
+// hasWhere reports whether the rest of a statement has a WHERE of its own, and not one in a comment or a subquery.
+func hasWhere(rest string) bool {
+	depth := 0
+	for _, token := range regexp.MustCompile(`--.*|(?s:/\*.*?\*/)|[()]|\w+`).FindAllString(rest, -1) {
+		switch {
+		case token == "(":
+			depth++
+		case token == ")" && depth == 0:
+			return false
+		case token == ")":
+			depth--
+		case token == "where" && depth == 0:
+			return true
+		}
+	}
+	return false
+}
+
+// isClause is true of the word before an UPDATE that begins no statement, as in ON CONFLICT DO UPDATE.
+func isClause(before []string) bool {
+	return len(before) > 0 && HasField("do key on for then before after or of explain", before[len(before)-1])
 }
 
 // holdsNoData are the words after the DROP of an ALTER TABLE that name neither a column nor a partition.
@@ -51,7 +79,9 @@ const holdsNoData = "constraint default not index key foreign primary unique che
 
 func wipesData(statement string) bool {
 	words := strings.FieldsFunc(statement, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) })
+	rest := statement
 	for i, word := range words {
+		_, rest, _ = strings.Cut(rest, word)
 		next := ""
 		if i+1 < len(words) {
 			next = words[i+1]
@@ -63,11 +93,11 @@ func wipesData(statement string) bool {
 			return true
 		case word == "drop" && slices.Contains(words[:i], "alter") && !HasField(holdsNoData, next):
 			return true
-		case word == "update" && updatesEveryRow(words, i):
+		case word == "update" && !isClause(words[:i]) && slices.Contains(words[i:], "set") && !hasWhere(rest):
 			return true
 		case word == "truncate" && next != "" && !strings.Contains(statement, "truncate("): // not MySQL's function
 			return true
-		case word == "delete" && next == "from" && !slices.Contains(words[i:], "where"):
+		case word == "delete" && next == "from" && !hasWhere(rest):
 			return true
 		}
 	}

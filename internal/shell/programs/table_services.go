@@ -62,7 +62,7 @@ var services = []entry{
 		traits:   "runs-anything unlisted",
 	},
 	{
-		names:    "kubectl oc helm kind minikube k3d eksctl docker-compose",
+		names:    "kubectl oc helm kind minikube k3d eksctl",
 		options:  "--from-literal=secret-pair",
 		operands: "path...",
 		traits:   "runs-anything unlisted no-abbreviations",

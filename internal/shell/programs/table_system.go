@@ -4,6 +4,10 @@ package programs
 const containerOptions = `-v|--volume=volume --mount=path --env-file=read --cidfile=write -w|--workdir= -e|--env=
 	--entrypoint=`
 
+var containerStart = entry{names: "run create exec", options: containerOptions, operands: "text...", traits: "mounts"}
+
+const composeOptions = "-f|--file=read -p|--project-name= --env-file=read"
+
 var system = []entry{
 	{
 		names: `whereis ps free uptime locale getconf tput clear cal ping host nslookup netstat lscpu sw_vers
@@ -58,22 +62,22 @@ var system = []entry{
 	},
 	{names: "vi vim nvim view ex ed emacs nano", operands: "write...", traits: "runs-anything"},
 	{
-		names:    "docker podman",
+		names:    "docker podman nerdctl",
 		operands: "path...",
 		traits:   "runs-anything unlisted no-abbreviations",
 		subcommands: []entry{
-			{names: "run create exec", options: containerOptions, operands: "text..."},
+			containerStart,
 			{names: "cp", operands: "remote remote"},
-			{
-				names:    "compose",
-				options:  "-f|--file=read -p|--project-name= --env-file=read",
-				operands: "path...",
-				traits:   "unlisted",
-				subcommands: []entry{
-					{names: "run exec", options: containerOptions, operands: "text..."},
-				},
-			},
+			{names: "container", operands: "path...", traits: "unlisted", subcommands: []entry{containerStart}},
+			{names: "compose", options: composeOptions, operands: "path...", traits: "unlisted", subcommands: []entry{containerStart}},
 		},
+	},
+	{
+		names:       "docker-compose podman-compose",
+		options:     composeOptions,
+		operands:    "path...",
+		traits:      "runs-anything unlisted no-abbreviations",
+		subcommands: []entry{containerStart},
 	},
 	{
 		names:    "gdb lldb dlv valgrind",

@@ -233,12 +233,6 @@ func makeOperand(word partial.Word) []Use {
 	return possiblePaths(word)
 }
 
-// volume reads the HOST:CONTAINER of "docker run -v".
-func volume(word partial.Word) []Use {
-	host, _, _ := strings.Cut(word.Text, ":")
-	return []Use{use(Read, word.With(host))}
-}
-
 // parseAr keeps the mode of "ar -rcs lib.a x.o" in its place as the first operand.
 func parseAr(s *scanner, args []partial.Word) {
 	if len(args) > 0 && !strings.HasPrefix(args[0].Text, "--") {

@@ -36,6 +36,7 @@ const (
 	Compiles                             // writes a program that the command may then run: go build -o
 	Negates                              // --no-NAME takes --NAME back: npm install --dry-run --no-dry-run
 	Filters                              // the operand "-" is stdin and stdout, and no file to change: gzip -
+	Mounts                               // gives a container the folders of --volume and --mount: docker run
 )
 
 // keptBySubcommands are the traits that pass from a program to its subcommands.
@@ -74,6 +75,7 @@ var traitNames = []struct {
 	{"compiles", Compiles},
 	{"negated-options", Negates},
 	{"filter", Filters},
+	{"mounts", Mounts},
 }
 
 // Has reports whether t has any of want.

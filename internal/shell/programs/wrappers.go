@@ -71,6 +71,9 @@ func Wrapped(name string, args []partial.Word) (commands []Command, script parti
 			mayBeValue = word.Text != "--" && !strings.Contains(word.Text, "=")
 			continue
 		}
+		if name, _, assigns := strings.Cut(word.Text, "="); assigns && !strings.Contains(name, "/") { // as env takes
+			continue
+		}
 		commands = append(commands, Command{Words: args[i:], Tool: mayBeValue || len(commands) > 0})
 		if !mayBeValue {
 			break
