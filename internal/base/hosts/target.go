@@ -5,10 +5,13 @@
 package hosts
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -68,10 +71,23 @@ func (t Target) IsLoopback() bool {
 	return t.Host == "localhost" || strings.HasSuffix(t.Host, ".localhost")
 }
 
-// IsOwnName reports whether the host is what hostname(1) prints, unless that is a loopback name.
+// IsOwnName reports whether the host is what hostname(1) prints, or a name that /etc/hosts leads to
+// loopback, such as myapp.local. It is false of what [Target.IsLoopback] knows.
 func (t Target) IsOwnName() bool {
-	own, err := os.Hostname()
-	return err == nil && strings.EqualFold(t.Host, own) && !t.IsLoopback()
+	if _, isAddress := t.Addr(); isAddress || t.IsLoopback() {
+		return false
+	}
+	if own, err := os.Hostname(); err == nil && strings.EqualFold(t.Host, own) {
+		return true
+	}
+	addresses, _ := File.LookupNetIP(context.Background(), "ip", t.Host) // it fails if there are none
+	return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !a.IsLoopback() })
+}
+
+// File reads /etc/hosts, and can reach no name server.
+var File = &net.Resolver{
+	PreferGo: true,
+	Dial:     func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported },
 }
 
 // IsThisMachine reports whether the host is a loopback one, or this machine's own name.

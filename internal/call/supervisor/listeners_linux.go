@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,16 +70,38 @@ func unixServers(call kernel.Syscall, name string) (inodes []string) {
 // isHeldBy reports whether one of the processes that count has a socket open.
 func isHeldBy(inode string, counts func(pid int) bool) bool {
 	all, _ := runner.Processes()
-	for _, p := range slices.Backward(all) {
-		dir := "/proc/" + strconv.Itoa(p.Pid) + "/fd/"
-		descriptors, _ := os.ReadDir(dir)
-		for _, fd := range descriptors {
-			if target, _ := os.Readlink(dir + fd.Name()); target == "socket:["+inode+"]" && counts(p.Pid) {
-				return true
-			}
-		}
+	slices.Reverse(all) // the newest is the likeliest
+	return slices.ContainsFunc(all, func(p runner.Status) bool { return holds(p.Pid, inode) && counts(p.Pid) })
+}
+
+func holds(pid int, inode string) bool {
+	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+	descriptors, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+		target, _ := os.Readlink(dir + fd.Name())
+		return target == "socket:["+inode+"]"
+	})
+}
+
+// hasServerAmong reports whether a program that counts listens on a socket of the user's. Each socket is looked into once.
+func (s *Supervisor) hasServerAmong(call kernel.Syscall, file string, counts func(program string) bool) bool {
+	var stat unix.Stat_t
+	if unix.Stat(file, &stat) != nil || int(stat.Uid) != os.Geteuid() {
+		return false
 	}
-	return false
+	identity := [...]any{stat.Dev, stat.Ino, stat.Ctim}
+	if known, isKnown := s.socketServers.Load(identity); isKnown {
+		return known == true
+	}
+	all, _ := runner.Processes()
+	isFound := slices.ContainsFunc(all, func(p runner.Status) bool {
+		serves := func(inode string) bool { return holds(p.Pid, inode) }
+		namesIt := func(arg string) bool { return path.Base(arg) == path.Base(file) } // ssh-agent -a FILE
+		servesUnseen := func() bool { return mayHaveMade(p, file) && slices.ContainsFunc(runner.ArgumentsOf(p.Pid), namesIt) }
+		return counts(p.Name) && (servesUnseen() || slices.ContainsFunc(unixServers(call, file), serves))
+	})
+	s.socketServers.Store(identity, isFound)
+	return isFound
 }
 
 // servesItself reports whether only this project's calls listen on a socket's file.
@@ -93,21 +116,24 @@ func (s *Supervisor) servesItself(call kernel.Syscall, file string) bool {
 	})
 }
 
-// startedWith reports whether one of the project's calls started a process that hides its descriptors,
-// as ssh-agent and gpg-agent do, just when a socket was made. Neither time can be set.
+// startedWith reports whether one of the project's calls started a process that may have made a socket unseen.
 func (s *Supervisor) startedWith(socket string) bool {
+	all, _ := runner.Processes()
+	return slices.ContainsFunc(all, func(p runner.Status) bool { return mayHaveMade(p, socket) && s.supervisorOf(p.Pid) != 0 })
+}
+
+// mayHaveMade reports whether a process hides its descriptors, as ssh-agent and gpg-agent do,
+// and started just when a socket was made. Neither time can be set.
+func mayHaveMade(p runner.Status, socket string) bool {
 	const slack, tick = time.Second, 10 * time.Millisecond
 	var sinceBoot unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) != nil {
 		return false
 	}
 	made := time.Duration(sinceBoot.Nano()) - time.Since(files.Birth(socket))
-	all, _ := runner.Processes()
-	return slices.ContainsFunc(all, func(p runner.Status) bool {
-		if (time.Duration(p.StartTicks)*tick-made).Abs() > slack || s.supervisorOf(p.Pid) == 0 {
-			return false
-		}
-		_, err := os.Readlink("/proc/" + strconv.Itoa(p.Pid) + "/fd/0")
-		return errors.Is(err, fs.ErrPermission)
-	})
+	if (time.Duration(p.StartTicks)*tick - made).Abs() > slack {
+		return false
+	}
+	_, err := os.Readlink("/proc/" + strconv.Itoa(p.Pid) + "/fd/0")
+	return errors.Is(err, fs.ErrPermission)
 }

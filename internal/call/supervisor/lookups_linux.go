@@ -101,7 +101,8 @@ func (s *Supervisor) explainNetwork(ended runner.Result) {
 	// This is how a send fails that the supervisor does not see.
 	output := strings.ToLower(ended.Stdout.Text + ended.Stderr.Text)
 	hasBrokenPipe := strings.Contains(output, "broken pipe") || strings.Contains(output, "epipe")
-	if ended.Status != 0 && hasBrokenPipe && s.hasMuteSocket.Load() {
+	isOfDatagram := strings.Contains(output, "udp") || strings.Contains(output, "send")
+	if ended.Status != 0 && hasBrokenPipe && isOfDatagram && s.hasMuteSocket.Load() {
 		s.refuse(policy.UDPRefused, "", noUDP)
 	}
 }

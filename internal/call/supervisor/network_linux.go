@@ -33,6 +33,8 @@ type network struct {
 	resolver     *resolver.Resolver
 	// hasMuteSocket says that a program has been given a UDP socket that cannot send.
 	hasMuteSocket atomic.Bool
+	// socketServers has the answers of hasServerAmong.
+	socketServers sync.Map
 	// replaced has the inodes of the TCP sockets that were put in the place of a caller's own.
 	replaced sync.Map
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shellguard/shellguard/internal/base/dirs"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -99,7 +100,10 @@ func (s *Supervisor) serveStart(st *start, of requester) (reply, error) {
 	kind := credentials.KindOf(st.Program)
 	use, isKnownUse := credentials.Parse(kind, st.Args)
 	credential, gitHasAny := s.credentialOf(credentials.Git)
+	hasOwnKeyring := dirs.Place{Env: st.Env}.Getenv("GNUPGHOME") != s.Config.Getenv("GNUPGHOME")
 	switch {
+	case kind == credentials.GPG && hasOwnKeyring:
+		return reply{RunHere: true}, nil
 	case kind == credentials.Inspector && isKnownUse:
 		return s.serveInspector(st)
 	case kind == credentials.SSH && !isKnownUse && len(st.Args) > 0 && !slices.Contains(st.Args, "-G") && !slices.Contains(st.Args, "-V"):

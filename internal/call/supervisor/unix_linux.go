@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ func (s *Supervisor) connectLocally(call kernel.Syscall, address []byte, of requ
 	}
 	file, ok := resolveSocket(call, name)
 	switch {
+	case ok && isStale(call, file): // so its owner may replace it, as tmux does
+		call.Return(unix.ECONNREFUSED)
 	case !ok, s.isClosed(call, file, of):
 		call.Return(unix.EACCES)
 	case mayContinue(call):
@@ -48,6 +51,17 @@ func resolveSocket(call kernel.Syscall, name string) (file string, ok bool) {
 	return file, err == nil && dir != "" && !pathcheck.Within(file, "/dev/fd")
 }
 
+// isStale reports whether a socket's server has ended. A datagram socket finds that out, and no server hears of it.
+func isStale(call kernel.Syscall, file string) bool {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	err = call.AsCaller(func() error { return unix.Connect(fd, &unix.SockaddrUnix{Name: file}) })
+	return errors.Is(err, unix.ECONNREFUSED)
+}
+
 // isClosed reports whether the policy closes a Unix socket, and says so if it is there.
 func (s *Supervisor) isClosed(call kernel.Syscall, file string, of requester) bool {
 	if found, _ := pathcheck.Lstat(file); found.Kind == pathcheck.Missing {
@@ -55,7 +69,10 @@ func (s *Supervisor) isClosed(call kernel.Syscall, file string, of requester) bo
 	}
 	// The C library tries these for every user's or host's name, and does without.
 	isSystems := pathcheck.Within(file, "/run/nscd") || pathcheck.Within(file, "/run/systemd")
-	from := policy.Caller{ServesItself: func() bool { return !isSystems && s.servesItself(call, file) }}
+	from := policy.Caller{
+		ServesItself: func() bool { return !isSystems && s.servesItself(call, file) },
+		IsServedBy:   func(counts func(string) bool) bool { return s.hasServerAmong(call, file, counts) },
+	}
 	if of.hasCredentials {
 		from.Program = of.startedBy.Program
 	}

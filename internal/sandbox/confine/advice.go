@@ -3,8 +3,10 @@ package confine
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -21,6 +23,7 @@ var (
 	}
 	// A denied directory shows as empty. Where mounts alone hold the files, so does all that is outside the roots.
 	absencePhrases = []string{"no such file", "enoent"}
+	offlinePhrases = []string{"network is unreachable", "resolve host", "name resolution", "connection refused", "econnrefused", "connect to"}
 )
 
 // A RefusedPath is a path that the sandbox kept from a command, as the command's output shows.
@@ -59,7 +62,8 @@ func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath
 		notes = append(notes, "git cannot read a file that denied_paths covers. If it holds no secret, the user can "+
 			`add an exception there, such as "!**/.env.staging"; otherwise keep it out of git, or name the other files`)
 	}
-	if p.Offline && ended.Status != 0 && mentions(output, "network is unreachable", "resolve host", "name resolution", "connect", "socket") {
+	hasNoSocket := mentions(output, "socket") && mentions(output, refusalPhrases...)
+	if p.Offline && ended.Status != 0 && (hasNoSocket || mentions(output, offlinePhrases...)) {
 		notes = append(notes, "the policy has network = false, so no host can be reached, not even this machine's own servers")
 	}
 	for _, limit := range knownLimits {
@@ -91,8 +95,13 @@ func (p *planner) refusedIn(output, dir string) (refused []RefusedPath) {
 	return refused
 }
 
+const crossesMounts = "a rename cannot cross mounts, as from /tmp into the project; " +
+	"make the file beside its target, or use mv or shutil.move"
+
 // knownLimits are what no grant lifts, by the phrase with which a program reports it.
 var knownLimits = []struct{ phrase, note string }{
+	{"invalid cross-device link", crossesMounts},
+	{"exdev: cross-device link", crossesMounts},
 	{"no usable sandbox!", "Chromium cannot make its own sandbox inside this one; start it with --no-sandbox"},
 }
 
@@ -135,10 +144,12 @@ func (p *planner) resolveIn(dir, name string) string {
 	return p.tree.resolve(dir + "/" + name)
 }
 
+// unpunctuated matches text up to the next punctuation. An apostrophe inside a word is none.
+var unpunctuated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:\\b'\\b|[^\t\r\n'\"`‘’“”:,;()<>=[\\]])+") })
+
 // namesIn splits a message into the words that could be paths, and keeps a path with spaces whole.
 func (p *planner) namesIn(line, dir string) (names []string) {
-	isPunctuation := func(r rune) bool { return strings.ContainsRune("\t\r\n'\"`‘’“”:,;()<>=[]", r) }
-	for phrase := range strings.FieldsFuncSeq(line, isPunctuation) {
+	for _, phrase := range unpunctuated().FindAllString(line, -1) {
 		for words := strings.Fields(phrase); len(words) > 0; {
 			length := p.wordsInName(words, dir)
 			names, words = append(names, strings.Join(words[:length], " ")), words[length:]

@@ -125,6 +125,16 @@ func TestLookupsOfEachResolver(t *testing.T) {
 	}
 }
 
+func TestLookupsUnderAListedSearchDomain(t *testing.T) {
+	fixture.Need(t, "/usr/bin/curl")
+	w := newWorld(t, true)
+	w.write("conf/resolv.conf", "nameserver 127.0.0.53\nsearch listed.test\n")
+	w.confine(`allowed_domains = ["*.listed.test"]`)
+	w.reaches(direct+"http://db/hello && exec 3<>/dev/tcp/db.listed.test/80", "served")
+	w.reportsOnce("HOST=secret.corp.test; "+direct+"http://$HOST/hello", "secret.corp.test")
+	w.heardOnly("db.listed.test")
+}
+
 func TestLookupsByOtherRecords(t *testing.T) {
 	fixture.Need(t, "node", "/usr/bin/dig", "/usr/bin/host")
 	if exec.Command("node", "-e", "process.exit(+(process.versions.ares < '1.34'))").Run() != nil {
@@ -166,6 +176,9 @@ func TestLookupsOfThisMachine(t *testing.T) {
 		w.confine(`denied_domains = ["localhost:80"]`)
 		w.misses(direct+"http://$(hostname)/hello || "+proxied+"http://$(hostname)/hello", "denied_domains denies")
 	}
+	w.write("conf/hosts", "127.0.0.1 myapp.local\n")
+	w.confine("allowed_domains = []")
+	w.passes("curl -fsS http://myapp.local/hello", "served\n")
 	w.heardOnly()
 }
 
@@ -179,6 +192,10 @@ func TestAnOpenNetworkIsOpenToEveryProgram(t *testing.T) {
 		w.serve(notingListener{w.listen("unix", w.root+"/outside/docker.sock"), w}, w.files)
 		w.write("ws/echo.py", "import socket"+echoOverUDP)
 		w.misses("python3 echo.py", "lets no UDP through", "shellguard allow domain '*'")
+		w.write("ws/chatty.py", "import socket\nsocket.socket(type=socket.SOCK_DGRAM)\nwhile True: print(1)")
+		if got := w.run("auto", "set -o pipefail; python3 chatty.py | head -1"); strings.Contains(got.output, "UDP") {
+			w.Errorf("a closed pipe is blamed on UDP: %s", got.output)
+		}
 
 		w.user(fixture.Bin + "/shellguard allow domain '*'")
 		w.reaches("python3 echo.py; "+direct+"http://secret.corp.test/hello; echo sent >/dev/udp/198.51.100.2/53", "b'echo'", "served")

@@ -170,8 +170,8 @@ func openTerminal(s *site) (keyboard, terminal *os.File) {
 
 func TestTheAdvisedLineCuresTheFailure(t *testing.T) {
 	forAccounts(t, func(s *site) {
-		s.write("outside/my notes.txt", "x", "outside/my build/old", "x")
-		for _, script := range []string{`cat "$ROOT/outside/my notes.txt"`, `touch "$ROOT/outside/my build/new file.o"`} {
+		s.write("outside/my notes.txt", "x", "outside/my son's.txt", "x", "outside/my build/old", "x")
+		for _, script := range []string{`cat "$ROOT/outside/my notes.txt"`, `cat "$ROOT/outside/my son's.txt"`, `touch "$ROOT/outside/my build/new file.o"`} {
 			refused := s.script("required", script, "--timeout", "1m")
 			_, line, _ := strings.Cut(refused.output, "the user can allow it with: ")
 			line, _, _ = strings.Cut(line, "\n")

@@ -96,8 +96,10 @@ func (s *Sandbox) withInstallDir(env []string) []string {
 	// In a user namespace, chown fails with an error that fakeroot does not expect.
 	env = runner.WithVariable(env, "FAKEROOTDONTTRYCHOWN", "1")
 	// The user's own is closed, for the sockets in it.
-	if err := os.Mkdir(dir+"/run", 0o700); err == nil || errors.Is(err, fs.ErrExist) {
-		env = runner.WithVariable(env, "XDG_RUNTIME_DIR", dir+"/run")
+	if err := os.Mkdir(dir+toolchains.RuntimeDir, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
+		env = runner.WithVariable(env, "XDG_RUNTIME_DIR", dir+toolchains.RuntimeDir)
+		// Otherwise the user's next tmux would join the agent's server, or the agent's be refused the user's.
+		env = runner.WithVariable(runner.WithVariable(env, "TMUX", ""), "TMUX_TMPDIR", dir+toolchains.RuntimeDir)
 	}
 	// Last, so that nothing installed there stands in for a program that the check knows.
 	return runner.WithVariable(env, "PATH", getenv("PATH")+":"+dir+"/bin")

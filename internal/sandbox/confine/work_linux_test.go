@@ -15,8 +15,32 @@ func TestWorkWithItsOwnAgents(t *testing.T) {
 		d.expect(d.unseen(`test "$(stat -c %a $XDG_RUNTIME_DIR)" = 700 && mkdir tmux-1 ssh-x && tmux -S $PWD/tmux-1/t new -ds own sleep 60
 			ssh-agent -a $PWD/ssh-x/agent.1 >agent`), 0)
 		d.expect(d.unseen("tmux -S tmux-1/t ls; tmux -S tmux-1/t kill-server; . ./agent; ssh-add -l; ssh-agent -k"), 0, "own:", "no identities")
+		eventually(d, "tmux has ended", func() bool { return strings.Contains(d.user("tmux -S tmux-1/t ls 2>&1 || true"), "no server") })
+		d.expect(d.unseen("tmux -S $PWD/tmux-1/t new -ds again sleep 60 && tmux -S tmux-1/t ls && tmux -S tmux-1/t kill-server"), 0, "again:")
 		d.expect(d.unseen("SSH_AUTH_SOCK=$ROOT/outside/ssh-x/agent.1 ssh-add -l"), 2, "the sandbox refused the socket")
 	})
+}
+
+func TestWorkLeavesTheUsersServersClosedUnderAnyName(t *testing.T) {
+	fixture.Need(t, "/usr/bin/tmux", "/usr/bin/ssh-agent")
+	forDays(t, func(d *day) {
+		d.user("tmux -S $PWD/shared new -d sleep 60; ssh-agent -a $PWD/keys | grep -o 'PID=[0-9]*' | cut -c5- >../outside/pid; sleep 1.1")
+		d.Cleanup(func() { d.user("kill $(cat ../outside/pid); tmux -S shared kill-server") })
+		d.expect(d.unseen("tmux -S shared ls"), 1, "the sandbox refused the socket")
+		d.expect(d.unseen("SSH_AUTH_SOCK=keys ssh-add -l"), 2, "the sandbox refused the socket")
+		d.user(fixture.Bin + "/shellguard allow socket keys")
+		d.expect(d.unseen("SSH_AUTH_SOCK=keys ssh-add -l"), 1, "no identities")
+	})
+}
+
+func TestWorkHasItsOwnRuntimeDirectory(t *testing.T) {
+	fixture.Need(t, "/usr/bin/tmux")
+	d := newDay(t, "run", true)
+	d.env = append(d.env, "XDG_RUNTIME_DIR="+d.root+"/outside", "TMUX="+d.root+"/outside/default,1,0")
+	d.passes(`mkdir "$XDG_RUNTIME_DIR/app" && echo made >"$XDG_RUNTIME_DIR/app/f" && cat "$XDG_RUNTIME_DIR/app/f"`, "made")
+	d.passes(`rm -r "$XDG_RUNTIME_DIR/app"`)
+	d.expect(d.agent(`touch "$XDG_RUNTIME_DIR/../bin"`), 126)
+	d.expect(d.unseen("tmux new -d sleep 9; tmux display -p '#{socket_path}'; tmux kill-server"), 0, "/run/tmux-")
 }
 
 func TestWorkWithBorrowedObjectsAndIncludes(t *testing.T) {

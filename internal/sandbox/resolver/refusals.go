@@ -58,6 +58,17 @@ func (r *Resolver) settle(name string) {
 	}
 }
 
+// extendsRefused reports whether a name is a refused one with a search domain added. A wildcard
+// for that domain would let it out. A name without a dot has no meaning of its own, and passes.
+func (r *Resolver) extendsRefused(name string, search []string) bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return slices.ContainsFunc(search, func(domain string) bool {
+		stem, isExtended := strings.CutSuffix(name, domain)
+		return isExtended && strings.Contains(stem, ".") && (r.outcomes[stem] == refused || r.outcomes[stem] == settled)
+	})
+}
+
 // isOnlyATry reports whether a refused name is another with a search domain added, or was found under one.
 func (r *Resolver) isOnlyATry(name string, search []string) bool {
 	isFoundBySearch := func(stem string) bool {

@@ -83,7 +83,7 @@ func (r *Resolver) resolve(question dns.Question) (answers []dns.Resource, code 
 		return nil, dns.RCodeNameError
 	}
 	name := target.Host
-	if !r.Admits(name) {
+	if !r.Admits(name) || r.extendsRefused(name, systemSettings().search) {
 		r.record(name, refused)
 		return nil, dns.RCodeNameError
 	}

@@ -18,7 +18,7 @@ import (
 func Addresses(ctx context.Context, name string) ([]netip.Addr, error) {
 	target := hosts.Target{Host: name}
 	if target.IsOwnName() {
-		if addresses, err := hostsFile.LookupNetIP(ctx, "ip", name); err == nil {
+		if addresses, err := hosts.File.LookupNetIP(ctx, "ip", name); err == nil {
 			return addresses, nil
 		}
 	}
@@ -42,14 +42,8 @@ func isNotFound(err error) bool {
 	return ok && failure.IsNotFound
 }
 
-// hostsFile reads /etc/hosts, and can reach no name server.
-var hostsFile = &net.Resolver{
-	PreferGo: true,
-	Dial:     func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported },
-}
-
 func namesInHostsFile(address netip.Addr) (names []string) {
-	written, _ := hostsFile.LookupAddr(context.Background(), address.String()) // it fails if there are none
+	written, _ := hosts.File.LookupAddr(context.Background(), address.String()) // it fails if there are none
 	for _, name := range written {
 		if target, err := hosts.Parse(name, 0); err == nil {
 			names = append(names, target.Host)

@@ -72,7 +72,8 @@ func StatusOf(pid int) (Status, bool) {
 	const stateField, parentField, groupField, foregroundField, threadsField, startField = 0, 1, 2, 5, 17, 19
 	// pid (name) state parent group ...; the name may hold anything.
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	nameEnd := bytes.LastIndexByte(stat, ')')
+	fields := strings.Fields(string(stat[nameEnd+1:]))
 	if len(fields) <= startField {
 		return Status{}, false
 	}
@@ -81,7 +82,8 @@ func StatusOf(pid int) (Status, bool) {
 	foreground, _ := strconv.Atoi(fields[foregroundField])
 	isZombie := fields[stateField] == "Z" && fields[threadsField] == "1"
 	start, _ := strconv.ParseInt(fields[startField], 10, 64)
-	return Status{Pid: pid, Parent: parent, Group: group, Foreground: foreground, Zombie: isZombie, StartTicks: start}, true
+	name := string(stat[bytes.IndexByte(stat, '(')+1 : nameEnd])
+	return Status{Pid: pid, Name: name, Parent: parent, Group: group, Foreground: foreground, Zombie: isZombie, StartTicks: start}, true
 }
 
 // ArgumentsOf returns a process's arguments as they are now. It can have changed them.

@@ -280,6 +280,8 @@ func (t *tree) signal(sig syscall.Signal) (found bool) {
 // A Status is a running process's place among the others.
 type Status struct {
 	Pid, Parent, Group int
+	// Name is the first 15 bytes of its program's name, unless it has changed that. It is known only on Linux.
+	Name string
 	// Foreground is the group in the foreground of its terminal.
 	Foreground int
 	Zombie     bool
