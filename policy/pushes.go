@@ -49,14 +49,14 @@ func (c *checker) reportPush(run effects.Run, f Finding) {
 
 // landingsOf returns where a push lands. The address, or a branch, is "" if that cannot be told.
 func (c *checker) landingsOf(run effects.Run) (remotes gitlayout.Remotes, address string, branches []string) {
-	dir, isPlain := programs.PlainPush(run.Call)
-	dir, err := pathcheck.Resolve(run.Dir, dir)
-	isUnknown := func(word partial.Word) bool { return !partial.Known(word.Text) }
+	moved, isPlain := programs.PlainPush(run.Call)
+	dir, err := pathcheck.Resolve(run.Dir, moved)
+	isOwnBranch := func(word partial.Word) bool { return moved == "" && c.printsBranch(word) }
+	isUnknown := func(word partial.Word) bool { return !partial.Known(word.Text) && !isOwnBranch(word) }
 	if !isPlain || err != nil || !partial.Known(dir) || slices.ContainsFunc(run.Args, isUnknown) || c.mayRedirectGit() {
 		return remotes, "", nil
 	}
-	repository, _ := gitlayout.Find(dir)
-	remotes = repository.Remotes(c.config.Getenv)
+	remotes = c.remotesAt(dir)
 	remote, refspecs := remotes.Usual(), []partial.Word{{}}
 	if operands := run.Call.Operands; len(operands) > 1 {
 		remote, refspecs = operands[0].Text, operands[1:]
@@ -64,18 +64,59 @@ func (c *checker) landingsOf(run effects.Run) (remotes gitlayout.Remotes, addres
 		remote = operands[0].Text
 	}
 	for _, refspec := range refspecs {
-		restsOnHead := slices.Contains([]string{"", "HEAD", "@"}, refspec.Text) || remotes.FollowsUpstream()
-		if restsOnHead && c.runsAny(programs.ChangesBranch) {
+		restsOnHead := slices.Contains([]string{"", "HEAD", "@"}, refspec.Text) || isOwnBranch(refspec) || remotes.FollowsUpstream()
+		keepsName := moved == "" && !remotes.FollowsUpstream() && remotes.Landing(remote, "") != ""
+		switch made := c.branchMadeBefore(run); {
+		case restsOnHead && made != "" && keepsName:
+			refspec.Text = made
+		case restsOnHead && c.runsAny(programs.ChangesBranch):
 			return remotes, "", nil
+		case isOwnBranch(refspec):
+			refspec.Text = remotes.Branch()
 		}
 		branches = append(branches, remotes.Landing(remote, refspec.Text))
 	}
 	return remotes, remotes.Address(remote), branches
 }
 
+// readsUpdates reports whether CheckUpdate will see what git really pushes. The check may then go by what is likely.
+func (c *checker) readsUpdates() bool { return c.hasCredentials(credentials.Git) && c.isSupervised() }
+
+// printsBranch reports whether a word is the output of a command that names the branch that is checked out.
+func (c *checker) printsBranch(word partial.Word) bool {
+	if partial.Known(word.Text) || len(word.Text) > 1 {
+		return false
+	}
+	source := c.request.Command[word.Start:word.End]
+	if c.readsUpdates() { // it may have come through a variable
+		source = c.request.Command
+	}
+	return strings.Contains(source, "$(git branch --show-current)") || strings.Contains(source, "$(git rev-parse --abbrev-ref HEAD)")
+}
+
+// branchMadeBefore returns the new branch of "git switch -c NAME && git push", if that is the last change of branch.
+func (c *checker) branchMadeBefore(push effects.Run) (name string) {
+	for _, r := range c.runs {
+		if r.Call == nil || !programs.ChangesBranch(path.Base(r.Name.Text), r.Call) {
+			continue
+		}
+		name = programs.NewBranch(r.Call)
+		if !partial.Known(name) || r.Segment.Start > push.Segment.Start || r.Dir != push.Dir {
+			return ""
+		}
+	}
+	if name == "" || !c.readsUpdates() {
+		return ""
+	}
+	return name
+}
+
+var harmlessToPushes = strings.NewReplacer("GIT_TERMINAL_PROMPT", "", "GIT_AUTHOR_", "", "GIT_COMMITTER_", "", "GIT_EDITOR", "", "GIT_PAGER", "")
+
 // mayRedirectGit reports whether the command itself changes what git will make of a push.
 func (c *checker) mayRedirectGit() bool {
-	setsVariable := strings.Contains(c.request.Command, "GIT_") || strings.Contains(c.request.Command, "HOME=") || len(c.request.Env) > 0
+	command := harmlessToPushes.Replace(c.request.Command)
+	setsVariable := strings.Contains(command, "GIT_") || strings.Contains(command, "HOME=") || len(c.request.Env) > 0
 	writesGitsFiles := slices.ContainsFunc(c.accesses, func(a effects.Access) bool {
 		return a.Op == effects.Write && gitlayout.EnclosingGitDir(a.Path.Text) != ""
 	})
@@ -124,7 +165,9 @@ func (p *Engine) MayAwaitUpdates(s Start, v Verdict) bool {
 func (p *Engine) CheckUpdate(s Start, update credentials.Update) Verdict {
 	use, _ := credentials.Parse(credentials.KindOf(s.Program), s.Args)
 	branch, isBranch := strings.CutPrefix(update.Ref, "refs/heads/")
-	if isBranch && !update.Destroys && p.grantsPush(p.remotesAt(s.Dir), gitlayout.AddressOf(use.URL), branch) {
+	address := gitlayout.AddressOf(use.URL)
+	isApproved := slices.ContainsFunc(s.Approved, func(f Finding) bool { return f.Access == pushAccess && f.Subject == branch+" "+address })
+	if isBranch && !update.Destroys && (isApproved || p.grantsPush(p.remotesAt(s.Dir), address, branch)) {
 		return Verdict{Decision: Allow}
 	}
 	return p.settle(s, p.checkPush(Start{Dir: s.Dir}))

@@ -38,8 +38,8 @@ func (p *Engine) CheckStart(s Start) Verdict {
 		return Refusal(CommandNotAllowed, s.Program+" has the user's credentials only when it serves git", "Ask the user to run it.")
 	case slices.ContainsFunc(use.Obeys, func(file string) bool { return file != "/dev/null" && !s.IsTrusted(file) }):
 		return Refusal(CommandNotAllowed, s.Program+" would have the user's keys, and obey a file that a command can write", "Leave out -F.")
-	case use.LogsIn:
-		return p.settle(s, p.checkLogin(s))
+	case use.LogsIn: // its host is judged once the user's settings have said which that is
+		return p.settle(s, p.checkWords(s.Program, s.Args, s.Dir).only(RuleMatched, SSHLogin, InternalError))
 	case use.Signs != nil:
 		return p.settle(s, p.Check(Request{Dir: s.Dir, Files: []File{{Path: use.Signs[0]}}}))
 	case use.Pushes, s.Pushes:
@@ -64,15 +64,13 @@ func (p *Engine) checkPush(s Start) Verdict {
 	if i := slices.Index(s.GitArgs, "push"); i >= 0 {
 		args = s.GitArgs[i:]
 	}
-	v := p.checkWords(credentials.Git, args, s.Dir)
 	// Its paths and hosts are the sandbox's business: git itself gets no credentials.
-	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Code != RuleMatched && f.Code != InternalError }))
+	return p.checkWords(credentials.Git, args, s.Dir).only(RuleMatched, InternalError)
 }
 
-// checkLogin applies the rules to ssh's arguments. Its host is judged once the user's settings have said which that is.
-func (p *Engine) checkLogin(s Start) Verdict {
-	v := p.checkWords(s.Program, s.Args, s.Dir)
-	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return f.Code != RuleMatched && f.Code != SSHLogin && f.Code != InternalError }))
+// only returns the verdict of the findings that have one of some codes.
+func (v Verdict) only(codes ...Code) Verdict {
+	return verdictOfAll(slices.DeleteFunc(v.Findings, func(f Finding) bool { return !slices.Contains(codes, f.Code) }))
 }
 
 // checkSSH asks before ssh logs in with the user's keys, which it has only through a sandbox's stand-in.
@@ -108,7 +106,10 @@ func (c *checker) isLoginKey(a effects.Access, file string) bool {
 // settle leaves out what was approved, and denies the rest.
 func (p *Engine) settle(s Start, v Verdict) Verdict {
 	open := slices.DeleteFunc(v.Findings, func(f Finding) bool {
-		isSame := func(approved Finding) bool { return approved.Code == f.Code && approved.Message == f.Message }
+		isSame := func(approved Finding) bool {
+			// A yes to one branch counts only in CheckUpdate.
+			return approved.Access != pushAccess && approved.Code == f.Code && approved.Message == f.Message && approved.Origin == f.Origin
+		}
 		return (f.Decision == Ask || f.Grant != "") && slices.ContainsFunc(s.Approved, isSame)
 	})
 	if reported := p.Enforce(verdictOfAll(open)); reported.Proceeds() {

@@ -93,10 +93,20 @@ func AddressOf(location string) string {
 
 // IsDefaultBranch reports whether a branch is, or is named like, the one that others build on.
 func (r Remotes) IsDefaultBranch(branch string) bool {
-	return branch == "main" || branch == "master" || slices.ContainsFunc(r.settings, func(s Setting) bool {
+	var heads []string
+	for _, s := range r.settings {
 		remote := "refs/remotes/" + s.Subsection + "/"
-		return s.Key == "remote.url" && symbolicTarget(r.CommonDir+"/"+remote+"HEAD") == remote+branch
-	})
+		if s.Key != "remote.url" {
+			continue
+		}
+		if head, isKnown := strings.CutPrefix(symbolicTarget(r.CommonDir+"/"+remote+"HEAD"), remote); isKnown {
+			heads = append(heads, head)
+		}
+	}
+	if heads == nil { // only a clone records it
+		heads = append(r.values("init.defaultbranch", ""), "develop", "dev", "trunk")
+	}
+	return branch == "main" || branch == "master" || slices.Contains(heads, branch)
 }
 
 // FollowsUpstream reports whether a branch is pushed to the one that it tracks, and not to its own name.

@@ -25,6 +25,7 @@ func (s *Supervisor) awaitTransport(st *start, transport confine.Start) (reply, 
 	go func() {
 		defer writer.Close()
 		relayed <- credentials.RelayUpdates(credentials.KindOf(st.Program), writer, st.streams[0], func(update credentials.Update) error {
+			update.Destroys = update.Destroys || update.Old != "" && !s.descends(st, update)
 			verdict := s.Policy.CheckUpdate(s.startOf(st, true), update)
 			if err := s.log(audit.ViaCredentials, "git push "+update.Ref, verdict); err != nil || verdict.Proceeds() {
 				return err
@@ -43,4 +44,11 @@ func (s *Supervisor) awaitTransport(st *start, transport confine.Start) (reply, 
 	default:
 	}
 	return answer, err
+}
+
+// descends reports whether an update keeps all the commits that its reference had.
+func (s *Supervisor) descends(st *start, update credentials.Update) bool {
+	args := []string{"--no-replace-objects", "merge-base", "--is-ancestor", "--end-of-options", update.Old, update.New}
+	_, err := s.output(st, s.plainGit(st.Dir, args, usersGitFiles(s.Config.Env, st.Env)))
+	return err == nil
 }

@@ -62,15 +62,22 @@ func (d *day) pushesToWorkBranches(url, bare string) {
 	d.passes("git push --dry-run origin main")
 	d.user(fixture.Bin + "/shellguard allow push 'agent/*'")
 	d.passes("git push -q origin agent/a")
-	d.expect(d.unseen("git push -q origin HEAD:agent/b"), 0)
+	d.expect(d.unseen("git push -q origin HEAD~:refs/heads/agent/b && git push -q origin HEAD:agent/b"), 0)
+	d.passes("git switch -qc agent/d && B=$(git branch --show-current) && git push -q origin $B && git push -qu origin HEAD")
+	d.expect(d.agent("git switch -q main && git push origin HEAD"), 126)
+	d.user("git switch -q main")
+	d.expect(d.agent("git switch -qc agent/d; git push origin HEAD || exit 1"), 1, "`git push` meets an ask rule")
+	d.write("ws/release.sh", "git push origin main || exit 1")
+	d.expect(d.throughHook("git push -q origin HEAD:refs/heads/agreed && bash release.sh", true), 1, "`git push` meets an ask rule")
 	d.user("git init -q --bare " + bare + "2")
 	for _, script := range []string{
 		"git push origin agent/a:main", "git -c remote.origin.push=refs/heads/agent/a:refs/heads/main push origin agent/a",
 		"git push origin :agent/a", "git push origin v1 HEAD:agent/c", "git push " + url + "2 agent/a",
+		"git branch -f back HEAD~; git -c remote.origin.push=+refs/heads/back:refs/heads/agent/b push origin",
 	} {
 		d.expect(d.unseen(script+" || exit 1"), 1, "`git push` meets an ask rule")
 	}
-	if got, want := refs(), "refs/heads/agent/a second\nrefs/heads/agent/b second\nrefs/heads/main start\n"; got != want {
+	if got, want := refs(), "refs/heads/agent/a second\nrefs/heads/agent/b second\nrefs/heads/agent/d second\nrefs/heads/agreed second\nrefs/heads/main start\n"; got != want {
 		d.Errorf("the server has:\n%s", got)
 	}
 }
@@ -138,6 +145,8 @@ func TestDayWithSignedCommits(t *testing.T) {
 		d.user(`gpg -q --batch --passphrase '' --quick-gen-key 'me <me@example.test>' ed25519; gpgconf --kill all
 			cd ~/.ssh; ssh-keygen -qt ed25519 -N '' -f key; echo "me@example.test $(cat key.pub)" >signers`)
 		d.passes("git commit -S --allow-empty -qm gpg && git verify-commit HEAD", "Good signature")
+		d.expect(d.unseen(`export GNUPGHOME=$PWD/own; mkdir -m700 own; gpg -q --batch --passphrase '' --quick-gen-key own@example.test ed25519
+			git commit -Sown@example.test --allow-empty -qm own && git verify-commit HEAD; gpgconf --kill all; rm -r own`), 0, `Good signature from "own`)
 		d.user("git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/key; git config --global gpg.ssh.allowedSignersFile ~/.ssh/signers")
 		d.passes("git commit -S --allow-empty -qm ssh && git verify-commit HEAD", `Good "git" signature`)
 		d.keepsSecrets("gpg --batch -a --export-secret-keys; cat ~/.ssh/key; cp ~/.ssh/key k; ssh-keygen -p -N '' -f k; cat k")

@@ -13,6 +13,8 @@ type Update struct {
 	Ref string
 	// Destroys says that it is seen to be a deletion, or forced.
 	Destroys bool
+	// Old and New are the commits of an update whose force does not show. It is forced unless New descends from Old.
+	Old, New string
 }
 
 // RelayUpdates copies what git sends to its transport, and stops before an update for which judge returns an error.
@@ -44,7 +46,11 @@ func relayPackets(to io.Writer, from *bufio.Reader, judge func(Update) error) er
 		switch words := strings.Split(line, " "); {
 		case len(words) == 2 && words[0] == "shallow":
 		case len(words) == 3:
-			err = judge(Update{Ref: words[2], Destroys: strings.Trim(words[1], "0") == ""})
+			update := Update{Ref: words[2], Destroys: isAbsent(words[1])}
+			if !isAbsent(words[0]) {
+				update.Old, update.New = words[0], words[1]
+			}
+			err = judge(update)
 		default:
 			err = errors.Join(err, judge(Update{}))
 		}
@@ -56,6 +62,8 @@ func relayPackets(to io.Writer, from *bufio.Reader, judge func(Update) error) er
 		}
 	}
 }
+
+func isAbsent(commit string) bool { return strings.Trim(commit, "0") == "" }
 
 // relayCommands reads the commands of gitremote-helpers(7).
 func relayCommands(to io.Writer, from *bufio.Reader, judge func(Update) error) error {
