@@ -44,11 +44,15 @@ var selfCall = rule{
 	decision: Deny,
 }
 
-// rewindCall holds under every policy too. Listing the calls needs no question.
-var rewindCall = rule{
-	Entry:    &config.Entry{Text: "shellguard rewind **", Rule: &config.Rule{Reason: "This takes back earlier calls."}},
-	programs: "shellguard",
-	decision: Ask,
+// historyCalls hold under every policy too. Listing the calls needs no question.
+var historyCalls = []rule{
+	askAboutSelf("shellguard rewind **", "This takes back earlier calls."),
+	askAboutSelf("shellguard undo", "This takes back an earlier call."),
+	askAboutSelf("shellguard diff", "This shows saved copies of files, which the policy may keep from commands."),
+}
+
+func askAboutSelf(command, reason string) rule {
+	return rule{Entry: &config.Entry{Text: command, Rule: &config.Rule{Reason: reason}}, programs: "shellguard", decision: Ask}
 }
 
 // A ruling is what the rules together made of one call.
@@ -75,8 +79,8 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 			c.reportMatch(rule, name, r)
 		}
 	}
-	if fit := rewindCall.fit(name, r.Call); fit != no {
-		c.reportMatch(rewindCall, name, r)
+	if at := slices.IndexFunc(historyCalls, func(call rule) bool { return call.fit(name, r.Call) != no }); at >= 0 {
+		c.reportMatch(historyCalls[at], name, r)
 	}
 	switch selfCall.fit(name, r.Call) {
 	case yes:

@@ -5,48 +5,132 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/call/report"
+	"github.com/shellguard/shellguard/internal/snapshot"
 )
 
 func diffCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "diff",
-		Usage: "show what the last guarded run changed",
-		Description: "Lists each change as kept or reverted, with a unified diff for text.\n\n" +
+		Name:      "diff",
+		Usage:     "show what one call or guarded run changed",
+		ArgsUsage: recordOperands,
+		Description: "N is a number in the list of \"shellguard rewind\". Without one it shows what \"shellguard undo\"\n" +
+			"would take back. The content of a secret file is shown only at a terminal.\n\n" +
 			"Examples:\n" +
 			"  shellguard diff\n" +
+			"  shellguard diff 12 src\n" +
 			"  shellguard diff --root runs/exp1 --run 2 --json",
-		Flags:  pastRunFlags(boolFlag("json", "print the run's report")),
+		Flags:  recordFlags(),
 		Action: diffAction,
 	}
 }
 
+const recordOperands = "[N|last [PATH...]]"
+
+// recordFlags are those that chooseRecord reads.
+func recordFlags(more ...cli.Flag) []cli.Flag {
+	return slices.Concat(more, []cli.Flag{boolFlag("json", "print JSON")}, pastRunFlags(), policyFlags())
+}
+
+// A chosenRecord is what diff and undo work on: a guarded run if runRoot is set, and otherwise the request's call.
+type chosenRecord struct {
+	project *snapshot.Checkpoints
+	request snapshot.RewindRequest
+	store   *snapshot.Store
+	runRoot string
+	runID   int
+	// isWithheld, if set, names the files whose content must not be shown.
+	isWithheld func(path string) bool
+}
+
+func chooseRecord(c *cli.Context) (r chosenRecord, err error) {
+	setup, project, err := openHistory(c)
+	if err != nil {
+		return r, err
+	}
+	if r.request, err = rewindRequest(c, setup.Config.Dir); err != nil {
+		return r, err
+	}
+	r.project, r.request.Alone = project, true
+	if !isTerminal(os.Stdout) {
+		r.isWithheld = func(path string) bool { return setup.Policy.Denies(path) || setup.Policy.MayHoldSecrets(path) }
+	}
+	namesRun := c.IsSet("run") || c.IsSet("root")
+	switch {
+	case namesRun && c.NArg() > 0:
+		return r, usageError(c, errors.New("--run and --root cannot be combined with a call's number"))
+	case namesRun:
+		r.runID = c.Int("run")
+		r.store, r.runRoot, err = guardedFolder(c)
+	case c.NArg() == 0:
+		r.store = workspaceStore(setup.Config.Place)
+		r.runRoot, r.runID, err = project.NewestRun(r.request)
+	}
+	return r, err
+}
+
 func diffAction(c *cli.Context) error {
-	store, root, err := guardedFolder(c)
+	r, err := chooseRecord(c)
 	if err != nil {
 		return err
 	}
-	if store.CutShort(root) {
+	out := bufio.NewWriter(os.Stdout)
+	show := r.diffOfCall
+	if r.runRoot != "" {
+		show = r.diffOfRun
+	}
+	return errors.Join(show(out, c.Bool("json")), out.Flush())
+}
+
+func (r chosenRecord) diffOfRun(out *bufio.Writer, asJSON bool) error {
+	if r.store.CutShort(r.runRoot) {
 		report.Warn("a run here was cut short; `shellguard recover` finishes it, and its changes can then be shown")
 	}
-	run, err := store.Run(root, c.Int("run"))
+	run, err := r.store.Run(r.runRoot, r.runID)
 	switch {
 	case err != nil:
 		return err
-	case c.Bool("json"):
-		return printJSON(os.Stdout, run.Report())
+	case asJSON:
+		return printJSON(out, run.Report())
 	case len(run.Changes) == 0:
 		report.Warn(fmt.Sprintf("run %d has no changes", run.ID))
 	}
-	out := bufio.NewWriter(os.Stdout)
-	if isTerminal(os.Stdout) {
-		return errors.Join(store.WriteDiff(escapingWriter{out}, run), out.Flush())
+	return writeDiff(out, r.store.Diff(run), r.isWithheld)
+}
+
+func (r chosenRecord) diffOfCall(out *bufio.Writer, asJSON bool) error {
+	record, err := r.project.Record(r.request)
+	if err != nil {
+		return err
 	}
-	return errors.Join(store.WriteDiff(out, run), out.Flush())
+	diff := r.project.Diff(record.Git, record.Changes)
+	if asJSON {
+		var text strings.Builder
+		err := diff.Write(&text, r.isWithheld)
+		return errors.Join(err, printJSON(out, struct {
+			*snapshot.Record
+			Diff string `json:"diff"`
+		}{record, text.String()}))
+	}
+	fmt.Fprintf(out, "Call %d  %s  %s%s\n", record.Number, record.Time.Local().Format(time.DateTime), firstLine(record.Command), marks(record))
+	for _, path := range record.Lost {
+		fmt.Fprintf(out, "%s (deleted or changed, and not saved)\n", path)
+	}
+	return writeDiff(out, diff, r.isWithheld)
+}
+
+// writeDiff writes to a buffer for stdout.
+func writeDiff(out *bufio.Writer, diff snapshot.Diff, isWithheld func(string) bool) error {
+	if isTerminal(os.Stdout) {
+		return diff.Write(escapingWriter{out}, isWithheld)
+	}
+	return diff.Write(out, isWithheld)
 }
 
 // An escapingWriter keeps a file's control characters, but for tabs and line

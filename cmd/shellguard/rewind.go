@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/shellguard/shellguard/internal/base/dirs"
-	"github.com/shellguard/shellguard/internal/base/shellquote"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
@@ -59,14 +57,7 @@ func rewind(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	done, err := project.Rewind(request)
-	if err == nil || len(done.Changes) > 0 {
-		err = errors.Join(err, showRewind(c, project, done))
-	}
-	if err == nil && (len(done.Left) > 0 || done.OnlyLost()) {
-		return exit(1)
-	}
-	return err
+	return takeBack(c, project, request, nil)
 }
 
 // openHistory returns the checkpoints of the project at the current directory, on the terms of policyFlags.
@@ -107,10 +98,10 @@ func loadForRewind(c *cli.Context) (call.Setup, error) {
 }
 
 func rewindRequest(c *cli.Context, dir string) (r snapshot.RewindRequest, err error) {
-	r = snapshot.RewindRequest{To: snapshot.Last, DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
-	if first := c.Args().First(); first != "last" {
+	r = snapshot.RewindRequest{To: snapshot.Last, Dir: dir, DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
+	if first := c.Args().First(); c.NArg() > 0 && first != "last" {
 		if r.To, err = strconv.Atoi(first); err != nil || r.To < 1 {
-			return r, usageError(c, fmt.Errorf("%q is neither a call's number nor last", first))
+			return r, usageError(c, fmt.Errorf("%q is neither a call's number nor last; paths come after one of those", first))
 		}
 	}
 	for _, name := range c.Args().Tail() {
@@ -187,60 +178,4 @@ func marks(r *snapshot.Record) (text string) {
 		text += "  (its end was not seen, so some changes may be yours)"
 	}
 	return text
-}
-
-func showRewind(c *cli.Context, project *snapshot.Checkpoints, done snapshot.Rewind) error {
-	if c.Bool("json") {
-		return printJSON(os.Stdout, done)
-	}
-	out := bufio.NewWriter(os.Stdout)
-	var err error
-	switch {
-	case done.OnlyLost() && len(done.Left) == 0:
-		fmt.Fprintf(out, "Cannot bring back what call %d (%s) deleted or replaced. Nothing was changed.\n", done.To.Number, firstLine(done.To.Command))
-	case c.Bool("dry-run"):
-		fmt.Fprintf(out, "Going back to before call %d (%s) would change:\n", done.To.Number, firstLine(done.To.Command))
-		var diff io.Writer = out
-		if isTerminal(os.Stdout) {
-			diff = escapingWriter{out}
-		}
-		err = project.WriteDiff(diff, done.Changes)
-	case len(done.Changes) == 0 && len(done.Left) > 0:
-		fmt.Fprintf(out, "Took back nothing of call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
-	default:
-		fmt.Fprintf(out, "Went back to before call %d (%s).\n", done.To.Number, firstLine(done.To.Command))
-		for _, line := range snapshot.Collapse(done.Changes, snapshot.Change.String) {
-			fmt.Fprintln(out, "  "+line)
-		}
-	}
-	isStepped := c.Args().First() == "last" && !c.Bool("dry-run") && !done.Unfinished
-	if isStepped && len(done.Changes) == 0 {
-		fmt.Fprintln(out, "Another `shellguard rewind last` takes back the call before it.")
-	}
-	if done.Number != 0 {
-		fmt.Fprintf(out, "To take this back: shellguard rewind %d\n", done.Number)
-	}
-	err = errors.Join(err, out.Flush())
-	for _, left := range done.Left {
-		report.Warn(whyLeft(left, done.To.Number))
-	}
-	report.Warn(strings.Join(done.Notes, "\n"))
-	return err
-}
-
-func whyLeft(left snapshot.Gap, call int) string {
-	switch left.Why {
-	case snapshot.ChangedSince:
-		return fmt.Sprintf("left %s as it is: it has been changed since; --force overwrites it", left.Path)
-	case snapshot.Uncertain:
-		return fmt.Sprintf("left %s as it is: it changed while the call ran, and that may have been you; to take it back: shellguard rewind %d %s",
-			left.Path, call, shellquote.Word(left.Path.String()))
-	case snapshot.OtherWorktree:
-		return fmt.Sprintf("left %s as it is: it belongs to another worktree", left.Path)
-	case snapshot.ObjectsMissing:
-		return fmt.Sprintf("left %s as it is: its old references would point to objects that are gone", left.Path)
-	case snapshot.InUse:
-		return fmt.Sprintf("left %s as it is: it is in use", left.Path)
-	}
-	return fmt.Sprintf("could not bring back %s (%s)", left.Path, left.Why)
 }

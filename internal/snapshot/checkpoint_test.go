@@ -149,9 +149,9 @@ func TestRewindOfNamedPaths(t *testing.T) {
 	c.rewind(only)
 	l.sh("grep 0 d/a; grep 1 c; test ! -e d/b")
 	var diff strings.Builder
-	first, err := c.Record(1)
+	first, err := c.Record(RewindRequest{To: 1})
 	fixture.Must(t, err)
-	if fixture.Must(t, c.WriteDiff(&diff, first.Changes)); !strings.HasSuffix(diff.String(), "-0\n+1\n") {
+	if fixture.Must(t, c.Diff(first.Git, first.Changes).Write(&diff, nil)); !strings.HasSuffix(diff.String(), "-0\n+1\n") {
 		t.Error(diff.String())
 	}
 }
@@ -362,7 +362,7 @@ func TestStoreKeepsToItsSize(t *testing.T) {
 	fixture.Must(t, l.sweep()) // as a guard does
 	c.rewind(RewindRequest{})
 	l.sh("test $(head -1 f) = 18")
-	_, err = l.Undo(l.root, run.ID)
+	_, err = l.Undo(l.root, run.ID, RewindRequest{})
 	fixture.Must(t, err)
 	l.sh("grep mine guarded")
 }

@@ -87,12 +87,12 @@ func TestDamagedRunSpoilsNoOther(t *testing.T) {
 	if before := first.Changes[0].Before; !l.objects().holds(before.Hash, before.Size) {
 		t.Error("what the damaged run names was swept")
 	}
-	undo, err := l.Undo(l.root, 0)
+	undo, err := l.Undo(l.root, 0, RewindRequest{})
 	if fixture.Must(t, err); len(undo.Notes) > 0 {
 		t.Error(undo.Notes)
 	}
 	l.sh(`grep 2 f; cd ` + storeDir + `/folders/*; echo junk >runs/3.jsonl`)
-	if _, err := l.Undo(l.root, 0); err == nil || !strings.Contains(err.Error(), "--run 2") {
+	if _, err := l.Undo(l.root, 0, RewindRequest{}); err == nil || !strings.Contains(err.Error(), "--run 2") {
 		t.Errorf("an older run was taken for the last: %v", err)
 	}
 }

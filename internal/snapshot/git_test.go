@@ -68,7 +68,7 @@ func TestUndoInARepository(t *testing.T) {
 			l.guard(Rules{Mode: Open}, c.program)
 			l.guard(Rules{Mode: Strict}, refresh)
 			l.sh(c.since)
-			undo, err := l.Undo(l.root, 0)
+			undo, err := l.Undo(l.root, 0, RewindRequest{})
 			if fixture.Must(t, err); len(undo.Left) > 0 != c.refused {
 				t.Errorf("refused %v", undo.Left)
 			}

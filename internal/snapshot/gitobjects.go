@@ -34,24 +34,35 @@ type gitObjects struct {
 // maxGitTime is the longest that one git command may take.
 const maxGitTime = 5 * time.Minute
 
-// withGitObjects lets work use the objects in a git directory.
-func (c *Checkpoints) withGitObjects(o *objects, gitDir string, work func(*gitObjects) error) error {
-	g := &gitObjects{saved: o, program: c.findGit(), gitDir: gitDir, standIn: c.dir + "/" + scratchPrefix + newToken()}
+// withGit lets work run git in an empty directory, on no repository.
+func (c *Checkpoints) withGit(o *objects, work func(*gitObjects) error) error {
+	g := &gitObjects{saved: o, program: c.findGit(), standIn: c.dir + "/" + scratchPrefix + newToken()}
 	if g.program == "" {
 		return errors.New("there is no git outside the project")
 	}
+	if err := os.MkdirAll(g.standIn, 0o700); err != nil {
+		return err
+	}
+	defer os.RemoveAll(g.standIn)
+	return work(g)
+}
+
+// withGitObjects lets work use the objects in a git directory.
+func (c *Checkpoints) withGitObjects(o *objects, gitDir string, work func(*gitObjects) error) error {
 	for _, dir := range []string{gitDir + "/objects", gitDir + "/objects/pack"} {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			return fmt.Errorf("%s is not a directory", Name(dir))
 		}
 	}
 	packs, _ := namesIn(gitDir + "/objects/pack") // git says so if it cannot read them
-	g.isPartial = slices.ContainsFunc(packs, func(name string) bool { return strings.HasSuffix(name, ".promisor") })
-	defer os.RemoveAll(g.standIn)
-	if err := errors.Join(g.makeStandIn(), g.findHaves()); err != nil {
-		return err
-	}
-	return work(g)
+	return c.withGit(o, func(g *gitObjects) error {
+		g.gitDir = gitDir
+		g.isPartial = slices.ContainsFunc(packs, func(name string) bool { return strings.HasSuffix(name, ".promisor") })
+		if err := errors.Join(g.makeStandIn(), g.findHaves()); err != nil {
+			return err
+		}
+		return work(g)
+	})
 }
 
 // findGit prefers the system's, and never returns one in the project or the temporary directory.

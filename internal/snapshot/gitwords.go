@@ -18,14 +18,20 @@ func isInGit(c Change) bool { return gitlayout.EnclosingGitDir(string(c.Path)) !
 // OutsideGit returns the changes that are in no .git. A record and a rewind have the others in words.
 func OutsideGit(changes []Change) []Change { return slices.DeleteFunc(slices.Clone(changes), isInGit) }
 
-// gitWords says what some changes did to repositories, in lines that are safe to show.
-// home is the worktree whose repository needs no naming.
-func (o *objects) gitWords(changes []Change, notes []repositoryNote, home string) (lines []string) {
+// byGitDir groups the changes that are in a .git by the outermost one.
+func byGitDir(changes []Change) map[Name][]Change {
 	groups := map[Name][]Change{}
 	for _, c := range filter(changes, isInGit) {
 		gitDir := Name(gitlayout.EnclosingGitDir(string(c.Path)))
 		groups[gitDir] = append(groups[gitDir], c)
 	}
+	return groups
+}
+
+// gitWords says what some changes did to repositories, in lines that are safe to show.
+// home is the worktree whose repository needs no naming.
+func (o *objects) gitWords(changes []Change, notes []repositoryNote, home string) (lines []string) {
+	groups := byGitDir(changes)
 	for _, gitDir := range slices.Sorted(maps.Keys(groups)) {
 		suffix := ""
 		if top := Name(parentOf(string(gitDir))); top != nameOf(home) {
@@ -86,7 +92,7 @@ func (g gitChanges) words() (lines []string) {
 		folder, rest, _ := strings.Cut(name, "/")
 		isOwn := ownFile.MatchString(name) && g.files[parentOf(name)].What == ""
 		switch {
-		case isOwn && path.Base(name) == "HEAD":
+		case isOwn && isHead(name):
 			lines = append(lines, g.headWords(name)...)
 		case isOwn:
 			staged = append(staged, g.restaged(c)...)
@@ -129,6 +135,12 @@ func (g gitChanges) refWords(ref refChange) []string {
 		subject = "the tag " + Name(tag).String()
 	case isRemote:
 		subject = "the remote branch " + Name(remote).String()
+		isPush := func(entry logEntry) bool { return entry.message == "update by push" }
+		if gained, lost := g.logEntries("logs/" + name); slices.ContainsFunc(gained, isPush) {
+			return []string{fmt.Sprintf("pushed %s to %s", shortID(ref.After), Name(remote))}
+		} else if slices.ContainsFunc(lost, isPush) {
+			return []string{fmt.Sprintf("forgot the push to %s, which the remote still has", Name(remote))}
+		}
 	}
 	switch {
 	case ref.Before == "":

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"time"
@@ -121,21 +120,37 @@ func (c *Checkpoints) inWords(r *Record) *Record {
 	return shown
 }
 
-// Record returns the call with a number.
-func (c *Checkpoints) Record(number int) (*Record, error) {
-	r, err := loadRecord(c.dir, number)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, c.noSuchCall(number)
+// Root returns the top of the worktree, which a record's paths are shown relative to.
+func (c *Checkpoints) Root() string { return c.root }
+
+// Record returns the call that an undo would take back, with only the paths that the request names.
+// Once all have been taken back, Last stands for the newest all the same.
+func (c *Checkpoints) Record(request RewindRequest) (*Record, error) {
+	named, err := namesOf(request.Paths)
+	if err != nil {
+		return nil, err
 	}
-	return c.shownRecord(r), err
+	h, err := c.history()
+	if err != nil {
+		return nil, err
+	}
+	only := scopeOrAll(named)
+	if request.To == Last && c.last(h, request, only) == nil {
+		h.records = filter(h.records, func(r *Record) bool { return r.Rewind == nil })
+	}
+	chosen, err := c.choose(h, request, named)
+	if err != nil {
+		return nil, err
+	}
+	if !chosen.to.touches(only) {
+		return nil, fmt.Errorf("call %d did not change those paths", chosen.to.Number)
+	}
+	part := *chosen.to
+	part.Changes = filter(part.Changes, func(c Change) bool { return only.covers(string(c.Path)) })
+	part.Lost = filter(part.Lost, func(path Name) bool { return only.covers(string(path)) })
+	return c.inWords(&part), nil
 }
 
 func (c *Checkpoints) noSuchCall(number int) error {
 	return fmt.Errorf("there is no call %d in %s; `shellguard rewind` lists those that are kept", number, Name(c.root))
-}
-
-// WriteDiff writes a line for each change, of a record or a rewind, and under it
-// a unified diff where the file is text.
-func (c *Checkpoints) WriteDiff(w io.Writer, changes []Change) error {
-	return c.store.writeDiff(w, changes, Change.String)
 }

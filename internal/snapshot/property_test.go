@@ -118,7 +118,7 @@ func TestPermittedChangesStayAndAllElseIsAsBefore(t *testing.T) {
 				random.Fatalf("%s was lost", name)
 			}
 		}
-		if undo, err := l.Undo(l.root, 0); err != nil || undo.Left != nil {
+		if undo, err := l.Undo(l.root, 0, RewindRequest{}); err != nil || len(undo.Left) > 0 {
 			random.Fatalf("undo: %v %v", err, undo.Left)
 		}
 		if difference := cmp.Diff(before, listing(t, l.root)); difference != "" {

@@ -38,6 +38,8 @@ type RewindNote struct {
 	// To is the call that it went back to before.
 	To    int    `json:"to"`
 	Paths []Name `json:"paths,omitempty"`
+	// Alone says that it was an undo of that one call.
+	Alone bool `json:"alone,omitempty"`
 	// Records are the numbers of those that it takes back. Visits are other worktrees'
 	// records, which it takes back only in its own. With neither, it is all from To on.
 	Records []int `json:"records,omitempty"`

@@ -20,7 +20,10 @@ import (
 // After a rewind that could not finish, it stands for the same calls again.
 const Last = 0
 
-const viaRewind = "rewind"
+const (
+	viaRewind = "rewind"
+	viaUndo   = "undo"
+)
 
 // A RewindRequest says how far back to go.
 type RewindRequest struct {
@@ -28,14 +31,18 @@ type RewindRequest struct {
 	To int
 	// Paths, if there are any, are the only ones to take back. They are absolute and resolved.
 	Paths []string
-	// Alone takes back that one record, and no later one.
+	// Alone makes it an undo. That takes back the one record, merges with what has
+	// changed since, and on a conflict changes nothing.
 	Alone bool
+	// Dir is where the user is. If that is in a guarded folder, an undo of Last passes over other folders' runs.
+	Dir string
 	// DryRun changes nothing in the project.
 	DryRun bool
 	// Force also overwrites what has changed since, or is uncertain. That is saved first, like all the rest.
+	// An undo overwrites only what it cannot merge, and nothing in a .git.
 	// With Last, right after a rewind that left something, it does that rewind again.
 	Force bool
-	// wholeRun takes back all that the record's guarded run kept.
+	// wholeRun takes back all that the record's guarded run kept, and no other record.
 	wholeRun bool
 }
 
@@ -47,6 +54,14 @@ type Rewind struct {
 	Number int `json:"number,omitempty"`
 	// Changes go from what was there to what is there now. All paths are relative to the root.
 	Changes []Change `json:"changes"`
+	// Git says in words what those in a .git did.
+	Git []string `json:"git,omitempty"`
+	// Merged are the files that an undo merged with later edits, and Kept the new folders that it kept for what they have gained.
+	Merged []Name `json:"merged,omitempty"`
+	Kept   []Name `json:"kept,omitempty"`
+	// Conflict says that an undo changed nothing, because of some in Left. Clean are the files that it could have taken back.
+	Conflict bool   `json:"conflict,omitempty"`
+	Clean    []Name `json:"clean,omitempty"`
 	// Left are the paths that are not as they were before the call.
 	Left []Gap `json:"left"`
 	// Unfinished says that some were left for a reason that can pass. Last then stands for the same calls again.
@@ -64,11 +79,24 @@ func (r Rewind) OnlyLost() bool { return len(r.Lost) > 0 && len(r.Changes) == 0 
 // taken back all the same; the result says which.
 func (c *Checkpoints) Rewind(request RewindRequest) (Rewind, error) {
 	result, err := c.rewind(request)
-	result.To, result.Changes, result.Lost = c.shownHeading(result.To), c.shownChanges(result.Changes), c.shownNames(result.Lost)
-	for i, left := range result.Left {
-		result.Left[i].Path = c.shown(left.Path)
-	}
+	result.To = c.shownHeading(result.To)
+	result.renamePaths(c.shown)
 	return result, err
+}
+
+func (r *Rewind) renamePaths(rename func(Name) Name) {
+	for i := range r.Changes {
+		r.Changes[i].Path = rename(r.Changes[i].Path)
+	}
+	for i := range r.Left {
+		r.Left[i].Path = rename(r.Left[i].Path)
+	}
+	for _, names := range [][]Name{r.Merged, r.Kept, r.Clean, r.Lost} {
+		slices.Sort(names)
+		for i := range names {
+			names[i] = rename(names[i])
+		}
+	}
 }
 
 func (c *Checkpoints) rewind(request RewindRequest) (Rewind, error) {
@@ -128,12 +156,15 @@ func (r *rewinder) run() error {
 	r.findTrails()
 	touchesNamed := func(call *Record) bool { return call.touches(r.only) }
 	if r.only != nil && !slices.ContainsFunc(r.calls, touchesNamed) {
+		if r.note.Alone {
+			return fmt.Errorf("call %d did not change those paths", r.to.Number)
+		}
 		return fmt.Errorf("no call from %d on has changed those paths", r.to.Number)
 	}
 	if err := r.prepare(); err != nil {
 		return err
 	}
-	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: viaRewind, Command: r.command()}) // it names no path
+	p, _ := r.newPending(PlannedCall{ID: newToken(), Via: r.via(), Command: r.command()}) // it names no path
 	p.Paths = r.pathsToScan()
 	p.Named = p.Paths
 	p.Rewind, p.Scratch = &r.note, scratchPrefix+newToken()
@@ -152,9 +183,15 @@ func (r *rewinder) run() error {
 		if err := flush(); err != nil {
 			return err
 		}
-		steps := r.plan(s.objects, current)
-		if r.request.DryRun || len(steps) == 0 && r.to.Rewound {
-			r.report(steps, nil)
+		plan := r.plan
+		if r.note.Alone {
+			plan = r.planAlone
+		}
+		steps := plan(s.objects, current)
+		// A rewind that changes nothing is on record too, so that the next one steps further back.
+		isNoStep := r.to.Rewound || r.note.Alone && r.request.To != Last
+		if r.request.DryRun || r.result.Conflict || len(steps) == 0 && isNoStep {
+			r.report(s.objects, steps, nil)
 			return nil
 		}
 		p.Dirs = dirModes(steps, current)
@@ -178,8 +215,15 @@ func (r *rewinder) run() error {
 	return errors.Join(failures, err, r.keepToSize(time.Time{}))
 }
 
+func (r *rewinder) via() string {
+	if r.note.Alone {
+		return viaUndo
+	}
+	return viaRewind
+}
+
 func (r *rewinder) command() string {
-	command := "shellguard rewind " + strconv.Itoa(r.to.Number)
+	command := "shellguard " + r.via() + " " + strconv.Itoa(r.to.Number)
 	for _, path := range r.note.Paths {
 		command += " " + shellquote.Word(string(r.shown(path)))
 	}
@@ -230,16 +274,17 @@ func (r *rewinder) restore(o *objects, p *pending, steps []Change) (failures err
 		}
 		r.result.Left = append(r.result.Left, Gap{path, why})
 	}
-	r.report(steps, restorer.failed)
+	r.report(o, steps, restorer.failed)
 	return failures
 }
 
-func (r *rewinder) report(steps []Change, failed map[Name]error) {
+func (r *rewinder) report(o *objects, steps []Change, failed map[Name]error) {
 	for _, step := range steps {
 		if failed[step.Path] == nil {
 			r.result.Changes = append(r.result.Changes, newChange(string(step.Path), step.After, step.Before))
 		}
 	}
+	r.result.Git = o.gitWords(r.result.Changes, nil, r.main)
 	r.result.Left = sortedGaps(r.result.Left)
 	for _, call := range r.calls {
 		for _, path := range call.Lost {

@@ -49,7 +49,7 @@ func hasAnyWriter(path Name) bool {
 }
 
 func (r *rewinder) askToStop(process string, path Name) {
-	r.result.Notes = append(r.result.Notes, fmt.Sprintf("%s is using %s; stop it, and then run the rewind again", process, r.shown(path)))
+	r.result.Notes = append(r.result.Notes, fmt.Sprintf("%s is using %s; stop it, and then try again", process, r.shown(path)))
 }
 
 // keepWhole takes a database out of what is wanted, unless all of it can go back and nobody has it open.

@@ -21,6 +21,9 @@ func (r *rewinder) findTrails() {
 	if r.to.Interim { // its versions are what is asked for, whatever came before them
 		maps.Copy(r.trails, trailsOf([]*Record{r.to}, r.only))
 	}
+	if r.note.Alone {
+		r.followMoves()
+	}
 	r.refs = r.refTrails()
 }
 
@@ -73,6 +76,9 @@ func (r *rewinder) pathsToScan() []Name {
 func (r *rewinder) plan(o *objects, current *node) []Change {
 	trails := maps.Clone(r.trails)
 	r.holdBackUncertain(o, trails, current)
+	if r.note.Alone {
+		r.rebase(o, trails, current)
+	}
 	wanted := map[Name]Change{}
 	for gitDir := range r.refs {
 		r.aimAtRefs(o, gitDir, trails, wanted, current)
@@ -126,9 +132,9 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 	target, followed := followBack(now, trail, matches)
 	switch {
 	case followed == len(trail):
-	case !r.request.Force && o.isTidiedSince(trail[0], now):
+	case !r.overwrites(path) && o.isTidiedSince(trail[0], now):
 		return Change{}, false
-	case r.request.Force:
+	case r.overwrites(path):
 		target = first
 	case alike(now, first), alike(first, newest): // it is back already, or the calls cancel out
 		return Change{}, false
@@ -147,6 +153,11 @@ func (r *rewinder) aim(o *objects, trail []Change, current *node) (Change, bool)
 		return refusal(path), true
 	}
 	return newChange(string(path), target, now), true
+}
+
+// overwrites reports whether later changes to a path give way. An undo never drops a later commit.
+func (r *rewinder) overwrites(path Name) bool {
+	return r.request.Force && (!r.note.Alone || gitlayout.EnclosingGitDir(string(path)) == "")
 }
 
 // refusal returns a step that expects what is not there. It is refused, and with it the rest of a repository.
@@ -187,7 +198,7 @@ func canRestore(o *objects, entry *FileState) bool {
 }
 
 // addMissingParents makes the directories that are gone, where something is to come back. Those that
-// the user has deleted inside the project take force. Git removes its own as soon as they are empty.
+// the user has deleted inside the project take force, or an undo. Git removes its own as soon as they are empty.
 func (r *rewinder) addMissingParents(wanted map[Name]Change, current *node) {
 	for _, c := range inOrder(wanted) {
 		if c.Before == nil || c.Before.Unsaved {
@@ -197,6 +208,8 @@ func (r *rewinder) addMissingParents(wanted map[Name]Change, current *node) {
 		gitDir := gitlayout.EnclosingGitDir(parentOf(string(c.Path)))
 		if repository := current.find(gitDir).entry(); repository.is(Dir) {
 			made = repository
+		} else if top := current.find(string(nameOf(r.root))).entry(); r.note.Alone && top.is(Dir) {
+			made.Mode = top.Mode
 		} else if !r.request.Force && !r.isWorktree(c.Path) {
 			continue
 		}

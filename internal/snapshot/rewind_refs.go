@@ -76,7 +76,7 @@ func (r *rewinder) aimAtRefs(o *objects, gitDir Name, trails map[Name][]Change, 
 			r.leave(path, NotSaved)
 			wanted[path] = refusal(path)
 		case alike(now, first):
-		case followed < len(trail) && !r.request.Force:
+		case followed < len(trail) && !r.overwrites(path):
 			wanted[path] = refusal(path)
 		case first != nil:
 			write(path, string(first.Target)+"\n")

@@ -155,11 +155,13 @@ func (s *Store) Runs(root string) (runs []*Run, failures error) {
 	return runs, failures
 }
 
+var errNoRun = errors.New("no guarded run has ended")
+
 func (s *Store) lastRun(root string) (*Run, error) {
 	runs, damaged := s.Runs(root)
 	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r.Via == viaUndo || r.Via == viaNew || r.Ended.IsZero() })
 	if len(runs) == 0 {
-		return nil, errors.Join(damaged, fmt.Errorf("no guarded run has ended in %s", Name(root)))
+		return nil, errors.Join(damaged, fmt.Errorf("%w in %s", errNoRun, Name(root)))
 	}
 	if busy := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return len(r.Changes) == 0 }); len(busy) > 0 {
 		runs = busy

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -84,21 +85,45 @@ func (c Change) Line() string {
 // maxDiffBytes is the size of the largest file that is compared line by line.
 const maxDiffBytes = 1 << 20
 
-// WriteDiff writes a line for each change, and under it a unified diff where the file is text.
-func (s *Store) WriteDiff(w io.Writer, r *Run) error { return s.writeDiff(w, r.Changes, Change.Line) }
+// A Diff is changes to show.
+type Diff struct {
+	// root is what the paths are relative to.
+	root     string
+	git      []string
+	changes  []Change
+	describe func(Change) string
+	objects  *objects
+}
 
-func (s *Store) writeDiff(w io.Writer, changes []Change, describe func(Change) string) error {
-	objects := s.objects()
-	for _, c := range changes {
-		lines, err := textDiff(objects, c)
-		if err != nil {
-			lines = fmt.Appendf(nil, "  no diff: %v\n", err)
+// Diff returns that of a record or a rewind, which has the changes in a .git in words.
+func (c *Checkpoints) Diff(git []string, changes []Change) Diff {
+	return Diff{root: c.root, git: git, changes: OutsideGit(changes), describe: Change.withDoubt, objects: c.store.objects()}
+}
+
+// Diff returns that of a run. What it kept in a .git is in words.
+func (s *Store) Diff(r *Run) Diff {
+	shown := filter(r.Changes, func(c Change) bool { return c.Reverted || !isInGit(c) })
+	git := s.objects().gitWords(r.keptChanges(), nil, string(r.Root))
+	return Diff{root: string(r.Root), git: git, changes: shown, describe: Change.Line, objects: s.objects()}
+}
+
+// Write writes a line for each change, and under it a unified diff where the file is text.
+// isWithheld, unless it is nil, names by their absolute paths the files whose content is left out.
+func (d Diff) Write(w io.Writer, isWithheld func(path string) bool) error {
+	_, err := io.WriteString(w, asLines(d.git))
+	for _, c := range d.changes {
+		lines, why := textDiff(d.objects, c)
+		if len(lines) > 0 && isWithheld != nil && isWithheld(filepath.Join(d.root, string(c.Path))) {
+			why = errors.New("it may hold secrets, which are shown only at a terminal")
 		}
-		if _, err := fmt.Fprintf(w, "%s\n%s", describe(c), lines); err != nil {
-			return err
+		if why != nil {
+			lines = fmt.Appendf(nil, "  no diff: %v\n", why)
+		}
+		if err == nil {
+			_, err = fmt.Fprintf(w, "%s\n%s", d.describe(c), lines)
 		}
 	}
-	return nil
+	return err
 }
 
 func textDiff(objects *objects, c Change) ([]byte, error) {

@@ -52,9 +52,9 @@ func beVictim(work, step, signal string, more []string) (err error) {
 		_, err = c.Begin(PlannedCall{ID: more[0], Opaque: true, Attended: true})
 	case "finish":
 		_, err = c.Finish(more[0], time.Time{})
-	case "rewind":
+	case "rewind", "undo":
 		to, _ := strconv.Atoi(more[0])
-		_, err = c.Rewind(RewindRequest{To: to})
+		_, err = c.Rewind(RewindRequest{To: to, Alone: work == "undo"})
 	}
 	return err
 }

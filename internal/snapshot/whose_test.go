@@ -166,7 +166,7 @@ func TestAVersionSavedDuringACallIsKept(t *testing.T) {
 		c.takeLong("reset")
 		record := c.finish("reset")
 
-		interim, err := c.Record(1)
+		interim, err := c.Record(RewindRequest{To: 1})
 		fixture.Must(t, err)
 		if discards {
 			c.expectChanges(record, "f")

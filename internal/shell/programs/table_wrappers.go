@@ -138,7 +138,7 @@ var wrappers = []entry{
 				traits:   "options-first",
 			},
 			{names: "check", operands: "text..."},
-			{names: "undo recover", operands: "path...", when: "cwd=rewrite"},
+			{names: "recover", operands: "path...", when: "cwd=rewrite"},
 			{
 				names:    "gate",
 				options:  "-topic= -type= -code-execution= -o|-output=write -workspace=read",
@@ -148,7 +148,7 @@ var wrappers = []entry{
 				},
 			},
 			{names: "workspace", options: "-from=read", operands: "text write"},
-			{names: "rewind", options: "-since= -n|-limit=", operands: "text..."},
+			{names: "rewind undo diff", options: "-since= -n|-limit= -root= -run=", operands: "text..."},
 			{names: "trust init install uninstall allow revoke review away hook setup", operands: "text..."},
 		},
 	},
