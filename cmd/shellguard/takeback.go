@@ -156,7 +156,7 @@ func (t takenBack) waysOn() (lines []string) {
 		lines = append(lines, "to take back only the other files: "+t.commandFor(t.Clean...))
 	}
 	if slices.ContainsFunc(t.Left, func(left snapshot.Gap) bool { return left.IsConflict() && isInGitDir(left) }) {
-		return append(lines, fmt.Sprintf("to take back the later calls too: shellguard rewind %d; for a commit alone there is git revert", t.To.Number))
+		return append(lines, fmt.Sprintf("to take back the later calls too: shellguard rewind %d", t.To.Number))
 	}
 	var named []snapshot.Name
 	for _, path := range t.request.Paths {

@@ -14,8 +14,25 @@ import (
 
 // planAlone is plan for an undo. On a conflict it returns no steps.
 func (r *rewinder) planAlone(o *objects, current *node) []Change {
+	leftNothing := func(undo *Record) bool {
+		return !undo.isUnfinishedRewind() && undo.Rewind.Left == 0 && len(undo.Rewind.Paths) == 0
+	}
+	if slices.ContainsFunc(r.earlierUndos(), leftNothing) {
+		return nil
+	}
 	steps := r.plan(o, current)
-	notes := r.dropOvertakenCommits(o)
+	hasFiles := slices.ContainsFunc(OutsideGit(r.calls[0].Changes), func(c Change) bool { return r.only.covers(string(c.Path)) })
+	var notes []string
+	for gitDir, g := range r.overtakenCommits(o) {
+		if !hasFiles {
+			r.result.Notes = append(r.result.Notes, g.revertHints()...)
+			continue
+		}
+		// The files go back as with "git revert --no-commit".
+		delete(r.refs, gitDir)
+		maps.DeleteFunc(r.trails, func(path Name, _ []Change) bool { return gitlayout.EnclosingGitDir(string(path)) == string(gitDir) })
+		notes = append(notes, "the repository has moved on, so only the files go back, and this stays: "+strings.Join(g.words(), "; "))
+	}
 	if notes != nil {
 		r.result.Left, r.result.Merged, r.result.Kept, r.result.Notes = []Gap{}, nil, nil, nil
 		steps = r.plan(o, current)
@@ -36,26 +53,30 @@ func (r *rewinder) planAlone(o *objects, current *node) []Change {
 // IsConflict reports whether a path that is left keeps an undo from changing anything.
 func (g Gap) IsConflict() bool { return g.Why != Uncertain && g.Why != OtherWorktree }
 
-// dropOvertakenCommits takes a repository out of the trails if the call only committed or staged
-// in it, and later work builds on that. The call's other changes then go back as they would
-// with "git revert". It returns a note for each such repository.
-func (r *rewinder) dropOvertakenCommits(o *objects) (notes []string) {
-	call := r.calls[0]
-	if !slices.ContainsFunc(OutsideGit(call.Changes), func(c Change) bool { return r.only.covers(string(c.Path)) }) {
-		return nil
-	}
-	for gitDir, changes := range byGitDir(call.Changes) {
+// overtakenCommits returns the repositories in which the call only committed or staged, and later work builds on that.
+func (r *rewinder) overtakenCommits(o *objects) map[Name]gitChanges {
+	overtaken := map[Name]gitChanges{}
+	for gitDir, changes := range byGitDir(r.calls[0].Changes) {
 		inside := scopeOf([]Name{gitDir})
 		isOvertaken := func(left Gap) bool { return left.Why == ChangedSince && inside.covers(string(left.Path)) }
-		g := o.newGitChanges(gitDir, changes, call.Repositories)
-		if !slices.ContainsFunc(r.result.Left, isOvertaken) || !g.onlyCommits() {
-			continue
+		if g := o.newGitChanges(gitDir, changes, r.calls[0].Repositories); slices.ContainsFunc(r.result.Left, isOvertaken) && g.onlyCommits() {
+			overtaken[gitDir] = g
 		}
-		delete(r.refs, gitDir)
-		maps.DeleteFunc(r.trails, func(path Name, _ []Change) bool { return inside.covers(string(path)) })
-		notes = append(notes, "the repository has moved on, so it keeps this, and only the files go back: "+strings.Join(g.words(), "; "))
 	}
-	return notes
+	return overtaken
+}
+
+// revertHints returns a command that reverses each new commit, newest first.
+func (g gitChanges) revertHints() (hints []string) {
+	for _, ref := range g.refs {
+		gained, _ := g.logEntries("logs/" + string(ref.Ref))
+		for _, entry := range slices.Backward(gained) {
+			if strings.HasPrefix(entry.message, "commit") && gitlayout.IsHash(string(entry.id)) {
+				hints = append(hints, "to reverse its commit with a new one: git revert "+shortID(entry.id))
+			}
+		}
+	}
+	return hints
 }
 
 // onlyCommits reports whether no file can have changed by a checkout, a merge or a stash.
@@ -79,7 +100,13 @@ func (r *rewinder) rebase(o *objects, trails map[Name][]Change, current *node) {
 	for path, trail := range trails {
 		changes[path] = newChange(string(path), trail[len(trail)-1].Before, trail[0].After)
 	}
-	origins, undone := originsIn(inOrder(changes)), r.undoneAlready()
+	undone := map[Name]bool{} // to merge twice could change a file twice
+	for _, earlier := range r.earlierUndos() {
+		for _, c := range earlier.Changes {
+			undone[c.Path] = true
+		}
+	}
+	origins := movesIn(inOrder(changes))
 	lead := func(path Name, to *FileState) {
 		trails[path] = []Change{newChange(string(path), to, current.find(string(path)).entry())}
 	}
@@ -126,56 +153,9 @@ func keepsMembers(path string, dir *node, trails map[Name][]Change) bool {
 	})
 }
 
-// undoneAlready returns the paths from which an earlier undo has taken the call's change. To merge twice could change them twice.
-func (r *rewinder) undoneAlready() map[Name]bool {
-	undone := map[Name]bool{}
-	for _, earlier := range r.past.records {
-		if earlier.Rewind != nil && earlier.Rewind.Alone && earlier.Rewind.To == r.to.Number && !earlier.Rewound {
-			for _, c := range earlier.Changes {
-				undone[c.Path] = true
-			}
-		}
-	}
-	return undone
-}
-
-// originsIn returns, for each file that some changes have moved, the deletion at its old path.
-func originsIn(changes []Change) map[Name]Change {
-	deleted := map[Hash][]Change{}
-	for _, c := range OutsideGit(changes) {
-		if c.Before.is(File) && c.After == nil && !c.Before.Unsaved {
-			deleted[c.Before.Hash] = append(deleted[c.Before.Hash], c)
-		}
-	}
-	origins, claims := map[Name]Change{}, map[Name]int{}
-	for _, c := range OutsideGit(changes) {
-		if c.Before != nil || !c.After.is(File) {
-			continue
-		}
-		// A move keeps the time, which tells files of one content apart.
-		candidates := filter(deleted[c.After.Hash], func(gone Change) bool { return gone.Before.Modified == c.After.Modified })
-		if len(candidates) == 1 {
-			origins[c.Path] = candidates[0]
-			claims[candidates[0].Path]++
-		}
-	}
-	maps.DeleteFunc(origins, func(_ Name, origin Change) bool { return claims[origin.Path] > 1 })
-	return origins
-}
-
-// followMoves gives the trail of a file that the call edited the path that later calls have moved it to.
-func (r *rewinder) followMoves() {
-	for _, later := range slices.Backward(r.past.records) {
-		if later.Number <= r.to.Number || later.Interim {
-			continue
-		}
-		for path, origin := range originsIn(later.Changes) {
-			trail := r.trails[origin.Path]
-			isEdit := len(trail) == 1 && trail[0].Before.is(File) && trail[0].After.is(File) && !trail[0].Uncertain
-			if isEdit && r.trails[path] == nil {
-				r.trails[path] = []Change{newChange(string(path), trail[0].Before, trail[0].After)}
-				delete(r.trails, origin.Path)
-			}
-		}
-	}
+// earlierUndos returns those of the same call that have not been taken back themselves.
+func (r *rewinder) earlierUndos() []*Record {
+	return filter(r.past.records, func(earlier *Record) bool {
+		return earlier.Rewind != nil && earlier.Rewind.Alone && earlier.Rewind.To == r.to.Number && !earlier.Rewound
+	})
 }

@@ -19,31 +19,34 @@ const (
 
 // Each undo must leave what the later script alone would have made, unless it says otherwise in want.
 var undos = map[string]struct{ setup, call, later, want, conflict string }{
-	"other lines":           {call: editTop, later: editBottom},
-	"same line":             {call: editTop + "; touch g", later: "sed -i s/bad/worse/ f", conflict: "f"},
-	"next line":             {call: editTop, later: "sed -i s/^3/good/ f", conflict: "f"},
-	"already mended":        {call: editTop, later: "sed -i s/bad/2/ f; " + editBottom},
-	"CRLF":                  {setup: `sed -i 's/$/\r/' f`, call: editTop, later: editBottom},
-	"no final newline":      {setup: "printf end >>f", call: editTop, later: "printf more >>f"},
-	"not UTF-8":             {setup: `printf '\xe9\n' >>f`, call: editTop, later: editBottom},
-	"binary":                {setup: `printf '\0' >>f`, call: editTop, later: editBottom, conflict: "f"},
-	"binary with new mode":  {setup: `printf '\0' >>f`, call: editTop, later: "chmod +x f"},
-	"mode":                  {call: "chmod +x f", later: editBottom + "; chmod o-r f"},
-	"edit and mode":         {call: editTop + "; chmod +x f", later: editBottom},
-	"link":                  {setup: "ln -s a l", call: "ln -sfn b l", later: editBottom},
-	"link moved on":         {setup: "ln -s a l", call: "ln -sfn b l", later: "ln -sfn c l", conflict: "l"},
-	"file became a link":    {call: editTop, later: "mv f g; ln -s g f", conflict: "f"},
-	"deleted since":         {call: editTop, later: "rm f", conflict: "f"},
-	"new and deleted since": {call: "touch g; " + editTop, later: "rm -f g"},
-	"new and edited since":  {call: "echo 1 >g", later: "echo 2 >>g", conflict: "g"},
-	"made again":            {call: "rm f", later: "echo other >f", conflict: "f"},
-	"made again the same":   {call: "rm f", later: "seq 9 >f"},
-	"moved, then edited":    {call: "mkdir d; mv f d/g", later: "echo 10 >>d/g", want: "echo 10 >>f"},
-	"moved and made again":  {call: "mv f g", later: "echo 10 >>g; echo new >f", conflict: "f g"},
-	"folder gained files":   {call: "mkdir -p d/e d/x; touch d/e/a", later: "mkdir -p d/e; touch d/e/b"},
-	"folder made again":     {setup: "mkdir d; touch d/a", call: "rm -r d", later: "mkdir -p d; chmod 700 d; touch d/b"},
-	"folder gone since":     {setup: "mkdir d; touch d/a d/b", call: "rm d/a", later: "rm -r d", want: "rm d/b"},
-	"folder for a file":     {call: "rm f; mkdir f", later: "touch f/mine", conflict: "f"},
+	"other lines":               {call: editTop, later: editBottom},
+	"same line":                 {call: editTop + "; touch g", later: "sed -i s/bad/worse/ f", conflict: "f"},
+	"next line":                 {call: editTop, later: "sed -i s/^3/good/ f", conflict: "f"},
+	"already mended":            {call: editTop, later: "sed -i s/bad/2/ f; " + editBottom},
+	"CRLF":                      {setup: `sed -i 's/$/\r/' f`, call: editTop, later: editBottom},
+	"no final newline":          {setup: "printf end >>f", call: editTop, later: "printf more >>f"},
+	"not UTF-8":                 {setup: `printf '\xe9\n' >>f`, call: editTop, later: editBottom},
+	"binary":                    {setup: `printf '\0' >>f`, call: editTop, later: editBottom, conflict: "f"},
+	"binary with new mode":      {setup: `printf '\0' >>f`, call: editTop, later: "chmod +x f"},
+	"mode":                      {call: "chmod +x f", later: editBottom + "; chmod o-r f"},
+	"edit and mode":             {call: editTop + "; chmod +x f", later: editBottom},
+	"link":                      {setup: "ln -s a l", call: "ln -sfn b l", later: editBottom},
+	"link moved on":             {setup: "ln -s a l", call: "ln -sfn b l", later: "ln -sfn c l", conflict: "l"},
+	"file became a link":        {call: editTop, later: "mv f g; ln -s g f", conflict: "f"},
+	"deleted since":             {call: editTop, later: "rm f", conflict: "f"},
+	"new and deleted since":     {call: "touch g; " + editTop, later: "rm -f g"},
+	"new and edited since":      {call: "echo 1 >g", later: "echo 2 >>g", conflict: "g"},
+	"made again":                {call: "rm f", later: "echo other >f", conflict: "f"},
+	"made again the same":       {call: "rm f", later: "seq 9 >f"},
+	"moved since":               {call: editTop, later: "mkdir d; mv f d/g"},
+	"copied and deleted since":  {call: editTop, later: "cp -p f g; cp -p f h; rm f", conflict: "f"},
+	"moved to an ignored place": {setup: "echo g >.gitignore", call: editTop, later: "cp -p f g; cp -p f h; rm f", want: "cp f h; " + editTop + "; mv f g"},
+	"moved, then edited":        {call: "mkdir d; mv f d/g", later: "echo 10 >>d/g", want: "echo 10 >>f"},
+	"moved and made again":      {call: "mv f g", later: "echo 10 >>g; echo new >f", conflict: "f g"},
+	"folder gained files":       {call: "mkdir -p d/e d/x; touch d/e/a", later: "mkdir -p d/e; touch d/e/b"},
+	"folder made again":         {setup: "mkdir d; touch d/a", call: "rm -r d", later: "mkdir -p d; chmod 700 d; touch d/b"},
+	"folder gone since":         {setup: "mkdir d; touch d/a d/b", call: "rm d/a", later: "rm -r d", want: "rm d/b"},
+	"folder for a file":         {call: "rm f; mkdir f", later: "touch f/mine", conflict: "f"},
 	"database": {
 		setup: `printf 'SQLite format 3\0' >db; touch db-wal`, call: "echo 1 >>db; " + editTop, later: "echo 2 >>db-wal", conflict: "db",
 	},
@@ -172,7 +175,7 @@ func TestUndoOfACallThatUsedGit(t *testing.T) {
 			c.call(u.call)
 			l.sh(u.later)
 			const state = "git log --format=%s; git status -s"
-			l.sh("(" + state + "; git ls-files -s; cat *[^n] || true) >../before")
+			l.sh("(" + state + "; git ls-files -s; cat f) >../before || true")
 			before := listing(t, l.root)
 			done, err := c.Rewind(undoOf(1))
 			if fixture.Must(t, err); done.Conflict != (u.want == "") || !done.Conflict && len(done.Left) > 0 {
@@ -184,7 +187,7 @@ func TestUndoOfACallThatUsedGit(t *testing.T) {
 			}
 			l.sh(`got=$( (` + state + `) | sed 's/^ /_/; s/^A /A_/; s/^?? /??_/' | xargs); echo "$got"; test "$got" = '` + u.want + `'; git fsck; ` + cmp.Or(u.check, "! grep bad f"))
 			c.rewind(undoOf(done.Number))
-			l.sh("(" + state + "; git ls-files -s; cat *[^n] || true) | diff ../before -; git fsck")
+			l.sh("(" + state + "; git ls-files -s; cat f 2>/dev/null) | diff ../before -; git fsck")
 		})
 	}
 }
