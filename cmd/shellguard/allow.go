@@ -46,7 +46,7 @@ func allowCommand() *cli.Command {
 
 func allow(c *cli.Context) error {
 	if c.Args().First() == "once" && c.NArg() == 2 {
-		return allowOnce(c, c.Args().Get(1))
+		return allowOnceAction(c)
 	}
 	setup, err := load(c)
 	switch {
@@ -102,7 +102,7 @@ func grant(setup call.Setup, g config.Grant, terms grants.Terms) error {
 	return err
 }
 
-func allowOnce(c *cli.Context, id string) error {
+func allowOnceAction(c *cli.Context) error {
 	if c.IsSet("for") || c.IsSet("user") || c.IsSet("read-only") {
 		return usageError(c, errors.New("allow once takes no flags"))
 	}
@@ -110,6 +110,10 @@ func allowOnce(c *cli.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	return allowOnce(place, c.Args().Get(1))
+}
+
+func allowOnce(place dirs.Place, id string) error {
 	stop, err := approvals.AllowOnce(place, id)
 	if errors.Is(err, approvals.ErrNoApproval) {
 		return fmt.Errorf("no stopped call %q is waiting: the id is wrong, used or expired, or the policy denies that call outright", id)

@@ -41,15 +41,15 @@ func away(c *cli.Context) error {
 	if err = errors.Join(err, noOperands(c)); err != nil {
 		return err
 	}
-	var until time.Time
+	until, end := time.Time{}, "you run `shellguard away off`"
 	if length > 0 {
 		until = time.Now().Add(length)
+		end = until.Format("Mon 2 Jan 15:04")
 	}
-	absence, err := approvals.SetAwayUntil(place, until)
-	if err != nil {
+	if err := approvals.SetAwayUntil(place, until); err != nil {
 		return err
 	}
-	fmt.Printf("You are away until %s. Questions are refused at once, and kept for `shellguard status`.\n", absence.End())
+	fmt.Printf("You are away until %s. Questions are refused at once, and kept for `shellguard status`.\n", end)
 	warnOfPrompts(place)
 	return nil
 }
@@ -62,7 +62,7 @@ func comeBack(c *cli.Context, place dirs.Place) error {
 		fmt.Println("You were not away.")
 		return nil
 	}
-	if _, err := approvals.SetAwayUntil(place, time.Now()); err != nil {
+	if err := approvals.SetAwayUntil(place, time.Now()); err != nil {
 		return err
 	}
 	fmt.Println("You are back, and will be asked again. To see what happened: shellguard status")

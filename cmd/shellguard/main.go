@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -24,17 +25,23 @@ func main() {
 
 const statusUsage = 2
 
-// commands lists every subcommand, in the order of the help.
+// commands lists every subcommand. The help has the everyday ones first, and then the categories by name.
 func commands() []*cli.Command {
-	return []*cli.Command{
-		setupCommand(), checkCommand(), runCommand(),
-		initCommand(), importCommand(), exportCommand(), trustCommand(), doctorCommand(),
-		installCommand(), uninstallCommand(), hookCommand(), prefixCommand(), logCommand(),
-		awayCommand(), allowCommand(), revokeCommand(), reviewCommand(), rewindCommand(),
-		guardCommand(), recoverCommand(), diffCommand(), undoCommand(), workspaceCommand(),
-		gateCommand(),
-		schemaCommand(), completionCommand(), completeCommand(), manualCommand(),
+	return slices.Concat(
+		[]*cli.Command{setupCommand(), awayCommand(), statusCommand(), diffCommand(), undoCommand(), rewindCommand(), allowCommand(), reviewCommand(), doctorCommand()},
+		inCategory("Commands and their log", runCommand(), checkCommand(), logCommand()),
+		inCategory("Experiments", guardCommand(), recoverCommand(), workspaceCommand(), gateCommand()),
+		inCategory("Harnesses", installCommand(), uninstallCommand(), hookCommand(), exportCommand(), prefixCommand()),
+		inCategory("Policy", initCommand(), importCommand(), trustCommand(), revokeCommand()),
+		inCategory("Shell and editor", completionCommand(), schemaCommand(), completeCommand(), manualCommand()),
+	)
+}
+
+func inCategory(name string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = name
 	}
+	return commands
 }
 
 // failureStatus is for bad usage, and for any error that has no status of its
@@ -81,8 +88,9 @@ func newApp() *cli.App {
 		UsageText: "shellguard COMMAND [flags]\nshellguard -c 'shell command'",
 		Description: "Examples:\n" +
 			"  shellguard setup\n" +
-			"  shellguard check --preset coding 'cat ~/.ssh/id_rsa'\n" +
-			"  shellguard run --preset coding 'git status'",
+			"  shellguard away --for 8h\n" +
+			"  shellguard status\n" +
+			"  shellguard run --preset sandboxed 'make test'",
 		Commands:                  withErrorHandling(commands()),
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},

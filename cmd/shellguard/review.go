@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/grants"
 	"github.com/shellguard/shellguard/internal/call/logsearch"
 	"github.com/shellguard/shellguard/internal/call/report"
@@ -18,8 +20,8 @@ import (
 func reviewCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "review",
-		Usage: "group what was stopped in this project by cause, with the grant for each",
-		Description: "At a terminal, one key accepts a grant.\n\n" +
+		Usage: "go through what was stopped here, and allow it once or for good",
+		Description: "At a terminal, one key accepts a grant, or allows a waiting call once.\n\n" +
 			"Examples:\n" +
 			"  shellguard review\n" +
 			"  shellguard review --since 24h --json",
@@ -54,16 +56,11 @@ func review(c *cli.Context) error {
 	asks := isTerminal(os.Stdin) && isTerminal(os.Stdout)
 	for _, cause := range causes {
 		printCause(cause)
-		if !asks || cause.Line == "" {
+		if !asks {
 			continue
 		}
-		switch key := readKey("  Allow it? [r] in this repository  [u] everywhere  [n] no  [q] quit "); key {
-		case 'r', 'u':
-			if err := grant(setup, cause.Grant, grants.Terms{ForUser: key == 'u'}); err != nil {
-				return err
-			}
-		case 'q':
-			return nil
+		if goesOn, err := askAbout(setup, cause); err != nil || !goesOn {
+			return err
 		}
 	}
 	return nil
@@ -77,6 +74,40 @@ func printCause(cause *grants.Cause) {
 	if cause.Line != "" {
 		fmt.Println("  to allow it: " + report.Escape(cause.Line))
 	}
+	for _, q := range cause.Questions {
+		fmt.Printf("  waiting: %s\n    to allow it once: %s\n", report.Escape(q.Command), report.Escape(q.Once))
+	}
+}
+
+// askAbout takes the person's answer to a cause, and reports whether they want to see the next.
+func askAbout(setup call.Setup, cause *grants.Cause) (goesOn bool, err error) {
+	waiting := slices.DeleteFunc(slices.Clone(cause.Questions), func(q *grants.Question) bool { return q.IsAnswered(setup.Config.Place) })
+	var choices string
+	if cause.Line != "" {
+		choices += "[r] in this repository  [u] everywhere  "
+	}
+	if len(waiting) > 0 {
+		choices += "[o] once  [d] no, and drop the question  "
+	}
+	if choices == "" {
+		return true, nil
+	}
+	key := readKey("  Allow it? " + choices + "[n] no  [q] quit ")
+	switch {
+	case (key == 'r' || key == 'u') && cause.Line != "":
+		err = grant(setup, cause.Grant, grants.Terms{ForUser: key == 'u'})
+	case key == 'o':
+		for _, q := range waiting {
+			if len(waiting) == 1 || readKey("  $ "+firstLine(q.Command)+"  [y] once  [n] no ") == 'y' {
+				err = errors.Join(err, allowOnce(setup.Config.Place, q.ID))
+			}
+		}
+	case key == 'd':
+		for _, q := range waiting {
+			q.Drop(setup.Config.Place)
+		}
+	}
+	return key != 'q', err
 }
 
 // readKey takes an interrupt, the end of input and any failure for "q".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -143,7 +144,7 @@ func (c *Call) offerOnce(verdict *policy.Verdict) {
 	place := c.Config.Place
 	verdict.Away = approvals.IsAway(place)
 	stop := c.approvalOf(*verdict)
-	stop.Call, stop.Once, stop.Command, stop.Dir = c.gistDigest(), true, c.shownForApproval(), c.Config.Abs(c.Request.Dir)
+	stop.Call, stop.Once, stop.Command, stop.Dir = c.gistDigest(), true, c.shownForApproval(), path.Clean(c.Config.Abs(c.Request.Dir))
 	if approvals.Leave(place, approvals.Stopped, c.ID, stop) != nil {
 		return // an id that leads nowhere would only mislead
 	}

@@ -73,3 +73,14 @@ func (c *Checkpoints) NewlyDropped() string {
 	}
 	return c.describeDropped()
 }
+
+// Unkept returns the paths that a call deleted or changed, and that nothing can bring back.
+func (c *Checkpoints) Unkept(r *Record) []Name {
+	paths, objects := slices.Clone(r.Lost), c.store.objects()
+	for _, change := range OutsideGit(r.Changes) {
+		if !canRestore(objects, change.Before) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}

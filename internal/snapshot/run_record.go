@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/base/shellquote"
@@ -16,6 +17,17 @@ import (
 func (s *Store) historyFor(root string) *Checkpoints {
 	repository, _ := gitlayout.Find(root)
 	return s.checkpointsAt(cmp.Or(repository.Top, root))
+}
+
+// Runs returns the guarded runs anywhere in the repository since a time, newest first.
+func (c *Checkpoints) Runs(since time.Time) (runs []*Run, err error) {
+	h, err := c.history()
+	for _, r := range h.records {
+		if r.Run != nil && !r.Time.Before(since) {
+			runs = append(runs, r.Run)
+		}
+	}
+	return runs, err
 }
 
 // headingOf describes a run as a call.

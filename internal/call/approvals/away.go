@@ -47,19 +47,11 @@ func IsAway(place dirs.Place) bool {
 }
 
 // SetAwayUntil begins an absence, or moves the end of the present one.
-func SetAwayUntil(place dirs.Place, until time.Time) (Absence, error) {
+func SetAwayUntil(place dirs.Place, until time.Time) error {
 	absence, _ := LastAbsence(place)
 	if absence.Since.IsZero() || absence.IsOver() {
 		absence.Since = time.Now()
 	}
 	absence.Until = until
-	return absence, files.WriteRecord(absenceFile(place), storedAbsence{Version: version, Absence: absence})
-}
-
-// End says when an absence ends, after the word "until".
-func (a Absence) End() string {
-	if a.Until.IsZero() {
-		return "you run `shellguard away off`"
-	}
-	return a.Until.Local().Format("Mon 2 Jan 15:04")
+	return files.WriteRecord(absenceFile(place), storedAbsence{Version: version, Absence: absence})
 }

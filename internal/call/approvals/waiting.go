@@ -44,6 +44,12 @@ func Settle(place dirs.Place, call string) {
 	_ = os.Remove(waitingFile(place, call)) // most calls have none
 }
 
+// IsWaiting reports whether there is a question about the call with a digest.
+func IsWaiting(place dirs.Place, call string) bool {
+	_, err := os.Stat(waitingFile(place, call))
+	return err == nil
+}
+
 // AllWaiting returns the questions of every project, the latest first.
 func AllWaiting(place dirs.Place) (all []Waiting) {
 	entries, _ := os.ReadDir(waitingDir(place)) // it is absent until there is one

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shellguard/shellguard/internal/call"
+	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/call/logsearch"
 	"github.com/shellguard/shellguard/internal/config"
@@ -31,6 +32,8 @@ type Cause struct {
 	// Line is the command that cures it, if one may be offered.
 	Line  string       `json:"grant,omitempty"`
 	Grant config.Grant `json:"-"`
+	// Questions are the calls that still wait for an answer to it.
+	Questions []*Question `json:"questions,omitempty"`
 
 	lastCall *logsearch.LoggedCall
 }
@@ -40,7 +43,7 @@ type Cause struct {
 func Review(s call.Setup, since time.Time) (_ []*Cause, warnings []string, _ error) {
 	stops, warnings, err := stopsSince(s.Config, since)
 	r := reviewer{Setup: s, byKey: map[string]*Cause{}, causes: []*Cause{}, sessions: map[string]call.Setup{}}
-	for _, stop := range stops {
+	for _, stop := range withQuestions(stops, s.Config, since) {
 		r.add(stop)
 	}
 	slices.SortStableFunc(r.causes, func(a, b *Cause) int { return b.Count - a.Count })
@@ -51,14 +54,16 @@ func Review(s call.Setup, since time.Time) (_ []*Cause, warnings []string, _ err
 type stop struct {
 	audit.Line
 	call *logsearch.LoggedCall
+	// question is set if the call still waits for an answer.
+	question *Question
 }
 
 // stopsSince returns the project's stops, but for the calls that the person approved, then or on a later try.
 func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []string, err error) {
-	places := append(c.Repository.Worktrees(), cmp.Or(c.ProjectRoot, c.Dir))
+	isInProject := projectTest(c)
 	lastApproved := map[string]time.Time{}
 	warnings, err = logsearch.Calls(c, since, func(call *logsearch.LoggedCall) error {
-		if !slices.ContainsFunc(places, func(top string) bool { return top != "" && pathcheck.Within(call.Dir, top) }) {
+		if !isInProject(call.Dir) {
 			return nil
 		}
 		if call.Approved {
@@ -66,7 +71,7 @@ func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []str
 		}
 		for _, line := range call.Lines {
 			if line.Decision != policy.Allow {
-				stops = append(stops, stop{line, call})
+				stops = append(stops, stop{Line: line, call: call})
 			}
 		}
 		return nil
@@ -76,12 +81,20 @@ func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []str
 	return slices.DeleteFunc(stops, isApproved), warnings, err
 }
 
+// projectTest returns a function that reports whether a directory is in one of the project's worktrees.
+func projectTest(c *config.Config) func(dir string) bool {
+	tops := append(c.Repository.Worktrees(), cmp.Or(c.ProjectRoot, c.Dir))
+	return func(dir string) bool {
+		return slices.ContainsFunc(tops, func(top string) bool { return top != "" && pathcheck.Within(dir, top) })
+	}
+}
+
 // requestOf is the same for each try of one call. The log has a page's host only in a finding.
 func requestOf(call *logsearch.LoggedCall) string {
 	if call.Command == "" {
 		return fmt.Sprint(call.Dir, call.Files, call.Findings)
 	}
-	return fmt.Sprintf("%q %q %q", call.Dir, call.Command, call.Env)
+	return fmt.Sprintf("%q %q %q", call.Dir, approvals.Gist(call.Command), call.Env)
 }
 
 type reviewer struct {
@@ -106,6 +119,7 @@ func (r *reviewer) add(s stop) {
 			r.byKey[key], r.causes = cause, append(r.causes, cause)
 		}
 		r.byKey[key].count(s, exampleOf(s.Line, f))
+		r.byKey[key].tie(s.question, f.Message)
 	}
 }
 

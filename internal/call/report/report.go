@@ -63,8 +63,9 @@ func Notices(v policy.Verdict) string {
 // A Printer writes verdicts with the command's offending parts marked.
 type Printer struct{ Colour bool }
 
-func (p Printer) paint(code, text string) string {
-	if !p.Colour {
+// Paint gives text the colour with an ANSI code, if the printer uses colour.
+func (p Printer) Paint(code, text string) string {
+	if !p.Colour || text == "" {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
@@ -77,7 +78,7 @@ func (p Printer) Verdict(w io.Writer, command string, v policy.Verdict) error {
 		p.segment(&b, command, segment)
 	}
 	if p.findings(&b, command, v); v.Decision == policy.Allow {
-		b.WriteString("shellguard: " + p.paint("1;32", "allowed") + "\n")
+		b.WriteString("shellguard: " + p.Paint("1;32", "allowed") + "\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -97,17 +98,17 @@ func (p Printer) findings(b *strings.Builder, command string, v policy.Verdict) 
 		if f.Decision == policy.Ask {
 			colour = "1;33"
 		}
-		fmt.Fprintf(b, "shellguard: %s: %s [%s]\n", p.paint(colour, label(f.Decision)), Escape(f.Message), f.Code)
+		fmt.Fprintf(b, "shellguard: %s: %s [%s]\n", p.Paint(colour, label(f.Decision)), Escape(f.Message), f.Code)
 		if f.Start < f.End && f.End <= len(command) {
 			before, marked, after := excerpt(command, f.Start, f.End)
-			fmt.Fprintf(b, "  %s%s%s\n  %s%s\n", before, p.paint(colour, marked), after,
-				strings.Repeat(" ", width(before)), p.paint(colour, strings.Repeat("^", max(1, width(marked)))))
+			fmt.Fprintf(b, "  %s%s%s\n  %s%s\n", before, p.Paint(colour, marked), after,
+				strings.Repeat(" ", Width(before)), p.Paint(colour, strings.Repeat("^", max(1, Width(marked)))))
 		}
 		if f.Origin != "" && len(v.Segments) > 0 {
 			fmt.Fprintf(b, "  decided by %s\n", Escape(f.Origin))
 		}
 		if i+1 == len(shown) || shown[i+1].Hint != f.Hint {
-			fmt.Fprintf(b, "shellguard: %s: %s\n", p.paint("1", "hint"), Escape(f.Hint))
+			fmt.Fprintf(b, "shellguard: %s: %s\n", p.Paint("1", "hint"), Escape(f.Hint))
 		}
 	}
 	if more := len(worthSaying) - len(shown); more > 0 {
@@ -173,8 +174,32 @@ func shorten(text string, most int) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
-// width estimates the columns that text takes on a terminal.
-func width(text string) (columns int) {
+// Fit shortens text to so many columns. It cuts out the middle, since a path or a message says most at its end.
+func Fit(text string, columns int) string {
+	if Width(text) <= columns {
+		return text
+	}
+	runes := []rune(text)
+	start, end := 0, len(runes)
+	for used := Width("…"); ; {
+		takesStart := start <= len(runes)-end
+		next := runes[end-1]
+		if takesStart {
+			next = runes[start]
+		}
+		if used += Width(string(next)); used > columns {
+			return string(runes[:start]) + "…" + string(runes[end:])
+		}
+		if takesStart {
+			start++
+		} else {
+			end--
+		}
+	}
+}
+
+// Width estimates the columns that text takes on a terminal.
+func Width(text string) (columns int) {
 	for _, r := range text {
 		switch {
 		case r < 0x300:
@@ -190,7 +215,7 @@ func width(text string) (columns int) {
 }
 
 func (p Printer) segment(b *strings.Builder, command string, s policy.Segment) {
-	fmt.Fprintf(b, "%s\n", p.paint("1", Escape(shorten(command[min(s.Start, len(command)):min(s.End, len(command))], 120))))
+	fmt.Fprintf(b, "%s\n", p.Paint("1", Escape(shorten(command[min(s.Start, len(command)):min(s.End, len(command))], 120))))
 	for _, name := range s.Executables {
 		fmt.Fprintf(b, "  runs   %s\n", Escape(name))
 	}

@@ -34,15 +34,16 @@ func socketTable(leastColumns int, files ...string) (rows [][]string) {
 // The columns of tcpSockets.
 const tcpAddress, tcpState, tcpOwner, tcpInode = 1, 3, 7, 9
 
+const tcpListening = "0A"
+
 func tcpSockets() [][]string { return socketTable(tcpInode+1, "/proc/net/tcp", "/proc/net/tcp6") }
 
 // isServedFromOutside reports whether a local port has a server, and whether all
 // that listen there are known to be none of this project's calls.
 func (s *Supervisor) isServedFromOutside(port int) bool {
-	const listening = "0A"
 	found := false
 	for _, row := range tcpSockets() {
-		if row[tcpState] != listening || !strings.HasSuffix(row[tcpAddress], fmt.Sprintf(":%04X", port)) {
+		if row[tcpState] != tcpListening || !strings.HasSuffix(row[tcpAddress], fmt.Sprintf(":%04X", port)) {
 			continue
 		}
 		isAnotherUsers := row[tcpOwner] != strconv.Itoa(os.Geteuid())
@@ -74,14 +75,7 @@ func isHeldBy(inode string, counts func(pid int) bool) bool {
 	return slices.ContainsFunc(all, func(p runner.Status) bool { return holds(p.Pid, inode) && counts(p.Pid) })
 }
 
-func holds(pid int, inode string) bool {
-	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
-	descriptors, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
-		target, _ := os.Readlink(dir + fd.Name())
-		return target == "socket:["+inode+"]"
-	})
-}
+func holds(pid int, inode string) bool { return slices.Contains(socketsOf(pid), inode) }
 
 // hasServerAmong reports whether a program that counts listens on a socket of the user's. Each socket is looked into once.
 func (s *Supervisor) hasServerAmong(call kernel.Syscall, file string, counts func(program string) bool) bool {
@@ -102,6 +96,19 @@ func (s *Supervisor) hasServerAmong(call kernel.Syscall, file string, counts fun
 	})
 	s.socketServers.Store(identity, isFound)
 	return isFound
+}
+
+// socketsOf returns the inodes of the sockets that a process has open.
+func socketsOf(pid int) (inodes []string) {
+	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+	descriptors, _ := os.ReadDir(dir)
+	for _, fd := range descriptors {
+		target, _ := os.Readlink(dir + fd.Name())
+		if inode, isSocket := strings.CutPrefix(target, "socket:["); isSocket {
+			inodes = append(inodes, strings.TrimSuffix(inode, "]"))
+		}
+	}
+	return inodes
 }
 
 // servesItself reports whether only this project's calls listen on a socket's file.

@@ -23,3 +23,6 @@ func (*Supervisor) explainNetwork(runner.Result) {}
 func (*Supervisor) joinCalls() bool { return false }
 
 func standIn(string, string, []string) int { return StatusFailed }
+
+// Jobs finds none, since only Linux keeps a call's processes under its supervisor.
+func Jobs(string) []Job { return nil }

@@ -161,9 +161,14 @@ func (s *Supervisor) supervisorOf(pid int) int {
 		if pid == os.Getpid() {
 			return pid
 		}
-		if args := runner.ArgumentsOf(pid); len(args) == 3 && args[0] == ProcessName && args[1] == Label(s.Config.Project()) {
+		if supervises(pid, s.Config.Project()) {
 			return pid
 		}
 	}
 	return 0
+}
+
+func supervises(pid int, project string) bool {
+	args := runner.ArgumentsOf(pid)
+	return len(args) == 3 && args[0] == ProcessName && args[1] == Label(project)
 }
