@@ -56,8 +56,8 @@ var assumed = map[string]string{
 	"docs/confinement.md": afterSetup,
 	"docs/setup.md":       "mkdir ~/.claude; git init -q\n",
 	"README.md":           afterSetup + readmeProject,
-	"docs/network.md":     afterSetup,
-	"docs/recipes.md":     afterSetup + "echo API_KEY=k7Qp2xVb9LmZ4tRw > .env; git init -q ../library\n",
+	"docs/credentials.md": afterSetup + "echo API_KEY=k7Qp2xVb9LmZ4tRw > .env\n",
+	"docs/recipes.md":     afterSetup + "git init -q ../library\n",
 }
 
 // An example is a command of a page, with the output that the page shows.
