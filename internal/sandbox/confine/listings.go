@@ -115,21 +115,45 @@ func (l *listings) notableFiles() []string {
 
 func inDir(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
+// confirm finds out side by side which of many different directories have not changed. It only saves time.
+func (l *listings) confirm(dirs []string) {
+	const worthAThread = 128
+	if len(dirs) <= worthAThread {
+		return
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	var lookers sync.WaitGroup
+	for part := range slices.Chunk(dirs, worthAThread) {
+		lookers.Go(func() {
+			for _, dir := range part {
+				l.byDir[dir].holdsIn(l.round)
+			}
+		})
+	}
+	lookers.Wait()
+}
+
 // current returns a directory's listing if it has not changed.
 func (l *listings) current(dir string) (_ listing, isCurrent bool) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	kept := l.byDir[dir]
-	if kept == nil || kept.round != l.round && !kept.isUnchanged() {
-		return listing{}, false
+	if kept := l.byDir[dir]; kept.holdsIn(l.round) {
+		return *kept, true
 	}
-	kept.round = l.round
-	return *kept, true
+	return listing{}, false
 }
 
-func (l *listing) isUnchanged() bool {
+// holdsIn reports whether there is a listing, and its directory has not changed. If so, that stands for the round.
+func (l *listing) holdsIn(round int) bool {
+	if l == nil {
+		return false
+	}
 	var stat unix.Stat_t
-	return unix.Lstat(l.Dir, &stat) == nil && l.Stamp == stamp{stat.Ino, stat.Ctim.Nano()}
+	if l.round != round && unix.Lstat(l.Dir, &stat) == nil && l.Stamp == (stamp{stat.Ino, stat.Ctim.Nano()}) {
+		l.round = round
+	}
+	return l.round == round
 }
 
 // read lists up to most entries of a directory.

@@ -54,6 +54,7 @@ func (s search) from(start string, depth int) (finished bool) {
 		if depth == anyDepth && reached == s.limit.depth {
 			return false
 		}
+		s.listings.confirm(level[:min(len(level), s.limit.directories-directories)])
 		var next []string
 		for dirs := range slices.Chunk(level, listedAtOnce) {
 			for i, l := range s.listAll(dirs, s.limit.entries-entries) {
