@@ -100,11 +100,11 @@ type Notable struct {
 // Notable returns what a search of the project must take note of.
 func (p *Engine) Notable() Notable {
 	patterns, names := slices.Concat(p.denied, p.private), append(p.ProtectedNames(), gitlayout.Name)
-	key := strings.Join(names, "\x00")
+	key := slices.Clone(names)
 	for _, pattern := range patterns {
-		key += "\x00" + pattern.path + "\x00" + pattern.glob
+		key = append(key, pattern.path, pattern.glob)
 	}
-	return Notable{Key: key, Matches: func(file string) bool {
+	return Notable{Key: strings.Join(key, "\x00"), Matches: func(file string) bool {
 		return endsInOneOf(file, names) || slices.ContainsFunc(patterns, func(p *pattern) bool { return p.covers(file) })
 	}}
 }

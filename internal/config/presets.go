@@ -43,9 +43,11 @@ func presetNamed(name string) preset { return presets[slices.Index(PresetNames()
 // tables returns the root tables that the preset has.
 func (p preset) tables() (tables []string) {
 	for i := range p.entries {
-		tables = append(tables, p.entries[i].Key.table())
+		if table := p.entries[i].Key.table(); !slices.Contains(tables, table) {
+			tables = append(tables, table)
+		}
 	}
-	return slices.Compact(tables)
+	return tables
 }
 
 func presetLayer(name string, values templates.Values) *layer {

@@ -66,6 +66,7 @@ type Sandbox struct {
 	listings              func() *listings
 	writable, trustedPath func() []string
 	granted               func() *planner
+	ecosystems            func() []toolchains.Ecosystem
 	redirects             func() []toolchains.Redirect
 }
 
@@ -96,6 +97,7 @@ func describeSandbox(t Terms, root string, on *system) *Sandbox {
 		return p
 	})
 	s.listings = sync.OnceValue(s.loadListings)
+	s.ecosystems = sync.OnceValue(func() []toolchains.Ecosystem { return toolchains.Named(s.grants.Toolchains) })
 	s.redirects = sync.OnceValue(s.findRedirects)
 	s.trustedPath = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filepath.SplitList(t.Place.Getenv("PATH")), func(dir string) bool { return !s.IsTrusted(dir) })

@@ -28,8 +28,6 @@ func (p *planner) relocated(entries []policy.PathEntry) []string {
 	return paths
 }
 
-func (s *Sandbox) ecosystems() []toolchains.Ecosystem { return toolchains.Named(s.grants.Toolchains) }
-
 func (p *planner) toolchainCaches() (paths []string) {
 	for _, ecosystem := range p.ecosystems() {
 		for _, cache := range ecosystem.Caches {
