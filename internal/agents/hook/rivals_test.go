@@ -372,6 +372,18 @@ func TestWhatTheSessionsCodeDeletesIsSaved(t *testing.T) {
 	}
 }
 
+func TestThePrefixGivesInputUnlessTheScriptWithholdsIt(t *testing.T) {
+	s := newSession(t)
+	for redirection, want := range map[string]string{"": "typed", "< /dev/null": ""} {
+		if output := s.through("eval cat "+redirection+" && pwd -P >| "+s.root+"/conf/cwd", "typed"); output != want {
+			t.Errorf("%q: got %s", redirection, output)
+		}
+	}
+	if output := s.through("eval 'touch made' && pwd -P >| "+s.root+"/nowhere/cwd", ""); s.has("ws/made") || !strings.Contains(output, "nowhere/cwd") {
+		t.Errorf("got %s", output)
+	}
+}
+
 func TestThePrefixRefusesAScriptThatItCannotRead(t *testing.T) {
 	s := newSession(t)
 	for _, script := range []string{"touch made", "touch made && pwd -P >| cwd", `eval "$(touch made)" && pwd -P >| cwd`, "eval ls >made && pwd -P >| cwd"} {
