@@ -139,12 +139,13 @@ func (s *step) refuseUnseenFile(file partial.Word) {
 	}
 }
 
-// refuseUnseenCode is for "curl URL | python3" and python3 -c "$(curl URL)".
+// refuseUnseenCode is for "curl URL | python3" and bash -c "$(curl URL)".
 // Code of which only a part is unknown is the agent's own, with data put in.
-func (s *step) refuseUnseenCode(code partial.Word) {
+func (w *walker) refuseUnseenCode(code partial.Word) (isRefused bool) {
 	isWhollyUnknown := strings.TrimSpace(code.Text) == partial.Any
-	if isWhollyUnknown && s.started.Has(programs.UnseenOutput) {
-		s.problemBecause(programs.ScriptFromInput, UnknownCode, code,
+	if isRefused = isWhollyUnknown && w.started.Has(programs.UnseenOutput); isRefused {
+		w.problemBecause(programs.ScriptFromInput, UnknownCode, code,
 			"stands for code that this command may have downloaded or decoded")
 	}
+	return isRefused
 }

@@ -38,6 +38,9 @@ type scriptKey struct {
 
 // inSource parses text that a shell will read, and calls walk with it as the source.
 func (w *walker) inSource(text partial.Word, posix bool, walk func()) {
+	if w.refuseUnseenCode(text) {
+		return
+	}
 	if !w.readsAsWritten(text.Text) {
 		w.problemBecause(programs.InScriptText, UnknownCode, text,
 			"is run as a script, and part of it is not known until then")

@@ -19,6 +19,8 @@ var wrappers = []entry{
 		traits:   "options-first",
 	},
 	{names: "nice", options: "-n|--adjustment=" + helpOptions, operands: "command", traits: "options-first"},
+	{names: "noglob nocorrect", operands: "command", traits: "options-first"}, // zsh's
+	{names: "repeat", operands: "text command", traits: "options-first"},
 	{names: "nohup", options: helpOptions, operands: "command", traits: "options-first"},
 	{names: "busybox toybox unbuffer chronic", options: helpOptions, operands: "command", traits: "options-first"},
 	{names: "rtk", operands: "path...", traits: "runs-anything unlisted"}, // Wrapped finds its command
