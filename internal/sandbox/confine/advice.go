@@ -217,6 +217,8 @@ func (p *planner) cureFor(file string, wasWrite bool) RefusedPath {
 		return closed("it is " + p.terms.Policy.WhyProtected(file) + ", and only the user may change it")
 	case wasWrite && access == pathcheck.Writable && file == root && !within(path.Dir(file), p.Writable):
 		return closed("a command may change what is in it, but not remove or rename it; the user can remove it")
+	case wasWrite && access == pathcheck.Writable && within(file, p.readOnly): // such as .claude, for the settings that it may come to hold
+		return p.offer(file, config.Grant{Key: config.AllowedPaths, Text: existing})
 	case access == pathcheck.Writable, within(file, []string{"/proc", "/sys", "/dev/tcp", "/dev/udp"}):
 		return RefusedPath{}
 	case p.limitsCommands() && isReadable && !wasWrite && p.tree.kind(file) == pathcheck.File && unix.Access(file, unix.X_OK) == nil:

@@ -182,6 +182,14 @@ func TestTheAdvisedLineCuresTheFailure(t *testing.T) {
 	})
 }
 
+func TestAHarnesssFolderIsAdvised(t *testing.T) {
+	d := newDay(t, "run", true)
+	d.user("mkdir .claude")
+	d.expect(d.agent("mkdir .claude/commands"), 1, "allow path "+d.ws+"/.claude\n")
+	d.user(fixture.Bin + "/shellguard allow path .claude")
+	d.passes("mkdir .claude/commands")
+}
+
 func TestAdvice(t *testing.T) {
 	const advice = "shellguard: the sandbox refused"
 	forAccounts(t, func(s *site) {
