@@ -39,9 +39,6 @@ func (r *Run) Summary() (lines []string) {
 	return lines
 }
 
-// mostNamed is how many things of one kind a summary names.
-const mostNamed = 3
-
 // Summary says on one line, which is safe to show, what a listed call changed.
 func (r *Record) Summary() string {
 	var files, lost []string
@@ -51,15 +48,16 @@ func (r *Record) Summary() string {
 	for _, path := range r.Lost {
 		lost = append(lost, path.String()+" (deleted or changed, and not saved)")
 	}
-	parts := atMost(mostNamed, r.Git)
-	if paths := slices.Concat(atMost(mostNamed, files), atMost(mostNamed, lost)); len(paths) > 0 {
+	parts := firstFew(r.Git)
+	if paths := slices.Concat(firstFew(files), firstFew(lost)); len(paths) > 0 {
 		parts = append(parts, strings.Join(paths, ", "))
 	}
 	return cmp.Or(strings.Join(parts, "; "), "changed only git's own records")
 }
 
-// atMost returns the first few texts, and one that counts the rest.
-func atMost(few int, texts []string) []string {
+// firstFew returns the texts that a summary has room for, and one that counts the rest.
+func firstFew(texts []string) []string {
+	const few = 3
 	if len(texts) <= few {
 		return slices.Clip(texts)
 	}

@@ -15,7 +15,8 @@ import (
 // planAlone is plan for an undo. On a conflict it returns no steps.
 func (r *rewinder) planAlone(o *objects, current *node) []Change {
 	leftNothing := func(undo *Record) bool {
-		return !undo.isUnfinishedRewind() && undo.Rewind.Left == 0 && len(undo.Rewind.Paths) == 0
+		isOfAll := len(undo.Rewind.Paths) == 0 && len(undo.Rewind.Visits) == 0
+		return isOfAll && undo.Rewind.Left == 0 && !undo.isUnfinishedRewind()
 	}
 	if slices.ContainsFunc(r.earlierUndos(), leftNothing) {
 		return nil
@@ -118,10 +119,10 @@ func (r *rewinder) rebase(o *objects, trails map[Name][]Change, current *node) {
 		switch {
 		case isInseparable, alike(c.Before, c.After):
 		case c.Before == nil && c.After.is(Dir) && now.is(Dir):
-			if !keepsMembers(string(c.Path), found, trails) {
-				lead(c.Path, nil)
-			} else if delete(trails, c.Path); gitDir == "" {
-				r.result.Kept = append(r.result.Kept, c.Path)
+			lead(c.Path, nil)
+			if keepsMembers(string(c.Path), found, trails) {
+				delete(trails, c.Path)
+				r.noteKept(c)
 			}
 		case alike(now, c.Before), alike(now, c.After):
 		case undone[c.Path], c.After == nil && c.Before.is(Dir) && now.is(Dir):
@@ -142,6 +143,12 @@ func (r *rewinder) rebase(o *objects, trails map[Name][]Change, current *node) {
 				r.result.Merged = append(r.result.Merged, c.Path)
 			}
 		}
+	}
+}
+
+func (r *rewinder) noteKept(folder Change) {
+	if !isInGit(folder) {
+		r.result.Kept = append(r.result.Kept, folder.Path)
 	}
 }
 

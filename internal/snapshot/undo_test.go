@@ -216,6 +216,17 @@ func TestUndoOfAnotherWorktreesCall(t *testing.T) {
 	main.l.sh("test $(git rev-list --count HEAD) = 2")
 }
 
+func TestUndoOfACallThatWroteInTwoWorktrees(t *testing.T) {
+	main, linked := twoCheckouts(t, "../side")
+	linked.start("both", "theirs", "../root/ours")
+	linked.l.sh("touch theirs ../root/ours")
+	both := linked.finish("both")
+	main.rewind(undoOf(Last))
+	main.l.sh("test ! -e ours -a -e ../side/theirs")
+	linked.rewind(undoOf(both.Number))
+	linked.l.sh("test ! -e theirs")
+}
+
 func TestAKilledUndoIsFinishedOrTakenBack(t *testing.T) {
 	fixture.Need(t, "git")
 	for _, finishes := range []bool{true, false} {
