@@ -90,3 +90,32 @@ func TestADayAwayAndTheReturn(t *testing.T) {
 		t.Errorf("at the end the status is\n%s", page)
 	}
 }
+
+func TestCodexAndQwenDoNotWaitWhileAway(t *testing.T) {
+	tr := newTrial(t)
+	args := []string{"--approval-mode", "default", "-i", "go"}
+	prompted := tr.shell("touch prompted")
+	switch *name {
+	case "codex":
+		args, prompted = []string{"--dangerously-bypass-hook-trust", "-m", "mock", "-s", "read-only", "-a", "on-request", "go"}, tr.leaving("touch prompted")
+		tr.install("--wrap")
+	case "qwen":
+		tr.install()
+	default:
+		t.Skip("this is for Codex and Qwen Code")
+	}
+	tr.run(tr.binary(), "away")
+	tr.model.calls = []toolCall{prompted}
+	hasRun := func() bool { _, err := os.Stat(tr.root + "/ws/prompted"); return err == nil }
+	s, end := tr.startAtTerminal(args...)
+	tr.await(s, "the refusal", func() bool { return len(tr.model.received()) > 0 })
+	end()
+	told := tr.model.received()[0]
+	if hasRun() || !strings.Contains(told, goOn) {
+		t.Fatalf("the model was told %s", told)
+	}
+
+	tr.run(tr.binary(), strings.Fields(regexp.MustCompile(`allow once \w+`).FindString(told))...)
+	s, _ = tr.startAtTerminal(args...)
+	tr.await(s, "the call", hasRun)
+}

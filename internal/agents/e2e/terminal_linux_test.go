@@ -64,6 +64,7 @@ func (tr *trial) startAtTerminal(args ...string) (*screen, func()) {
 	end := sync.OnceFunc(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // it may have ended
 		_ = cmd.Wait()
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // a launcher may end before its child
 	})
 	tr.Cleanup(end)
 	return s, end
