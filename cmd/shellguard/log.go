@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/shellguard/shellguard/internal/call/logsearch"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/config"
+	"github.com/shellguard/shellguard/internal/snapshot"
 	"github.com/shellguard/shellguard/pathcheck"
 )
 
@@ -30,6 +32,7 @@ func logCommand() *cli.Command {
 			"shows that folder's entries and runs; --dir / shows the entries of all.\n\n" +
 			"Examples:\n" +
 			"  shellguard log --decision deny --since 2h\n" +
+			"  shellguard log --follow --dir .\n" +
 			"  shellguard log --since yesterday --until today --summary\n" +
 			"  shellguard log --dir . --grep 'git push' --json",
 		Flags: policyFlags(
@@ -37,10 +40,11 @@ func logCommand() *cli.Command {
 			&cli.StringFlag{Name: "via", Usage: "only calls through `NAME`: " + strings.Join(entryPoints(), ", ")},
 			&cli.StringFlag{Name: "since", Usage: "only entries after `WHEN`: an age such as 30m or 7d, today, yesterday, a date or a time"},
 			&cli.StringFlag{Name: "until", Usage: "only entries before `WHEN`; a day stands for its start"},
-			&cli.StringFlag{Name: "session", Usage: "only calls of the harness session whose `ID` begins so"},
+			&cli.StringFlag{Name: "session", Usage: "only calls of the session whose `ID` begins so"},
 			&cli.StringFlag{Name: "dir", Usage: "only calls in `DIR` or beneath it"},
 			&cli.StringFlag{Name: "grep", Usage: "only entries with `TEXT` in the command, a path, a finding or the session"},
 			&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Value: 50, Usage: "show the last `N` entries; 0 for all"},
+			boolFlag("follow", "go on showing entries as they come, and a call again when there is more to it", "f"),
 			boolFlag("summary", "count the entries that match, and list none"),
 			boolFlag("json", "print one JSON line an entry"),
 		),
@@ -74,6 +78,9 @@ func showLog(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Bool("follow") {
+		return followLog(loaded, store, q, c.Bool("json"))
+	}
 	search := func(visit func(logsearch.Item) error) error {
 		warnings, err := logsearch.Search(loaded, store, q, visit)
 		report.Warn(strings.Join(warnings, "\n"))
@@ -91,22 +98,44 @@ func printLog(search logSearch, asJSON bool) error {
 	out, found := bufio.NewWriter(os.Stdout), false
 	err := search(func(item logsearch.Item) error {
 		found = true
-		if asJSON {
-			return printJSON(out, item.Value())
-		}
-		prefix := item.Time.Local().Format(time.DateTime) + "  "
-		for _, line := range item.Lines() {
-			if _, err := fmt.Fprintln(out, prefix+report.Escape(line)); err != nil {
-				return err
-			}
-			prefix = "    "
-		}
-		return nil
+		return printItem(out, item, asJSON)
 	})
 	if err == nil && !found && !asJSON {
 		report.Warn("no entries")
 	}
 	return cmp.Or(out.Flush(), err)
+}
+
+func printItem(out io.Writer, item logsearch.Item, asJSON bool) error {
+	if asJSON {
+		return printJSON(out, item.Value())
+	}
+	prefix := item.Time.Local().Format(time.DateTime) + "  "
+	for _, line := range item.Lines() {
+		if _, err := fmt.Fprintln(out, prefix+report.Escape(line)); err != nil {
+			return err
+		}
+		prefix = "    "
+	}
+	return nil
+}
+
+// followLog prints until it is interrupted, or cannot read or write.
+func followLog(loaded *config.Config, store *snapshot.Store, q logsearch.Query, asJSON bool) error {
+	const interval = 200 * time.Millisecond
+	follower, err := logsearch.NewFollower(loaded, store, q)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	show := func(item logsearch.Item) error { return printItem(os.Stdout, item, asJSON) }
+	warnings, err := follower.Past(show)
+	report.Warn(strings.Join(warnings, "\n"))
+	for err == nil {
+		time.Sleep(interval)
+		err = follower.Next(show)
+	}
+	return err
 }
 
 func printSummary(search logSearch, asJSON bool) error {
@@ -141,6 +170,8 @@ func logQuery(c *cli.Context) (q logsearch.Query, err error) {
 		return q, fmt.Errorf("--via %q is not one of %s", q.Via, strings.Join(entryPoints(), ", "))
 	case c.IsSet("session") && q.Session == "":
 		return q, errors.New("--session is empty; --summary lists the sessions")
+	case c.Bool("follow") && (c.Bool("summary") || c.IsSet("until")):
+		return q, errors.New("--follow has no end, so it goes with neither --summary nor --until")
 	case q.Limit < 0:
 		return q, errors.New("--limit cannot be negative; 0 shows every entry")
 	}

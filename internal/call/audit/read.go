@@ -46,7 +46,9 @@ type snapshot []part
 
 type part struct {
 	*os.File
-	size int64
+	info fs.FileInfo
+	// start and size bound what is read of it.
+	start, size int64
 }
 
 // A position is where a line is in a snapshot.
@@ -70,7 +72,7 @@ func openSnapshot(path string) (snapshot, error) {
 		case os.SameFile(info, current):
 			_ = file.Close() // it was only read
 		default:
-			log, current = append(snapshot{{file, info.Size()}}, log...), info
+			log, current = append(snapshot{{File: file, info: info, size: info.Size()}}, log...), info
 		}
 	}
 	return log, nil
@@ -97,10 +99,10 @@ func (s snapshot) close() {
 // scan visits each line that is not blank. One that is too long comes in pieces, which decode as damaged.
 func (s snapshot) scan(visit func(line []byte, at position) error) error {
 	for i, p := range s {
-		lines := bufio.NewScanner(io.NewSectionReader(p, 0, p.size))
+		lines := bufio.NewScanner(io.NewSectionReader(p, p.start, p.size-p.start))
 		lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 		lines.Split(splitLines)
-		for offset := int64(0); lines.Scan(); offset += int64(len(lines.Bytes())) {
+		for offset := p.start; lines.Scan(); offset += int64(len(lines.Bytes())) {
 			line := lines.Bytes()
 			if len(bytes.TrimSpace(line)) == 0 {
 				continue

@@ -70,9 +70,15 @@ func Calls(c *config.Config, since time.Time, visit func(*LoggedCall) error) (wa
 
 // Search visits the calls and runs that match, oldest first, in the manner of [Calls].
 func Search(c *config.Config, store *snapshot.Store, q Query, visit func(Item) error) (warnings []string, err error) {
+	return search(c, store, q, func(*LoggedCall) {}, visit)
+}
+
+// search is Search, and shows each call to see, whether or not it matches.
+func search(c *config.Config, store *snapshot.Store, q Query, see func(*LoggedCall), visit func(Item) error) (warnings []string, err error) {
 	runs, damaged := q.runs(store, cmp.Or(q.Dir, c.Dir))
 	var held []Item // with a limit, no call is known to be among the latest until the log ends
 	warnings, err = Calls(c, q.Since, func(call *LoggedCall) error {
+		see(call)
 		item := Item{Time: call.Time, Call: call}
 		if !q.matchesCall(call) {
 			return nil

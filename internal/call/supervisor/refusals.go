@@ -87,7 +87,7 @@ func (s *Supervisor) log(via, command string, verdict policy.Verdict) error {
 		return nil
 	}
 	warning, err := audit.Record(s.Config, audit.Event{
-		Caller: audit.Caller{Via: via, Session: s.Caller.Session}, CallID: s.CallID,
+		Caller: audit.Caller{Via: via, Harness: s.Caller.Harness, Session: s.Caller.Session}, CallID: s.CallID,
 		Request: policy.Request{Command: command, Dir: s.process.Dir}, Secrets: s.Secrets.Known(),
 		Verdict: verdict, ReportOnly: verdict.Enforced != nil,
 	})
