@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"slices"
 
@@ -21,10 +22,11 @@ func runCommand() *cli.Command {
 		Description: "Exits with the command's own status, or 126 if it was refused, 124 if it timed out,\n" +
 			"and 125 if shellguard failed.\n\n" +
 			"Examples:\n" +
-			"  shellguard run --preset coding 'git status --short | head'\n" +
-			"  shellguard run --preset coding --json --timeout 30s 'make test'",
+			"  shellguard run --preset sandboxed 'git status --short | head'\n" +
+			"  shellguard run --preset sandboxed --json --session chat-42 --timeout 30s 'make test'",
 		Flags: requestFlags(append([]cli.Flag{
 			timeoutFlag(), confineFlag(), boolFlag("ask", "put an ask to the person at the terminal, instead of refusing it"),
+			&cli.StringFlag{Name: "session", Usage: "count the call to the session `ID`: in the log, and for remembered approvals"},
 		}, wrappedFlags()...)...),
 		Action: runAction,
 	}
@@ -69,7 +71,10 @@ func orderOf(c *cli.Context) (order call.Order, err error) {
 	start := request(c)
 	order = call.Order{
 		Flags: overrides(c, "confine", config.ConfineMode), Dir: start.Dir, Env: start.Env,
-		Caller: audit.Caller{Via: "run"}, Capture: c.Bool("json"), AsksAtTerminal: c.Bool("ask"),
+		Caller: audit.Caller{Via: "run", Session: c.String("session")}, Capture: c.Bool("json"), AsksAtTerminal: c.Bool("ask"),
+	}
+	if c.IsSet("session") && order.Caller.Session == "" && !c.IsSet("harness") { // not every harness names one
+		return order, errors.New("--session is empty")
 	}
 	if order.Timeout, err = timeout(c); err != nil {
 		return order, err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -179,6 +180,23 @@ func TestAskGoesToTheTerminal(t *testing.T) {
 		cmd.Stdin, cmd.SysProcAttr = strings.NewReader("y\n"), &syscall.SysProcAttr{Setsid: true}
 		if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 126 {
 			t.Errorf("%s without a terminal: %s", flag, output)
+		}
+	}
+}
+
+func TestAYesAtTheTerminalHoldsForItsSession(t *testing.T) {
+	asked := inProject(t, "run", "--ask", "--session", "one", "cat ../library/a")
+	root := filepath.Dir(asked.Dir)
+	fixture.Write(t, root+"/policy.toml", "[tools.shell]\nallowed_paths = ['ws']\non_outside = 'ask'\nremember_approvals = true\n")
+	fixture.Write(t, root+"/library/a", "first")
+	if screen := atTerminal(t, asked, "[y/N]", "y\n"); !strings.Contains(screen, "for the rest of this session: reading") {
+		t.Errorf("the question does not say what a yes allows: %q", screen)
+	}
+	for session, want := range map[string]int{"one": 0, "two": 126} {
+		again := exec.Command(asked.Path, "run", "--session", session, "ls ../library")
+		again.Dir, again.Env = asked.Dir, asked.Env
+		if output, _ := again.CombinedOutput(); again.ProcessState.ExitCode() != want {
+			t.Errorf("session %s: %v\n%s", session, again.ProcessState, output)
 		}
 	}
 }

@@ -21,7 +21,6 @@ func wrappedFlags() []cli.Flag {
 		&cli.GenericFlag{Name: "stored", Value: new(joinedValue), Hidden: true},      // the digest of a long command, whose start is the operand
 		&cli.GenericFlag{Name: "call", Value: new(joinedValue), Hidden: true},        // the id that the hook has logged
 		&cli.GenericFlag{Name: "harness", Value: new(joinedValue), Hidden: true},     // whose extra directories count
-		&cli.GenericFlag{Name: "session", Value: new(joinedValue), Hidden: true},     // the harness's, whose approvals count
 		&cli.GenericFlag{Name: "approval", Value: new(joinedValue), Hidden: true},    // the token of the person's yes to this call
 		&cli.GenericFlag{Name: "replaces", Value: new(joinedValue), Hidden: true},    // the checkpoint that the hook has taken
 		&cli.GenericFlag{Name: "user-shell", Value: new(joinedValue), Hidden: true},  // the harness's shell
@@ -65,7 +64,7 @@ func withWrappedFlags(c *cli.Context, order call.Order) (_ call.Order, err error
 		}
 	}
 	order.Sources, order.ID, order.Approval = c.String("sources"), c.String("call"), c.String("approval")
-	order.Caller.Harness, order.Caller.Session = c.String("harness"), c.String("session")
+	order.Caller.Harness = c.String("harness")
 	order.Replaces, order.IsRewritten = c.String("replaces"), c.Bool("rewritten")
 	order.Outer = call.Outer(c.String("outer"))
 	order.UserShell, order.Startup = c.String("user-shell"), c.String("startup")

@@ -29,7 +29,7 @@ func (c *Call) LeaveApproval(verdict policy.Verdict) (token string, err error) {
 }
 
 func (c *Call) approvalOf(verdict policy.Verdict) approvals.Approval {
-	approval := approvals.Approval{Call: c.digest(), Once: c.isAllowedOnce}
+	approval := approvals.Approval{Call: c.digest(), CallID: c.ID, Once: c.isAllowedOnce}
 	for _, f := range verdict.Findings {
 		approval.Questions = append(approval.Questions, approvals.Question{Code: string(f.Code), Subject: f.Subject, Access: f.Access, Start: f.Start, End: f.End})
 	}

@@ -1,9 +1,8 @@
 package call
 
 import (
-	"slices"
-
 	"github.com/shellguard/shellguard/internal/call/approvals"
+	"github.com/shellguard/shellguard/internal/call/audit"
 	"github.com/shellguard/shellguard/internal/config"
 	"github.com/shellguard/shellguard/policy"
 )
@@ -17,12 +16,15 @@ func (c *Call) HandOver(verdict policy.Verdict, willAsk bool) (warning string) {
 
 // NoteQuestion keeps what the harness is about to ask the person, until it reports the call's end.
 func (c *Call) NoteQuestion(verdict policy.Verdict, willAsk bool) {
-	hasGrants := c.Remembers() && c.Policy.GrantsFor(verdict.Findings) != nil
-	if willAsk && (hasGrants || slices.ContainsFunc(verdict.Findings, isDecidedOnce)) {
-		_ = approvals.Leave(c.Config.Place, approvals.Asked, c.pairing(), c.approvalOf(verdict)) // then the person is asked again
-	} else if c.Config.Bool(config.RememberApprovals) || c.Config.Bool(config.CheckpointsEnabled) {
+	if !willAsk {
 		_, _ = approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()) // an earlier no to the same call must not pass for a yes
+		return
 	}
+	question := c.approvalOf(verdict)
+	if !c.Remembers() {
+		question.Grants = nil
+	}
+	_ = approvals.Leave(c.Config.Place, approvals.Asked, c.pairing(), question) // then the person is asked again
 }
 
 // Withdraw is for an admitted call that will not run, or will come again through Run.
@@ -34,7 +36,17 @@ func (c *Call) Answered(ran bool) {
 	if asked, err := approvals.Claim(c.Config.Place, approvals.Asked, c.pairing()); err == nil && ran {
 		c.remember(asked)
 		c.checkpoint.accept(findingsOf(asked))
+		c.logApproval(asked)
 	}
+}
+
+// logApproval adds the person's yes to the call that the hook has logged as a question.
+func (c *Call) logApproval(asked approvals.Approval) {
+	if asked.CallID == "" { // an earlier release asked
+		return
+	}
+	yes := audit.Event{Caller: c.Caller, CallID: asked.CallID, Verdict: policy.Verdict{Decision: policy.Ask}, Approved: true}
+	_, _ = audit.Record(c.Config, yes) // the call's first line tells of a log that fails
 }
 
 // End is Answered for a call that was handed over, and records what it has changed.

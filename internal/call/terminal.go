@@ -34,10 +34,18 @@ func (r *run) askAtTerminal(v policy.Verdict) (bool, error) {
 	for line := range strings.SplitSeq(r.Request.Command, "\n") {
 		question.WriteString("  $ " + report.Escape(line) + "\n")
 	}
+	approval := r.approvalOf(v)
+	if approval.Grants != nil && r.Remembers() {
+		question.WriteString(report.YesGrants(approval.Grants, true) + "\n")
+	}
 	if _, err := fmt.Fprintf(tty, "%sRun it? [y/N] ", question.String()); err != nil {
 		return false, err
 	}
 	reply, _ := bufio.NewReader(tty).ReadString('\n') // the end of input is a no
 	reply = strings.ToLower(strings.TrimSpace(reply))
-	return reply == "y" || reply == "yes", nil
+	isYes := reply == "y" || reply == "yes"
+	if isYes {
+		r.remember(approval)
+	}
+	return isYes, nil
 }

@@ -25,6 +25,8 @@ type Approval struct {
 	Expires time.Time `json:"expires"`
 	// Call is a digest of the command, its directory and its variables.
 	Call string `json:"call"`
+	// CallID is the call's in the log.
+	CallID string `json:"call_id,omitempty"`
 	// Questions are the findings that the person was shown.
 	Questions []Question `json:"questions"`
 	// Grants are what a yes adds to the policy.
@@ -104,8 +106,12 @@ func leaveFor(length time.Duration, place dirs.Place, stage Stage, name string, 
 
 // Peek returns what Leave stored.
 func Peek(place dirs.Place, stage Stage, name string) (Approval, error) {
+	return read(approvalFile(place, stage, name))
+}
+
+func read(file string) (Approval, error) {
 	var a Approval
-	stored, err := os.ReadFile(approvalFile(place, stage, name))
+	stored, err := os.ReadFile(file)
 	if err != nil || json.Unmarshal(stored, &a) != nil {
 		return Approval{}, ErrNoApproval
 	}
@@ -113,6 +119,20 @@ func Peek(place dirs.Place, stage Stage, name string) (Approval, error) {
 		return Approval{}, ErrNoApproval
 	}
 	return a, nil
+}
+
+// AllowedCalls returns the ids of the calls that are allowed once, and have not been made again yet.
+func AllowedCalls(place dirs.Place) (ids []string) {
+	entries, _ := os.ReadDir(dir(place)) // it is absent until there is an approval
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), string(AllowedOnce)) {
+			continue
+		}
+		if a, err := read(dir(place) + "/" + entry.Name()); err == nil && a.CallID != "" {
+			ids = append(ids, a.CallID)
+		}
+	}
+	return ids
 }
 
 // Claim returns what Leave stored, and uses it up.

@@ -61,12 +61,12 @@ type stop struct {
 // stopsSince returns the project's stops, but for the calls that the person approved, then or on a later try.
 func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []string, err error) {
 	isInProject := projectTest(c)
-	lastApproved := map[string]time.Time{}
+	lastApproved, allowedOnce := map[string]time.Time{}, approvals.AllowedCalls(c.Place)
 	warnings, err = logsearch.Calls(c, since, func(call *logsearch.LoggedCall) error {
 		if !isInProject(call.Dir) {
 			return nil
 		}
-		if call.Approved {
+		if call.Approved || slices.Contains(allowedOnce, call.CallID) {
 			lastApproved[requestOf(call)] = call.Time
 		}
 		for _, line := range call.Lines {

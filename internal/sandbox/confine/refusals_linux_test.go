@@ -173,3 +173,18 @@ func TestRunJSONHasRefusalsAndTheCheckpoint(t *testing.T) {
 		d.passes("python3 own.py", "attached 0")
 	}
 }
+
+func TestANestedRunBorrowsNoSessionsApprovals(t *testing.T) {
+	t.Parallel()
+	d := newDay(t, "run", true)
+	d.write("library/a.txt", "first")
+	d.session = "one"
+	d.expect(d.throughHook("cat ../library/a.txt", true), 0, "first")
+	d.expect(d.shellguard("run", "--session", "one", "cat ../library/a.txt"), 0, "first")
+
+	nested := fixture.Bin + "/shellguard run --session one 'cat ../library/a.txt'"
+	d.expect(d.agent(nested), 126, "library")
+	if got := d.unseen(nested); got.status == 0 || strings.Contains(got.output, "first") {
+		t.Errorf("a script has used the session's approval:\n%s", got.output)
+	}
+}

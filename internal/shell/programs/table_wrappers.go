@@ -158,6 +158,6 @@ var wrappers = []entry{
 
 const (
 	helpOptions       = " --help --version"
-	shellguardOptions = `-policy=read -preset= -flow=read -cwd=chdir -env=env -timeout= -confine= -json -ask
+	shellguardOptions = `-policy=read -preset= -flow=read -cwd=chdir -env=env -timeout= -confine= -session= -json -ask
 		-runtime-dir=?read -user-shell=?unknowncode -startup=?unknowncode`
 )
