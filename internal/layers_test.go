@@ -17,7 +17,7 @@ var groups = []string{
 	"internal/call",
 	"internal/agents",
 	"internal/setup",
-	"cmd scripts",
+	"cmd examples scripts",
 }
 
 const module = "github.com/shellguard/shellguard/"

@@ -28,7 +28,7 @@ func (p *Engine) check(r Request, credentialed string) (v Verdict) {
 	}()
 	if len(p.config.Sources) == 0 {
 		return Refusal(NoPolicy, "there is no policy, so nothing is granted",
-			"Pass --preset coding, or have the user run `shellguard setup`, or `shellguard init` in the project.")
+			"Pass --preset sandboxed, or have the user run `shellguard setup`, or `shellguard init` in the project.")
 	}
 	c := &checker{Engine: p, request: r, credentialed: credentialed, harness: harnessfiles.Named(r.Harness)}
 	c.verdict = Verdict{Decision: Allow, Findings: []Finding{}, Notices: slices.Clone(p.config.Notices)}

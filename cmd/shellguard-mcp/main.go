@@ -45,8 +45,8 @@ func newApp() *cli.App {
 		Description: "An MCP client starts this in the project's directory. It offers two tools: shell,\n" +
 			"which is `shellguard run --json`, and check. Exits 2 for bad usage or a bad policy.\n\n" +
 			"Examples:\n" +
-			"  shellguard-mcp --preset coding --timeout 5m\n" +
-			"  claude mcp add shellguard -- shellguard-mcp --preset coding",
+			"  shellguard-mcp --preset sandboxed --timeout 5m\n" +
+			"  claude mcp add shellguard -- shellguard-mcp --preset sandboxed",
 		Version:         cmp.Or(version, "(devel)"),
 		HideHelpCommand: true,
 		Flags: []cli.Flag{

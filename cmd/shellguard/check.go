@@ -20,8 +20,8 @@ func checkCommand() *cli.Command {
 		Description: "Exits 0 to allow, 1 to deny, 3 to ask, and 2 for bad usage or a bad policy.\n" +
 			"Without --confine, it takes it that nothing will confine the command.\n\n" +
 			"Examples:\n" +
-			"  shellguard check --preset coding 'cd src && cat ../../secret'\n" +
-			`  echo '{"id":"1","command":"ls"}' | shellguard check --batch --preset coding`,
+			"  shellguard check --preset sandboxed 'cd src && cat ../../secret'\n" +
+			`  echo '{"id":"1","command":"ls"}' | shellguard check --batch --preset sandboxed`,
 		Flags: requestFlags(
 			&cli.StringFlag{Name: "confine", Usage: "give the verdict that run would reach under `MODE`: off, auto or required"},
 			shellFlag("bash"),

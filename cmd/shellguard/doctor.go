@@ -23,7 +23,7 @@ func doctorCommand() *cli.Command {
 		Name:  "doctor",
 		Usage: "show what protects each harness here, and how to cure what does not",
 		Description: "Exits 0 if there is no problem, 1 if there is one, and 2 if the policy does not load.\n\n" +
-			"Examples:\n  shellguard doctor\n  shellguard doctor --verbose --preset coding",
+			"Examples:\n  shellguard doctor\n  shellguard doctor --verbose --preset sandboxed",
 		Flags: policyFlags(
 			boolFlag("verbose", "also show the whole policy, with where each entry comes from", "v"),
 			boolFlag("json", "print all of that as JSON"),

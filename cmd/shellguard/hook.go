@@ -26,7 +26,7 @@ func hookCommand() *cli.Command {
 		Description: "Reads the harness's JSON from stdin, and prints its form of denial, or nothing for a pass.\n" +
 			"`shellguard install` has the harness call it.\n\n" +
 			"Example:\n" +
-			`  echo '{"tool_name":"Bash","tool_input":{"command":"sudo ls"}}' | shellguard hook claude --preset coding`,
+			`  echo '{"tool_name":"Bash","tool_input":{"command":"sudo ls"}}' | shellguard hook claude --preset sandboxed`,
 		Flags:  hookFlags(),
 		Action: answerHook,
 	}

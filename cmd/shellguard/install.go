@@ -22,7 +22,7 @@ func installCommand() *cli.Command {
 		Description: "Adds the hook to the harness's settings, and keeps all else in them. The policy flags,\n" +
 			"--approve, --approve-contained and --wrap are passed on to the hook.\n\n" +
 			"Examples:\n" +
-			"  shellguard install claude --preset coding\n" +
+			"  shellguard install claude --preset sandboxed\n" +
 			"  shellguard install codex --project --dry-run",
 		Flags:  hookFlags(targetFlags()...),
 		Action: installAction,
