@@ -25,8 +25,8 @@ func initCommand() *cli.Command {
 		Description: "It reads the project's manifests, task runners, version managers and remotes, and adds what\n" +
 			"the preset lacks. Under sandboxed it also asks your npm, go, pip and cargo for their registries.\n" +
 			"It never overwrites a file. If your own policy names a preset, that is the default.\n\n" +
-			"Examples:\n  shellguard init\n  shellguard init --preset sandboxed",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "preset", Value: "coding", Usage: "start from the built-in policy `NAME`"}},
+			"Examples:\n  shellguard init\n  shellguard init --preset readonly",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "preset", Value: "sandboxed", Usage: "start from the built-in policy `NAME`"}},
 		Action: initProject,
 		After:  refreshSandboxes,
 	}
