@@ -133,7 +133,8 @@ func (w *watch) note(o *objects, now *node) (hasChanged, hasGone bool) {
 	for path, change := range d.changes {
 		w.latest[path] = change.After
 		cameDuringCall := change.Before.is(File) && !sameContent(change.Before, w.first.find(string(path)).entry())
-		if cameDuringCall && !change.Before.Unsaved && gitlayout.EnclosingGitDir(string(path)) == "" {
+		// Any file is empty for a moment while it is rewritten.
+		if cameDuringCall && change.Before.Size > 0 && !change.Before.Unsaved && gitlayout.EnclosingGitDir(string(path)) == "" {
 			change.Uncertain = true
 			w.versions[path], hasGone = withVersion(w.versions[path], change), true
 		}

@@ -180,6 +180,18 @@ func TestAVersionSavedDuringACallIsKept(t *testing.T) {
 	}
 }
 
+func TestAFileCaughtWhileItIsRewrittenIsNoVersion(t *testing.T) {
+	l := newLab(t, "echo 0 >f")
+	c := l.checkpoints(0)
+	c.attend(PlannedCall{ID: "write", Opaque: true})
+	l.sh(": >f")
+	c.look("write")
+	l.sh("echo 1 >f")
+	if record := c.finish("write"); record.Number != 1 {
+		t.Errorf("a record came before %+v", record)
+	}
+}
+
 func TestAnotherWorktreesChangesAreNotTheCalls(t *testing.T) {
 	fixture.Need(t, "git")
 	l := newLab(t, "git init -q -b main\n"+repository+"; git worktree add -q ../other")
