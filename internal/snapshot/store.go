@@ -21,6 +21,18 @@ import (
 const formatVersion = 1
 
 // A Store keeps the snapshots, journals and runs of all of one user's folders.
+// Its layout is:
+//
+//	objects.2/ab/cd...               contents by SHA-256, verified when restored
+//	checkpoints.2/KEY/calls/N.jsonl  a record: a line for the call or run, and one for each change
+//	checkpoints.2/KEY/tree           a worktree's latest scan: a header line, the entries in tree order, a CRC-32
+//	checkpoints.2/KEY/pending        each open call's description, and the snapshot from before it
+//	folders/KEY/snapshot.N           a guarded folder's latest snapshot at nesting depth N
+//	folders/KEY/runs/N.jsonl         an unfinished run's report, and then a link to its record
+//	open                             reverted files that a process had open, until 30 days after its last write
+//	journals, parents, copies, locks unfinished runs, write bits to give back, unfinished copies, lock files
+//
+// What earlier releases left in objects, checkpoints.1 and folders is moved into it.
 type Store struct {
 	// StateDir is shellguard's state directory. It is made when first needed.
 	StateDir string
