@@ -40,7 +40,7 @@ type world struct {
 	heard []string
 }
 
-const hostsFile = `127.0.0.1 localhost rebound.test
+const hostsFile = `127.0.0.1 localhost
 192.0.2.1 own.test
 198.51.100.1 listed.test
 198.51.100.2 unlisted.test
@@ -216,7 +216,7 @@ func (w *world) certificate() tls.Certificate {
 // zone is what the world's name server knows.
 var zone = map[string]string{
 	"db.listed.test.": "198.51.100.4", "db.corp.test.": "198.51.100.5", "secret.corp.test.": "198.51.100.6",
-	"own.listed.test.": "192.0.2.1", "local.listed.test.": "169.254.7.7",
+	"rebound.test.": "127.0.0.1", "own.listed.test.": "192.0.2.1", "local.listed.test.": "169.254.7.7",
 }
 
 // serveNames notes each datagram to port 53 of some addresses, and answers queries from the zone.

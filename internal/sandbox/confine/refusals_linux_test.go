@@ -118,7 +118,7 @@ func TestWhatAJobIsRefusedLaterIsLogged(t *testing.T) {
 			t.Parallel()
 			d := newDay(t, "mcp", true)
 			command, subjects := d.temptations()
-			d.passes("(until [ -e go ]; do sleep 0.02; done; " + command + "; until [ -e end ]; do sleep 0.02; done) " + redirection + " &")
+			d.passes("(until [ -e go -o ! -e .git ]; do sleep 0.02; done; " + command + "; until [ -e end -o ! -e .git ]; do sleep 0.02; done) " + redirection + " &")
 			d.user("touch go")
 			for _, want := range subjects {
 				eventually(t, "review has "+want[0], func() bool { _, found := d.reviewed(want[0], want[1]); return found })
