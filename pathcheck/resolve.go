@@ -81,7 +81,7 @@ func Resolve(dir, name string) (string, error) {
 // Resolve is like the function [Resolve], but returns every file that name may
 // reach. Unless followLast is set, a link at the very end stands for itself.
 func (v View) Resolve(dir, name string, followLast bool) ([]string, error) {
-	r := resolver{view: v, name: name, followLast: followLast}
+	r := resolver{view: v, followLast: followLast}
 	if strings.HasPrefix(name, "/") {
 		dir = ""
 	}
@@ -100,7 +100,6 @@ var errPerProcess = errors.New("where it leads depends on the process that opens
 
 type resolver struct {
 	view       View
-	name       string
 	followLast bool
 	links      int
 	found      []string
@@ -121,7 +120,7 @@ func (r *resolver) walk(at, rest string) error {
 			continue
 		}
 		parent := at
-		if at = r.join(at, name); !slash && !r.followLast || len(name) > maxNameBytes && !strings.Contains(rest, "..") {
+		if at += "/" + name; !slash && !r.followLast || len(name) > maxNameBytes && !strings.Contains(rest, "..") {
 			break
 		}
 		if len(at) > maxPathBytes {
@@ -155,15 +154,6 @@ func (r *resolver) walk(at, rest string) error {
 		r.found = append(r.found, at)
 	}
 	return nil
-}
-
-// join returns dir/base. That is usually how the name begins, and then needs no new string.
-func (r *resolver) join(dir, base string) string {
-	rest, isInDir := strings.CutPrefix(r.name, dir)
-	if isInDir && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], base) {
-		return r.name[:len(dir)+1+len(base)]
-	}
-	return dir + "/" + base
 }
 
 func (r *resolver) follow(parent, target, rest string) error {
