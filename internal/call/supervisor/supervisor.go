@@ -92,6 +92,7 @@ func (s *Supervisor) Run(process runner.Process, o runner.Options) (confine.Outc
 	if s.Policy.Masks() && !s.OnlyReads { // it may delete a private file before its first output starts a search
 		go s.Secrets.Masker()
 	}
+	job.OnlyReads = s.OnlyReads
 	inherited := runner.Inherited()
 	o.Started = func(int) {
 		runner.CatchSignals() // for good: what the command leaves running needs this process

@@ -190,6 +190,16 @@ func TestAHarnesssFolderIsAdvised(t *testing.T) {
 	d.passes("mkdir .claude/commands")
 }
 
+func TestAnOldLogIsNoRefusal(t *testing.T) {
+	d := newDay(t, "run", true)
+	d.write("ws/old.log", "mkdir: cannot create directory '"+d.root+"/outside/bin': Permission denied\n")
+	if shown := d.passes("cat old.log"); strings.Contains(shown, "refused") {
+		t.Error(shown)
+	}
+	d.expect(d.unseen("mkdir $ROOT/outside/bin 2>&1"), 1, "the sandbox refused")
+	d.expect(d.agent("bash unseen.sh >new.log 2>&1"), 1, "the sandbox refused")
+}
+
 func TestAdvice(t *testing.T) {
 	const advice = "shellguard: the sandbox refused"
 	forAccounts(t, func(s *site) {

@@ -27,6 +27,8 @@ type Job struct {
 	NeedsTemp bool
 	// Supervise, if set, is given the system calls that the process leaves to its supervisor.
 	Supervise func(*kernel.Listener)
+	// OnlyReads says that it changes no file, so if it succeeds, an error in its output is only some file's text.
+	OnlyReads bool
 	// Alone says that the project's other calls have left nothing running, which it might want to signal.
 	Alone bool
 	// Refused, if set, is told of each path that is refused or put back, for as long as the job has a process.
@@ -100,7 +102,14 @@ func (s *Sandbox) Run(job Job, o runner.Options) (ended Outcome, err error) {
 		return ended, err
 	}
 	ended.watch, ended.LeftJobs = w, len(runner.ChildrenOf("self")) > 0
-	refused, notes := w.advice(ended.Result, job.Dir)
+	own := ended.Result
+	if job.OnlyReads && ended.Status == 0 {
+		own.Stdout.Text, own.Stderr.Text = "", ""
+	}
+	if ended.Status != 0 { // make install >log 2>&1
+		own.Stdout.Text += w.newInLogs()
+	}
+	refused, notes := w.advice(own, job.Dir)
 	w.reportPaths(refused)
 	ended.Notes = slices.Concat(notes, putBack, w.lookLast(), w.fallenCovers())
 	ended.Confined = s.Confined() && w.keptDenials() && !s.grants.ReportOnly
