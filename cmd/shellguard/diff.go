@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/report"
 	"github.com/shellguard/shellguard/internal/snapshot"
 )
@@ -21,7 +22,7 @@ func diffCommand() *cli.Command {
 		Usage:     "show what one call or guarded run changed",
 		ArgsUsage: recordOperands,
 		Description: "N is a number in the list of \"shellguard rewind\". Without one it shows what \"shellguard undo\"\n" +
-			"would take back. The content of a secret file is shown only at a terminal.\n\n" +
+			"would take back. Secrets are shown only at a terminal.\n\n" +
 			"Examples:\n" +
 			"  shellguard diff\n" +
 			"  shellguard diff 12 src\n" +
@@ -45,8 +46,21 @@ type chosenRecord struct {
 	store   *snapshot.Store
 	runRoot string
 	runID   int
-	// isWithheld, if set, names the files whose content must not be shown.
-	isWithheld func(path string) bool
+	censor  snapshot.Censor
+}
+
+// censorOf keeps secrets out of a diff, unless a person reads it at a terminal.
+func censorOf(setup call.Setup) snapshot.Censor {
+	if isTerminal(os.Stdout) {
+		return nil
+	}
+	reader := &call.Call{Setup: setup}
+	return func(path string, lines []byte) ([]byte, error) {
+		if setup.Policy.Denies(path) || setup.Policy.MayHoldSecrets(path) {
+			return nil, errors.New("it may hold secrets, which are shown only at a terminal")
+		}
+		return []byte(reader.Secrets().String(string(lines))), nil
+	}
 }
 
 func chooseRecord(c *cli.Context) (r chosenRecord, err error) {
@@ -57,10 +71,7 @@ func chooseRecord(c *cli.Context) (r chosenRecord, err error) {
 	if r.request, err = rewindRequest(c, setup.Config.Dir); err != nil {
 		return r, err
 	}
-	r.project, r.request.Alone = project, true
-	if !isTerminal(os.Stdout) {
-		r.isWithheld = func(path string) bool { return setup.Policy.Denies(path) || setup.Policy.MayHoldSecrets(path) }
-	}
+	r.project, r.request.Alone, r.censor = project, true, censorOf(setup)
 	namesRun := c.IsSet("run") || c.IsSet("root")
 	switch {
 	case namesRun && c.NArg() > 0:
@@ -101,7 +112,7 @@ func (r chosenRecord) diffOfRun(out *bufio.Writer, asJSON bool) error {
 	case len(run.Changes) == 0:
 		report.Warn(fmt.Sprintf("run %d has no changes", run.ID))
 	}
-	return writeDiff(out, r.store.Diff(run), r.isWithheld)
+	return writeDiff(out, r.store.Diff(run), r.censor)
 }
 
 func (r chosenRecord) diffOfCall(out *bufio.Writer, asJSON bool) error {
@@ -112,7 +123,7 @@ func (r chosenRecord) diffOfCall(out *bufio.Writer, asJSON bool) error {
 	diff := r.project.Diff(record.Git, record.Changes)
 	if asJSON {
 		var text strings.Builder
-		err := diff.Write(&text, r.isWithheld)
+		err := diff.Write(&text, r.censor)
 		return errors.Join(err, printJSON(out, struct {
 			*snapshot.Record
 			Diff string `json:"diff"`
@@ -122,15 +133,21 @@ func (r chosenRecord) diffOfCall(out *bufio.Writer, asJSON bool) error {
 	for _, path := range record.Lost {
 		fmt.Fprintf(out, "%s (deleted or changed, and not saved)\n", path)
 	}
-	return writeDiff(out, diff, r.isWithheld)
+	err = writeDiff(out, diff, r.censor)
+	for _, line := range record.Git {
+		if words := strings.Fields(line); words[0] == "commit" {
+			fmt.Fprintln(out, "To see the commit: git show", words[1])
+		}
+	}
+	return err
 }
 
 // writeDiff writes to a buffer for stdout.
-func writeDiff(out *bufio.Writer, diff snapshot.Diff, isWithheld func(string) bool) error {
+func writeDiff(out *bufio.Writer, diff snapshot.Diff, censor snapshot.Censor) error {
 	if isTerminal(os.Stdout) {
-		return diff.Write(escapingWriter{out}, isWithheld)
+		return diff.Write(escapingWriter{out}, censor)
 	}
-	return diff.Write(out, isWithheld)
+	return diff.Write(out, censor)
 }
 
 // An escapingWriter keeps a file's control characters, but for tabs and line

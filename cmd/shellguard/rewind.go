@@ -57,7 +57,7 @@ func rewind(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return takeBack(c, project, request, nil)
+	return takeBack(c, project, request, censorOf(setup))
 }
 
 // openHistory returns the checkpoints of the project at the current directory, on the terms of policyFlags.

@@ -166,6 +166,6 @@ func proveHooks(ctx context.Context, plan *setup.Plan) error {
 		report.Warn("not all is protected; `shellguard doctor` says more")
 		return exit(1)
 	}
-	fmt.Println("\nDone. In a project, `shellguard doctor` shows what protects it, and `shellguard rewind` takes a call back.")
+	fmt.Println("\nDone. In a project, `shellguard doctor` shows what protects it, and `shellguard undo` takes a call back.")
 	return nil
 }

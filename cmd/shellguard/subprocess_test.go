@@ -20,7 +20,7 @@ func TestExamplePrograms(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	want := regexp.MustCompile(`(?s)\Ahello\nexit code 0\n` +
-		`user: "changed greeting.txt; to go back: shellguard rewind 1"\n` +
+		`user: "changed greeting.txt; to take it back: shellguard undo 1"\n` +
 		`sudo meets a deny rule.*\nexit code 126\n` +
 		`.*the sandbox refused /home/me/notes/x.*\nexit code 7\n` +
 		`user: "refused path /home/me/notes/x; to allow it: shellguard allow path /home/me/notes"\n` +

@@ -19,7 +19,7 @@ import (
 )
 
 // takeBack carries out a rewind or an undo, and says what came of it.
-func takeBack(c *cli.Context, project *snapshot.Checkpoints, request snapshot.RewindRequest, isWithheld func(string) bool) error {
+func takeBack(c *cli.Context, project *snapshot.Checkpoints, request snapshot.RewindRequest, censor snapshot.Censor) error {
 	done, err := project.Rewind(request)
 	switch {
 	case err != nil && len(done.Changes) == 0:
@@ -27,7 +27,7 @@ func takeBack(c *cli.Context, project *snapshot.Checkpoints, request snapshot.Re
 		err = errors.Join(err, printJSON(os.Stdout, done))
 	default:
 		o := takenBack{Rewind: done, request: request, verb: c.Command.Name, root: project.Root()}
-		err = errors.Join(err, o.show(project.Diff(done.Git, done.Changes), isWithheld))
+		err = errors.Join(err, o.show(project.Diff(done.Git, done.Changes), censor))
 	}
 	if err == nil && (len(done.Left) > 0 || done.OnlyLost()) {
 		return exit(1)
@@ -42,11 +42,11 @@ type takenBack struct {
 	verb, root string
 }
 
-func (t takenBack) show(diff snapshot.Diff, isWithheld func(string) bool) (err error) {
+func (t takenBack) show(diff snapshot.Diff, censor snapshot.Censor) (err error) {
 	out := bufio.NewWriter(os.Stdout)
 	fmt.Fprintf(out, t.headline()+"\n", fmt.Sprintf("call %d (%s)", t.To.Number, firstLine(t.To.Command)))
 	if t.request.DryRun {
-		err = writeDiff(out, diff, isWithheld)
+		err = writeDiff(out, diff, censor)
 	} else {
 		t.listChanges(out)
 	}
@@ -67,7 +67,7 @@ func (t takenBack) show(diff snapshot.Diff, isWithheld func(string) bool) (err e
 	for _, folder := range t.Kept {
 		lines = append(lines, fmt.Sprintf("kept the folder %s, since other files are in it", folder))
 	}
-	report.Warn(strings.Join(slices.Concat(slices.Compact(lines), t.Notes, t.waysOn()), "\n"))
+	report.Warn(strings.Join(slices.Concat(slices.Compact(lines), t.Notes, t.waysPastConflict()), "\n"))
 	return err
 }
 
@@ -145,8 +145,8 @@ func (t takenBack) whatConflicts(left snapshot.Gap) string {
 	return "has been changed since, and the two changes cannot be merged"
 }
 
-// waysOn returns the commands that get past a conflict.
-func (t takenBack) waysOn() (lines []string) {
+// waysPastConflict returns the commands that get past a conflict.
+func (t takenBack) waysPastConflict() (lines []string) {
 	if !t.Conflict {
 		return nil
 	}

@@ -40,7 +40,7 @@ func undoAction(c *cli.Context) error {
 	case err != nil:
 		return err
 	case r.runRoot == "":
-		return takeBack(c, r.project, r.request, r.isWithheld)
+		return takeBack(c, r.project, r.request, r.censor)
 	}
 	undo, err := r.store.Undo(r.runRoot, r.runID, r.request)
 	switch {
@@ -49,7 +49,7 @@ func undoAction(c *cli.Context) error {
 		err = errors.Join(err, printJSON(os.Stdout, undo))
 	case r.request.DryRun:
 		out := bufio.NewWriter(os.Stdout)
-		err = errors.Join(err, writeDiff(out, undo.Diff, r.isWithheld), out.Flush())
+		err = errors.Join(err, writeDiff(out, undo.Diff, r.censor), out.Flush())
 		fallthrough
 	default:
 		showUndoneRun(undo, err == nil)

@@ -75,7 +75,7 @@ func (r result) forUser() (lines []string) {
 		lines = append(lines, line)
 	}
 	if c := r.Checkpoint; c != nil {
-		lines = append(lines, fmt.Sprintf("changed %s; to go back: shellguard rewind %d", strings.Join(c.Changed, ", "), c.Number))
+		lines = append(lines, fmt.Sprintf("changed %s; to take it back: shellguard undo %d", strings.Join(c.Changed, ", "), c.Number))
 	}
 	return lines
 }

@@ -30,7 +30,7 @@ class Result:
     output: str
     reasons: list[str]  # why it was not run
     refusals: list[Refusal]
-    checkpoint: int | None  # its number for `shellguard rewind`, if it changed anything
+    checkpoint: int | None  # its number for `shellguard undo`, if it changed anything
     changed: list[str]
     notices: list[str]
 
@@ -45,7 +45,7 @@ class Result:
             cure = f"; to allow it: {refusal.grant}" if refusal.grant else ""
             lines.append(f"refused {refusal.kind} {refusal.subject}{cure}")
         if self.checkpoint is not None:
-            lines.append(f"changed {', '.join(self.changed)}; to go back: shellguard rewind {self.checkpoint}")
+            lines.append(f"changed {', '.join(self.changed)}; to take it back: shellguard undo {self.checkpoint}")
         return lines
 
 

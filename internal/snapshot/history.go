@@ -107,10 +107,19 @@ func (c *Checkpoints) Recent(since time.Time, limit int) (listed []*Record, more
 		case limit > 0 && len(listed) == limit:
 			more++
 		default:
-			listed = append(listed, c.inWords(r))
+			shown := c.inWords(r)
+			shown.Rewound = r.Rewound && h.wentBack(r)
+			listed = append(listed, shown)
 		}
 	}
 	return listed, more, err
+}
+
+// wentBack is false of a record that rewinds have only stepped past, changing nothing.
+func (h history) wentBack(r *Record) bool {
+	return slices.ContainsFunc(h.records, func(rewind *Record) bool {
+		return rewind.Rewind != nil && !rewind.isEmpty() && slices.Contains(h.takenBy(rewind), r.Number)
+	})
 }
 
 // inWords is shownRecord, with Git filled in.

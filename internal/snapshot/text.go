@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -105,14 +104,16 @@ func (s *Store) Diff(r *Run) Diff {
 	return Diff{root: string(r.Root), git: git, changes: shown, describe: Change.Line, objects: s.objects()}
 }
 
-// Write writes a line for each change, and under it a unified diff where the file is text.
-// isWithheld, unless it is nil, names by their absolute paths the files whose content is left out.
-func (d Diff) Write(w io.Writer, isWithheld func(path string) bool) error {
+// A Censor returns what may be shown of one file's diff, or why nothing may. The path is absolute.
+type Censor func(path string, lines []byte) ([]byte, error)
+
+// Write writes a line for each change, and under it a unified diff where the file is text. censor may be nil.
+func (d Diff) Write(w io.Writer, censor Censor) error {
 	_, err := io.WriteString(w, asLines(d.git))
 	for _, c := range d.changes {
 		lines, why := textDiff(d.objects, c)
-		if len(lines) > 0 && isWithheld != nil && isWithheld(filepath.Join(d.root, string(c.Path))) {
-			why = errors.New("it may hold secrets, which are shown only at a terminal")
+		if len(lines) > 0 && censor != nil {
+			lines, why = censor(filepath.Join(d.root, string(c.Path)), lines)
 		}
 		if why != nil {
 			lines = fmt.Appendf(nil, "  no diff: %v\n", why)
@@ -142,7 +143,7 @@ func textDiff(objects *objects, c Change) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text) {
+		if bytes.IndexByte(text, 0) >= 0 {
 			return nil, errors.New("it is not text")
 		}
 		names[i], texts[i] = (Name([]string{"a/", "b/"}[i]) + c.Path).String(), text

@@ -16,7 +16,7 @@ import (
 func (r *rewinder) planAlone(o *objects, current *node) []Change {
 	leftNothing := func(undo *Record) bool {
 		isOfAll := len(undo.Rewind.Paths) == 0 && len(undo.Rewind.Visits) == 0
-		return isOfAll && undo.Rewind.Left == 0 && !undo.isUnfinishedRewind()
+		return isOfAll && len(undo.Changes) > 0 && undo.Rewind.Left == 0 && !undo.isUnfinishedRewind()
 	}
 	if slices.ContainsFunc(r.earlierUndos(), leftNothing) {
 		return nil
@@ -54,17 +54,28 @@ func (r *rewinder) planAlone(o *objects, current *node) []Change {
 // IsConflict reports whether a path that is left keeps an undo from changing anything.
 func (g Gap) IsConflict() bool { return g.Why != Uncertain && g.Why != OtherWorktree }
 
-// overtakenCommits returns the repositories in which the call only committed or staged, and later work builds on that.
+// overtakenCommits returns the repositories in which the call only committed or staged, and
+// later work builds on that or has left the branch.
 func (r *rewinder) overtakenCommits(o *objects) map[Name]gitChanges {
 	overtaken := map[Name]gitChanges{}
 	for gitDir, changes := range byGitDir(r.calls[0].Changes) {
 		inside := scopeOf([]Name{gitDir})
 		isOvertaken := func(left Gap) bool { return left.Why == ChangedSince && inside.covers(string(left.Path)) }
-		if g := o.newGitChanges(gitDir, changes, r.calls[0].Repositories); slices.ContainsFunc(r.result.Left, isOvertaken) && g.onlyCommits() {
+		g := o.newGitChanges(gitDir, changes, r.calls[0].Repositories)
+		hasMovedOn := slices.ContainsFunc(r.result.Left, isOvertaken) || g.hasLeftBranch(gitDir, r.calls[0].Worktree)
+		if hasMovedOn && g.onlyCommits() {
 			overtaken[gitDir] = g
 		}
 	}
 	return overtaken
+}
+
+// hasLeftBranch reports whether branches have moved, none of which the worktree has checked out now.
+func (g gitChanges) hasLeftBranch(gitDir, worktree Name) bool {
+	repository, _ := gitlayout.At(string(worktree))
+	isBranch := func(ref refChange) bool { return strings.HasPrefix(string(ref.Ref), "refs/heads/") }
+	isCheckedOut := func(ref refChange) bool { return string(ref.Ref) == "refs/heads/"+repository.Branch() }
+	return nameOf(repository.CommonDir) == gitDir && slices.ContainsFunc(g.refs, isBranch) && !slices.ContainsFunc(g.refs, isCheckedOut)
 }
 
 // revertHints returns a command that reverses each new commit, newest first.

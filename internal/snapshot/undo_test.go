@@ -205,6 +205,16 @@ func TestForcedUndoKeepsLaterCommits(t *testing.T) {
 	l.sh("test $(git rev-list --count HEAD) = 3")
 }
 
+func TestUndoLeavesABranchThatIsNotCheckedOut(t *testing.T) {
+	fixture.Need(t, "git")
+	l := newLab(t, "git init -q -b main\n"+repository)
+	c := l.checkpoints(0)
+	c.call("echo z >z; git add z; git commit -qm z")
+	l.sh("git checkout -qb feature; git commit -q --allow-empty -m more")
+	c.rewind(undoOf(1))
+	l.sh("test ! -e z -a $(git rev-list --count main) = 2 -a $(git rev-list --count feature) = 3")
+}
+
 func TestUndoOfAnotherWorktreesCall(t *testing.T) {
 	main, linked := twoCheckouts(t, "../side")
 	main.call("echo 1 >here")

@@ -47,7 +47,7 @@ func symbolicTarget(file string) string {
 }
 
 // Branch returns the one that is checked out, or "".
-func (r Remotes) Branch() string {
+func (r Repository) Branch() string {
 	return strings.TrimPrefix(symbolicTarget(r.GitDir+"/HEAD"), branchPrefix)
 }
 
