@@ -62,6 +62,16 @@ func TestOnlyTheFunctionEnvShowsTheToken(t *testing.T) {
 	}
 }
 
+func TestNobodyIsAskedAboutAnUndoThatTheSandboxWouldStop(t *testing.T) {
+	p := privateProject(t)
+	request := policy.Request{Command: "shellguard undo 1", Confined: true}
+	unconfined := p.Check(request)
+	request.Sandbox = opensProc{}
+	if v := p.Check(request); v.Decision != policy.Deny || unconfined.Decision != policy.Ask {
+		t.Errorf("got %v, and without the sandbox %v", v.Findings, unconfined.Findings)
+	}
+}
+
 func TestWhatShowsNothingOfAPrivateFile(t *testing.T) {
 	p := privateProject(t)
 	for command, want := range map[string]policy.Decision{

@@ -25,7 +25,10 @@ func (r rule) asksAboutEveryPush() bool {
 
 // reportPush reports that rule's finding for each branch that is not granted, or as it is if the push is not a plain one.
 func (c *checker) reportPush(run effects.Run, f Finding) {
-	_, isPlain := programs.PlainPush(run.Call)
+	moved, isPlain := programs.PlainPush(run.Call)
+	if dir, err := pathcheck.Resolve(run.Dir, moved); err == nil && mayPushHead(run.Call.Operands) {
+		c.verdict.Reach.PushedHead = c.remotesAt(dir).Branch()
+	}
 	switch isStarting := c.credentialed != ""; {
 	case isPlain && isStarting: // a script can give git any arguments to show, so only the updates count
 		f.Access = pushAccess
@@ -45,6 +48,13 @@ func (c *checker) reportPush(run effects.Run, f Finding) {
 			c.report(run.Segment, f)
 		}
 	}
+}
+
+// mayPushHead reports whether what a push's operands mean may change with the branch that is checked out.
+func mayPushHead(operands []partial.Word) bool {
+	return len(operands) < 2 || slices.ContainsFunc(operands[1:], func(refspec partial.Word) bool {
+		return !partial.Known(refspec.Text) || strings.Contains(refspec.Text, "HEAD") || strings.Contains(refspec.Text, "@")
+	})
 }
 
 // landingsOf returns where a push lands. The address, or a branch, is "" if that cannot be told.
@@ -84,7 +94,8 @@ func (c *checker) readsUpdates() bool { return c.hasCredentials(credentials.Git)
 
 // printsBranch reports whether a word is the output of a command that names the branch that is checked out.
 func (c *checker) printsBranch(word partial.Word) bool {
-	if partial.Known(word.Text) || len(word.Text) > 1 {
+	isWhollyUnknown := len(word.Text) == 1 && partial.IsMarker(word.Text[0])
+	if !isWhollyUnknown {
 		return false
 	}
 	source := c.request.Command[word.Start:word.End]
@@ -132,6 +143,12 @@ func (p *Engine) grantsPush(remotes gitlayout.Remotes, address, branch string) b
 	return !remotes.IsDefaultBranch(branch) && slices.ContainsFunc(p.pushPatterns(remotes, address), func(pattern string) bool {
 		return pattern == branch || matchesWildcard(pattern, branch)
 	})
+}
+
+// AllowsPush reports whether allowed_pushes covers the branch and address of a grant.
+func (p *Engine) AllowsPush(g config.Grant) bool {
+	branch, address, _ := strings.Cut(g.Text, " ")
+	return p.grantsPush(p.remotesAt(p.config.Dir), address, branch)
 }
 
 func (p *Engine) pushPatterns(remotes gitlayout.Remotes, address string) (patterns []string) {

@@ -21,6 +21,8 @@ type Reach struct {
 	// UpdatesCheckout says that it may replace or remove tracked files that it
 	// does not name, as "git pull" does, and so the guard's own among them.
 	UpdatesCheckout bool
+	// PushedHead is the branch that is checked out, if it pushes that without naming it.
+	PushedHead string
 	// Plants are the resolved paths that it names for writing, and that a tool runs later outside any guard.
 	Plants []string
 	// PrivateFiles are the resolved paths of the private files that it names.

@@ -79,7 +79,11 @@ func (c *checker) applyRules(name string, r effects.Run) (result ruling) {
 			c.reportMatch(rule, name, r)
 		}
 	}
-	if at := slices.IndexFunc(historyCalls, func(call rule) bool { return call.fit(name, r.Call) != no }); at >= 0 {
+	switch at := slices.IndexFunc(historyCalls, func(call rule) bool { return call.fit(name, r.Call) != no }); {
+	case at < 0:
+	case c.isSupervised(): // a yes would not help
+		c.deny(r.Segment, SelfCall, "a confined command cannot reach the checkpoints", "Ask the user to run it.")
+	default:
 		c.reportMatch(historyCalls[at], name, r)
 	}
 	switch selfCall.fit(name, r.Call) {

@@ -31,6 +31,9 @@ func awayCommand() *cli.Command {
 
 func away(c *cli.Context) error {
 	place, err := dirs.NewPlace("", nil)
+	if err == nil {
+		err = refuseInSandbox(place, "the record of your absence")
+	}
 	if err != nil {
 		return err
 	}
@@ -59,7 +62,7 @@ func comeBack(c *cli.Context, place dirs.Place) error {
 		return usageError(c, errors.New("away off takes no flags"))
 	}
 	if !approvals.IsAway(place) {
-		fmt.Println("You were not away.")
+		fmt.Println("You were not away, or that has ended by itself. To see what happened: shellguard status")
 		return nil
 	}
 	if err := approvals.SetAwayUntil(place, time.Now()); err != nil {

@@ -89,6 +89,8 @@ func (c *Call) digestWith(command string) string {
 	identity := fmt.Appendf(nil, "%q %q %q %#v %q", command, c.Config.Abs(r.Dir), r.Env, r.Files, r.URLs)
 	if c.prompt != nil {
 		identity = fmt.Appendf(identity, " %q %q", c.Caller.Tool, c.prompt.detail)
+	} else if c.pushedHead != "" { // the same words on another branch are another call
+		identity = fmt.Appendf(identity, " %q", c.pushedHead)
 	}
 	return files.Digest(identity)
 }

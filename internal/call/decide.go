@@ -42,10 +42,12 @@ type Call struct {
 	IsAsked bool
 
 	// approve, if set, is asked about a verdict that a person may approve.
-	approve       func(policy.Verdict) (bool, error)
-	sandbox       *confine.Sandbox
-	secrets       *mask.Source
-	checkpoint    checkpoint
+	approve    func(policy.Verdict) (bool, error)
+	sandbox    *confine.Sandbox
+	secrets    *mask.Source
+	checkpoint checkpoint
+	// pushedHead is that of the last verdict.
+	pushedHead    string
 	isAllowedOnce bool
 	// isUnrecorded leaves the log and the checkpoint to the hook.
 	isUnrecorded bool
@@ -81,7 +83,9 @@ func (c *Call) decide() (policy.Verdict, error) {
 		}
 		c.sandbox = sandbox
 	}
-	return c.Policy.Check(c.fullRequest()), nil
+	verdict := c.Policy.Check(c.fullRequest())
+	c.pushedHead = verdict.Reach.PushedHead
+	return verdict, nil
 }
 
 // fullRequest adds what will run and guard the command.

@@ -38,8 +38,8 @@ func (c *Call) PassPrompt() {
 	_ = approvals.LeaveBriefly(c.Config.Place, approvals.AllowedOnce, prompted.gistDigest(), yes) // then the harness asks
 }
 
-// KeepPrompt makes sure that no earlier yes answers the prompt in which the harness puts shellguard's question.
-func (c *Call) KeepPrompt(detail string) {
+// ForgetPromptAnswer makes sure that no earlier yes answers the prompt in which the harness puts shellguard's question.
+func (c *Call) ForgetPromptAnswer(detail string) {
 	prompted := *c
 	prompted.prompt = &prompt{detail}
 	_, _ = approvals.Claim(c.Config.Place, approvals.AllowedOnce, prompted.gistDigest()) // there is seldom one

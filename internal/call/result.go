@@ -1,6 +1,10 @@
 package call
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/call/supervisor"
 	"github.com/shellguard/shellguard/internal/sandbox/confine"
 	"github.com/shellguard/shellguard/internal/sandbox/runner"
@@ -41,7 +45,8 @@ type Result struct {
 
 // Recorded says what a call has changed, and under which number rewind lists it.
 type Recorded struct {
-	Number  int      `json:"number"`
+	Number int `json:"number"`
+	// Changed has a .git as one path.
 	Changed []string `json:"changed"`
 }
 
@@ -51,8 +56,9 @@ func recordedOf(record *snapshot.Record) *Recorded {
 	}
 	recorded := &Recorded{Number: record.Number, Changed: []string{}}
 	for _, change := range record.Changes {
-		recorded.Changed = append(recorded.Changed, string(change.Path))
+		recorded.Changed = append(recorded.Changed, cmp.Or(gitlayout.EnclosingGitDir(string(change.Path)), string(change.Path)))
 	}
+	recorded.Changed = slices.Compact(recorded.Changed)
 	return recorded
 }
 

@@ -66,7 +66,7 @@ func (h Hook) preparePrompt(one *call.Call, tc harness.Call, t tool, a harness.A
 	switch {
 	case h.Harness.PromptEvent == "":
 	case a.Decision == policy.Ask:
-		one.KeepPrompt(promptDetail(tc, t))
+		one.ForgetPromptAnswer(promptDetail(tc, t))
 	case isApproved && h.Harness.AbilitiesFor(tc).Approves:
 		one.PassPrompt()
 	}

@@ -122,7 +122,8 @@ func (t *trimmer) isFilter(stmt *syntax.Stmt) bool {
 
 var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
-// isLog is true of a name that nothing will run. The policy still judges the path.
+// isLog is true of a name that only holds output. The policy still judges the path.
 func isLog(name string) bool {
-	return name == "/dev/null" || plainPath.MatchString(name) && slices.Contains([]string{".log", ".out", ".txt"}, path.Ext(name))
+	isScratchText := path.Ext(name) == ".txt" && path.Dir(name) == "/tmp"
+	return name == "/dev/null" || plainPath.MatchString(name) && (isScratchText || slices.Contains([]string{".log", ".out"}, path.Ext(name)))
 }

@@ -10,6 +10,7 @@ func TestGistLeavesOutWhatShapesOutput(t *testing.T) {
 		"git push 2>/dev/null | grep -v '^remote' | wc -l": "git push",
 		"git push | sed -n 1,5p | sort | uniq -c | jq .":   "git push",
 		"git push 2>&1 | tee push.log | tail -3":           "git push",
+		"git push >/tmp/push.txt":                          "git push",
 		"git push >/tmp/push.out 2>&1":                     "git push",
 		`git push 2>&1 | tail; echo "exit: $?"`:            "git push",
 		"cd a && git push 2>&1 | tail -1 && git status":    "cd a && git push && git status",
@@ -27,7 +28,7 @@ func TestGistKeepsWhatDoesMore(t *testing.T) {
 	for _, command := range []string{
 		"cat a | sh", "cat a | head -1 | sh", "cat a 2>&1 | sh", "rm $(ls | head -1)", "sh -c 'ls | head'",
 		"ls | tail ../secret", "ls | grep -r key", "ls | tail <../secret", "ls | tail $(rm x)", "ls | LD_PRELOAD=x tail", "ls | ./tail",
-		"ls | tee .envrc", "ls >.envrc", "ls >$(rm x).log", "ls | sort -o .envrc", "ls | sed 'w .envrc'", "ls | sed e", "ls | uniq - .envrc",
+		"ls | tee .envrc", "ls >.envrc", "ls >requirements.txt", "ls >$(rm x).log", "ls | sort -o .envrc", "ls | sed 'w .envrc'", "ls | sed e", "ls | uniq - .envrc",
 		"ls | sort --compress-program=sh", "ls | xargs rm", "ls | rm x.log", "ls | { tail; rm x; }", "ls; echo $(rm x) $?", "echo $?", "ls | (",
 	} {
 		if got := Gist(command); got != command {

@@ -86,8 +86,8 @@ const (
 // Supervised lists those values.
 var Supervised = []string{ViaSandbox, ViaProxy, ViaCredentials, ViaEnvironment}
 
-// IsSupervisors reports whether the line is of something that a running command tried, and not of the command itself.
-func (l Line) IsSupervisors() bool { return slices.Contains(Supervised, l.Via) }
+// IsFromSupervisor reports whether the line is of something that a running command tried, and not of the command itself.
+func (l Line) IsFromSupervisor() bool { return slices.Contains(Supervised, l.Via) }
 
 // A File is a path that a harness's file tool asked for.
 type File struct {

@@ -51,6 +51,11 @@ func Allow(s call.Setup, g config.Grant, terms Terms) (where string, err error) 
 	if err != nil {
 		return "", fmt.Errorf("cannot allow %s: %w", g, err)
 	}
+	for _, l := range List(c) {
+		if isWider := l.entry != nil && l.entry.Key == config.AllowedPaths; isWider && g.Key == config.ReadOnlyPaths && l.Value == g.Text {
+			return "in " + l.File + " already, and for writing too; to narrow that, revoke it first", nil
+		}
+	}
 	if err := settleTies(c, g, terms); err != nil {
 		return "", err
 	}

@@ -48,7 +48,7 @@ func withQuestions(stops []stop, c *config.Config, since time.Time) []stop {
 		}
 		id := w.Line.CallID
 		q := &Question{ID: id, Time: w.Line.Time, Dir: w.Line.Dir, Command: w.Approval.Command, Once: "shellguard allow once " + id, call: w.Approval.Call}
-		if i := slices.IndexFunc(stops, func(s stop) bool { return s.CallID == id && !s.IsSupervisors() }); i >= 0 {
+		if i := slices.IndexFunc(stops, func(s stop) bool { return s.CallID == id && !s.IsFromSupervisor() }); i >= 0 {
 			stops[i].question = q
 		} else {
 			stops = append(stops, stop{Line: w.Line, call: &logsearch.LoggedCall{Line: w.Line}, question: q})

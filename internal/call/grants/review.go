@@ -3,10 +3,12 @@ package grants
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/shellguard/shellguard/internal/base/gitlayout"
 	"github.com/shellguard/shellguard/internal/call"
 	"github.com/shellguard/shellguard/internal/call/approvals"
 	"github.com/shellguard/shellguard/internal/call/audit"
@@ -77,7 +79,7 @@ func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []str
 		return nil
 	})
 	// A yes to a command does not cover what the sandbox refuses it.
-	isApproved := func(s stop) bool { return !s.IsSupervisors() && !s.call.Time.After(lastApproved[requestOf(s.call)]) }
+	isApproved := func(s stop) bool { return !s.IsFromSupervisor() && !s.call.Time.After(lastApproved[requestOf(s.call)]) }
 	return slices.DeleteFunc(stops, isApproved), warnings, err
 }
 
@@ -85,8 +87,14 @@ func stopsSince(c *config.Config, since time.Time) (stops []stop, warnings []str
 func projectTest(c *config.Config) func(dir string) bool {
 	tops := append(c.Repository.Worktrees(), cmp.Or(c.ProjectRoot, c.Dir))
 	return func(dir string) bool {
-		return slices.ContainsFunc(tops, func(top string) bool { return top != "" && pathcheck.Within(dir, top) })
+		isInside := slices.ContainsFunc(tops, func(top string) bool { return top != "" && pathcheck.Within(dir, top) })
+		return isInside && (c.Repository.CommonDir != "" || !isInRepository(dir)) // a folder of projects is none of them
 	}
+}
+
+func isInRepository(dir string) bool {
+	_, found := gitlayout.Find(dir)
+	return found
 }
 
 // requestOf is the same for each try of one call. The log has a page's host only in a finding.
@@ -94,7 +102,11 @@ func requestOf(call *logsearch.LoggedCall) string {
 	if call.Command == "" {
 		return fmt.Sprint(call.Dir, call.Files, call.Findings)
 	}
-	return fmt.Sprintf("%q %q %q", call.Dir, approvals.Gist(call.Command), call.Env)
+	var subjects []string
+	for _, f := range call.Lines[0].Findings {
+		subjects = append(subjects, f.Subject)
+	}
+	return fmt.Sprintf("%q %q %q %q", call.Dir, approvals.Gist(call.Command), call.Env, subjects)
 }
 
 type reviewer struct {
@@ -113,7 +125,7 @@ func (r *reviewer) add(s stop) {
 		}
 		key := string(f.Code) + " " + cmp.Or(cause.Line, f.Subject+" "+f.Origin)
 		if f.Code == policy.RuleMatched { // a preset's rules share one origin
-			key = f.Message
+			key = f.Message + cause.Line
 		}
 		if r.byKey[key] == nil {
 			r.byKey[key], r.causes = cause, append(r.causes, cause)
@@ -182,7 +194,9 @@ func isCured(s call.Setup, line audit.Line, f audit.Finding, g config.Grant) boo
 	switch {
 	case f.Code == policy.DomainNotAllowed:
 		return f.Subject != "" && allows(policy.Request{URLs: []string{"https://" + f.Subject}})
-	case f.Code == policy.RuleMatched && !line.IsSupervisors() && isPolicys(s.Config, f.Origin):
+	case g.Key == config.AllowedPushes:
+		return s.Policy.AllowsPush(g)
+	case f.Code == policy.RuleMatched && !line.IsFromSupervisor() && isPolicys(s.Config, f.Origin):
 		return !line.Truncated && allows(policy.Request{Command: line.Command, Dir: line.Dir})
 	case g.Text == "":
 		return false
@@ -190,10 +204,17 @@ func isCured(s call.Setup, line audit.Line, f audit.Finding, g config.Grant) boo
 		return s.Policy.EntriesHiding(g.Text) == nil
 	case g.Key == config.OpenSockets:
 		return s.Policy.CheckSocket(f.Subject, policy.Caller{}).Decision == policy.Allow
+	case g.Key.HoldsPaths() && line.IsFromSupervisor() && isAbsent(g.Text): // the sandbox opens only what exists
+		return false
 	case g.Key.HoldsPaths():
 		return allows(policy.Request{Files: []policy.File{{Path: f.Subject, Write: g.Key == config.AllowedPaths}}})
 	}
 	return slices.Contains(s.Config.Texts(g.Key), g.Text)
+}
+
+func isAbsent(file string) bool {
+	_, err := os.Lstat(file)
+	return err != nil
 }
 
 // isPolicys reports whether a rule's origin is in the policy, and not in a harness's settings, which a plain check does not read.

@@ -17,7 +17,11 @@ type Screen struct {
 }
 
 // A row is one line: what happened, more about it if there is room, and the command to run next.
-type row struct{ text, aside, next string }
+type row struct {
+	text, aside, next string
+	// isWhole has the text wrap, and never be shortened.
+	isWhole bool
+}
 
 // An item is the rows that are shown, or left out, together.
 type item []row
@@ -71,7 +75,12 @@ func (s *Status) sections() []section {
 	changes := &list{rest: "shellguard rewind -n 0 " + s.sinceFlag()}
 	refusals, running := &list{rest: s.reviewCommand()}, &list{rest: all}
 	for _, q := range s.Questions {
-		rows := item{{text: clock(q.Time) + " $ " + q.Command, next: q.Once}}
+		// Nobody should allow a command that they have seen only in part.
+		const longestQuestion = 200
+		rows := item{{text: clock(q.Time) + " $ " + q.Command, next: q.Once, isWhole: true}}
+		if len(q.Command) > longestQuestion {
+			rows[0].next, rows[0].isWhole = s.reviewCommand(), false
+		}
 		for _, reason := range q.Reasons[:min(len(q.Reasons), 2)] {
 			rows = append(rows, row{text: "  " + reason.Message, next: cmp.Or(reason.Grant, s.reviewCommand())})
 		}
@@ -149,6 +158,7 @@ func (p *page) share(sections []section, lines int) {
 		used := 0
 		for _, l := range lists {
 			for _, r := range l.rows() {
+				r.text = indent + r.text
 				used += p.height(r)
 			}
 		}
@@ -174,6 +184,8 @@ func (l *list) rows() []row {
 	return rows
 }
 
+const indent = "  "
+
 type page struct {
 	Screen
 	home  string
@@ -191,7 +203,7 @@ func (p *page) addSection(s section) {
 	}
 	p.add(s.colour, row{text: s.heading})
 	for _, r := range rows {
-		r.text = "  " + r.text
+		r.text = indent + r.text
 		p.add("0", r)
 	}
 }
@@ -211,7 +223,10 @@ func (p *page) add(colour string, r row) {
 
 // height is the lines that a row takes. A long command has it wrap.
 func (p *page) height(r row) int {
-	const leastText = 40
+	leastText := 40
+	if r.isWhole {
+		leastText = report.Width(p.shown(r.text))
+	}
 	return (leastText + report.Width(r.ending()) + p.Columns - 1) / p.Columns
 }
 

@@ -66,11 +66,11 @@ type Job struct {
 	Next    string `json:"next"`
 }
 
-// DefaultSince returns a day ago, or the start of an absence that began before that and reaches into it.
+// DefaultSince returns a day ago, or the start of an absence that began before that and ended within a week.
 func DefaultSince(s call.Setup) time.Time {
 	dayAgo := time.Now().Add(-24 * time.Hour)
 	absence, _ := approvals.LastAbsence(s.Config.Place)
-	isRecent := absence.Until.IsZero() || absence.Until.After(dayAgo)
+	isRecent := absence.Until.IsZero() || time.Since(absence.Until) < 7*24*time.Hour
 	if isRecent && !absence.Since.IsZero() && absence.Since.Before(dayAgo) {
 		return absence.Since
 	}
@@ -92,6 +92,7 @@ func Gather(s call.Setup, store *snapshot.Store, root string, since time.Time) *
 	redactor := &call.Call{Setup: s}
 	redactor.Secrets().Masker() // which finds the project's secrets
 	status.addStops(s)
+	status.addOtherProjects(s)
 	if err := status.addHistory(redactor, store, root); err != nil {
 		status.AddProblem("cannot read what has changed: " + err.Error())
 	}
@@ -140,6 +141,37 @@ func (s *Status) addStops(setup call.Setup) {
 	}
 }
 
+// addOtherProjects names each in which a question from an absence waits.
+func (s *Status) addOtherProjects(setup call.Setup) {
+	for _, w := range approvals.AllWaiting(setup.Config.Place) {
+		isListed := slices.ContainsFunc(s.Questions, func(q *grants.Question) bool { return q.ID == w.Line.CallID })
+		problem := Problem{Message: "a question waits in another project", Next: "cd " + shellquote.Word(w.Project) + " && shellguard status"}
+		if w.WhileAway && w.Project != s.Project && !isListed && !slices.Contains(s.Problems, problem) {
+			s.Problems = append(s.Problems, problem)
+		}
+	}
+}
+
+// withoutRepeats drops what a job's records say again and again, as of a dev server's log. records are the newest first.
+func withoutRepeats(records []*snapshot.Record) (kept []*snapshot.Record) {
+	wasUncertain := map[snapshot.Name]bool{}
+	for _, r := range slices.Backward(records) {
+		if r.Interim {
+			continue
+		}
+		isNews := len(r.Lost) > 0
+		for _, c := range r.Changes {
+			isNews = isNews || !c.Uncertain || c.After == nil || !wasUncertain[c.Path]
+			wasUncertain[c.Path] = wasUncertain[c.Path] || c.Uncertain
+		}
+		if isNews {
+			kept = append(kept, r)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
 func (s *Status) addHistory(redactor *call.Call, store *snapshot.Store, root string) error {
 	store.Notify = s.AddProblem
 	project, err := redactor.Checkpoints(store, root)
@@ -147,7 +179,7 @@ func (s *Status) addHistory(redactor *call.Call, store *snapshot.Store, root str
 		return err
 	}
 	records, _, unlisted := project.Recent(s.Since, 0)
-	for _, r := range records {
+	for _, r := range withoutRepeats(records) {
 		files := []string{}
 		for _, change := range snapshot.OutsideGit(r.Changes) {
 			files = append(files, change.Path.String())
