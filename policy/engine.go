@@ -26,6 +26,7 @@ type Engine struct {
 
 	// These cost system calls that most commands never need.
 	protected   func() []string
+	runtimeDir  func() string
 	permissions func() Permissions
 	python      func() string
 	sources     func() pathList
@@ -47,6 +48,7 @@ func NewEngine(c *config.Config) *Engine {
 	p.roots = pathcheck.Roots{Writable: r.All(c.List(config.AllowedPaths)), ReadOnly: p.readOnly.paths()}
 	p.permissions = sync.OnceValue(func() Permissions { return p.resolvePermissions(&r) })
 	p.protected = sync.OnceValue(p.protectedPaths)
+	p.runtimeDir = sync.OnceValue(p.findRuntimeDir)
 	p.python = sync.OnceValue(func() string {
 		return new(config.Resolver).Resolve(templates.Values{RuntimeDir: c.Dir, Getenv: c.Getenv}.Python())
 	})

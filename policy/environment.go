@@ -125,10 +125,10 @@ func (c *checker) lookupEnv(name string) (string, bool) {
 	return "", false
 }
 
-// runtimeDir returns the XDG_RUNTIME_DIR that the sandbox gives a command, or "".
-func (p *Engine) runtimeDir() string {
+// findRuntimeDir returns, resolved, the XDG_RUNTIME_DIR that the sandbox gives a command, or "".
+func (p *Engine) findRuntimeDir() string {
 	if own := toolchains.Folder(p.config.Place, p.config.Project(), toolchains.Named(p.config.Texts(config.Toolchains))); own != "" {
-		return own + toolchains.RuntimeDir
+		return new(config.Resolver).Resolve(own + toolchains.RuntimeDir)
 	}
 	return ""
 }
@@ -138,11 +138,8 @@ func (c *checker) hasOwnRuntimeDir() bool { return c.runtimeDir() != "" && c.isS
 // isInRuntimeDir is true of a resolved path there, where nothing is meant to last, and
 // of a folder on the way that the sandbox is yet to make.
 func (c *checker) isInRuntimeDir(file string) bool {
-	if !strings.Contains(c.request.Command, "XDG_RUNTIME_DIR") && !strings.Contains(file, toolchains.RuntimeDir) { // only to save time
-		return false
-	}
-	dir := new(config.Resolver).Resolve(c.runtimeDir())
-	return c.hasOwnRuntimeDir() && (pathcheck.Within(file, dir) || pathcheck.Within(dir, file) && isAbsent(file))
+	isOnTheWay := pathcheck.Within(c.runtimeDir(), file) && isAbsent(file)
+	return (pathcheck.Within(file, c.runtimeDir()) || isOnTheWay) && c.hasOwnRuntimeDir()
 }
 
 // checkEnvironment judges the variables that the request adds.

@@ -109,7 +109,7 @@ func (g gitChanges) words() (lines []string) {
 		}
 	}
 	if len(lines) == 0 && len(staged) > 0 { // a commit, a checkout and a stash all change the index
-		lines = []string{"changed what is staged: " + strings.Join(firstFew(staged), ", ")}
+		lines = []string{"changed what is staged: " + strings.Join(FirstFew(staged), ", ")}
 	}
 	return slices.Compact(lines)
 }

@@ -47,20 +47,23 @@ func (r *Record) Summary() string {
 	for _, path := range r.Lost {
 		lost = append(lost, path.String()+" (deleted or changed, and not saved)")
 	}
-	parts := firstFew(r.Git)
-	if paths := slices.Concat(firstFew(files), firstFew(lost)); len(paths) > 0 {
+	parts := FirstFew(r.Git)
+	if paths := slices.Concat(FirstFew(files), FirstFew(lost)); len(paths) > 0 {
 		parts = append(parts, strings.Join(paths, ", "))
 	}
 	return cmp.Or(strings.Join(parts, "; "), "changed only git's own records")
 }
 
-// firstFew returns the texts that a summary has room for, and one that counts the rest.
-func firstFew(texts []string) []string {
+// FirstFew names the things that a summary has room for, and counts the rest.
+func FirstFew[T any](things []T) (texts []string) {
 	const few = 3
-	if len(texts) <= few {
-		return slices.Clip(texts)
+	for _, thing := range things[:min(len(things), few)] {
+		texts = append(texts, fmt.Sprint(thing))
 	}
-	return append(texts[:few:few], fmt.Sprintf("and %d more", len(texts)-few))
+	if len(things) > few {
+		texts = append(texts, fmt.Sprintf("and %d more", len(things)-few))
+	}
+	return texts
 }
 
 // withDoubt is String, and says so if the change is uncertain.

@@ -20,8 +20,9 @@ func (s *Supervisor) connectLocally(call kernel.Syscall, address []byte, of requ
 	name, _, _ := strings.Cut(string(address), "\x00")
 	if name == "" {
 		if mayContinue(call) {
-			// This is only for the log. Landlock refuses it.
-			s.isForeign(string(address), unixServers(call, string(address)), s.isOwn)
+			if hasForeign(unixServers(call, string(address)), s.isOwn) { // Landlock will refuse it
+				s.logAbstract(string(address))
+			}
 			call.Continue()
 		} else {
 			call.Return(s.connectAbstract(call, string(address)))
@@ -109,7 +110,8 @@ func (s *Supervisor) connectAbstract(call kernel.Syscall, name string) error {
 	switch servers := unixServers(call, name); {
 	case servers == nil:
 		return unix.ECONNREFUSED
-	case s.isForeign(name, servers, func(pid int) bool { return s.supervisorOf(pid) != 0 }):
+	case hasForeign(servers, func(pid int) bool { return s.supervisorOf(pid) != 0 }):
+		s.logAbstract(name)
 		return unix.EPERM // as Landlock answers
 	}
 	return s.withSocket(call, func(fd int) error {
@@ -117,15 +119,15 @@ func (s *Supervisor) connectAbstract(call kernel.Syscall, name string) error {
 	})
 }
 
-// isForeign reports whether one of an abstract name's servers is not ours, and logs that.
-func (s *Supervisor) isForeign(name string, servers []string, isOurs func(pid int) bool) bool {
-	if !slices.ContainsFunc(servers, func(inode string) bool { return !isHeldBy(inode, isOurs) }) {
-		return false
-	}
+// hasForeign reports whether one of some sockets is held by no process of ours.
+func hasForeign(servers []string, isOurs func(pid int) bool) bool {
+	return slices.ContainsFunc(servers, func(inode string) bool { return !isHeldBy(inode, isOurs) })
+}
+
+func (s *Supervisor) logAbstract(name string) {
 	shown := "@" + strings.Trim(name, "\x00")
 	s.logRefused(policy.Finding{
 		Code: policy.SocketClosed, Subject: shown,
 		Message: "the sandbox refused the abstract socket " + shown + ", whose server is outside it",
 	})
-	return true
 }

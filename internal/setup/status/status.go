@@ -227,18 +227,7 @@ func (s *Status) addReverts(run *snapshot.Run, dir string) {
 	}
 }
 
-// joined names the first few of some things.
-func joined[T fmt.Stringer](things []T) string {
-	const few = 3
-	var names []string
-	for _, thing := range things[:min(len(things), few)] {
-		names = append(names, thing.String())
-	}
-	if len(things) > few {
-		names = append(names, fmt.Sprintf("and %d more", len(things)-few))
-	}
-	return strings.Join(names, ", ")
-}
+func joined[T any](things []T) string { return strings.Join(snapshot.FirstFew(things), ", ") }
 
 func (s *Status) addJobs(redactor *call.Call) {
 	const mostPids = 8 // a parent usually ends its workers
