@@ -56,12 +56,16 @@ func (s *Supervisor) isServedFromOutside(port int) bool {
 }
 
 // unixServers returns the inodes of the sockets that serve under a path or an abstract name.
-// The caller may have left this network, and have a socket of either.
 func unixServers(call kernel.Syscall, name string) (inodes []string) {
+	shown := strings.Join(strings.Fields(strings.ReplaceAll(name, "\x00", "@")), " ")
+	return unixServersNamed(call, func(bound string) bool { return bound == shown })
+}
+
+// unixServersNamed chooses by the name that each was bound with. The caller may have left this network, and have a socket of either.
+func unixServersNamed(call kernel.Syscall, isWanted func(bound string) bool) (inodes []string) {
 	const flags, kind, inode, address, listening, datagram = 3, 4, 6, 7, "00010000", "0002"
-	shown := strings.Fields(strings.ReplaceAll(name, "\x00", "@"))
 	for _, row := range socketTable(address+1, "/proc/net/unix", call.Proc("net/unix")) {
-		if slices.Equal(row[address:], shown) && (row[flags] == listening || row[kind] == datagram) {
+		if isWanted(strings.Join(row[address:], " ")) && (row[flags] == listening || row[kind] == datagram) {
 			inodes = append(inodes, row[inode])
 		}
 	}
@@ -87,12 +91,16 @@ func (s *Supervisor) hasServerAmong(call kernel.Syscall, file string, counts fun
 	if known, isKnown := s.socketServers.Load(identity); isKnown {
 		return known == true
 	}
+	// It may have been bound by a relative name, or through a link.
+	mayNameIt := func(name string) bool { return path.Base(name) == path.Base(file) }
+	servers := unixServersNamed(call, mayNameIt)
 	all, _ := runner.Processes()
 	isFound := slices.ContainsFunc(all, func(p runner.Status) bool {
-		serves := func(inode string) bool { return holds(p.Pid, inode) }
-		namesIt := func(arg string) bool { return path.Base(arg) == path.Base(file) } // ssh-agent -a FILE
-		servesUnseen := func() bool { return mayHaveMade(p, file) && slices.ContainsFunc(runner.ArgumentsOf(p.Pid), namesIt) }
-		return counts(p.Name) && (servesUnseen() || slices.ContainsFunc(unixServers(call, file), serves))
+		if !counts(p.Name) {
+			return false
+		}
+		servesUnseen := mayHaveMade(p, file) && slices.ContainsFunc(runner.ArgumentsOf(p.Pid), mayNameIt) // ssh-agent -a FILE
+		return servesUnseen || slices.ContainsFunc(servers, func(inode string) bool { return holds(p.Pid, inode) })
 	})
 	s.socketServers.Store(identity, isFound)
 	return isFound

@@ -24,7 +24,7 @@ func TestWorkWithItsOwnAgents(t *testing.T) {
 func TestWorkLeavesTheUsersServersClosedUnderAnyName(t *testing.T) {
 	fixture.Need(t, "/usr/bin/tmux", "/usr/bin/ssh-agent")
 	forDays(t, func(d *day) {
-		d.user("tmux -S $PWD/shared new -d sleep 60; ssh-agent -a $PWD/keys | grep -o 'PID=[0-9]*' | cut -c5- >../outside/pid; sleep 1.1")
+		d.user("tmux -S shared new -d sleep 60; ssh-agent -a $PWD/keys | grep -o 'PID=[0-9]*' | cut -c5- >../outside/pid; sleep 1.1")
 		d.Cleanup(func() { d.user("kill $(cat ../outside/pid); tmux -S shared kill-server") })
 		d.expect(d.unseen("tmux -S shared ls"), 1, "the sandbox refused the socket")
 		d.expect(d.unseen("SSH_AUTH_SOCK=keys ssh-add -l"), 2, "the sandbox refused the socket")
