@@ -26,6 +26,9 @@ func (r *rewinder) planAlone(o *objects, current *node) []Change {
 	var notes []string
 	for gitDir, g := range r.overtakenCommits(o) {
 		if !hasFiles {
+			if !slices.ContainsFunc(r.result.Left, Gap.IsConflict) {
+				r.leave(gitDir+"/HEAD", ChangedSince)
+			}
 			r.result.Notes = append(r.result.Notes, g.revertHints()...)
 			continue
 		}

@@ -215,6 +215,20 @@ func TestUndoLeavesABranchThatIsNotCheckedOut(t *testing.T) {
 	l.sh("test ! -e z -a $(git rev-list --count main) = 2 -a $(git rev-list --count feature) = 3")
 }
 
+func TestUndoOfACommitOnABranchThatWasLeftIsAConflict(t *testing.T) {
+	fixture.Need(t, "git")
+	l := newLab(t, "git init -q -b main\n"+repository)
+	c := l.checkpoints(0)
+	c.call("git commit -q --allow-empty -m second")
+	l.sh("git checkout -qb feature")
+	if done, err := c.Rewind(undoOf(1)); err != nil || !done.Conflict {
+		t.Errorf("%+v, %v", done, err)
+	}
+	l.sh("test $(git rev-list --count main) = 2; git checkout -q main")
+	c.rewind(undoOf(1))
+	l.sh("test $(git rev-list --count main) = 1")
+}
+
 func TestUndoOfAnotherWorktreesCall(t *testing.T) {
 	main, linked := twoCheckouts(t, "../side")
 	main.call("echo 1 >here")
