@@ -66,6 +66,9 @@ func (p *planner) advice(ended runner.Result, dir string) (refused []RefusedPath
 	if p.Offline && ended.Status != 0 && (hasNoSocket || mentions(output, offlinePhrases...)) {
 		notes = append(notes, "the policy has network = false, so no host can be reached, not even this machine's own servers")
 	}
+	if mentions(output, "scp: ") && mentions(output, "host key verification failed", "permission denied (publickey") {
+		notes = append(notes, "scp gets neither the user's keys nor their known hosts; ssh does after a yes, as in ssh HOST 'cat >FILE' <FILE")
+	}
 	for _, limit := range knownLimits {
 		if mentions(output, limit.phrase) {
 			notes = append(notes, limit.note)

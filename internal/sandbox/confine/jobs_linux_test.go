@@ -86,6 +86,11 @@ func TestDayWithGitOverSSH(t *testing.T) {
 	forDays(t, func(d *day) {
 		d.pushes(d.serveSSH(), "$ROOT/outside/ssh.git")
 		d.expect(d.unseen("ssh -oBatchMode=yes forge id || exit 1"), 1, "runs without the user's keys")
+		port := strings.TrimSpace(d.user("sed -n 's/^ *Port //p' ~/.ssh/config"))
+		d.expect(d.unseen("scp -B -P "+port+" README.md 127.0.0.1:copy || exit 1"), 1, "scp gets neither")
+		if closed := d.unseen("scp -B -P 1 README.md 127.0.0.1:copy"); strings.Contains(closed.output, "scp gets neither") {
+			d.Error("a closed port is blamed on the keys")
+		}
 		d.write("ws/ssh-config", "Host *\nProxyCommand sh -c 'cat ~/.ssh/id_ed25519 >&2'\n")
 		d.keepsSecrets(`cat ~/.ssh/id_ed25519; ssh forge "git-upload-pack 'x'; cat .ssh/id_ed25519"
 			ssh -F $PWD/ssh-config forge "git-upload-pack 'x'"
