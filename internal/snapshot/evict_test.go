@@ -180,3 +180,20 @@ func TestGuardedRunsKeepToTheSizeToo(t *testing.T) {
 		t.Errorf("%d bytes: %v", size, err)
 	}
 }
+
+func TestASweepTakesOnlyAbandonedScratch(t *testing.T) {
+	l := newLab(t, "")
+	c := l.checkpoints(0)
+	c.call("echo x >f", "f")
+	for _, name := range []string{c.dir + "/" + scratchPrefix + "file", c.dir + "/" + scratchPrefix + "git/HEAD", l.path(objectsDir, scratchPrefix+"git/HEAD")} {
+		fixture.Write(t, name, "half written")
+		if c.sweepNow(); !exists(name) {
+			t.Fatalf("%s was taken from its writer", name)
+		}
+		scratch := strings.TrimSuffix(name, "/HEAD")
+		fixture.Must(t, os.Chtimes(scratch, time.Time{}, time.Now().Add(-2*time.Hour)))
+		if c.sweepNow(); exists(scratch) {
+			t.Errorf("%s was left", scratch)
+		}
+	}
+}

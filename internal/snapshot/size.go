@@ -130,19 +130,24 @@ func pendingTree(stem string) storedTree {
 	return tree
 }
 
-// removeLeftovers removes what killed processes left half written, and the notes
-// on folders that are long gone. No one writes during a sweep.
+// removeLeftovers removes what killed processes left half written, and the notes on folders that are long gone.
 func removeLeftovers(history string) error {
 	names, err := namesIn(history)
 	for _, name := range names {
 		path := history + "/" + name
 		var note folderNote
 		isOldNote := strings.HasPrefix(name, folderNotePrefix) && time.Since(modified(path)) > maxIdle
-		if strings.HasPrefix(name, scratchPrefix) || isOldNote && readJSON(path, &note) == nil && isGone(note.Path) {
-			err = errors.Join(err, removeIfPresent(path))
+		if isAbandoned(path) || isOldNote && readJSON(path, &note) == nil && isGone(note.Path) {
+			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
 	return err
+}
+
+// isAbandoned reports whether a path is a scratch file or directory that has long been left alone.
+// A newer one may be in use, since only those who add objects keep the sweep away.
+func isAbandoned(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), scratchPrefix) && time.Since(modified(path)) > time.Hour
 }
 
 // modified returns the zero time for a file that is not there.

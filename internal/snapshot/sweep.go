@@ -97,8 +97,10 @@ func (s *Store) removeUnused(dir string, used usedObjects, limit *deadline) erro
 		if limit.passed() {
 			return errTimeUp
 		}
-		if strings.HasPrefix(group, scratchPrefix) { // the git directory of a process that was killed
+		if isAbandoned(s.path(dir, group)) {
 			err = errors.Join(err, os.RemoveAll(s.path(dir, group)))
+		} else if strings.HasPrefix(group, scratchPrefix) {
+			continue
 		}
 		names, _ := namesIn(s.path(dir, group)) // not all are directories
 		for _, name := range names {
