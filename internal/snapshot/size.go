@@ -137,7 +137,8 @@ func removeLeftovers(history string) error {
 		path := history + "/" + name
 		var note folderNote
 		isOldNote := strings.HasPrefix(name, folderNotePrefix) && time.Since(modified(path)) > maxIdle
-		if isAbandoned(path) || isOldNote && readJSON(path, &note) == nil && isGone(note.Path) {
+		outlivedItsFolder := isOldNote && readJSON(path, &note) == nil && isGone(note.Path)
+		if isAbandoned(path) || outlivedItsFolder {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
