@@ -97,9 +97,10 @@ func (s *Store) removeUnused(dir string, used usedObjects, limit *deadline) erro
 		if limit.passed() {
 			return errTimeUp
 		}
-		if isAbandoned(s.path(dir, group)) {
-			err = errors.Join(err, os.RemoveAll(s.path(dir, group)))
-		} else if strings.HasPrefix(group, scratchPrefix) {
+		if strings.HasPrefix(group, scratchPrefix) { // a git directory, not a group of objects
+			if isAbandoned(s.path(dir, group)) {
+				err = errors.Join(err, os.RemoveAll(s.path(dir, group)))
+			}
 			continue
 		}
 		names, _ := namesIn(s.path(dir, group)) // not all are directories
